@@ -1,0 +1,65 @@
+/**
+ * Keeps the prompt's prefix across a move.
+ *
+ * pi stores a change of the system prompt as a later system message, which for most models it folds
+ * into the first one. Here that patch becomes a user message where it stands. The result depends
+ * on the session's entries alone, so it is the same on every turn and after a restart.
+ */
+
+import type { ContextWithSystemEvent, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { visitOf } from "./history.ts";
+
+type Messages = ContextWithSystemEvent["messages"];
+type Section = [name: string, text: string | null];
+
+export function modelKeepsPrefix(ctx: ExtensionContext): boolean {
+  const compat = ctx.model?.compat as { supportsMidConvoSystemMessages?: boolean } | undefined;
+  return compat?.supportsMidConvoSystemMessages === true;
+}
+
+/**
+ * The timestamps of the patches since the first move that kept the cache; `undefined` if none did.
+ * It stays on until a compaction: a later patch that was folded in would be contradicted by an earlier one.
+ */
+export function keptPatches(ctx: ExtensionContext): Set<number> | undefined {
+  let kept: Set<number> | undefined;
+  for (const entry of ctx.sessionManager.getBranch()) {
+    if (entry.type === "compaction") kept = undefined;
+    else if (visitOf(entry)?.keepCache) kept ??= new Set();
+    else if (entry.type === "message" && entry.message.role === "system") kept?.add(entry.message.timestamp);
+  }
+  return kept;
+}
+
+export function registerCache(pi: ExtensionAPI): void {
+  pi.on("context_with_system", ({ messages }, ctx) => {
+    const kept = modelKeepsPrefix(ctx) ? undefined : keptPatches(ctx);
+    return kept?.size ? { messages: leaveInPlace(messages, kept) } : undefined;
+  });
+}
+
+function leaveInPlace(messages: Messages, kept: Set<number>): Messages {
+  const leading = messages.find(({ role }) => role === "system");
+  const replaced = new Set<string>();
+  return messages.flatMap((message): Messages => {
+    if (message.role !== "system" || message === leading || !kept.has(message.timestamp)) return [message];
+    const sections: Section[] = Object.entries(message.sections ?? {});
+    if (message.sections?.cwd) for (const [name] of sections) replaced.add(name);
+    const inPlace = sections.filter(([name]) => replaced.has(name));
+    if (inPlace.length === 0) return [message];
+    // Tool declarations have to stay in a system message.
+    const rest = { ...message, sections: Object.fromEntries(sections.filter(([name]) => !replaced.has(name))) };
+    return [rest, { role: "user", content: [{ type: "text", text: announce(inPlace) }], timestamp: message.timestamp }];
+  });
+}
+
+/** Changing these words changes the prefix of every session that has kept its cache. */
+function announce(sections: Section[]): string {
+  const moved = sections.some(([name]) => name === "cwd")
+    ? "This session has moved to another working directory. "
+    : "";
+  return [
+    `${moved}The sections below replace the sections of the same name in the system prompt and in earlier notes like this one. Follow these, and disregard the old ones.`,
+    ...sections.map(([name, text]) => text ?? `The section <${name}> no longer applies.`),
+  ].join("\n\n");
+}

@@ -1,0 +1,112 @@
+/**
+ * For other extensions: the calling session's root, and file access under it. See `docs/roots.md`.
+ * Every call takes the context that it is made for, and keeps nothing from it.
+ */
+
+import { execFile } from "node:child_process";
+import { tmpdir } from "node:os";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { findBinary, PiCwdError, unusable } from "./binary.ts";
+import type { ErrorReport } from "./protocol.ts";
+
+export { PiCwdError };
+
+export interface Rule {
+  /** `workspace` follows the session. `userSelected` is a directory that the user is asked for once. */
+  root: "workspace" | "userSelected";
+  /** Globs, relative to the root. Anything else needs the user's consent. */
+  scope: string[];
+}
+
+export interface Policy {
+  /** Covers `list`. */
+  read?: Rule;
+  write?: Rule;
+  delete?: Rule;
+}
+
+export interface Entry {
+  name: string;
+  directory: boolean;
+}
+
+/** A refusal is a {@link PiCwdError}, whose `code` names the gate. */
+export interface Files {
+  read(ctx: ExtensionContext, path: string): Promise<string>;
+  write(ctx: ExtensionContext, path: string, content: string | Uint8Array): Promise<void>;
+  list(ctx: ExtensionContext, path?: string): Promise<Entry[]>;
+  remove(ctx: ExtensionContext, path: string): Promise<void>;
+}
+
+/** The real directory of the session that `ctx` belongs to. */
+export async function root(ctx: ExtensionContext): Promise<string> {
+  return (await run<{ root: string }>(["root", `--workspace=${ctx.cwd}`])).root;
+}
+
+/** `name` tells the user who is asking. */
+export function files(name: string, policy: Policy): Files {
+  async function call<T>(
+    ctx: ExtensionContext,
+    mode: keyof Policy,
+    action: string,
+    path: string,
+    input?: string | Uint8Array,
+  ): Promise<T> {
+    const selected = policy[mode]?.root === "userSelected" ? await selection(ctx, name) : undefined;
+    const options = [`--policy-json=${JSON.stringify(policy)}`, ...(selected ? [`--selected=${selected}`] : [])];
+    // `ctx.cwd` is read again after the question: if the session has moved meanwhile, that throws.
+    const attempt = (...more: string[]): Promise<T> =>
+      run(["fs", `--workspace=${ctx.cwd}`, ...options, ...more, "--", action, path], input);
+    try {
+      return await attempt();
+    } catch (error) {
+      const mayAsk = error instanceof PiCwdError && error.code === "CONSENT_REQUIRED" && ctx.hasUI;
+      if (mayAsk && (await ctx.ui.confirm(`Let ${name} ${action} this?`, error.message))) return attempt("--consent");
+      throw error;
+    }
+  }
+  return {
+    read: async (ctx, path) => (await call<{ content: string }>(ctx, "read", "read", path)).content,
+    write: async (ctx, path, content) => void (await call(ctx, "write", "write", path, content)),
+    list: (ctx, path = ".") => call(ctx, "read", "list", path),
+    remove: async (ctx, path) => void (await call(ctx, "delete", "remove", path)),
+  };
+}
+
+/** The user's answer is kept for the session, in memory: on `globalThis`, since a move reloads this module. */
+async function selection(ctx: ExtensionContext, name: string): Promise<string | undefined> {
+  const store = Symbol.for("pi-cwd/selected");
+  const scope = globalThis as { [store]?: Map<string, string> };
+  scope[store] ??= new Map();
+  const key = JSON.stringify([ctx.sessionManager.getSessionId(), name]);
+  if (!scope[store].has(key) && ctx.hasUI) {
+    const answer = (await ctx.ui.input(`Which directory may ${name} use?`))?.trim();
+    if (answer)
+      scope[store].set(key, (await run<{ root: string }>(["root", `--workspace=${answer}`], "", await root(ctx))).root);
+  }
+  return scope[store].get(key);
+}
+
+function run<T>(args: string[], input: string | Uint8Array = "", cwd: string = tmpdir()): Promise<T> {
+  // If another pi's bash tool started this process, these name that pi's session, not the caller's.
+  const { PI_SESSION_FILE: _file, PI_SESSION_ID: _id, ...env } = process.env;
+  const binary = findBinary();
+  return new Promise((resolve, reject) => {
+    const child = execFile(
+      binary,
+      ["--json", ...args],
+      { cwd, env, maxBuffer: Infinity, windowsHide: true },
+      (failure, stdout) => {
+        try {
+          const result = JSON.parse(stdout) as T & { error: ErrorReport };
+          if (failure) reject(new PiCwdError(result.error));
+          else resolve(result);
+        } catch {
+          reject(unusable(binary, `gave no answer: ${failure?.message ?? stdout}`));
+        }
+      },
+    );
+    // A refusal comes before the content is read.
+    child.stdin?.on("error", () => {}).end(input);
+  });
+}

@@ -1,0 +1,77 @@
+use std::path::Path;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::table::{self, Column};
+use super::{Output, directory};
+use crate::cli::Ls;
+use crate::paths;
+use crate::session::Store;
+use crate::session::listing::{self, Filter, Row};
+use crate::target::complete::abbreviate;
+use crate::text::show;
+
+const COLUMNS: [(&str, Column); 6] = [
+    ("ID", Column::Fixed),
+    ("AGE", Column::Number),
+    ("SIZE", Column::Number),
+    ("STATE", Column::Fixed),
+    ("DIRECTORY", Column::KeepEnd),
+    ("NAME", Column::KeepStart),
+];
+
+pub fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
+    let dir = (!args.all && !args.orphans)
+        .then(|| paths::real(&directory(store, args.dir.as_deref().unwrap_or(".".as_ref()))?))
+        .transpose()?;
+    let filter = dir.as_deref().map_or(if args.orphans { Filter::Orphans } else { Filter::All }, Filter::Directory);
+    let rows = listing::list(store, &filter)?;
+    if rows.is_empty() && !out.json {
+        out.note(&match filter {
+            Filter::Directory(dir) => {
+                format!("No sessions in {}\nhint: `pi-cwd ls --all` lists those of every directory", show(dir))
+            }
+            Filter::Orphans => "No session's directory is gone".to_owned(),
+            _ => format!("No sessions in {}", show(&store.agent_dir)),
+        });
+        return Ok(());
+    }
+    let (now, width) =
+        (Timestamp::now(), console::Term::stdout().size_checked().map(|(_, columns)| usize::from(columns)));
+    out.result(&rows, || {
+        table::render(&COLUMNS, rows.iter().map(|row| cells(row, now, width.is_some())).collect(), width)
+    })
+}
+
+fn cells(row: &Row, now: Timestamp, on_terminal: bool) -> [String; 6] {
+    let state = if row.open {
+        "open"
+    } else if row.orphan {
+        "gone"
+    } else {
+        "-"
+    };
+    let dir = row
+        .cwd
+        .as_deref()
+        .map_or("-".into(), |cwd| if on_terminal { show(abbreviate(Path::new(cwd))) } else { show(cwd) });
+    let title = row.name.as_ref().or(row.first_message.as_ref()).map(show).unwrap_or_default();
+    [show(&row.short_id), age(now.as_second() - row.modified.as_second()), size(row.size), state.into(), dir, title]
+}
+
+fn age(seconds: i64) -> String {
+    let units = [(365 * 86_400, "y"), (86_400, "d"), (3600, "h"), (60, "m")];
+    units
+        .iter()
+        .find(|(length, _)| seconds >= *length)
+        .map_or("now".into(), |(length, unit)| format!("{}{unit}", seconds / length))
+}
+
+fn size(bytes: u64) -> String {
+    let units = [(1e9, "G"), (1e6, "M"), (1e3, "k")];
+    match units.iter().map(|(length, unit)| (bytes as f64 / length, unit)).find(|(amount, _)| *amount >= 1.0) {
+        Some((amount, unit)) => format!("{amount:.*}{unit}", usize::from(amount < 10.0)),
+        None => format!("{bytes}B"),
+    }
+}

@@ -1,0 +1,12 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::{Output, report};
+use crate::cli::Change;
+use crate::relocate::undo;
+use crate::session::Store;
+
+pub fn run(store: &Store, change: &Change, out: Output) -> Result<ExitCode> {
+    report::print(undo::undo(report::start(store, change, out)?)?, out)
+}

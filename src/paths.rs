@@ -1,0 +1,123 @@
+//! Paths as the file system and other machines spell them. Reads only.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Result, bail};
+use path_clean::PathClean;
+
+use crate::error::Code;
+use crate::text::show;
+
+/// Linux gives up on a chain of symbolic links at this length too.
+const MAX_LINKS: usize = 40;
+
+pub fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest).clean(),
+        _ => path.to_owned(),
+    }
+}
+
+/// Resolves `.` and `..` in the text, as `cd` and pi do.
+pub fn absolute(path: impl AsRef<Path>, base: &Path) -> PathBuf {
+    base.join(path).clean()
+}
+
+/// The symlink-free form of an absolute path, which need not exist: where a write to it would land.
+pub fn real(path: &Path) -> Result<PathBuf> {
+    let real = follow(path, &mut 0)?;
+    match real.to_str() {
+        Some(text) if cfg!(windows) => Ok(without_verbatim_prefix(text).into()),
+        Some(_) => Ok(real),
+        None => bail!(Code::InvalidInput.because(format!("{} is not valid Unicode, which pi needs", show(&real)))),
+    }
+}
+
+fn follow(path: &Path, links: &mut usize) -> Result<PathBuf> {
+    if let Ok(real) = dunce::canonicalize(path) {
+        return Ok(real);
+    }
+    let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
+        return Ok(path.to_owned());
+    };
+    let parent = follow(parent, links)?;
+    if last == Component::ParentDir {
+        return Ok(folder_of(&parent).to_owned());
+    }
+    let path = parent.join(last);
+    let Ok(link) = path.read_link() else { return Ok(path) };
+    *links += 1;
+    if *links > MAX_LINKS {
+        bail!(Code::InvalidInput.because(format!("{} is a loop of symbolic links", show(&path))));
+    }
+    follow(&parent.join(link), links)
+}
+
+/// The folder that holds `path`. The root holds itself.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Whether the name is taken, if only by a dangling link.
+pub fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Whether two names lead to one existing file or directory.
+pub fn same_file(a: &Path, b: &Path) -> bool {
+    same_file::is_same_file(a, b).unwrap_or(false)
+}
+
+/// Whether two paths are one name in one folder, however that folder is reached.
+pub fn same_name(a: &Path, b: &Path) -> bool {
+    a == b || (a.file_name() == b.file_name() && same_file(folder_of(a), folder_of(b)))
+}
+
+/// The directories that must be made for `dir` to exist, outermost first.
+pub fn missing(dir: &Path) -> Vec<PathBuf> {
+    let mut missing: Vec<_> = dir.ancestors().take_while(|dir| !dir.exists()).map(Path::to_owned).collect();
+    missing.reverse();
+    missing
+}
+
+/// What a folder holds. One that cannot be read holds nothing, as it does for pi.
+pub fn entries(dir: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
+    dir.read_dir().into_iter().flatten().flatten()
+}
+
+// The rest works on text alone, because a header may have been written on another system.
+
+/// Whether `text` starts with a drive letter or names a network share.
+pub fn is_windows(text: &str) -> bool {
+    text.starts_with(r"\\") || matches!(text.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
+}
+
+/// `\\?\C:\x` as `C:\x`. pi's own directory never has the prefix, so a header with it would match nothing.
+pub fn without_verbatim_prefix(text: &str) -> String {
+    match text.strip_prefix(r"\\?\UNC\") {
+        Some(share) => format!(r"\\{share}"),
+        None => text.strip_prefix(r"\\?\").unwrap_or(text).to_owned(),
+    }
+}
+
+/// The components that lead from `base` down to `path`, if `path` is `base` or lies below it.
+pub fn below(base: &str, path: &str) -> Option<Vec<String>> {
+    let windows = is_windows(base);
+    if windows != is_windows(path) || (!windows && base.starts_with('/') != path.starts_with('/')) {
+        return None;
+    }
+    let components = |text: &str| -> Vec<String> {
+        let text = if windows { without_verbatim_prefix(text).replace('\\', "/") } else { text.to_owned() };
+        text.split('/').filter(|part| !matches!(*part, "" | ".")).map(str::to_owned).collect()
+    };
+    let (base, mut path) = (components(base), components(path));
+    let rest = path.split_off(base.len().min(path.len()));
+    let same = |(a, b): (&String, &String)| a == b || (windows && a.to_lowercase() == b.to_lowercase());
+    let inside = path.len() == base.len() && base.iter().zip(&path).all(same);
+    (inside && !rest.iter().any(|part| part == "..")).then_some(rest)
+}
+
+/// The last component, whichever system wrote the path.
+pub fn last_component(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}

@@ -1,0 +1,36 @@
+//! Ctrl-C ends the program at once, except inside a transaction, which first cleans up.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock};
+
+use anyhow::{Result, bail};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use crate::error::Code;
+
+static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static MAY_DIE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(AtomicBool::new(true)));
+
+pub fn install() -> Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, MAY_DIE.clone())?;
+        flag::register(signal, REQUESTED.clone())?;
+    }
+    Ok(())
+}
+
+/// Runs `work`, during which a signal only makes [`check`] fail.
+pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
+    let before = MAY_DIE.swap(false, SeqCst);
+    let result = work();
+    MAY_DIE.store(before, SeqCst);
+    result
+}
+
+pub fn check() -> Result<()> {
+    if REQUESTED.load(SeqCst) {
+        bail!(Code::Interrupted.because("interrupted").hint("nothing is half moved; the same command does the rest"));
+    }
+    Ok(())
+}

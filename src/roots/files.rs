@@ -1,0 +1,130 @@
+//! Reading, writing, listing and removing files under a policy. This guards cooperating code and
+//! is no sandbox: a path can change between its check and its use.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::gates::{self, Admitted, Gates};
+use super::policy::{Mode, Policy, RootKind, Rule};
+use crate::error::Code;
+use crate::paths::{self, folder_of};
+use crate::text::show;
+
+/// Who is calling, and what the user has said.
+pub struct Call<'a> {
+    pub policy: &'a Policy,
+    pub agent_dir: &'a Path,
+    /// Resolves the calling session's root. Not called where the policy does not need it.
+    pub workspace: &'a dyn Fn() -> Result<PathBuf>,
+    pub selected: Option<PathBuf>,
+    pub consent: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    pub name: String,
+    pub directory: bool,
+}
+
+impl Call<'_> {
+    pub fn read(&self, path: &Path) -> Result<(Admitted, fs_err::File)> {
+        let (rule, gates) = self.gates(Mode::Read)?;
+        let file = gates.admit(path, |path| in_scope(rule, path))?;
+        ensure_regular(present(&file)?)?;
+        let opened = fs_err::File::open(file.path())?;
+        Ok((file, opened))
+    }
+
+    /// Replaces the file in one step, keeping its mode, and makes the folders above it.
+    pub fn write(&self, path: &Path, mut content: impl Read) -> Result<Admitted> {
+        let (rule, gates) = self.gates(Mode::Write)?;
+        let file = gates.admit(path, |path| in_scope(rule, path))?;
+        let old = file.path().metadata().ok();
+        if old.is_some() {
+            ensure_regular(file.path())?;
+        }
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        // The folders come last, so that a write that fails leaves none.
+        let missing = crate::target::creatable(folder_of(file.path()))?;
+        let mut temp = builder.tempfile_in(folder_of(missing.first().map_or(file.path(), PathBuf::as_path)))?;
+        if let Some(old) = old {
+            temp.as_file().set_permissions(old.permissions())?;
+        }
+        io::copy(&mut content, &mut temp)?;
+        temp.as_file().sync_all()?;
+        fs_err::create_dir_all(folder_of(file.path()))?;
+        temp.persist(file.path())?;
+        Ok(file)
+    }
+
+    /// Hides what [`Self::read`] would refuse, and folders in which it would refuse everything.
+    pub fn list(&self, path: &Path) -> Result<Vec<Entry>> {
+        let (rule, gates) = self.gates(Mode::Read)?;
+        let reaches = |dir: &Path| rule.scope.iter().any(|pattern| pattern.reaches_into(dir) || pattern.matches(dir));
+        let dir = gates.admit(path, reaches)?;
+        if !present(&dir)?.is_dir() {
+            bail!(Code::NotADirectory.because(format!("{} is not a directory", show(dir.path()))));
+        }
+        let mut entries = Vec::new();
+        for entry in fs_err::read_dir(dir.path())? {
+            let entry = entry?;
+            let directory = entry.path().is_dir();
+            if gates.admit(&entry.path(), |path| if directory { reaches(path) } else { in_scope(rule, path) }).is_ok() {
+                entries.push(Entry { name: entry.file_name().to_string_lossy().into_owned(), directory });
+            }
+        }
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(entries)
+    }
+
+    /// Removes a file, a link (not what it leads to) or an empty folder.
+    pub fn remove(&self, path: &Path) -> Result<Admitted> {
+        let (rule, gates) = self.gates(Mode::Delete)?;
+        gates.admit(path, |_| true)?;
+        let name = gates.admit_name(path, |path| in_scope(rule, path))?;
+        if name.path() == gates.root() {
+            bail!(Code::Refused.because("the root itself cannot be removed"));
+        }
+        if present(&name)?.symlink_metadata()?.is_dir() {
+            fs_err::remove_dir(name.path())?
+        } else {
+            fs_err::remove_file(name.path())?
+        }
+        Ok(name)
+    }
+
+    fn gates(&self, mode: Mode) -> Result<(&Rule, Gates)> {
+        let rule = gates::permission(self.policy.rule(mode), &format!("the policy has no \"{}\" mode", mode.name()))?;
+        let root = match (rule.root, &self.selected) {
+            (RootKind::Workspace, _) => (self.workspace)()?,
+            (RootKind::UserSelected, Some(dir)) => super::existing(dir, "the selected directory")?,
+            (RootKind::UserSelected, None) => {
+                bail!(Code::NotFound.because("the user has selected no directory").hint("pass --selected DIR"))
+            }
+        };
+        Ok((rule, Gates::new(root, self.agent_dir, self.consent)))
+    }
+}
+
+fn in_scope(rule: &Rule, path: &Path) -> bool {
+    rule.scope.iter().any(|pattern| pattern.matches(path))
+}
+
+fn present(admitted: &Admitted) -> Result<&Path> {
+    if !paths::is_taken(admitted.path()) {
+        bail!(Code::NotFound.because(format!("{} does not exist", show(admitted.path()))));
+    }
+    Ok(admitted.path())
+}
+
+fn ensure_regular(path: &Path) -> Result<()> {
+    if !path.is_file() {
+        bail!(Code::InvalidInput.because(format!("{} is not a regular file", show(path))));
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! From what the user typed, a file or an id or the start of one, to one session.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::open::OpenSessions;
+use super::{Session, Store, store};
+use crate::error::Code;
+use crate::paths::{self, absolute, expand_home};
+use crate::text::{count, quote, show};
+
+const MAX_CANDIDATES_SHOWN: usize = 20;
+
+/// A session that was found. It has no header on disk if a pi has it open and nothing was said yet.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub id: String,
+    pub file: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
+}
+
+impl From<Session> for Found {
+    fn from(session: Session) -> Self {
+        Self { id: session.header.id, file: Some(session.path), cwd: session.header.cwd.map(PathBuf::from) }
+    }
+}
+
+pub fn find(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
+    let file = absolute(expand_home(Path::new(typed)), &store.launch_dir);
+    if typed.is_empty() {
+        bail!(Code::InvalidInput.because("the session is empty: give a file, an id, or the start of an id"));
+    }
+    if !typed.contains(['/', '\\']) && !typed.ends_with(".jsonl") {
+        match by_id(store, open, typed, true) {
+            Ok(Some(found)) => return Ok(found),
+            Ok(None) if file.exists() => {}
+            Ok(None) => {
+                let cause = format!("no session has an id that starts with {}", show(typed));
+                bail!(Code::NotFound.because(cause).hint("`pi-cwd ls --all` lists them"))
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    if file.is_dir() {
+        let hint = format!("to move all its sessions: pi-cwd mv --from {} NEW", quote(typed));
+        bail!(Code::NotASession.because(format!("{} is a directory, not a session", show(&file))).hint(hint));
+    }
+    if file.exists() {
+        return Ok(Session::read(&file)?.into());
+    }
+    let unwritten = open.iter().find(|held| held.session.file.as_ref() == Some(&file));
+    let missing = || Code::NotFound.because(format!("there is no file {}", show(&file))).into();
+    unwritten.map(|held| held.session.found()).ok_or_else(missing)
+}
+
+/// The session with this id or, if `or_prefix` and there is none, the one whose id starts so.
+pub fn by_id(store: &Store, open: &OpenSessions, id: &str, or_prefix: bool) -> Result<Option<Found>> {
+    // A running session comes first: it may have no file yet, or two for the instant of a move.
+    let running = open.iter().map(|held| held.session.found());
+    let stored = store::scan(store.folders([])).filter(|session| session.header.id.starts_with(id));
+    let stored = stored.filter(|session| open.holders(&session.path, &session.header.id).next().is_none());
+    let mut matches: Vec<Found> = Vec::new();
+    for found in running.filter(|found| found.id.starts_with(id)).chain(stored.map(Found::from)) {
+        let is_alias = |other: &Found| other.id == found.id && other.real_file() == found.real_file();
+        if !matches.iter().any(is_alias) {
+            matches.push(found);
+        }
+    }
+    if !or_prefix || matches.iter().any(|found| found.id == id) {
+        matches.retain(|found| found.id == id);
+    }
+    if matches.len() > 1 {
+        let mut cause = format!("{} matches {}:", show(id), count(matches.len(), "session"));
+        for found in matches.iter().take(MAX_CANDIDATES_SHOWN) {
+            cause += &format!("\n  {}  {}", show(&found.id), show(found.file.clone().unwrap_or_default()));
+        }
+        bail!(Code::Ambiguous.because(cause).hint("give more of the id, or the file"));
+    }
+    Ok(matches.pop())
+}
+
+impl Found {
+    fn real_file(&self) -> Option<PathBuf> {
+        paths::real(self.file.as_ref()?).ok()
+    }
+}

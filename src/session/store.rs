@@ -1,0 +1,164 @@
+//! Where pi keeps sessions, worked out as pi does it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde_json::Value;
+
+use super::Session;
+use crate::error::Code;
+use crate::paths::{self, absolute, expand_home, folder_of, same_file};
+use crate::text::quote;
+
+pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
+const SESSION_DIR_VAR: &str = "PI_CODING_AGENT_SESSION_DIR";
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub agent_dir: PathBuf,
+    /// The directory that the command, or pi, was started in.
+    pub launch_dir: PathBuf,
+    /// From the flag or the environment. A relative one is resolved against each project.
+    forced_dir: Option<PathBuf>,
+    user_dir: Option<PathBuf>,
+    /// What pi must be told in order to see this same store.
+    pi_flags: Vec<String>,
+}
+
+/// The folder in which pi, started in some directory, looks for sessions.
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub dir: PathBuf,
+    /// The project's own settings chose it, so it may lie inside the repository.
+    pub chosen_by_project: bool,
+    /// It is given relative to the project, so it travels when the project is renamed.
+    pub relative: Option<PathBuf>,
+}
+
+impl Store {
+    pub fn locate(agent_flag: Option<&Path>, session_flag: Option<&Path>, launch_dir: PathBuf) -> Result<Self> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let default_dir = dirs::home_dir().map(|home| home.join(".pi").join("agent"));
+        let Some(given) = agent_flag.map(Path::to_owned).or(variable(AGENT_DIR_VAR)).or(default_dir) else {
+            bail!(Code::NotFound.because("there is no home directory").hint("pass --agent-dir"));
+        };
+        let agent_dir = absolute(expand_home(&given), &launch_dir);
+        paths::real(&agent_dir)?;
+
+        // A relative variable would mean something else after the `cd`.
+        let needs_flag = agent_flag.is_some() || expand_home(&given).is_relative();
+        let mut pi_flags = Vec::from_iter(needs_flag.then(|| format!("--agent-dir {}", quote(&agent_dir))));
+        pi_flags.extend(session_flag.map(|dir| format!("--session-dir {}", quote(dir))));
+        let forced_dir = session_flag.map(Path::to_owned).or(variable(SESSION_DIR_VAR));
+        let user_dir = session_dir_setting(&agent_dir.join("settings.json"));
+        Ok(Self { agent_dir, launch_dir, forced_dir, user_dir, pi_flags })
+    }
+
+    /// Our journal and leases.
+    pub fn state_dir(&self) -> PathBuf {
+        self.agent_dir.join("pi-cwd")
+    }
+
+    pub fn sessions_dir(&self) -> PathBuf {
+        self.agent_dir.join("sessions")
+    }
+
+    pub fn default_folder(&self, cwd: &Path) -> PathBuf {
+        self.sessions_dir().join(folder_name(&cwd.to_string_lossy()))
+    }
+
+    pub fn is_default_folder(&self, folder: &Path) -> bool {
+        let (holder, sessions) = (folder_of(folder), self.sessions_dir());
+        let is_encoded = folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"--"));
+        is_encoded && (holder == sessions || same_file(holder, &sessions))
+    }
+
+    /// The flag, then the environment, then the project's settings, then the user's, then the default.
+    pub fn home(&self, cwd: &Path) -> Home {
+        let project_file = cwd.join(".pi").join("settings.json");
+        let project_dir = if self.forced_dir.is_none() { session_dir_setting(&project_file) } else { None };
+        let custom = self.forced_dir.as_ref().or(project_dir.as_ref()).or(self.user_dir.as_ref());
+        match custom.filter(|dir| !dir.as_os_str().is_empty()).map(|dir| expand_home(dir)) {
+            Some(dir) => Home {
+                dir: absolute(&dir, cwd),
+                chosen_by_project: project_dir.is_some(),
+                relative: dir.is_relative().then(|| path_clean::clean(dir)),
+            },
+            None => Home { dir: self.default_folder(cwd), chosen_by_project: false, relative: None },
+        }
+    }
+
+    /// Where `file` belongs once its session works in `target`. One that the user placed stays put.
+    /// `projects` are the directories whose settings may have put it where it is.
+    pub fn place_for<'a>(
+        &'a self,
+        file: &Path,
+        target: &'a Path,
+        projects: impl IntoIterator<Item = &'a Path>,
+    ) -> PathBuf {
+        match file.file_name().filter(|_| self.is_managed(folder_of(file), projects.into_iter().chain([target]))) {
+            Some(name) => self.home(target).dir.join(name),
+            None => file.to_owned(),
+        }
+    }
+
+    /// Whether pi chose `folder`, for one of `projects` or by default. If not, the user put the file there.
+    fn is_managed<'a>(&'a self, folder: &Path, projects: impl IntoIterator<Item = &'a Path>) -> bool {
+        let is_home = |project| {
+            let home = self.home(project);
+            same_file(&home.dir, folder) || home.dir == folder || home.relative.is_some_and(|dir| folder.ends_with(dir))
+        };
+        self.is_default_folder(folder) || projects.into_iter().chain([&*self.launch_dir]).any(is_home)
+    }
+
+    /// Every folder known to hold sessions, each once: the default ones, the custom one, and `more`.
+    pub fn folders(&self, more: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+        let mut defaults: Vec<_> = paths::entries(&self.sessions_dir()).map(|entry| entry.path()).collect();
+        defaults.sort_by_cached_key(|folder| (folder.is_symlink(), folder.clone()));
+        let custom = self.user_dir.iter().map(|dir| absolute(expand_home(dir), &self.launch_dir));
+        let all = defaults.into_iter().chain([self.home(&self.launch_dir).dir]).chain(custom).chain(more);
+        let mut seen = HashSet::new();
+        all.filter(|folder| dunce::canonicalize(folder).is_ok_and(|real| seen.insert(real))).collect()
+    }
+
+    /// The command that resumes the session in `file`. pi finds an id only from the right directory.
+    pub fn resume_command(&self, cwd: &Path, file: &Path, id: &str) -> String {
+        let home = self.home(cwd).dir;
+        let listed = (home == folder_of(file) || same_file(&home, folder_of(file))) && is_session_name(file);
+        let flags: String = self.pi_flags.iter().map(|flag| format!("{flag} ")).collect();
+        format!("cd {} && pi {flags}--session {}", quote(cwd), if listed { quote(id) } else { quote(file) })
+    }
+}
+
+/// pi's name for a directory's folder. It is lossy: `my-app` and `my/app` get the same one.
+pub fn folder_name(cwd: &str) -> String {
+    format!("--{}--", cwd.strip_prefix(['/', '\\']).unwrap_or(cwd).replace(['/', '\\', ':'], "-"))
+}
+
+/// One of pi's own settings files. One that pi cannot parse, pi ignores.
+pub fn pi_settings(file: &Path) -> Option<Value> {
+    let bytes = std::fs::read(file).ok()?;
+    serde_json::from_str(&encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0).ok()
+}
+
+fn session_dir_setting(file: &Path) -> Option<PathBuf> {
+    Some(pi_settings(file)?.get("sessionDir")?.as_str()?.into())
+}
+
+fn is_session_name(path: &Path) -> bool {
+    path.to_str().is_some_and(|text| text.ends_with(".jsonl"))
+}
+
+/// The files in `folder` that pi would try to read as sessions, oldest name first.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files: Vec<_> =
+        paths::entries(folder).map(|entry| entry.path()).filter(|path| is_session_name(path)).collect();
+    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    files
+}
+
+/// The sessions in `folders`, by their headers alone. Files that are no sessions are passed over.
+pub fn scan(folders: Vec<PathBuf>) -> impl Iterator<Item = Session> {
+    folders.into_iter().flat_map(|folder| files_in(&folder)).filter_map(|file| Session::read(&file).ok())
+}
