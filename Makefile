@@ -1,0 +1,27 @@
+.PHONY: run build test lint lint-platforms bench bin
+
+# make run ARGS='-c' passes arguments to pi.
+run: build
+	@scripts/run.sh $(ARGS)
+
+build:
+	cargo build --release --locked --target-dir target
+
+test:
+	scripts/test.sh
+	./e2e-test.sh
+
+lint:
+	scripts/lint.sh
+
+lint-platforms:
+	scripts/lint-platforms.sh
+
+# make bench ROWS='cwd ls' measures only those.
+bench: build
+	scripts/bench.sh $(ROWS)
+
+# What `npm pack` puts into the package.
+bin: build
+	mkdir -p bin
+	cp target/release/pi-cwd$(if $(filter Windows_NT,$(OS)),.exe) bin/

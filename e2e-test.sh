@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Drives real pi with a scripted model on 127.0.0.1, in scratch homes. Needs no account.
+#   ./e2e-test.sh                          every suite, on the newest and the oldest supported pi
+#   ./e2e-test.sh tests/e2e/move.test.mjs  one suite
+#   PI_VERSIONS=1.0.3 ./e2e-test.sh        one pi
+set -euo pipefail
+cd "$(dirname "$0")"
+source scripts/tools.sh
+
+for dir in . tests/e2e/pi-*/; do need_packages "$dir"; done
+need git tmux
+[[ $(uname) != Linux ]] || need strace
+cargo build --release --locked --target-dir target
+
+(($#)) || set -- tests/e2e/*.test.mjs
+for version in ${PI_VERSIONS:-1.10.0 1.0.3}; do
+  echo "pi $version"
+  PI_VERSION=$version node --test --test-concurrency=2 --test-reporter=spec "$@"
+done

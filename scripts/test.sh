@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# The binary's own tests. They check the folder encoding against the pinned pi, inject faults with
+# strace, and try the completions in the real shells.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/tools.sh
+
+need_packages .
+need git tmux zsh fish
+[[ $(uname) != Linux ]] || need strace
+cargo test --locked "$@"

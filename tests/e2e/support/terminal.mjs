@@ -1,0 +1,74 @@
+// pi's TUI, in a tmux server of its own.
+
+import { execFileSync } from "node:child_process";
+import { until } from "./wait.mjs";
+
+export class Terminal {
+  #tmux;
+
+  constructor(socket, command, { cwd, env }) {
+    this.#tmux = (...args) =>
+      execFileSync("tmux", ["-u", "-S", socket, "-f", "/dev/null", ...args], { cwd, env, encoding: "utf8" });
+    // The shell stays after pi has quit, so that what pi printed last can be read.
+    this.#tmux(
+      "new-session",
+      "-d",
+      "-x",
+      "200",
+      "-y",
+      "60",
+      "sh",
+      "-c",
+      '"$@"; echo "[exit $?]"; exec cat',
+      "sh",
+      ...command,
+    );
+  }
+
+  screen() {
+    return this.#tmux("capture-pane", "-p", "-J");
+  }
+
+  /** Waits for the screen to match, and returns it. */
+  sees(pattern) {
+    const matches = (screen) =>
+      (typeof pattern === "string" ? screen.includes(pattern) : pattern.test(screen)) && screen;
+    return until(
+      () => matches(this.screen()),
+      () => `${pattern} in\n${this.screen()}`,
+    );
+  }
+
+  /** Waits for the editor to hold exactly `text`. */
+  edits(text) {
+    const editor = () => this.screen().split(/^─.*$/m).at(-2)?.trim();
+    return until(
+      () => editor() === text,
+      () => `"${text}" in the editor of\n${this.screen()}`,
+    );
+  }
+
+  type(text) {
+    this.#tmux("send-keys", "-l", "--", text);
+  }
+
+  press(...keys) {
+    this.#tmux("send-keys", ...keys);
+  }
+
+  async submit(text) {
+    this.type(text);
+    await this.edits(text);
+    this.press("Enter");
+  }
+
+  /** pi's process id. */
+  pid() {
+    const shell = this.#tmux("display", "-p", "#{pane_pid}").trim();
+    return Number(execFileSync("pgrep", ["-P", shell], { encoding: "utf8" }));
+  }
+
+  close() {
+    this.#tmux("kill-server");
+  }
+}

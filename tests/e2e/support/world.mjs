@@ -1,0 +1,227 @@
+// A scratch home with a scripted model, in which real pi and the real binary run.
+
+import { execFile, execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { test } from "node:test";
+import { modelsJson, startModel } from "./model.mjs";
+import { Rpc } from "./rpc.mjs";
+import { Terminal } from "./terminal.mjs";
+import { until } from "./wait.mjs";
+
+export const REPO = resolve(import.meta.dirname, "../../..");
+export const BINARY = join(REPO, "target/release/pi-cwd");
+export const PI_VERSION = process.env.PI_VERSION ?? "1.10.0";
+const PROBE = join(import.meta.dirname, "probe.js");
+
+export function piPackage(version = PI_VERSION) {
+  const pinned = version === "1.10.0" ? REPO : join(REPO, `tests/e2e/pi-${version}`);
+  return join(pinned, "node_modules/@earendil-works/pi-coding-agent");
+}
+
+/** A test with a world of its own. */
+export function scenario(name, body, options = {}) {
+  test(name, { timeout: 180_000, ...options }, async (context) => {
+    const world = await World.create();
+    context.after(() => world.destroy());
+    await body(world);
+  });
+}
+
+export class World {
+  #cleanups = [];
+
+  static async create() {
+    const world = new World();
+    world.home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "pi-cwd-")));
+    world.agentDir = world.path(".pi/agent");
+    world.model = await startModel();
+    const identity = {
+      GIT_AUTHOR_NAME: "t",
+      GIT_AUTHOR_EMAIL: "t@localhost",
+      GIT_COMMITTER_NAME: "t",
+      GIT_COMMITTER_EMAIL: "t@localhost",
+    };
+    world.env = {
+      PATH: process.env.PATH,
+      HOME: world.home,
+      LANG: "C.UTF-8",
+      PI_OFFLINE: "1",
+      PI_CWD_BIN: BINARY,
+      ...identity,
+    };
+    world.write(".pi/agent/models.json", modelsJson(world.model.url));
+    world.piSettings({});
+    [world.a, world.b] = [world.mkdir("a"), world.mkdir("b")];
+    return world;
+  }
+
+  async destroy() {
+    for (const cleanup of this.#cleanups) await cleanup();
+    this.model.close();
+    // A helper may still be clearing its lease away.
+    await fs.promises.rm(this.home, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  atEnd(cleanup) {
+    this.#cleanups.push(cleanup);
+  }
+
+  path(...parts) {
+    return resolve(this.home, ...parts);
+  }
+
+  mkdir(path) {
+    fs.mkdirSync(this.path(path), { recursive: true });
+    return this.path(path);
+  }
+
+  write(path, content) {
+    this.mkdir(dirname(path));
+    fs.writeFileSync(
+      this.path(path),
+      typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
+    );
+    return this.path(path);
+  }
+
+  read(path) {
+    return fs.readFileSync(this.path(path), "utf8");
+  }
+
+  exists(path) {
+    return fs.existsSync(this.path(path));
+  }
+
+  piSettings(settings) {
+    this.write(".pi/agent/settings.json", {
+      defaultProvider: "scripted",
+      defaultModel: "one",
+      quietStartup: true,
+      ...settings,
+    });
+  }
+
+  settings(settings) {
+    this.write(".pi/agent/pi-cwd.json", settings);
+  }
+
+  /** Writes an extension whose factory has `body`, and returns its path. */
+  extension(path, body) {
+    return this.write(path, `import fs from "node:fs";\nexport default function (pi) {\n${body}\n}`);
+  }
+
+  git(cwd, ...args) {
+    return execFileSync("git", args, { cwd, env: this.env, stdio: "pipe", encoding: "utf8" });
+  }
+
+  /** Makes `a` a repository with a second worktree, on the branch `feature`. */
+  worktree() {
+    this.git(this.a, "init", "-b", "main");
+    this.git(this.a, "commit", "--allow-empty", "-m", "first");
+    this.git(this.a, "worktree", "add", "-b", "feature", this.path("trees/second"));
+    return this.path("trees/second");
+  }
+
+  folderOf(dir) {
+    return join(this.agentDir, "sessions", `--${dir.slice(1).replace(/[/\\:]/g, "-")}--`);
+  }
+
+  #files() {
+    const entries = fs.readdirSync(this.home, { recursive: true, withFileTypes: true });
+    return entries.filter((entry) => !entry.isDirectory()).map((entry) => join(entry.parentPath, entry.name));
+  }
+
+  sessionFiles() {
+    return this.#files()
+      .filter((file) => file.endsWith(".jsonl"))
+      .sort();
+  }
+
+  /** Temporary files and open journal records. */
+  litter() {
+    return this.#files().filter((file) => /\/\.pi-cwd-|\/pi-cwd\/journal\//.test(file));
+  }
+
+  /** Waits until there is exactly one session file and no litter, and returns that file. */
+  onlyFile() {
+    const settled = () => this.litter().length === 0 && this.sessionFiles().length === 1 && this.sessionFiles()[0];
+    return until(settled, () => `one file, not ${[...this.sessionFiles(), ...this.litter()].join(", ")}`);
+  }
+
+  /** Waits until no helper holds a lease. */
+  helpersGone() {
+    return until(() => fs.readdirSync(this.path(".pi/agent/pi-cwd/leases")).length === 0);
+  }
+
+  #launch({ args = [], cwd = this.a, env, load = [REPO, PROBE], version }) {
+    const extensions = load.flatMap((path) => ["-e", path]);
+    return [
+      [process.execPath, join(piPackage(version), "dist/bundle/cli.js"), ...extensions, ...args],
+      { cwd, env: { ...this.env, ...env } },
+    ];
+  }
+
+  /** `before` and `after` are extensions to load around ours; `load` replaces them all. */
+  async rpc({ before = [], after = [], ...options } = {}) {
+    const [[command, ...args], spawning] = this.#launch({ load: [...before, REPO, PROBE, ...after], ...options });
+    const pi = new Rpc(command, [...args, "--mode", "rpc"], spawning);
+    this.atEnd(() => pi.kill());
+    await pi.state();
+    return pi;
+  }
+
+  /** A pi in which something has been said. */
+  async talking(options) {
+    const pi = await this.rpc(options);
+    await pi.say("first question");
+    return pi;
+  }
+
+  async tui(options = {}) {
+    const terminal = new Terminal(this.path(`tmux-${this.#cleanups.length}`), ...this.#launch(options));
+    this.atEnd(() => terminal.close());
+    // Keys that come before the extensions have started are not theirs to see.
+    await until(
+      () => this.exists(".pi/agent/pi-cwd/leases") && this.#files().some((file) => file.endsWith("lease.json")),
+      () => terminal.screen(),
+    );
+    await terminal.sees(/\(scripted\) one/);
+    return terminal;
+  }
+
+  /** pi, run to its end. */
+  pi(args, options = {}) {
+    const [[command, ...all], spawning] = this.#launch({ ...options, args });
+    return this.run(command, all, spawning);
+  }
+
+  cli(...args) {
+    return this.run(BINARY, args);
+  }
+
+  run(command, args, options) {
+    return new Promise((done) => {
+      const report = (error, stdout, stderr) =>
+        done({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr });
+      execFile(command, args, { cwd: this.home, env: this.env, maxBuffer: 1 << 28, ...options }, report).stdin.end();
+    });
+  }
+}
+
+export function entriesOf(file) {
+  return fs
+    .readFileSync(file, "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+}
+
+export function headerOf(file) {
+  return JSON.parse(fs.readFileSync(file, "utf8").split("\n")[0]);
+}
+
+export function bodyOf(file) {
+  return fs.readFileSync(file, "utf8").replace(/^.*\n/, "");
+}
