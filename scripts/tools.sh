@@ -27,7 +27,7 @@ conda_env() {
 need() {
   local program
   for program; do
-    command -v "$program" >/dev/null && continue
+    type -P "$program" >/dev/null && continue
     conda_env "$program" "$program" || return
     PATH=$PATH:$TOOLS/$program/bin
   done

@@ -3,6 +3,7 @@
 //! This library is the inside of the `pi-cwd` binary and makes no promise of stability. The
 //! command line and its JSON output do. `docs/architecture.md` is the map.
 
+pub mod atomic;
 pub mod cli;
 pub mod cmd;
 pub mod error;

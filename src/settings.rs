@@ -13,7 +13,7 @@ use crate::text::show;
 pub const FILE_NAME: &str = "pi-cwd.json";
 
 #[derive(Debug, Deserialize)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields, expecting = "an object of settings")]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Settings {
     pub keep_cache: bool,
     pub chdir: bool,
@@ -50,5 +50,9 @@ pub fn read_json<T: DeserializeOwned>(file: &Path) -> Result<T> {
 }
 
 pub fn parse_json<T: DeserializeOwned>(text: &str, origin: &str) -> Result<T> {
+    // serde would take a list for the fields in their order.
+    if !text.trim_start().starts_with('{') {
+        bail!(Code::InvalidInput.because(format!("{origin}: expected a JSON object, starting with {{")));
+    }
     serde_json::from_str(text).map_err(|cause| Code::InvalidInput.because(format!("{origin}: {cause}")).into())
 }

@@ -22,6 +22,11 @@ pub fn run(store: &Store, args: &Doctor, out: Output) -> Result<ExitCode> {
     warnings.iter().for_each(|warning| out.warn(warning));
     let mut problems = doctor::examine(store)?;
     problems.extend(others::problems(store)?);
+    for problem in &mut problems {
+        if let Some(rest) = problem.remedy.strip_prefix("pi-cwd ") {
+            problem.remedy = format!("pi-cwd {}{rest}", store.flags);
+        }
+    }
 
     let summary = if problems.is_empty() { "No problems".to_owned() } else { count(problems.len(), "problem") };
     let error = (!problems.is_empty()).then(|| Code::Incomplete.because(&summary));

@@ -42,7 +42,7 @@ fn place(session: &Moved) -> String {
 fn sentence(status: Status, what: &str, place: &str) -> String {
     match status {
         Status::Moved => format!("Moved {what} to {place}"),
-        Status::Unchanged => format!("Left {what} in {place}: already there"),
+        Status::Unchanged => format!("Already in {place}: {what}"),
         Status::Queued => format!("Queued the move of {what} to {place}"),
         Status::Planned => format!("Would move {what} to {place}"),
     }

@@ -2,7 +2,6 @@
 
 pub mod others;
 
-use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -11,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::error::Code;
 use crate::paths::{self, folder_of};
 use crate::relocate::erase;
-use crate::settings;
 use crate::text::show;
+use crate::{atomic, settings};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 const RECEIPT: &str = "installed.json";
@@ -137,14 +136,7 @@ impl Installation {
         if std::fs::read(&path).is_ok_and(|found| found == bytes) {
             return Ok(());
         }
-        fs_err::create_dir_all(folder_of(&path))?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if name == HELPER { 0o755 } else { 0o644 }));
-        let mut temp = builder.tempfile_in(folder_of(&path))?;
-        temp.write_all(bytes)?;
-        temp.persist(&path)?;
-        Ok(())
+        atomic::write(&path, bytes, if name == HELPER { 0o755 } else { 0o644 })
     }
 
     fn remove(&self, names: Vec<PathBuf>) -> Result<()> {

@@ -256,6 +256,11 @@ impl<'a> Mover<'a> {
 
     fn note(&mut self, mv: Move, status: Status) {
         let (cwd, old_cwd) = (mv.new_cwd(), mv.old_cwd());
+        // `undo` also gives forks that never moved their old headers back.
+        if mv.in_place() && cwd == old_cwd && mv.old_header != mv.new_header {
+            self.report.repointed += usize::from(status == Status::Moved);
+            return;
+        }
         self.report.sessions.push(Moved {
             id: mv.id,
             status,

@@ -71,10 +71,11 @@ impl Forks {
         let open = OpenSessions::read(store)?;
         let mut plans = Vec::new();
         for mv in moved.iter().filter(|mv| self.any_of(mv) && mv.dest.exists()) {
-            let forks = self.of(mv).iter().filter_map(|path| Session::read(self.moved.get(path).unwrap_or(path)).ok());
-            for fork in forks
-                .filter(|fork| fork.header.parent.as_ref().is_some_and(|parent| named_before(Path::new(parent), mv)))
-            {
+            for path in self.of(mv) {
+                let Some(fork) = Session::read_if_any(self.moved.get(path).unwrap_or(path))? else { continue };
+                if !fork.header.parent.as_ref().is_some_and(|parent| named_before(Path::new(parent), mv)) {
+                    continue;
+                }
                 match open.holders(&fork.path, &fork.header.id).next() {
                     Some(held) => outcome.warnings.push(format!(
                         "the fork {} is {}, and still names its parent's old file\nhint: once it is closed, `pi-cwd doctor --fix` mends that",

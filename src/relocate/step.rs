@@ -11,7 +11,7 @@ use super::disk::{self, Syncs};
 use super::plan::{Body, Move};
 use super::tail::{self, Tail};
 use super::{erase, sidecars};
-use crate::error::{Code, Failure};
+use crate::error::Failure;
 use crate::paths::{self, folder_of};
 use crate::session::header::BOM;
 use crate::session::{Header, Session, compare, summary};
@@ -267,11 +267,11 @@ impl Step {
         self.remove_temps()?;
         self.rescue_keeper()?;
         let Move { source, dest, .. } = &self.mv;
-        let Some(new) = read_if_session(dest)?.filter(|_| !dest.is_symlink()) else { return Ok(()) };
+        let Some(new) = Session::read_if_any(dest)?.filter(|_| !dest.is_symlink()) else { return Ok(()) };
         disk::sync_file(dest)?;
         self.stage = if self.mv.in_place() || paths::same_file(source, dest) {
             if self.mv.has_produced(&new.header) { Stage::Moved } else { Stage::Planned }
-        } else if let Some(old) = read_if_session(source)?.filter(|_| !self.mv.unwritten) {
+        } else if let Some(old) = Session::read_if_any(source)?.filter(|_| !self.mv.unwritten) {
             let carried = old.header.end() + compare::shared(&old, &new)?.unwrap_or(0);
             self.mv.old_header.clone_from(&old.header.line);
             if compare::covers(&old, &new)? {
@@ -289,17 +289,9 @@ impl Step {
 
     /// Entries that reached the old file in the instant before a crash are in the keeper alone.
     fn rescue_keeper(&self) -> Result<()> {
-        let Some(kept) = read_if_session(&self.keeper())? else { return Ok(()) };
+        let Some(kept) = Session::read_if_any(&self.keeper())? else { return Ok(()) };
         let survivor = Session::read(if self.mv.source.exists() { &self.mv.source } else { &self.mv.dest })?;
         let known = kept.header.end() + compare::shared(&kept, &survivor)?.unwrap_or(0);
         erase::rejoined(&kept.path, known, &survivor.path)
-    }
-}
-
-/// `None` where there is no file, or one that is no session. Trouble in reading stays an error.
-fn read_if_session(path: &Path) -> Result<Option<Session>> {
-    match path.try_exists()?.then(|| Session::read(path)).transpose() {
-        Err(error) if Failure::of(&error).code == Code::NotASession => Ok(None),
-        result => result,
     }
 }

@@ -1,7 +1,7 @@
 //! Reading, writing, listing and removing files under a policy. This guards cooperating code and
 //! is no sandbox: a path can change between its check and its use.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -12,6 +12,7 @@ use super::policy::{Mode, Policy, RootKind, Rule};
 use crate::error::Code;
 use crate::paths::{self, folder_of};
 use crate::text::show;
+use crate::{atomic, target};
 
 /// Who is calling, and what the user has said.
 pub struct Call<'a> {
@@ -39,26 +40,14 @@ impl Call<'_> {
     }
 
     /// Replaces the file in one step, keeping its mode, and makes the folders above it.
-    pub fn write(&self, path: &Path, mut content: impl Read) -> Result<Admitted> {
+    pub fn write(&self, path: &Path, content: impl Read) -> Result<Admitted> {
         let (rule, gates) = self.gates(Mode::Write)?;
         let file = gates.admit(path, |path| in_scope(rule, path))?;
-        let old = file.path().metadata().ok();
-        if old.is_some() {
+        if file.path().exists() {
             ensure_regular(file.path())?;
         }
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        // The folders come last, so that a write that fails leaves none.
-        let missing = crate::target::creatable(folder_of(file.path()))?;
-        let mut temp = builder.tempfile_in(folder_of(missing.first().map_or(file.path(), PathBuf::as_path)))?;
-        if let Some(old) = old {
-            temp.as_file().set_permissions(old.permissions())?;
-        }
-        io::copy(&mut content, &mut temp)?;
-        temp.as_file().sync_all()?;
-        fs_err::create_dir_all(folder_of(file.path()))?;
-        temp.persist(file.path())?;
+        target::creatable(folder_of(file.path()))?;
+        atomic::write(file.path(), content, 0o666)?;
         Ok(file)
     }
 

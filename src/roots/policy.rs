@@ -23,7 +23,7 @@ impl Mode {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a policy object")]
+#[serde(deny_unknown_fields)]
 pub struct Policy {
     read: Option<Rule>,
     write: Option<Rule>,

@@ -14,7 +14,7 @@ use anyhow::{Result, bail};
 
 pub use self::header::Header;
 pub use self::store::Store;
-use crate::error::Code;
+use crate::error::{Code, Failure};
 use crate::text::show;
 
 /// A session file, and its header when it was read.
@@ -34,6 +34,14 @@ impl Session {
         }
         let header = Header::read(&fs_err::File::open(path)?)?;
         Ok(Self { path: path.to_owned(), header, size: metadata.len() })
+    }
+
+    /// `None` where there is no file, or one that is no session. Trouble in reading stays an error.
+    pub fn read_if_any(path: &Path) -> Result<Option<Self>> {
+        match path.try_exists()?.then(|| Self::read(path)).transpose() {
+            Err(error) if Failure::of(&error).code == Code::NotASession => Ok(None),
+            result => result,
+        }
     }
 
     pub fn cwd(&self) -> Option<&Path> {

@@ -22,8 +22,8 @@ pub struct Store {
     /// From the flag or the environment. A relative one is resolved against each project.
     forced_dir: Option<PathBuf>,
     user_dir: Option<PathBuf>,
-    /// What pi must be told in order to see this same store.
-    pi_flags: Vec<String>,
+    /// What pi, or another run of ours, must be told in order to see this same store. Each ends in a space.
+    pub flags: String,
 }
 
 /// The folder in which pi, started in some directory, looks for sessions.
@@ -48,11 +48,11 @@ impl Store {
 
         // A relative variable would mean something else after the `cd`.
         let needs_flag = agent_flag.is_some() || expand_home(&given).is_relative();
-        let mut pi_flags = Vec::from_iter(needs_flag.then(|| format!("--agent-dir {}", quote(&agent_dir))));
-        pi_flags.extend(session_flag.map(|dir| format!("--session-dir {}", quote(dir))));
+        let mut flags = String::from_iter(needs_flag.then(|| format!("--agent-dir {} ", quote(&agent_dir))));
+        flags.extend(session_flag.map(|dir| format!("--session-dir {} ", quote(dir))));
         let forced_dir = session_flag.map(Path::to_owned).or(variable(SESSION_DIR_VAR));
         let user_dir = session_dir_setting(&agent_dir.join("settings.json"));
-        Ok(Self { agent_dir, launch_dir, forced_dir, user_dir, pi_flags })
+        Ok(Self { agent_dir, launch_dir, forced_dir, user_dir, flags })
     }
 
     /// Our journal and leases.
@@ -126,8 +126,7 @@ impl Store {
     pub fn resume_command(&self, cwd: &Path, file: &Path, id: &str) -> String {
         let home = self.home(cwd).dir;
         let listed = (home == folder_of(file) || same_file(&home, folder_of(file))) && is_session_name(file);
-        let flags: String = self.pi_flags.iter().map(|flag| format!("{flag} ")).collect();
-        format!("cd {} && pi {flags}--session {}", quote(cwd), if listed { quote(id) } else { quote(file) })
+        format!("cd {} && pi {}--session {}", quote(cwd), self.flags, if listed { quote(id) } else { quote(file) })
     }
 }
 

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { never, until } from "./support/wait.mjs";
+import { ended, never } from "./support/wait.mjs";
 import { bodyOf, entriesOf, headerOf, scenario } from "./support/world.mjs";
 
 scenario("tools, instructions, skills and the process are the target's", async (world) => {
@@ -222,7 +222,7 @@ scenario("it survives /reload and /new with one helper", async (world) => {
     [left.sessionId],
   );
   await pi.quit();
-  await until(() => !fs.existsSync(`/proc/${helper}/fd/0`));
+  await ended(helper);
 });
 
 scenario("an older pi gets a clear notice", async (world) => {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
 
 const PATIENCE_MS = 60_000;
@@ -12,3 +13,9 @@ export async function until(condition, describe = () => String(condition)) {
 }
 
 export const never = new Promise(() => {});
+
+/** Waits for all the threads of a process that is not our child to end, and so for its locks to go. */
+export function ended(pid) {
+  const threads = process.platform === "linux" ? ["-L"] : [];
+  return until(() => !/[^Z\s]/.test(spawnSync("ps", [...threads, "-o", "state=", "-p", pid]).stdout));
+}

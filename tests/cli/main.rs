@@ -1,0 +1,19 @@
+//! The binary, run as a user runs it, in scratch homes. Most tests are transcripts: read
+//! `snapshots/` as a manual. After a deliberate change, `INSTA_UPDATE=always cargo test` rewrites them.
+
+#![cfg(unix)]
+
+mod complete;
+#[cfg(target_os = "linux")]
+mod crash;
+mod doctor;
+mod install;
+mod ls;
+mod manual;
+mod mv;
+mod project;
+mod random;
+mod roots;
+mod shells;
+mod stored;
+mod support;

@@ -1,0 +1,83 @@
+//! What version 1 stored, spelled out: every later release has to read it.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::*;
+
+fn record(world: &World) -> String {
+    json!({
+        "version": 1,
+        "kind": "closed",
+        "run": { "id": "00000000000000000001-1", "project": null },
+        "created": [],
+        "moves": [{
+            "id": "s",
+            "source": world.file("a", "s"),
+            "dest": world.file("b", "s"),
+            "oldHeader": header("s", world.path("a")).trim_end(),
+            "newHeader": header("s", world.path("b")).trim_end(),
+        }],
+    })
+    .to_string()
+}
+
+#[test]
+fn a_journal_record_is_settled_and_can_be_undone() {
+    let world = World::new();
+    world.session("a", "s");
+    append(&world.session("b", "s"), "grown\n");
+    world.write(".pi/agent/pi-cwd/journal/00000000000000000002-1.json", record(&world));
+    world.json(&["undo"]);
+    assert_eq!((world.files_of("s"), world.litter()), (vec![world.file("a", "s")], vec![]));
+    assert_eq!(body_of(&world.file("a", "s")), body("s") + "grown\n");
+}
+
+#[test]
+fn a_record_from_a_newer_release_is_left_alone() {
+    let world = World::new();
+    let record = world.write(".pi/agent/pi-cwd/journal/1.json", r#"{"version": 2}"#);
+    assert!(String::from_utf8_lossy(&world.run(&["doctor", "--fix"]).stderr).contains("written by a newer pi-cwd"));
+    assert!(record.exists());
+}
+
+#[test]
+fn a_lease_counts_while_it_is_locked() {
+    let world = World::new();
+    let session =
+        json!({ "seat": 1, "id": "s", "file": world.session("a", "s"), "cwd": world.path("b"), "draft": false });
+    world.write(
+        ".pi/agent/pi-cwd/leases/1/lease.json",
+        json!({ "version": 1, "pid": 1, "sessions": [session] }).to_string(),
+    );
+    let lock = fs::File::open(world.write(".pi/agent/pi-cwd/leases/1/lock", "")).unwrap();
+    lock.lock().unwrap();
+    assert_eq!(world.json(&["root", "--session", "s"])["root"], json!(world.path("b")));
+    lock.unlock().unwrap();
+    assert_eq!(world.json(&["root", "--session", "s"])["root"], json!(world.path("a")));
+}
+
+#[test]
+fn settings_as_editors_save_them() {
+    let world = World::new();
+    let text = "{\r\n  \"keepCache\": true, \"chdir\": false, \"agentTool\": true, \"allow\": [\"/srv/项目\"]\r\n}";
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let load = |bytes: Vec<u8>| pi_cwd::settings::Settings::load(world.write("pi-cwd.json", bytes).parent().unwrap());
+    for bytes in [text.into(), format!("\u{feff}{text}").into(), utf16] {
+        let settings = load(bytes).unwrap();
+        assert_eq!(
+            (settings.keep_cache, settings.chdir, settings.agent_tool, settings.allow),
+            (true, false, true, vec!["/srv/项目".into()])
+        );
+    }
+    assert!(load(b"\n".into()).unwrap().chdir);
+    for (bad, cause) in [
+        (r#"{"allow": ["src"]}"#, "relative path"),
+        (r#"{"chdir": "no"}"#, "expected a boolean at line 1"),
+        (r#"{"chdir": true,}"#, "trailing comma"),
+        ("[true]", "object"),
+    ] {
+        assert!(load(bad.into()).unwrap_err().to_string().contains(cause), "{bad}");
+    }
+}

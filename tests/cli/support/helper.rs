@@ -1,0 +1,78 @@
+//! Speaks to the helper as the extension does, so that a test can stop between any two steps.
+
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use super::World;
+
+pub struct Helper {
+    child: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+    ticket: Value,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Trouble {
+    Refused,
+    Died,
+}
+
+impl Helper {
+    /// `command` is the binary, perhaps under strace.
+    pub fn start(world: &World, mut command: Command) -> Self {
+        let mut child = command.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let _ = writeln!(
+            child.stdin.as_ref().unwrap(),
+            "{}",
+            json!({ "dir": world.home, "pid": std::process::id(), "args": [] })
+        );
+        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child, ticket: Value::Null }
+    }
+
+    fn call(&mut self, op: &str, mut args: Value) -> Result<Value, Trouble> {
+        (args["op"], args["id"]) = (op.into(), 1.into());
+        writeln!(self.child.stdin.as_ref().unwrap(), "{args}").map_err(|_| Trouble::Died)?;
+        let mut messages = self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        messages.find(|message| message["id"] == 1).ok_or(Trouble::Died)?.get("ok").cloned().ok_or(Trouble::Refused)
+    }
+
+    pub fn open(&mut self, id: &str, file: &Path, cwd: &Path) -> Result<(), Trouble> {
+        self.call(
+            "open",
+            json!({ "session": { "seat": 1, "id": id, "file": file, "cwd": cwd, "draft": false }, "recover": true }),
+        )
+        .map(drop)
+    }
+
+    /// Returns the new file.
+    pub fn prepare(&mut self, target: &Path) -> Result<PathBuf, Trouble> {
+        let order = json!({ "target": target, "by": "user", "keepCache": false, "agreed": [] });
+        let situation =
+            json!({ "header": "", "history": [], "canAsk": false, "bashRunning": false, "processDir": "/" });
+        let prepared =
+            self.call("prepare", json!({ "seat": 1, "order": order, "situation": situation, "entries": [] }))?;
+        self.ticket = prepared["ticket"].clone();
+        Ok(prepared["file"].as_str().unwrap().into())
+    }
+
+    /// `catchUp`, `handOver`, `commit` or `abort`.
+    pub fn step(&mut self, op: &str) -> Result<(), Trouble> {
+        let step = json!({ "seat": 1, "ticket": self.ticket, "entries": [] });
+        let arrival = json!({ "extensionLoaded": true, "trusted": true, "sessionDir": "/", "tokens": 0, "toolsChanged": false, "keepsCache": false, "modelKeepsPrefix": false });
+        self.call(op, if op == "commit" { json!({ "step": step, "arrival": arrival }) } else { step }).map(drop)
+    }
+
+    pub fn kill(mut self) {
+        self.child.kill().unwrap();
+    }
+}
+
+/// Ends its input, as pi does by exiting.
+impl Drop for Helper {
+    fn drop(&mut self) {
+        self.child.wait().unwrap();
+    }
+}

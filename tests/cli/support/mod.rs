@@ -1,0 +1,171 @@
+pub mod helper;
+pub mod terminal;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::{Duration, Instant, SystemTime};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_pi-cwd");
+
+/// A scratch home with the directories `a` and `b`, and a transcript of what was run in it.
+pub struct World {
+    _dir: TempDir,
+    pub home: PathBuf,
+    pub env: Vec<(&'static str, String)>,
+    pub transcript: String,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let dir = tempfile::Builder::new().prefix("picwd").tempdir().unwrap();
+        let world =
+            Self { home: dir.path().canonicalize().unwrap(), _dir: dir, env: Vec::new(), transcript: String::new() };
+        world.mkdir("a");
+        world.mkdir("b");
+        world
+    }
+
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.home.join(path)
+    }
+
+    pub fn mkdir(&self, path: impl AsRef<Path>) -> PathBuf {
+        fs::create_dir_all(self.path(&path)).unwrap();
+        self.path(path)
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(path);
+        self.mkdir(path.parent().unwrap());
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn link(&self, original: impl AsRef<Path>, link: impl AsRef<Path>) {
+        std::os::unix::fs::symlink(self.path(original), self.path(link)).unwrap();
+    }
+
+    /// The file of session `id` in the default folder of `dir`.
+    pub fn file(&self, dir: &str, id: &str) -> PathBuf {
+        let name = self.path(dir).to_str().unwrap()[1..].replace(['/', '\\', ':'], "-");
+        self.path(format!(".pi/agent/sessions/--{name}--/2026_{id}.jsonl"))
+    }
+
+    pub fn session(&self, dir: &str, id: &str) -> PathBuf {
+        self.write(self.file(dir, id), header(id, self.path(dir)) + &body(id))
+    }
+
+    pub fn fork(&self, dir: &str, id: &str, parent: impl AsRef<Path>) -> PathBuf {
+        let header =
+            header(id, self.path(dir)).replace("}\n", &format!(",\"parentSession\":{}}}\n", json!(parent.as_ref())));
+        self.write(self.file(dir, id), header + &body(id))
+    }
+
+    /// `program`, with nothing of the real user's environment but `PATH`.
+    pub fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        command.env_clear().env("PATH", path).env("HOME", &self.home).env("LANG", "C.UTF-8").current_dir(&self.home);
+        command.envs(self.env.iter().cloned());
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Output {
+        self.program(BINARY).args(args).output().unwrap()
+    }
+
+    /// Runs a command that has to succeed, and returns its JSON.
+    pub fn json(&self, args: &[&str]) -> Value {
+        let done = assert_cmd::Command::from_std(self.program(BINARY)).arg("--json").args(args).assert().success();
+        serde_json::from_slice(&done.get_output().stdout).unwrap()
+    }
+
+    /// Runs shell lines, and adds them and their output to the transcript. `!` marks standard error.
+    pub fn sh(&mut self, script: &str) -> &mut Self {
+        for line in script.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            let output = self.program("sh").args(["-c", line]).output().unwrap();
+            let mut text = format!("$ {line}\n");
+            text.extend(String::from_utf8_lossy(&output.stdout).lines().map(|line| format!("{line}\n")));
+            text.extend(String::from_utf8_lossy(&output.stderr).lines().map(|line| format!("! {line}\n")));
+            if !output.status.success() {
+                text += &format!("[exit {}]\n", output.status.code().unwrap());
+            }
+            let home = self.home.to_str().unwrap();
+            self.transcript += &text.replace(home, "/home").replace(&home[1..].replace('/', "-"), "home");
+        }
+        self
+    }
+
+    /// Every file and directory, with the files' bytes, apart from our own state.
+    pub fn tree(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        let paths = self.paths().filter(|path| !path.starts_with(self.path(".pi/agent/pi-cwd")));
+        paths.map(|path| (path.clone(), fs::read(path).ok())).collect()
+    }
+
+    /// The files, anywhere, that are named for session `id`.
+    pub fn files_of(&self, id: &str) -> Vec<PathBuf> {
+        self.paths().filter(|path| path.to_string_lossy().ends_with(&format!("_{id}.jsonl"))).collect()
+    }
+
+    /// Temporary files and open journal records.
+    pub fn litter(&self) -> Vec<PathBuf> {
+        self.paths()
+            .filter(|path| ["/.pi-cwd-", "/pi-cwd/journal/"].iter().any(|mark| path.to_string_lossy().contains(mark)))
+            .collect()
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        WalkDir::new(&self.home).into_iter().flatten().map(|entry| entry.into_path())
+    }
+}
+
+pub fn header(id: &str, cwd: impl AsRef<Path>) -> String {
+    format!(
+        r#"{{"type":"session","version":3,"id":"{id}","timestamp":"2026-01-01T00:00:00.000Z","cwd":{}}}"#,
+        json!(cwd.as_ref())
+    ) + "\n"
+}
+
+pub fn entry(id: &str, parent: Option<&str>, text: &str) -> String {
+    json!({ "type": "message", "id": id, "parentId": parent, "message": { "role": "user", "content": [{ "type": "text", "text": text }] } }).to_string() + "\n"
+}
+
+pub fn body(id: &str) -> String {
+    entry("e1", None, &format!("question of {id}")) + &entry("e2", Some("e1"), "more")
+}
+
+pub fn header_of(file: &Path) -> Value {
+    serde_json::from_slice(fs::read(file).unwrap().split(|&byte| byte == b'\n').next().unwrap()).unwrap()
+}
+
+pub fn body_of(file: &Path) -> String {
+    fs::read_to_string(file).unwrap().split_once('\n').unwrap().1.to_owned()
+}
+
+/// Appends by path, as pi does.
+pub fn append(file: &Path, text: &str) {
+    std::io::Write::write_all(&mut fs::File::options().append(true).create(true).open(file).unwrap(), text.as_bytes())
+        .unwrap();
+}
+
+pub fn age(file: &Path, seconds: u64) {
+    fs::File::open(file).unwrap().set_modified(SystemTime::now() - Duration::from_secs(seconds)).unwrap();
+}
+
+/// Waits for `condition`, which until then says what it sees.
+pub fn until<T>(mut condition: impl FnMut() -> Result<T, String>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        match condition() {
+            Ok(value) => return value,
+            Err(seen) => assert!(Instant::now() < deadline, "timed out: {seen}"),
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}

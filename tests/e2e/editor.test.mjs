@@ -1,0 +1,117 @@
+// The TUI, in tmux.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { never } from "./support/wait.mjs";
+import { headerOf, scenario } from "./support/world.mjs";
+
+scenario("repeated Tab descends through directories, and one Enter submits", async (world) => {
+  world.mkdir("a/Source files/core/deep");
+  world.write("a/Source.txt", "");
+  world.write("a/Source files/core.txt", "");
+  world.mkdir("a/Source files/.hidden");
+  const terminal = await world.tui();
+  terminal.type("/cwd sou");
+  await terminal.edits("/cwd sou");
+  for (const line of ["/cwd Source files/", "/cwd Source files/core/"]) {
+    terminal.press("Tab");
+    await terminal.edits(line);
+  }
+  terminal.press("Enter");
+  await terminal.sees(new RegExp(`Moved to ${world.a}/Source files/core *$`, "m"));
+
+  // Completion is now relative to the new directory, and without Tab no list takes the Enter.
+  terminal.type("/cwd d");
+  await terminal.edits("/cwd d");
+  terminal.press("Tab");
+  await terminal.edits("/cwd deep/");
+  terminal.press("C-u");
+  await terminal.submit("/cwd ~/a/");
+  await terminal.sees(new RegExp(`Moved to ${world.a} *$`, "m"));
+});
+
+scenario("Tab on an empty argument offers subdirectories, worktrees and recent directories", async (world) => {
+  const tree = world.worktree();
+  world.mkdir("a/docs");
+  world.write(`${world.folderOf(world.b)}/s.jsonl`, { type: "session", id: "s", cwd: world.b });
+  const terminal = await world.tui();
+  terminal.type("/cwd ");
+  await terminal.edits("/cwd");
+  terminal.press("Tab");
+  await terminal.sees(/docs\/.*\n.*~\/trees\/second +worktree: feature.*\n.*~\/b +recent/);
+  terminal.press("C-u");
+  await terminal.edits("");
+  terminal.type("/cwd feat");
+  await terminal.edits("/cwd feat");
+  terminal.press("Tab");
+  await terminal.edits(`/cwd ${tree}/`);
+});
+
+scenario("a move is one quiet line, and quitting prints a command that resumes", async (world) => {
+  const target = world.mkdir("it's here");
+  const terminal = await world.tui();
+  await terminal.submit("first question");
+  await terminal.sees(/^ ok/m);
+  await terminal.submit(`/cwd ${target}`);
+  const screen = await terminal.sees("Moved to");
+  assert.deepEqual(screen.match(/cwd: .*\S/g), [`cwd: ${world.a} → ${target}`]);
+
+  terminal.press("C-d");
+  const [, resume] = (await terminal.sees("[exit 0]")).match(/^(cd .*\S) *\n\[exit/m);
+  const { stdout } = await world.run("sh", ["-c", `pi() { pwd; echo "$@"; }; ${resume}`]);
+  assert.equal(stdout, `${target}\n--session ${headerOf(await world.onlyFile()).id}\n`);
+});
+
+scenario("a queued message goes back to the editor", async (world) => {
+  const terminal = await world.tui();
+  world.model.script.push({ text: "half an answer", until: never });
+  await terminal.submit("question");
+  await terminal.sees("half an answer");
+  terminal.type("queued behind");
+  await terminal.sees("queued behind");
+  terminal.press("Enter");
+  await terminal.sees("Steering: queued behind");
+  terminal.type("/cwd ../b");
+  await terminal.sees("/cwd ../b");
+  terminal.press("Enter");
+  await terminal.sees("Moved to");
+  await terminal.edits("queued behind");
+  assert.equal(world.model.requests.length, 1);
+});
+
+scenario("the near-match question, and Esc at the trust prompt", async (world) => {
+  world.write("a/frontend/.pi/settings.json", {});
+  const terminal = await world.tui();
+  await terminal.submit("/cwd fronted");
+  await terminal.sees(/Go to .*frontend.*\n.*Create .*fronted.*\n.*Cancel/);
+  terminal.press("Enter");
+  await terminal.sees(/trust/i);
+  terminal.press("Escape");
+  await terminal.sees(`${world.a}/frontend is not trusted`);
+});
+
+scenario("the agent moves itself and carries on", async (world) => {
+  world.settings({ agentTool: true });
+  world.mkdir("a/sub");
+  world.model.script.push(
+    { tools: [["change_directory", { path: "sub" }]] },
+    { tools: [["bash", { command: "touch here" }]] },
+    { text: "all done" },
+  );
+  const terminal = await world.tui();
+  await terminal.submit("go");
+  await terminal.sees("all done");
+  assert.ok(world.exists("a/sub/here"));
+});
+
+scenario("Tab does not crash pi when the helper is gone for good", async (world) => {
+  const copy = world.path("helper");
+  fs.copyFileSync(world.env.PI_CWD_BIN, copy);
+  const terminal = await world.tui({ env: { PI_CWD_BIN: copy } });
+  fs.rmSync(copy);
+  process.kill(Number((await world.run("pgrep", ["-P", String(terminal.pid()), "-f", "serve"])).stdout), "SIGKILL");
+  terminal.type("/cwd ../b");
+  await terminal.edits("/cwd ../b");
+  terminal.press("Tab", "Enter");
+  await terminal.sees("cannot be started");
+});

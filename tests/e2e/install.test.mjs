@@ -1,0 +1,121 @@
+// Each way to install, from outside the checkout, ending in a real move.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { BINARY, REPO, scenario } from "./support/world.mjs";
+
+/** pi with nothing but what is installed. */
+const installed = (env) => ({ load: [], env: { PI_CWD_BIN: "", ...env } });
+
+async function assertMoves(world, env) {
+  const pi = await world.talking(installed(env));
+  assert.equal(await pi.command("/cwd ../b"), `info: Moved to ${world.b}`);
+  assert.equal(dirname(await pi.file()), world.folderOf(world.b));
+  await pi.quit();
+}
+
+async function succeeds(running) {
+  const { code, stdout, stderr } = await running;
+  assert.equal(code, 0, stderr);
+  return stdout;
+}
+
+/** A git repository with the checkout's present files, and nothing that was built. */
+function publish(world) {
+  const names = execFileSync("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
+    cwd: REPO,
+    encoding: "utf8",
+  }).split("\0");
+  const copy = world.mkdir("remote/owner/pi-cwd");
+  for (const name of names.filter((name) => name && fs.existsSync(join(REPO, name))))
+    fs.cpSync(join(REPO, name), join(copy, name));
+  for (const args of [
+    ["init", "-b", "main"],
+    ["add", "-A"],
+    ["commit", "-m", "release"],
+  ])
+    world.git(copy, ...args);
+  return copy;
+}
+
+/** The package managers keep their own homes and settings; only pi's home is scratch. */
+const building = { ...process.env, CARGO_HOME: process.env.CARGO_HOME ?? join(homedir(), ".cargo") };
+
+scenario(
+  "cargo install --git, then pi-cwd install",
+  async (world) => {
+    const args = [
+      "install",
+      "--locked",
+      "--debug",
+      "--git",
+      `file://${publish(world)}`,
+      "--root",
+      world.path("cargo"),
+      "--target-dir",
+      join(REPO, "target/install"),
+    ];
+    await succeeds(world.run("cargo", args, { env: building }));
+    const binary = world.path("cargo/bin/pi-cwd");
+    assert.match(await succeeds(world.run(binary, ["install"])), /^Installed/);
+    assert.equal(await succeeds(world.run(binary, ["doctor"])), "No problems\n");
+    await assertMoves(world);
+
+    await succeeds(world.run(binary, ["uninstall"]));
+    const { commands } = await (await world.rpc(installed())).send("get_commands");
+    assert.ok(!commands.some(({ name }) => name === "cwd"));
+  },
+  { timeout: 900_000 },
+);
+
+scenario("npm pack, then pi install", async (world) => {
+  const [{ filename, name }] = JSON.parse(
+    await succeeds(
+      world.run("npm", ["pack", "--json", "--pack-destination", world.home], { cwd: REPO, env: building }),
+    ),
+  );
+  assert.equal(name, "pi-cwd");
+  await succeeds(
+    world.pi(
+      ["install", `npm:pi-cwd@file:${world.path(filename)}`],
+      installed({ npm_config_ignore_scripts: "true", npm_config_offline: "true" }),
+    ),
+  );
+  await assertMoves(world);
+  assert.equal(await succeeds(world.cli("doctor")), "No problems\n");
+});
+
+scenario("pi install of a git URL names the command that supplies the helper, and then finds it", async (world) => {
+  publish(world);
+  world.git(world.home, "config", "--global", `url.file://${world.path("remote")}/.insteadOf`, "https://localhost/");
+  await succeeds(
+    world.pi(["install", "git:localhost/owner/pi-cwd"], installed({ PI_OFFLINE: "", npm_config_offline: "true" })),
+  );
+  const PATH = process.env.PATH.split(":")
+    .filter((dir) => !fs.existsSync(join(dir, "pi-cwd")))
+    .join(":");
+  const said = await (await world.rpc(installed({ PATH }))).command("/cwd ../b");
+  assert.match(
+    said,
+    new RegExp(`^error: .*\nhint: run: cargo install --locked --path '${world.agentDir}/git/localhost/owner/pi-cwd'$`),
+  );
+  await assertMoves(world, { PATH: `${dirname(BINARY)}:${PATH}` });
+});
+
+scenario("pi install of a built checkout; a second copy is noticed, and stands down", async (world) => {
+  await succeeds(world.pi(["install", REPO], installed()));
+  await assertMoves(world);
+  assert.match((await world.cli("install")).stderr, /is another copy of pi-cwd.*\nhint: pi remove /);
+  await assertMoves(world);
+});
+
+scenario("beside another extension's /cwd, ours still works under the name that pi gives it", async (world) => {
+  world.extension(".pi/agent/extensions/other.js", `pi.registerCommand("cwd", { handler() {} });`);
+  assert.match((await world.cli("install")).stderr, /other.js has a \/cwd too/);
+  const pi = await world.talking(installed());
+  await succeeds(world.cli("mv", await pi.file(), world.b));
+  assert.equal(await pi.bash("pwd"), world.b);
+});
