@@ -17,6 +17,18 @@ export function modelKeepsPrefix(ctx: ExtensionContext): boolean {
   return compat?.supportsMidConvoSystemMessages === true;
 }
 
+/** What the provider may have cached. `getContextUsage()` would go through the whole session for this. */
+export function lastRequestTokens({ sessionManager }: ExtensionContext): number {
+  let entry = sessionManager.getLeafEntry();
+  while (entry && entry.type !== "compaction") {
+    const usage = entry.type === "message" && entry.message.role === "assistant" ? entry.message.usage : undefined;
+    const tokens = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0;
+    if (tokens > 0) return Math.round(tokens);
+    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined;
+  }
+  return 0;
+}
+
 /**
  * The timestamps of the patches since the first move that kept the cache; `undefined` if none did.
  * It stays on until a compaction: a later patch that was folded in would be contradicted by an earlier one.

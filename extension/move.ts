@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { PiCwdError } from "./binary.ts";
-import { keptPatches, modelKeepsPrefix } from "./cache.ts";
+import { keptPatches, lastRequestTokens, modelKeepsPrefix } from "./cache.ts";
 import { type Choices, capture, declarations } from "./carry.ts";
 import { processDir } from "./helper.ts";
 import { pinLeaf, visitOf } from "./history.ts";
@@ -155,7 +155,7 @@ function arrival({ instance }: Seat, { choices }: Switch, fresh: FreshContext): 
     extensionLoaded: instance !== undefined,
     trusted: fresh.isProjectTrusted(),
     sessionDir: resolve(processDir(), fresh.sessionManager.getSessionDir()),
-    tokens: Math.round(fresh.getContextUsage()?.tokens ?? 0),
+    tokens: lastRequestTokens(fresh),
     toolsChanged: instance !== undefined && declarations(instance.pi) !== choices.declarations,
     keepsCache: instance !== undefined && keptPatches(fresh) !== undefined,
     modelKeepsPrefix: modelKeepsPrefix(fresh),

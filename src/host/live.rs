@@ -15,24 +15,17 @@ use crate::relocate::forks::Forks;
 use crate::relocate::journal::{OwnedRecord, StoreLock};
 use crate::relocate::recover;
 use crate::relocate::transaction::{Transaction, Way, ensure_closed};
-use crate::session::Store;
 use crate::session::open::{OpenSession, OpenSessions};
 use crate::settings::Settings;
 use crate::target::suggest;
+
+/// So many headers are read in a millisecond or two.
+const QUICK_SCAN: usize = 200;
 
 struct LiveMove {
     transaction: Transaction,
     /// pi has left the old file for the new one.
     handed_over: bool,
-    /// Reads the store's headers while pi switches.
-    forks: JoinHandle<Forks>,
-}
-
-impl LiveMove {
-    fn new(store: &Store, transaction: Transaction) -> Self {
-        let (store, moves) = (store.clone(), transaction.moves().to_vec());
-        Self { transaction, handed_over: false, forks: thread::spawn(move || Forks::scan(&store, &moves)) }
-    }
 }
 
 #[derive(Default)]
@@ -50,9 +43,7 @@ impl Moves {
         situation: &Situation,
         entries: Vec<String>,
     ) -> Result<Prepared> {
-        if host.seats.held(seat).is_err() {
-            host.seats.publish(&host.store)?;
-        }
+        host.seats.ensure_published(&host.store)?;
         let (lock, held) = (StoreLock::acquire(&host.store)?, host.seats.held(seat)?);
         let recovery = recover::all(&lock, Some(&held))?;
         let (target, plan) = decide::plan(host, seat, order, situation)?;
@@ -80,7 +71,7 @@ impl Moves {
             bail!(failure);
         }
         let ticket = transaction.name().to_owned();
-        self.by_seat.insert(seat, LiveMove::new(&host.store, transaction));
+        self.by_seat.insert(seat, LiveMove { transaction, handed_over: false });
         let (keep_cache, chdir) = (order.keep_cache || settings.keep_cache, may_chdir && tie.is_none());
         Ok(Prepared { ticket, file, cwd: target.dir, unwritten, keep_cache, chdir, notices })
     }
@@ -148,18 +139,27 @@ impl Moves {
             // The other pi writes by the old name, which leads to the new file for as long as it stays.
             return vec![format!("{error}, so its old file name stays until that pi has quit")];
         }
+        let from_shell = live.transaction.is_undoable();
         let settled = live.transaction.settle(|_| Way::Forward);
-        if live.forks.is_finished() {
-            return settled.close(lock, &mut live.forks.join().unwrap_or_default()).warnings;
-        }
         let store = host.store.clone();
+        let close = move |lock: Option<&StoreLock>| -> Result<Vec<String>> {
+            let mut forks = Forks::scan(&store, settled.moved());
+            let outcome = match lock {
+                Some(lock) => settled.close(lock, &mut forks),
+                None => settled.close(&StoreLock::acquire(&store)?, &mut forks),
+            };
+            // Freeing a large file's blocks takes a while, and happens when it is let go.
+            thread::spawn(move || drop(outcome.old_files));
+            Ok(outcome.warnings)
+        };
+        // The shell waits for all of it, so that an `undo` can follow at once.
+        if from_shell || host.store.has_fewer_files_than(QUICK_SCAN) {
+            return close(Some(lock)).unwrap_or_default();
+        }
         self.repointing.retain(|thread| !thread.is_finished());
         self.repointing.push(thread::spawn(move || {
-            let mut forks = live.forks.join().unwrap_or_default();
-            if let Ok(lock) = StoreLock::acquire(&store) {
-                let notices: Vec<_> = settled.close(&lock, &mut forks).warnings.iter().map(Notice::warning).collect();
-                send(&json!({ "seat": seat, "notices": notices }));
-            }
+            let notices: Vec<_> = close(None).unwrap_or_default().iter().map(Notice::warning).collect();
+            send(&json!({ "seat": seat, "notices": notices }));
         }));
         Vec::new()
     }
@@ -180,7 +180,7 @@ impl Moves {
                     .hint("`pi-cwd doctor` checks the outcome")
             );
         };
-        Ok(LiveMove::new(lock.store, Transaction::resume(record)?))
+        Ok(LiveMove { transaction: Transaction::resume(record)?, handed_over: false })
     }
 }
 

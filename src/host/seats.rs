@@ -59,6 +59,8 @@ pub struct Seats {
     pid: u32,
     seats: BTreeMap<u32, Seat>,
     holder: Option<Holder>,
+    /// The lease on the disk says what `seats` does.
+    is_published: bool,
     listener: Option<RecommendedWatcher>,
     /// Drafts that were closed. Another extension may yet append to one, which would bring it back.
     closed_drafts: Vec<OpenSession>,
@@ -66,7 +68,14 @@ pub struct Seats {
 
 impl Seats {
     pub fn new(pid: u32) -> Self {
-        Self { pid, seats: BTreeMap::new(), holder: None, listener: None, closed_drafts: Vec::new() }
+        Self {
+            pid,
+            seats: BTreeMap::new(),
+            holder: None,
+            is_published: false,
+            listener: None,
+            closed_drafts: Vec::new(),
+        }
     }
 
     pub fn get(&self, seat: u32) -> Result<&Seat> {
@@ -87,6 +96,9 @@ impl Seats {
 
     /// Takes the lease on a session, or brings it up to date.
     pub fn open(&mut self, store: &Store, session: OpenSession) -> Result<()> {
+        if self.seats.get(&session.seat).is_some_and(|seat| seat.session == session) {
+            return self.ensure_published(store);
+        }
         let anchor =
             self.seats.remove(&session.seat).filter(|old| old.session.cwd == session.cwd).and_then(|old| old.anchor);
         let anchor = anchor.or_else(|| File::open(&session.cwd).ok());
@@ -116,8 +128,13 @@ impl Seats {
         }
     }
 
-    /// Writes the lease, taking it first if need be: a disk that was full may have room by now.
-    pub fn publish(&mut self, store: &Store) -> Result<()> {
+    /// A disk that was full may have room by now.
+    pub fn ensure_published(&mut self, store: &Store) -> Result<()> {
+        if self.is_published { Ok(()) } else { self.publish(store) }
+    }
+
+    fn publish(&mut self, store: &Store) -> Result<()> {
+        self.is_published = false;
         if self.holder.is_none() {
             let holder = Holder::take(store, self.pid)?;
             // Without a listener the shell gets no answer, and then refuses to move the session.
@@ -125,6 +142,7 @@ impl Seats {
             self.holder = Some(holder);
         }
         self.holder()?.publish(self.seats.values().map(|seat| seat.session.clone()).collect())?;
+        self.is_published = true;
         self.closed_drafts.drain(..).try_for_each(|draft| lease::discard_draft(store, &draft))
     }
 }

@@ -35,6 +35,7 @@ const FILES: &[(&str, &[u8])] = embed![
     "extension/lifecycle.ts",
     "extension/move.ts",
     "extension/protocol.ts",
+    "extension/register.ts",
     "extension/roots.ts",
     "extension/seat.ts",
     "extension/traffic.ts",

@@ -238,7 +238,7 @@ impl Step {
         back.release_old_file()
     }
 
-    /// Drains the displaced file for the last time, and lets go of it.
+    /// Drains the displaced file for the last time, and removes its keeper.
     fn release_old_file(&mut self) -> Result<()> {
         if let Some(tail) = &mut self.tail {
             tail.live = false;
@@ -249,6 +249,10 @@ impl Step {
             self.remove_temps()?;
         }
         Ok(())
+    }
+
+    pub(super) fn take_old_file(&mut self) -> Option<File> {
+        self.tail.take().map(|tail| tail.old)
     }
 
     fn remove_temps(&self) -> Result<()> {

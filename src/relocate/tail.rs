@@ -16,7 +16,7 @@ use crate::session::{Header, compare};
 
 /// The old file, held open so that it can still be read when it has no name.
 pub struct Tail {
-    old: File,
+    pub old: File,
     /// The copy has everything before this offset.
     pub carried: u64,
     /// A pi is running: an unfinished line is a write in progress, and waits for the next drain.

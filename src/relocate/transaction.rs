@@ -98,6 +98,10 @@ impl Transaction {
         &self.journal.record.moves
     }
 
+    pub fn is_undoable(&self) -> bool {
+        self.journal.record.run.is_some()
+    }
+
     /// Why a move could not be prepared. The transaction must be settled all the same.
     pub fn failure(&self) -> Option<Failure> {
         self.steps.iter().find_map(|step| step.failure.clone())
@@ -196,6 +200,8 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     /// The record is still in the journal, for a later run to settle.
     pub unfinished: bool,
+    /// The files that live moves displaced, which have no name any more.
+    pub old_files: Vec<fs_err::File>,
 }
 
 impl Outcome {
@@ -235,7 +241,8 @@ impl Settled {
         {
             outcome.trouble(&error);
         }
-        for step in self.transaction.steps {
+        for mut step in self.transaction.steps {
+            outcome.old_files.extend(step.take_old_file());
             let rolled_back = || step.failure.unwrap_or_else(|| Code::Interrupted.because("the move was taken back"));
             outcome.moves.push((step.mv, if step.stage == Stage::Moved { Ok(()) } else { Err(rolled_back()) }));
         }

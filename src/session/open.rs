@@ -27,7 +27,7 @@ pub struct Lease {
     pub sessions: Vec<OpenSession>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpenSession {
     /// Tells apart the sessions of one process.
     pub seat: u32,

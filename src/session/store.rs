@@ -122,6 +122,14 @@ impl Store {
         all.filter(|folder| dunce::canonicalize(folder).is_ok_and(|real| seen.insert(real))).collect()
     }
 
+    /// Costs no more in a large store than in a small one.
+    pub fn has_fewer_files_than(&self, limit: usize) -> bool {
+        let defaults = paths::entries(&self.sessions_dir()).map(|entry| entry.path());
+        let folders = defaults.chain([self.home(&self.launch_dir).dir]);
+        // A folder counts too, since an empty one also has to be looked into.
+        folders.flat_map(|folder| paths::entries(&folder).map(drop).chain([()])).take(limit).count() < limit
+    }
+
     /// The command that resumes the session in `file`. pi finds an id only from the right directory.
     pub fn resume_command(&self, cwd: &Path, file: &Path, id: &str) -> String {
         let home = self.home(cwd).dir;

@@ -8,7 +8,7 @@ function __pi_cwd_complete
             case :directories
                 __fish_complete_directories "$current"
             case :files
-                test -n "$current"; and __fish_complete_path "$current"
+                test -n "$current"; and complete --do-complete "'' $current"
             case '*'
                 printf '%s\n' $line
         end
