@@ -45,13 +45,18 @@ const cwd =
     const [file] = generate(world.folderOf(world.a), world.a, 1, size * MB);
     const pi = await world.rpc({ args: ["--session", file], load: [REPO] });
     const next = toAndFro(world);
-    const reopen = async (): Promise<Sample> => {
+    world.mkdir(".pi/agent/pi-cwd/journal");
+    const whenQuiet = (act: (sessionPath: string) => Promise<unknown>) => async (): Promise<Sample> => {
       await until(() => fs.readdirSync(world.path(".pi/agent/pi-cwd/journal")).length === 0);
       const sessionPath = await pi.file();
-      return timed(() => pi.send("switch_session", { sessionPath }));
+      return timed(() => act(sessionPath));
     };
-    world.mkdir(".pi/agent/pi-cwd/journal");
-    const samples = await race(size < 10 ? 31 : 9, reopen, () => timed(() => pi.moveTo(next()[1])));
+    const reopen = whenQuiet((sessionPath) => pi.send("switch_session", { sessionPath }));
+    const samples = await race(
+      size < 10 ? 61 : 21,
+      reopen,
+      whenQuiet(() => pi.moveTo(next()[1])),
+    );
     return row(`\`/cwd\`, ${size} MB${others ? `, among ${others.toLocaleString("en")} sessions` : ""}`, samples);
   };
 
@@ -96,7 +101,7 @@ const from =
     };
     return row(
       `\`mv --from\`, ${count.toLocaleString("en")} sessions`,
-      await race(count < 10_000 ? 7 : 3, () => copyAndRemove(world, world.folderOf(at)), ours),
+      await race(count < 10_000 ? 9 : 3, () => copyAndRemove(world, world.folderOf(at)), ours),
     );
   };
 
@@ -135,23 +140,17 @@ const tab: Bench = async (world) => {
   return row("Tab, 10,000 directories", samples);
 };
 
-const start =
-  (...others: string[]): Bench =>
-  async (world) => {
-    const extensions = others.map((name) => world.write(name, "export default function (): void {}"));
-    const startWith = (load: string[]) => async (): Promise<Sample> => {
-      let pi: { quit(): Promise<void> } | undefined;
-      const sample = await timed(async () => {
-        pi = await world.rpc({ load });
-      });
-      await pi?.quit();
-      return sample;
-    };
-    return row(
-      `pi's start-up${others.length ? ", beside another extension" : ""}`,
-      await race(31, startWith(extensions), startWith([...extensions, REPO])),
-    );
+const start: Bench = async (world) => {
+  const startWith = (load: string[]) => async (): Promise<Sample> => {
+    let pi: { quit(): Promise<void> } | undefined;
+    const sample = await timed(async () => {
+      pi = await world.rpc({ load });
+    });
+    await pi?.quit();
+    return sample;
   };
+  return row("pi's start-up", await race(61, startWith([]), startWith([REPO])));
+};
 
 const cache =
   (option: string): Bench =>
@@ -169,7 +168,7 @@ const BENCHES: Record<string, Bench[]> = {
   from: [from(3000), from(30_000)],
   ls: [ls],
   tab: [tab],
-  start: [start(), start("other.ts")],
+  start: [start],
   cache: [cache(""), cache("--keep-cache")],
 };
 

@@ -31,7 +31,7 @@ struct LiveMove {
 #[derive(Default)]
 pub(super) struct Moves {
     by_seat: BTreeMap<u32, LiveMove>,
-    repointing: Vec<JoinHandle<()>>,
+    closing: Vec<JoinHandle<()>>,
 }
 
 impl Moves {
@@ -129,39 +129,34 @@ impl Moves {
         Ok(())
     }
 
-    pub fn wait_for_forks(self) {
-        self.repointing.into_iter().for_each(|thread| drop(thread.join()));
+    pub fn wait_until_closed(self) {
+        self.closing.into_iter().for_each(|thread| drop(thread.join()));
     }
 
-    /// Returns warnings. In a large store, forks are repointed after the answer has gone out.
+    /// Returns warnings. The record is closed, and a large store searched for forks, after the answer has gone out.
     fn complete(&mut self, host: &Host, lock: &StoreLock, seat: u32, live: LiveMove) -> Vec<String> {
         if let Err(error) = ensure_alone(host, seat, &live.transaction) {
             // The other pi writes by the old name, which leads to the new file for as long as it stays.
             return vec![format!("{error}, so its old file name stays until that pi has quit")];
         }
         let from_shell = live.transaction.is_undoable();
-        let settled = live.transaction.settle(|_| Way::Forward);
-        let store = host.store.clone();
-        let close = move |lock: Option<&StoreLock>| -> Result<Vec<String>> {
-            let mut forks = Forks::scan(&store, settled.moved());
-            let outcome = match lock {
-                Some(lock) => settled.close(lock, &mut forks),
-                None => settled.close(&StoreLock::acquire(&store)?, &mut forks),
-            };
-            // Freeing a large file's blocks takes a while, and happens when it is let go.
-            thread::spawn(move || drop(outcome.old_files));
-            Ok(outcome.warnings)
-        };
+        let mut settled = live.transaction.settle(|_| Way::Forward);
         // The shell waits for all of it, so that an `undo` can follow at once.
-        if from_shell || host.store.has_fewer_files_than(QUICK_SCAN) {
-            return close(Some(lock)).unwrap_or_default();
+        let is_awaited = from_shell || host.store.has_fewer_files_than(QUICK_SCAN);
+        let mut forks = is_awaited.then(|| Forks::scan(&host.store, settled.moved()));
+        if let Some(mut forks) = forks.take_if(|forks| from_shell || settled.moved().any(|mv| forks.any_of(mv))) {
+            return settled.close(lock, &mut forks).warnings;
         }
-        self.repointing.retain(|thread| !thread.is_finished());
-        self.repointing.push(thread::spawn(move || {
-            let notices: Vec<_> = close(None).unwrap_or_default().iter().map(Notice::warning).collect();
-            send(&json!({ "seat": seat, "notices": notices }));
+        let (store, warnings) = (host.store.clone(), std::mem::take(&mut settled.outcome.warnings));
+        self.closing.retain(|thread| !thread.is_finished());
+        self.closing.push(thread::spawn(move || {
+            let mut forks = forks.unwrap_or_else(|| Forks::scan(&store, settled.moved()));
+            if let Ok(lock) = StoreLock::acquire(&store) {
+                let notices: Vec<_> = settled.close(&lock, &mut forks).warnings.iter().map(Notice::warning).collect();
+                send(&json!({ "seat": seat, "notices": notices }));
+            }
         }));
-        Vec::new()
+        warnings
     }
 
     fn find(&mut self, lock: &StoreLock, step: &StepOf) -> Result<&mut LiveMove> {

@@ -51,7 +51,7 @@ pub fn serve() -> Result<()> {
     }
     let settled = moves.settle_all(&host);
     host.seats.close_all(&host.store);
-    moves.wait_for_forks();
+    moves.wait_until_closed();
     settled
 }
 

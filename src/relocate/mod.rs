@@ -4,6 +4,7 @@
 //! transaction is that two copies of a session never both grow, so whoever finds two can always
 //! tell which one holds everything. Nothing is deleted outside [`erase`].
 
+mod aside;
 pub mod batch;
 mod disk;
 pub mod doctor;

@@ -251,10 +251,6 @@ impl Step {
         Ok(())
     }
 
-    pub(super) fn take_old_file(&mut self) -> Option<File> {
-        self.tail.take().map(|tail| tail.old)
-    }
-
     fn remove_temps(&self) -> Result<()> {
         for file in [&self.mv.source, &self.mv.dest] {
             erase::scratch(&self.temp_beside(file))?;

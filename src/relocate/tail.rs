@@ -11,12 +11,13 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use fs_err::{File, OpenOptions};
 
+use super::aside::ClosedAside;
 use super::disk;
 use crate::session::{Header, compare};
 
 /// The old file, held open so that it can still be read when it has no name.
 pub struct Tail {
-    pub old: File,
+    old: ClosedAside,
     /// The copy has everything before this offset.
     pub carried: u64,
     /// A pi is running: an unfinished line is a write in progress, and waits for the next drain.
@@ -31,7 +32,7 @@ impl Tail {
         if Header::read(&old)?.line != header || old.metadata()?.len() < carried {
             bail!(disk::changed_meanwhile(path));
         }
-        Ok(Self { old, carried, live, unsynced: false })
+        Ok(Self { old: ClosedAside::new(old), carried, live, unsynced: false })
     }
 
     /// Takes the old name away by `act`, with nothing lost on either side of that instant.
@@ -50,8 +51,8 @@ impl Tail {
         }
         self.unsynced = true;
         let mut copy = OpenOptions::new().append(true).open(copy)?;
-        (&self.old).seek(SeekFrom::Start(self.carried))?;
-        let mut rest = BufReader::new((&self.old).take(length.saturating_sub(self.carried)));
+        (&*self.old).seek(SeekFrom::Start(self.carried))?;
+        let mut rest = BufReader::new((&*self.old).take(length.saturating_sub(self.carried)));
         let mut line = Vec::new();
         while rest.read_until(b'\n', &mut line)? > 0 && (line.ends_with(b"\n") || !self.live) {
             append_whole(&mut copy, &line)?;

@@ -200,8 +200,6 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     /// The record is still in the journal, for a later run to settle.
     pub unfinished: bool,
-    /// The files that live moves displaced, which have no name any more.
-    pub old_files: Vec<fs_err::File>,
 }
 
 impl Outcome {
@@ -241,8 +239,7 @@ impl Settled {
         {
             outcome.trouble(&error);
         }
-        for mut step in self.transaction.steps {
-            outcome.old_files.extend(step.take_old_file());
+        for step in self.transaction.steps {
             let rolled_back = || step.failure.unwrap_or_else(|| Code::Interrupted.because("the move was taken back"));
             outcome.moves.push((step.mv, if step.stage == Stage::Moved { Ok(()) } else { Err(rolled_back()) }));
         }

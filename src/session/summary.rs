@@ -26,18 +26,19 @@ impl Summary {
         let mut head = Vec::new();
         let mut first_message = None;
         for limit in [END, 4 * END, REACH] {
-            let more = limit.min(session.size).saturating_sub(head.len() as u64);
-            head.reserve_exact(more as usize);
-            (&file).take(more).read_to_end(&mut head)?;
+            let have = head.len();
+            head.resize(limit.min(session.size) as usize, 0);
+            file.read_exact(&mut head[have..])?;
             first_message = entries_with(&head, b"\"user\"").find_map(|entry| user_text(&entry));
             if first_message.is_some() || limit >= session.size {
                 break;
             }
         }
-        let mut tail = Vec::with_capacity(END as usize);
+        let mut tail = Vec::new();
         if session.size > head.len() as u64 {
-            file.seek(SeekFrom::Start(session.size.saturating_sub(END)))?;
-            file.take(END).read_to_end(&mut tail)?;
+            tail.resize(END as usize, 0);
+            file.seek(SeekFrom::Start(session.size - END))?;
+            file.read_exact(&mut tail)?;
         }
         let last_naming =
             |bytes| entries_with(bytes, b"\"session_info\"").filter(|entry| entry["type"] == "session_info").last();
