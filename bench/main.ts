@@ -157,9 +157,9 @@ const cache =
   async (world) => {
     const [file] = generate(world.folderOf(world.a), world.a, 1, 0.3 * MB);
     const pi = await world.talking({ args: ["--session", file] });
-    await pi.moveTo(`${option} ${world.b}`);
+    await pi.moveTo(option + world.b);
     await pi.say("next");
-    return `| Prefix shared after \`/cwd ${option}\`, 300 kB | | ${(100 * sharedPrefix(...world.model.requests)).toFixed(1)}% | | |`;
+    return `| Prefix shared after \`/cwd ${option}PATH\`, 300 kB | | ${(100 * sharedPrefix(...world.model.requests)).toFixed(1)}% | | |`;
   };
 
 const BENCHES: Record<string, Bench[]> = {
@@ -169,7 +169,7 @@ const BENCHES: Record<string, Bench[]> = {
   ls: [ls],
   tab: [tab],
   start: [start],
-  cache: [cache(""), cache("--keep-cache")],
+  cache: [cache(""), cache("--keep-cache ")],
 };
 
 console.log(HEADING);

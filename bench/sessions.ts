@@ -1,4 +1,7 @@
-/** Generated sessions, shaped like pi's own: a system prompt, then turns with a tool call and its result. */
+/**
+ * Generated sessions, shaped like pi's own: a system prompt, then turns with a tool call and its result.
+ * An entry averages just under 1 kB, as in the real session among pi's own test fixtures.
+ */
 
 import fs from "node:fs";
 import { join } from "node:path";
@@ -15,10 +18,10 @@ function* messages(): Generator<object> {
   yield { role: "system", content: "", sections: { preamble: text(6000)[0]?.text } };
   for (let turn = 0; ; turn++) {
     const call = { type: "toolCall", id: `call_${turn}`, name: "read", arguments: { path: "file" } };
-    yield { role: "user", content: text(200) };
+    yield { role: "user", content: text(120) };
     yield { ...ASSISTANT, stopReason: "toolUse", content: [call] };
-    yield { role: "toolResult", toolCallId: call.id, toolName: "read", isError: false, content: text(6000) };
-    yield { ...ASSISTANT, stopReason: "stop", content: text(600) };
+    yield { role: "toolResult", toolCallId: call.id, toolName: "read", isError: false, content: text(2000) };
+    yield { ...ASSISTANT, stopReason: "stop", content: text(400) };
   }
 }
 

@@ -2,7 +2,8 @@
 
 import { Type } from "typebox";
 import { negotiate, situation } from "./move.ts";
-import { complaint, type Instance, type Seat, shared } from "./seat.ts";
+import { complaint } from "./notify.ts";
+import type { Instance, Seat } from "./seat.ts";
 
 const NAME = "change_directory";
 
@@ -46,11 +47,11 @@ export function registerAgentTool(instance: Instance, seat: Seat): void {
     executionMode: "sequential",
 
     async execute(_id, { path }, _signal, _onUpdate, ctx) {
-      const now = situation(instance, ctx);
-      const verdict = await shared()
-        .helper.insist("read", { seat: seat.number, text: path, by: "agent", situation: now })
-        .then((first) => negotiate(ctx, seat, now, first))
-        .catch((error) => Promise.reject(new Error(complaint(error).text)));
+      const verdict = await negotiate(ctx, seat, situation(instance, ctx), { text: path, by: "agent" }).catch(
+        (error) => {
+          throw new Error(complaint(error).text);
+        },
+      );
       if (!verdict) throw new Error("The user declined the move.");
       const going = verdict.kind === "go";
       if (going) seat.requested = { order: verdict.order, resume: true };

@@ -46,7 +46,7 @@ export class Helper {
     });
   }
 
-  /** For the steps of a move, which a new helper can take up from the journal. */
+  /** For calls that a new helper can take up: questions, and the steps of a move that is in the journal. */
   async insist<Op extends keyof Calls>(op: Op, args: Calls[Op][0]): Promise<Calls[Op][1]> {
     try {
       return await this.call(op, args);

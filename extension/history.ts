@@ -2,8 +2,8 @@
 
 import type { CustomEntry, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { TruncatedText } from "@earendil-works/pi-tui";
+import { printable } from "./notify.ts";
 import type { Visit } from "./protocol.ts";
-import { printable } from "./seat.ts";
 
 const MOVE_ENTRY = "pi-cwd";
 const PIN_ENTRY = "pi-cwd-pin";

@@ -9,8 +9,9 @@ import { addCompletion } from "./complete.ts";
 import { processDir } from "./helper.ts";
 import { recordVisit } from "./history.ts";
 import { enterDirectory, type Switch, step } from "./move.ts";
+import { complaint, refusal, tell } from "./notify.ts";
 import type { Notice } from "./protocol.ts";
-import { complaint, type Instance, type Seat, shared, takeSeat, tell } from "./seat.ts";
+import { type Instance, type Seat, shared, takeSeat } from "./seat.ts";
 
 export function registerLifecycle(instance: Instance): void {
   const { pi } = instance;
@@ -111,12 +112,12 @@ async function takeInLateEntries(seat: Seat, switching: Switch, ctx: ExtensionCo
 }
 
 async function close(seat: Seat, isLeavingTerminal: boolean): Promise<void> {
-  seat.requested?.report?.({ status: "failed", error: { code: "REFUSED", message: "that pi left the session first" } });
+  seat.requested?.report?.({ status: "failed", error: refusal("that pi left the session first") });
   const closing = shared().helper.call("close", { seat: seat.number });
   shared().seats.delete(seat);
   const resume = await closing.catch(() => null);
   // pi's own hint, which is printed before this, offers only a fork in the directory where the shell still is.
-  if (resume && seat.hasMoved && isLeavingTerminal) {
+  if (resume && shared().hasMoved && isLeavingTerminal) {
     process.once("exit", () => process.stdout.write(`The session has moved. To resume it from here:\n${resume}\n`));
   }
 }

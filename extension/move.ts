@@ -2,13 +2,13 @@
 
 import { resolve } from "node:path";
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { PiCwdError } from "./binary.ts";
 import { keptPatches, lastRequestTokens, modelKeepsPrefix } from "./cache.ts";
 import { type Choices, capture, declarations } from "./carry.ts";
 import { processDir } from "./helper.ts";
 import { pinLeaf, visitOf } from "./history.ts";
-import type { Arrival, Notice, Prepared, Situation, Step, Verdict } from "./protocol.ts";
-import { complaint, type Instance, refusal, type Seat, shared, tell } from "./seat.ts";
+import { complaint, tell } from "./notify.ts";
+import type { Arrival, Notice, Order, Prepared, Situation, Step, Verdict } from "./protocol.ts";
+import { type Instance, type Seat, shared } from "./seat.ts";
 
 type SessionManager = ExtensionContext["sessionManager"];
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
@@ -44,9 +44,13 @@ export async function negotiate(
   ctx: ExtensionContext,
   seat: Seat,
   situation: Situation,
-  first: Verdict,
+  wish: { text: string; by: "user" | "agent" } | { order: Order },
 ): Promise<Exclude<Verdict, { kind: "ask" }> | undefined> {
-  let verdict = first;
+  const { helper } = shared();
+  const about = { seat: seat.number, situation };
+  let verdict = await ("order" in wish
+    ? helper.insist("check", { ...about, ...wish })
+    : helper.insist("read", { ...about, ...wish }));
   while (verdict.kind === "ask") {
     const { title, choices } = verdict;
     const labels = choices.map(({ label }) => label);
@@ -56,7 +60,7 @@ export async function negotiate(
         : (await ctx.ui.confirm(title, labels.join())) && labels[0];
     const order = choices.find(({ label }) => label === picked)?.order;
     if (!order) return undefined;
-    verdict = await shared().helper.call("check", { seat: seat.number, order, situation });
+    verdict = await helper.insist("check", { ...about, order });
   }
   return verdict;
 }
@@ -110,11 +114,7 @@ export async function move(
         fresh ?? ctx,
         await helper.insist("abort", step(seat, switching)).catch((error) => [complaint(error, "warning")]),
       );
-      throw (
-        switching.veto ??
-        failure ??
-        new PiCwdError(refusal("another extension cancelled the move; nothing was changed"))
-      );
+      throw switching.veto ?? failure ?? new Error("another extension cancelled the move; nothing was changed");
     }
     enterDirectory(switching);
     const closing = await helper
@@ -123,7 +123,7 @@ export async function move(
     const astray: Notice = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
     tell(fresh, [...(fresh.cwd === prepared.cwd ? prepared.notices : [astray]), ...switching.notices, ...closing]);
     if (queued.length > 0) handBack(fresh, queued);
-    seat.hasMoved = true;
+    shared().hasMoved = true;
     return fresh;
   } finally {
     seat.switching = undefined;

@@ -4,10 +4,12 @@ import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
 import { guardAgentMoves } from "./agent-tool.ts";
 import { PACKAGE_DIR } from "./binary.ts";
 import { registerCache } from "./cache.ts";
-import { registerCommand, takeRequest } from "./command.ts";
+import { registerCommand } from "./command.ts";
 import { registerHistory } from "./history.ts";
 import { registerLifecycle } from "./lifecycle.ts";
-import { complaint, type Instance, tell } from "./seat.ts";
+import { complaint, tell } from "./notify.ts";
+import { takeRequest } from "./requests.ts";
+import type { Instance } from "./seat.ts";
 import { watchTraffic } from "./traffic.ts";
 
 export function register(pi: ExtensionAPI): void {

@@ -4,10 +4,10 @@
  */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { PiCwdError } from "./binary.ts";
 import { Helper, PROTOCOL } from "./helper.ts";
 import type { Switch } from "./move.ts";
-import type { ErrorReport, Notice, OpenSession, Order, Reply, Request } from "./protocol.ts";
+import { refusal, tell } from "./notify.ts";
+import type { OpenSession, Order, Reply, Request } from "./protocol.ts";
 import type { Message, Traffic } from "./traffic.ts";
 
 /** One loading of the extension, for one session. */
@@ -39,13 +39,14 @@ export interface Seat {
   held: Message[];
   switching?: Switch | undefined;
   requested?: Requested | undefined;
-  hasMoved: boolean;
 }
 
 interface Shared {
   helper: Helper;
   seats: Set<Seat>;
   lastSeat: number;
+  /** From then on, pi is no longer where the user's shell is. */
+  hasMoved?: boolean;
 }
 
 export function shared(): Shared {
@@ -73,7 +74,7 @@ export function takeSeat(instance: Instance, ctx: ExtensionContext): Seat {
   const marks = [ctx.sessionManager, ctx.sessionManager.getSessionFile()];
   const left =
     instance.seat ?? [...shared().seats].find(({ successor }) => successor && marks.includes(successor as string));
-  const seat = left ?? { number: ++shared().lastSeat, busy: false, held: [], hasMoved: false };
+  const seat = left ?? { number: ++shared().lastSeat, busy: false, held: [] };
   shared().seats.add(Object.assign(seat, { instance, successor: undefined }));
   Object.assign(instance, { seat, ctx });
   return seat;
@@ -83,40 +84,4 @@ export function reply({ name }: Request, reply: Reply): void {
   shared()
     .helper.call("reply", { name, reply })
     .catch(() => {});
-}
-
-export function refusal(message: string): ErrorReport {
-  return { code: "REFUSED", message };
-}
-
-/** By shape and not by class: the helper was made by an earlier loading of this code. */
-export function describe(error: unknown): ErrorReport {
-  if (!(error instanceof Error)) return refusal(String(error));
-  if (error.name !== PiCwdError.name) return refusal(error.message);
-  const { code, message, hint } = error as PiCwdError;
-  return { code: code === "HELPER" ? "REFUSED" : code, message, ...(hint && { hint }) };
-}
-
-export function complaint(error: unknown, level: Notice["level"] = "error"): Notice {
-  const { message, hint } = describe(error);
-  return { level, text: hint ? `${message}\nhint: ${hint}` : message };
-}
-
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n]/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
-}
-
-/** Never throws. Without a user interface, or with a context that has gone stale, it uses standard error. */
-export function tell(ctx: ExtensionContext | undefined, notices: Notice[]): void {
-  // In the TUI, one info notice replaces the one before it.
-  const info = notices.filter(({ level }) => level === "info").map(({ text }) => text);
-  const joined: Notice[] = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];
-  for (const { level, text } of [...joined, ...notices.filter(({ level }) => level !== "info")]) {
-    try {
-      if (!ctx?.hasUI) throw new Error("nobody to notify");
-      ctx.ui.notify(printable(text), level);
-    } catch {
-      console.error(printable(text));
-    }
-  }
 }

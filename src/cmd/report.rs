@@ -9,7 +9,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::output::{Output, Partial};
 use crate::cli::Change;
 use crate::error::Code;
-use crate::relocate::batch::{Moved, Mover, Report, Status};
+use crate::relocate::batch::Mover;
+use crate::relocate::report::{Moved, Report, Status};
 use crate::session::Store;
 use crate::text::{count, show};
 

@@ -28,6 +28,13 @@ struct LiveMove {
     handed_over: bool,
 }
 
+impl LiveMove {
+    /// Returns warnings.
+    fn take_back(self, lock: &StoreLock) -> Vec<String> {
+        self.transaction.settle(|_| Way::Back).close(lock, &mut Forks::default()).warnings
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Moves {
     by_seat: BTreeMap<u32, LiveMove>,
@@ -67,7 +74,7 @@ impl Moves {
             &ProgressBar::hidden(),
         )?;
         if let Some(failure) = transaction.failure() {
-            transaction.settle(|_| Way::Back).close(&lock, &mut Forks::default());
+            LiveMove { transaction, handed_over: false }.take_back(&lock);
             bail!(failure);
         }
         let ticket = transaction.name().to_owned();
@@ -97,7 +104,8 @@ impl Moves {
             draft: old.draft || mv.unwritten,
             ..old
         };
-        result.and(host.seats.open(&host.store, session))
+        host.seats.set(session);
+        result
     }
 
     pub fn commit(&mut self, host: &Host, step: &StepOf, arrival: &Arrival) -> Result<Vec<Notice>> {
@@ -112,21 +120,23 @@ impl Moves {
 
     pub fn abort(&mut self, host: &Host, step: &StepOf) -> Result<Vec<Notice>> {
         let lock = StoreLock::acquire(&host.store)?;
-        let outcome = self.take(&lock, step)?.transaction.settle(|_| Way::Back).close(&lock, &mut Forks::default());
-        Ok(outcome.warnings.iter().map(Notice::warning).collect())
+        Ok(self.take(&lock, step)?.take_back(&lock).iter().map(Notice::warning).collect())
     }
 
-    /// pi is gone. A move that it had followed is completed, and any other taken back.
-    pub fn settle_all(&mut self, host: &Host) -> Result<()> {
-        while let Some((seat, live)) = self.by_seat.pop_first() {
-            let lock = StoreLock::acquire(&host.store)?;
-            if live.handed_over {
-                self.complete(host, &lock, seat, live);
-            } else {
-                live.transaction.settle(|_| Way::Back).close(&lock, &mut Forks::default());
-            }
+    /// pi has left the session. A move that it had followed is completed, and any other taken back.
+    pub fn settle(&mut self, host: &Host, seat: u32) -> Result<()> {
+        let Some(live) = self.by_seat.remove(&seat) else { return Ok(()) };
+        let lock = StoreLock::acquire(&host.store)?;
+        if live.handed_over {
+            self.complete(host, &lock, seat, live);
+        } else {
+            live.take_back(&lock);
         }
         Ok(())
+    }
+
+    pub fn settle_all(&mut self, host: &Host) -> Result<()> {
+        self.by_seat.keys().copied().collect::<Vec<_>>().into_iter().try_for_each(|seat| self.settle(host, seat))
     }
 
     pub fn wait_until_closed(self) {

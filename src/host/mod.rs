@@ -23,6 +23,7 @@ use self::seats::Seats;
 use crate::error::Failure;
 use crate::relocate::{recover, request};
 use crate::session::Store;
+use crate::session::open::OpenSession;
 use crate::settings::Settings;
 
 /// What every part of the helper needs.
@@ -48,6 +49,8 @@ pub fn serve() -> Result<()> {
             Ok(value) => send(&json!({ "id": id, "ok": value })),
             Err(error) => send(&json!({ "id": id, "error": Failure::of(&error) })),
         }
+        // After the answer, so that pi need not wait for it. A failure is reported where the lease is needed.
+        let _ = host.seats.ensure_published(&host.store);
     }
     let settled = moves.settle_all(&host);
     host.seats.close_all(&host.store);
@@ -57,26 +60,11 @@ pub fn serve() -> Result<()> {
 
 fn answer(host: &mut Host, moves: &mut Moves, op: Op) -> Result<Value> {
     Ok(match op {
-        Op::Open { session, recover } => {
-            let seat = session.seat;
-            let mut notices = Vec::new();
-            let leased =
-                host.seats.open(&host.store, session).context("this session is not protected from other moves");
-            match leased.and_then(|()| {
-                if recover {
-                    recover::if_needed(&host.store, Some(&host.seats.held(seat)?))
-                } else {
-                    Ok(Default::default())
-                }
-            }) {
-                Ok(recovery) => notices.extend(recovery.warnings.into_iter().map(Notice::warning)),
-                Err(error) => notices.push(Notice::warning(Failure::of(&error).explained())),
-            }
-            let settings = Settings::load(&host.store.agent_dir)
-                .inspect_err(|error| notices.push(Notice::warning(Failure::of(error).explained())));
-            json!({ "agentTool": settings.is_ok_and(|settings| settings.agent_tool), "notices": notices })
+        Op::Open { session, recover } => open(host, session, recover),
+        Op::Close { seat } => {
+            moves.settle(host, seat)?;
+            to_value(host.seats.close(&host.store, seat)?)?
         }
-        Op::Close { seat } => to_value(host.seats.close(&host.store, seat)?)?,
         Op::Complete { seat, text } => to_value(command::complete(&host.store, &host.seats.get(seat)?.base(), &text))?,
         Op::Read { seat, text, by, situation } => to_value(decide::read(host, seat, &text, by, &situation)?)?,
         Op::Check { seat, order, situation } => to_value(decide::check(host, seat, order, &situation)?)?,
@@ -89,4 +77,19 @@ fn answer(host: &mut Host, moves: &mut Moves, op: Op) -> Result<Value> {
         Op::Abort(step) => to_value(moves.abort(host, &step)?)?,
         Op::Reply { name, reply } => to_value(request::answer(host.seats.lease_dir()?, &name, &reply)?)?,
     })
+}
+
+/// Never fails: whatever goes wrong here, pi goes on, and the user is told.
+fn open(host: &mut Host, session: OpenSession, recover: bool) -> Value {
+    let seat = session.seat;
+    host.seats.set(session);
+    let mut lease_and_recover = || -> Result<Vec<String>> {
+        host.seats.ensure_published(&host.store).context("this session is not protected from other moves")?;
+        Ok(if recover { recover::if_needed(&host.store, Some(&host.seats.held(seat)?))?.warnings } else { Vec::new() })
+    };
+    let mut warnings = lease_and_recover().unwrap_or_else(|error| vec![Failure::of(&error).explained()]);
+    let settings =
+        Settings::load(&host.store.agent_dir).inspect_err(|error| warnings.push(Failure::of(error).explained()));
+    let notices: Vec<_> = warnings.iter().map(Notice::warning).collect();
+    json!({ "agentTool": settings.is_ok_and(|settings| settings.agent_tool), "notices": notices })
 }

@@ -94,16 +94,13 @@ impl Seats {
         self.holder.as_ref().context("the helper could not take a lease")
     }
 
-    /// Takes the lease on a session, or brings it up to date.
-    pub fn open(&mut self, store: &Store, session: OpenSession) -> Result<()> {
-        if self.seats.get(&session.seat).is_some_and(|seat| seat.session == session) {
-            return self.ensure_published(store);
-        }
-        let anchor =
-            self.seats.remove(&session.seat).filter(|old| old.session.cwd == session.cwd).and_then(|old| old.anchor);
+    /// Notes a session, or a change in it. [`Self::ensure_published`] tells other processes.
+    pub fn set(&mut self, session: OpenSession) {
+        let old = self.seats.remove(&session.seat);
+        self.is_published &= old.as_ref().is_some_and(|old| old.session == session);
+        let anchor = old.filter(|old| old.session.cwd == session.cwd).and_then(|old| old.anchor);
         let anchor = anchor.or_else(|| File::open(&session.cwd).ok());
         self.seats.insert(session.seat, Seat { session, anchor });
-        self.publish(store)
     }
 
     /// Returns the command that resumes the session, if it has a file.

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
-use serde::Serialize;
 
 use super::forks::Forks;
 use super::journal::{self, Run, StoreLock};
 use super::plan::{Move, Plan};
+use super::report::{Failed, Moved, Report, Status};
 use super::request::{self, Reply};
 use super::transaction::Transaction;
 use super::{interrupt, recover};
 use crate::error::{Code, Failure};
-use crate::paths::folder_of;
+use crate::paths::{self, folder_of};
 use crate::session::find::Found;
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
@@ -37,48 +37,6 @@ impl Room {
     pub fn is_full(self, files: usize, bytes: u64) -> bool {
         files >= Self::FILES || bytes >= self.bytes
     }
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct Report {
-    pub sessions: Vec<Moved>,
-    pub failed: Vec<Failed>,
-    /// Forks that were pointed at their parent's new file.
-    pub repointed: usize,
-    #[serde(skip)]
-    pub warnings: Vec<String>,
-}
-
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Moved {
-    pub id: String,
-    pub status: Status,
-    pub cwd: Option<PathBuf>,
-    /// For a queued move, still the old file.
-    pub path: PathBuf,
-    pub old_cwd: Option<PathBuf>,
-    pub old_path: PathBuf,
-    /// The process of the pi that has it open.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pid: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Moved,
-    Unchanged,
-    /// A busy pi will move it when its run has settled.
-    Queued,
-    /// `--dry-run`.
-    Planned,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Failed {
-    pub path: PathBuf,
-    pub error: Failure,
 }
 
 pub struct Mover<'a> {
@@ -126,14 +84,15 @@ impl<'a> Mover<'a> {
     /// Announces how much is going to be moved.
     pub fn expect(&mut self, files: usize, bytes: u64) {
         self.room = Room::for_total(bytes);
-        self.progress.set_length(bytes);
         if self.dry_run || (files < Room::FILES && bytes < 128 << 20) {
             self.progress = ProgressBar::hidden();
         }
+        self.progress.set_length(bytes);
     }
 
     /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
     pub fn add(&mut self, path: &Path, plan: Result<Plan>) -> Result<()> {
+        interrupt::check()?;
         if let Some(plan) = plan.as_ref().ok().filter(|plan| plan.chosen_by_project) {
             let warning =
                 format!("the target's .pi/settings.json keeps its sessions in {}", show(folder_of(&plan.mv.dest)));
@@ -179,6 +138,21 @@ impl<'a> Mover<'a> {
         let holders: Vec<_> = self.open.holders(&old_path, &found.id).cloned().collect();
         let held = match &holders[..] {
             [] => return Ok(false),
+            // A copy of an open session: that pi would move its own file, and not this one.
+            [held]
+                if old_path.exists()
+                    && held
+                        .session
+                        .file
+                        .as_ref()
+                        .is_some_and(|own| own.exists() && !paths::same_file(own, &old_path)) =>
+            {
+                bail!(
+                    Code::SessionOpen
+                        .because(format!("another file of this session is {}", held.describe()))
+                        .hint("see `pi-cwd doctor`")
+                )
+            }
             [held] => held,
             all => {
                 let places: Vec<_> = all.iter().map(|held| held.describe()).collect();
@@ -222,7 +196,8 @@ impl<'a> Mover<'a> {
         if let Err(error) = result {
             sources.iter().for_each(|source| self.fail(source, Failure::of(&error)));
         }
-        interrupt::check().inspect_err(|_| self.progress.finish_and_clear())
+        let was_stopped = self.report.failed.iter().any(|failed| failed.error.code == Code::Interrupted);
+        if was_stopped { interrupt::check() } else { Ok(()) }
     }
 
     fn run_batch(&mut self, lock: &StoreLock, mut plans: Vec<Plan>) -> Result<()> {

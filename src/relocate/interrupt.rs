@@ -1,5 +1,6 @@
 //! Ctrl-C ends the program at once, except inside a transaction, which first cleans up.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 
@@ -11,6 +12,7 @@ use crate::error::Code;
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static MAY_DIE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(AtomicBool::new(true)));
+thread_local!(static IGNORED: Cell<bool> = const { Cell::new(false) });
 
 pub fn install() -> Result<()> {
     for signal in [SIGINT, SIGTERM] {
@@ -28,8 +30,16 @@ pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Runs `work`, which tidies up after a move that has already taken effect, to its end.
+pub fn ignored<T>(work: impl FnOnce() -> T) -> T {
+    let before = IGNORED.replace(true);
+    let result = work();
+    IGNORED.set(before);
+    result
+}
+
 pub fn check() -> Result<()> {
-    if REQUESTED.load(SeqCst) {
+    if REQUESTED.load(SeqCst) && !IGNORED.get() {
         bail!(Code::Interrupted.because("interrupted").hint("nothing is half moved; the same command does the rest"));
     }
     Ok(())

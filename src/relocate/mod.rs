@@ -16,6 +16,7 @@ pub mod lease;
 pub mod plan;
 pub mod project;
 pub mod recover;
+pub mod report;
 pub mod request;
 mod sidecars;
 pub mod step;

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
-use super::batch::{Mover, Report};
+use super::batch::Mover;
 use super::forks::Forks;
-use super::plan::Plan;
+use super::journal::{self, Run};
+use super::plan::{Move, Plan};
+use super::report::Report;
 use super::undo;
 use crate::error::{Code, Failure};
 use crate::paths;
@@ -67,76 +69,99 @@ impl Renaming {
     }
 }
 
+/// The project's sessions, each with the directory that it goes to, and what else the store holds.
+#[derive(Default)]
+struct Members {
+    closed: Vec<(Session, PathBuf)>,
+    running: Vec<(Found, PathBuf)>,
+    forks: Forks,
+    other_dirs: BTreeSet<String>,
+}
+
+impl Members {
+    /// `done` are the moves that an interrupted run of this command has made.
+    fn find(mover: &mut Mover, renaming: &Renaming, done: &[Move]) -> Self {
+        let (store, mut members) = (mover.store, Self::default());
+        let arrived: HashSet<_> =
+            done.iter().filter(|mv| mv.old_cwd() != mv.new_cwd()).map(|mv| (&mv.dest, mv.new_cwd())).collect();
+        let old_folder = store.default_folder(Path::new(&renaming.old[0]));
+        for file in store.folders(renaming.own_folders(store)).iter().flat_map(|folder| store::files_in(folder)) {
+            let session = match Session::read(&file) {
+                Ok(session) => session,
+                // Without a header it belongs to no project, but the user would expect it to come along.
+                Err(error) if file.starts_with(&old_folder) => {
+                    match Failure::of(&error) {
+                        failure if failure.code == Code::NotASession => mover.report.warnings.push(failure.explained()),
+                        failure => mover.fail(&file, failure),
+                    }
+                    continue;
+                }
+                Err(_) => continue,
+            };
+            members.forks.note(&session);
+            let Some(cwd) = &session.header.cwd else { continue };
+            let is_open = mover.open.holders(&file, &session.header.id).next().is_some();
+            match renaming.place_of(cwd).filter(|_| !arrived.contains(&(&file, Some(cwd.into())))) {
+                Some(dir) if is_open => members.running.push((session.into(), dir)),
+                Some(dir) => members.closed.push((session, dir)),
+                None => drop(members.other_dirs.insert(cwd.clone())),
+            }
+        }
+        // A session in which nothing was said yet has a lease, but no header on the disk.
+        for session in mover.open.iter().map(|held| &held.session) {
+            let is_unwritten = session.file.as_ref().is_some_and(|file| !file.exists());
+            if is_unwritten && members.running.iter().all(|(found, _)| found.id != session.id) {
+                members
+                    .running
+                    .extend(renaming.place_of(&session.cwd.to_string_lossy()).map(|dir| (session.found(), dir)));
+            }
+        }
+        members
+    }
+}
+
 pub fn move_project(mut mover: Mover, old: &str, new: &Target) -> Result<Report> {
     let store = mover.store;
     let renaming = Renaming::new(store, old, new)?;
-    let project = (renaming.old[0].clone(), new.dir.clone());
+    let project = Some((renaming.old[0].clone(), new.dir.clone()));
     // A command that was cut short goes on as the same one, so that one `undo` takes all of it back.
-    let resumed = undo::last(store)?.filter(|last| !last.finished && last.run.project.as_ref() == Some(&project));
-    let arrived: HashSet<_> = resumed
-        .iter()
-        .flat_map(|last| &last.moves)
-        .filter(|mv| mv.old_cwd() != mv.new_cwd())
-        .map(|mv| (&mv.dest, mv.new_cwd()))
-        .collect();
-    mover.run = resumed
-        .as_ref()
-        .map(|last| last.run.clone())
-        .or(mover.run.map(|run| super::journal::Run { project: Some(project), ..run }));
+    let resumed = undo::last(store)?.filter(|last| !last.finished && last.run.project == project);
+    let (run, done) = resumed
+        .map_or_else(|| (Run { id: journal::unique_name(), project }, Vec::new()), |last| (last.run, last.moves));
 
-    let (mut forks, mut others, mut sessions) = (Forks::default(), BTreeSet::new(), Vec::new());
-    for session in store::scan(store.folders(renaming.own_folders(store))) {
-        forks.note(&session);
-        let Some(cwd) = &session.header.cwd else { continue };
-        match renaming.place_of(cwd).filter(|_| !arrived.contains(&(&session.path, Some(cwd.into())))) {
-            Some(dir) => sessions.push((session, dir)),
-            None => drop(others.insert(cwd.clone())),
+    let Members { closed, running, forks, other_dirs } = Members::find(&mut mover, &renaming, &done);
+    if closed.is_empty() && running.is_empty() && done.is_empty() && mover.report.failed.is_empty() {
+        bail!(no_match(&renaming, &other_dirs));
+    }
+    (mover.run, mover.forks) = (Some(run.clone()), Some(forks));
+    move_closed(&mut mover, closed)?;
+    for (found, dir) in running {
+        if let Err(error) = Target::existing(&dir).and_then(|target| mover.move_one(&found, &target)) {
+            mover.fail(&found.file.unwrap_or_default(), Failure::of(&error));
         }
     }
-    let (open, closed): (Vec<_>, Vec<_>) = sessions
-        .into_iter()
-        .partition(|(session, _)| mover.open.holders(&session.path, &session.header.id).next().is_some());
-    let mut running: Vec<(Found, PathBuf)> = open.into_iter().map(|(session, dir)| (session.into(), dir)).collect();
-    for held in mover.open.iter().filter(|held| held.session.file.as_ref().is_some_and(|file| !file.exists())) {
-        if let Some(dir) = renaming
-            .place_of(&held.session.cwd.to_string_lossy())
-            .filter(|_| running.iter().all(|(found, _)| found.id != held.session.id))
-        {
-            running.push((held.session.found(), dir));
-        }
+    if !mover.dry_run && mover.report.failed.is_empty() {
+        undo::mark_finished(store, &run);
     }
-    if closed.is_empty() && running.is_empty() && resumed.is_none() {
-        bail!(no_match(&renaming, &others));
-    }
+    mover.finish()
+}
 
-    mover.forks = Some(forks);
-    mover.expect(closed.len(), closed.iter().map(|(session, _)| session.size).sum());
+fn move_closed(mover: &mut Mover, sessions: Vec<(Session, PathBuf)>) -> Result<()> {
+    mover.expect(sessions.len(), sessions.iter().map(|(session, _)| session.size).sum());
     let mut targets = BTreeMap::new();
-    for (session, dir) in closed {
+    for (session, dir) in sessions {
         let path = session.path.clone();
         // An earlier batch may have repointed a fork.
         let session = if session.header.parent.is_some() { Session::read(&path) } else { Ok(session) };
-        let plan = session.and_then(|session| Plan::to_target(store, &session, target_at(&mut targets, dir)?, &[]));
+        let plan =
+            session.and_then(|session| Plan::to_target(mover.store, &session, target_at(&mut targets, dir)?, &[]));
         mover.add(&path, plan)?;
     }
-    mover.flush()?;
-    for (found, dir) in running {
-        let path = found.file.clone().unwrap_or_default();
-        let result = Target::existing(&dir).and_then(|target| mover.move_one(&found, &target));
-        result.unwrap_or_else(|error| mover.fail(&path, Failure::of(&error)));
+    for target in targets.values().filter(|target| !target.dir.exists()) {
+        let warning = format!("{} does not exist; pi needs it to open its sessions", show(&target.dir));
+        mover.report.warnings.push(warning);
     }
-
-    let gone = targets.values().filter(|target| !target.dir.exists());
-    mover
-        .report
-        .warnings
-        .extend(gone.map(|target| format!("{} does not exist; pi needs it to open its sessions", show(&target.dir))));
-    let (run, dry_run) = (mover.run.clone(), mover.dry_run);
-    let report = mover.finish()?;
-    if let Some(run) = run.filter(|_| !dry_run && report.failed.is_empty()) {
-        undo::mark_finished(store, &run);
-    }
-    Ok(report)
+    mover.flush()
 }
 
 /// A directory that the project no longer has is not made: its sessions were orphans before, too.

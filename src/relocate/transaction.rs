@@ -118,13 +118,15 @@ impl Transaction {
     }
 
     pub fn settle(mut self, way: impl Fn(&Step) -> Way) -> Settled {
-        let mut report = Outcome::default();
+        let mut outcome = Outcome::default();
         for step in &mut self.steps {
-            match if way(step) == Way::Forward { step.complete() } else { step.roll_back().map(|()| Vec::new()) } {
-                Ok(stayed) => report.warnings.extend(
+            let settle =
+                || if way(step) == Way::Forward { step.complete() } else { step.roll_back().map(|()| Vec::new()) };
+            match interrupt::ignored(settle) {
+                Ok(stayed) => outcome.warnings.extend(
                     stayed.iter().map(|path| format!("{} stays: its name is taken at the new place", show(path))),
                 ),
-                Err(error) => report.trouble(&error),
+                Err(error) => outcome.trouble(&error),
             }
         }
         let needed = |dir: &Path| {
@@ -136,9 +138,9 @@ impl Transaction {
         if self.steps.iter().any(|step| step.stage != Stage::Moved)
             && let Err(error) = erase::empty_dirs(self.journal.record.created.iter().filter(|dir| !needed(dir)))
         {
-            report.trouble(&error.into());
+            outcome.trouble(&error.into());
         }
-        Settled { transaction: self, outcome: report }
+        Settled { transaction: self, outcome }
     }
 
     /// Stops the move of any session that a pi other than `mover` has opened since it was planned.
@@ -206,7 +208,7 @@ impl Outcome {
     /// Trouble from the system may pass, so it is tried again. A conflict is the user's to resolve.
     pub(super) fn trouble(&mut self, error: &anyhow::Error) {
         let failure = Failure::of(error);
-        if matches!(failure.code, Code::Io | Code::Interrupted) {
+        if failure.code == Code::Io {
             self.unfinished = true;
             self.warnings
                 .push(format!("a move is not tidied up yet: {failure}\nhint: `pi-cwd doctor --fix` finishes it"));
@@ -225,7 +227,7 @@ impl Settled {
         let mut outcome = std::mem::take(&mut self.outcome);
         let Transaction { journal, syncs, .. } = &self.transaction;
         let moved: Vec<_> = self.moved().collect();
-        forks.repoint(lock, &moved, journal.record.run.as_ref(), &mut outcome);
+        interrupt::ignored(|| forks.repoint(lock, &moved, journal.record.run.as_ref(), &mut outcome));
 
         let finish = || -> Result<()> {
             syncs.folders(&moved.iter().filter(|mv| !mv.in_place()).map(|mv| folder_of(&mv.source)).collect())?;

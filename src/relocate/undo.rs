@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::batch::{Mover, Report};
+use super::batch::Mover;
 use super::erase;
 use super::forks::Forks;
 use super::journal::{Record, Run, StoreLock};
 use super::plan::{Body, Move, Plan, in_folder};
+use super::report::Report;
 use crate::error::{Code, Failure};
 use crate::paths;
 use crate::session::header::BOM;
+use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
 use crate::target::Target;
 use crate::text::show;
@@ -94,7 +96,7 @@ pub fn undo(mut mover: Mover) -> Result<Report> {
     }
     mover.flush()?;
     if !mover.dry_run && mover.report.failed.is_empty() {
-        let open = crate::session::open::OpenSessions::read(store)?;
+        let open = OpenSessions::read(store)?;
         let in_use = |dir: &Path| {
             open.iter().any(|held| {
                 held.session.cwd.starts_with(dir)

@@ -52,6 +52,8 @@ pub fn resolve(store: &Store, session: Option<&str>, workspace: Option<&Path>) -
 
 fn calling_session(store: &Store, open: &OpenSessions, named: Option<&str>) -> Result<Option<Found>> {
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    // An empty `--session "$UNSET"` would be the start of every id.
+    let named = named.filter(|named| !named.is_empty());
     let id = if named.is_some() { None } else { variable("PI_SESSION_ID") };
     let given = named.map(str::to_owned).or_else(|| variable("PI_SESSION_FILE"));
     match given.as_ref().map(|given| find::find(store, open, given)).transpose() {

@@ -28,9 +28,6 @@ impl From<Session> for Found {
 
 pub fn find(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
     let file = absolute(expand_home(Path::new(typed)), &store.launch_dir);
-    if typed.is_empty() {
-        bail!(Code::InvalidInput.because("the session is empty: give a file, an id, or the start of an id"));
-    }
     if !typed.contains(['/', '\\']) && !typed.ends_with(".jsonl") {
         match by_id(store, open, typed, true) {
             Ok(Some(found)) => return Ok(found),

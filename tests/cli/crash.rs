@@ -275,6 +275,14 @@ fn ctrl_c_cleans_up_after_itself() {
 }
 
 #[test]
+fn ctrl_c_after_the_point_of_no_return_finishes_the_move() {
+    let case = Case::across_file_systems();
+    assert_eq!(case.mv(&["?unlink,?unlinkat:signal=INT:when=1".into()]), Some(0));
+    assert_eq!(case.world.litter(), Vec::<PathBuf>::new());
+    assert!(case.assert_settles("late interrupt"));
+}
+
+#[test]
 fn without_hard_links_or_an_exclusive_rename() {
     let case = Case::with_company();
     assert_eq!(case.mv(&["?link,linkat:error=EPERM".into(), "renameat2:error=EINVAL:when=1".into()]), Some(0));

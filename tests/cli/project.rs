@@ -71,6 +71,29 @@ fn one_failure_does_not_stop_the_others() {
 }
 
 #[test]
+fn a_file_of_the_project_that_cannot_be_read_is_reported() {
+    let mut world = World::new();
+    world.session("a", "s");
+    world.write(world.file("a", "fragment"), body("fragment"));
+    world.write(world.file("elsewhere", "fragment"), body("fragment"));
+    assert_snapshot!(world.sh("pi-cwd mv --from a b").transcript);
+}
+
+#[test]
+fn a_long_move_shows_a_progress_bar_on_a_terminal_only() {
+    let world = World::new();
+    (0..1000).for_each(|index| drop(world.session("a", &format!("s{index}"))));
+    assert_eq!(world.run(&["mv", "--from", "a", "b"]).stderr, b"");
+    // The store is locked, so the bar stays where it starts.
+    let lock = fs::File::open(world.path(".pi/agent/pi-cwd/lock")).unwrap();
+    lock.lock().unwrap();
+    let terminal = terminal::Terminal::start(&world, 80, &["sh", "-c", "pi-cwd mv --from b a; cat"]);
+    terminal.sees(" left");
+    lock.unlock().unwrap();
+    assert!(!terminal.sees("Moved 1000 sessions").contains(" left"));
+}
+
+#[test]
 fn new_may_lie_inside_old_and_old_may_now_be_a_link_to_it() {
     let world = World::new();
     world.session("a", "s");

@@ -20,6 +20,7 @@ fn whose_root() {
         PI_SESSION_ID=on pi-cwd root --workspace b
         PI_SESSION_FILE=$STALE pi-cwd root --workspace b
         PI_SESSION_ID=one pi-cwd root --session unknown --workspace b
+        pi-cwd root --session '' --workspace b
         pi-cwd root --session unknown --no-workspace
         pi-cwd root --session orphan --workspace b --json
         pi-cwd mv one b > /dev/null && PI_SESSION_FILE=$STALE PI_SESSION_ID=one pi-cwd root

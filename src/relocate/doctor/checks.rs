@@ -1,20 +1,15 @@
-//! Finding what is wrong in a store, and mending what provably can be.
+//! What can be wrong in a store. Reads only.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use indicatif::ProgressBar;
-use serde::Serialize;
 
-use super::forks::Forks;
-use super::journal::{self, Kind as RecordKind, OwnedRecord, Record, StoreLock};
-use super::plan::{Move, Plan, in_folder};
-use super::transaction::{Outcome, Transaction};
-use super::{erase, interrupt, recover};
-use crate::error::Failure;
+use super::{Kind, Problem, Repair};
 use crate::paths::{self, folder_of};
+use crate::relocate::journal::{self, Record};
+use crate::relocate::plan::{Move, Plan, in_folder};
 use crate::session::header::{CWD, with_field};
 use crate::session::open::OpenSessions;
 use crate::session::summary::parse_entry;
@@ -23,118 +18,21 @@ use crate::text::{count, quote, show};
 
 const FIX: &str = "pi-cwd doctor --fix";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    UnfinishedMove,
-    Fragment,
-    Duplicate,
-    Misfiled,
-    ParentMoved,
-    DirectoryGone,
-    Extension,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Problem {
-    pub kind: Kind,
-    pub path: PathBuf,
-    pub message: String,
-    /// The command that mends it.
-    pub remedy: String,
-    #[serde(skip)]
-    repair: Option<Repair>,
-}
-
-#[derive(Debug)]
-enum Repair {
-    Recover,
-    Rejoin { survivor: PathBuf },
-    Merge(Move),
-    Rewrite(Plan),
-}
-
-impl Problem {
-    /// A problem that is the user's to mend.
-    pub fn new(kind: Kind, path: &Path, message: String, remedy: String) -> Self {
-        Self { kind, path: path.to_owned(), message, remedy, repair: None }
-    }
-
-    pub fn is_fixable(&self) -> bool {
-        self.repair.is_some()
-    }
-}
-
 /// Everything that the checks look at.
-struct Survey<'a> {
+pub(super) struct Survey<'a> {
     store: &'a Store,
     open: OpenSessions,
-    sessions: Vec<Session>,
+    pub sessions: Vec<Session>,
     headerless: Vec<PathBuf>,
 }
 
 type Check = fn(&Survey) -> Result<Vec<Problem>>;
 
 /// In this order, because each repair can change what the later checks find.
-const CHECKS: [Check; 6] = [unfinished, fragments, duplicates, misfiled, moved_parents, gone_directories];
-
-pub fn examine(store: &Store) -> Result<Vec<Problem>> {
-    let survey = Survey::take(store)?;
-    Ok(CHECKS.iter().map(|check| check(&survey)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
-}
-
-/// Returns the problems that were mended, and warnings.
-pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<String>)> {
-    let (mut fixed, mut warnings) = (Vec::new(), Vec::new());
-    super::lease::sweep(store);
-    if !examine(store)?.iter().any(Problem::is_fixable) {
-        return Ok((fixed, warnings));
-    }
-    interrupt::install()?;
-    let lock = StoreLock::acquire(store)?;
-    for check in CHECKS {
-        let survey = Survey::take(store)?;
-        let mut forks = Forks::default();
-        survey.sessions.iter().for_each(|session| forks.note(session));
-        for mut problem in check(&survey)? {
-            let Some(repair) = problem.repair.take() else { continue };
-            match interrupt::deferred(|| repair.run(&lock, &problem.path, &mut forks)) {
-                Ok(outcome) => {
-                    let failures =
-                        outcome.moves.iter().filter_map(|(_, result)| result.as_ref().err().map(Failure::explained));
-                    let failures: Vec<_> = failures.collect();
-                    fixed.extend((failures.is_empty() && !outcome.unfinished).then_some(problem));
-                    warnings.extend(outcome.warnings.into_iter().chain(failures));
-                }
-                Err(error) => warnings.push(Failure::of(&error).explained()),
-            }
-            interrupt::check()?;
-        }
-    }
-    Ok((fixed, warnings))
-}
-
-impl Repair {
-    fn run(self, lock: &StoreLock, path: &Path, forks: &mut Forks) -> Result<Outcome> {
-        Ok(match self {
-            Self::Recover => Outcome {
-                warnings: recover::all(lock, None)?.warnings,
-                unfinished: path.exists(),
-                ..Outcome::default()
-            },
-            Self::Rejoin { survivor } => erase::rejoined(path, 0, &survivor).map(|()| Outcome::default())?,
-            Self::Merge(mv) => recover::settle(
-                lock,
-                OwnedRecord::create(lock, Record::new(RecordKind::Merge, None, Vec::new(), vec![mv]))?,
-                None,
-            ),
-            Self::Rewrite(plan) => Transaction::run(lock, vec![plan], None, &ProgressBar::hidden())?.close(lock, forks),
-        })
-    }
-}
+pub(super) const CHECKS: [Check; 6] = [unfinished, fragments, duplicates, misfiled, moved_parents, gone_directories];
 
 impl<'a> Survey<'a> {
-    fn take(store: &'a Store) -> Result<Self> {
+    pub fn take(store: &'a Store) -> Result<Self> {
         let (mut sessions, mut headerless) = (Vec::new(), Vec::new());
         for file in
             store.folders([]).iter().flat_map(|folder| store::files_in(folder)).filter(|file| !file.is_symlink())

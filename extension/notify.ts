@@ -1,0 +1,41 @@
+/** Errors and notices on their way to the user. */
+
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { PiCwdError } from "./binary.ts";
+import type { ErrorReport, Notice } from "./protocol.ts";
+
+export function refusal(message: string): ErrorReport {
+  return { code: "REFUSED", message };
+}
+
+export function describe(error: unknown): ErrorReport {
+  if (!(error instanceof Error)) return refusal(String(error));
+  // By name and not by class: after `/reload`, the helper still runs the code that made it.
+  if (error.name !== PiCwdError.name) return refusal(error.message);
+  const { code, message, hint } = error as PiCwdError;
+  return { code: code === "HELPER" ? "REFUSED" : code, message, ...(hint && { hint }) };
+}
+
+export function complaint(error: unknown, level: Notice["level"] = "error"): Notice {
+  const { message, hint } = describe(error);
+  return { level, text: hint ? `${message}\nhint: ${hint}` : message };
+}
+
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n]/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
+}
+
+/** Never throws. Without a user interface, or with a context that has gone stale, it uses standard error. */
+export function tell(ctx: ExtensionContext | undefined, notices: Notice[]): void {
+  // In the TUI, one info notice replaces the one before it.
+  const info = notices.filter(({ level }) => level === "info").map(({ text }) => text);
+  const joined: Notice[] = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];
+  for (const { level, text } of [...joined, ...notices.filter(({ level }) => level !== "info")]) {
+    try {
+      if (!ctx?.hasUI) throw new Error("nobody to notify");
+      ctx.ui.notify(printable(text), level);
+    } catch {
+      console.error(printable(text));
+    }
+  }
+}
