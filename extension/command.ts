@@ -96,21 +96,21 @@ async function runRequested(
     }
   });
   requested.report?.(outcome);
-  if (requested.resume) await carryOn(seat, fresh ?? ctx, outcome);
+  if (requested.resume) await carryOn(instance, ctx, fresh, outcome);
 }
 
-/** Tells the agent how its move went, and waits for the run that follows. */
-async function carryOn(seat: Seat, ctx: FreshContext | ExtensionCommandContext, outcome: Reply): Promise<void> {
-  const result =
-    outcome.status === "failed" ? `The move failed: ${outcome.error.message}. You are still in` : "You are now in";
-  const message = {
-    customType: "pi-cwd-moved",
-    content: `${result} ${ctx.cwd}. Continue with the task.`,
-    display: false,
-  };
-  await ("sendMessage" in ctx ? ctx : seat.instance?.pi)?.sendMessage(message, {
-    triggerTurn: true,
-    deliverAs: "followUp",
-  });
-  if (!("sendMessage" in ctx)) await ctx.waitForIdle();
+/** Tells the agent how its move went, and waits for the run that follows: print mode would exit otherwise. */
+async function carryOn({ pi }: Instance, ctx: ExtensionCommandContext, fresh: Moved, outcome: Reply): Promise<void> {
+  // A user message, because for a custom one pi 1.0 starts the run with the old directory's system prompt.
+  if (fresh)
+    return fresh.sendUserMessage(`[pi-cwd] You are now in ${fresh.cwd}. Continue with the task.`, {
+      deliverAs: "followUp",
+    });
+  const cause = outcome.status === "failed" ? `The move failed: ${outcome.error.message}. ` : "";
+  const content = `${cause}You are still in ${ctx.cwd}. Continue with the task.`;
+  pi.sendMessage(
+    { customType: "pi-cwd-stayed", content, display: false },
+    { triggerTurn: true, deliverAs: "followUp" },
+  );
+  await ctx.waitForIdle();
 }
