@@ -27,7 +27,8 @@ export function visitOf(entry: SessionEntry): Visit | undefined {
 export function registerHistory(pi: ExtensionAPI): void {
   pi.registerEntryRenderer(MOVE_ENTRY, (entry: CustomEntry, _options, theme) => {
     const visit = visitOf(entry);
-    const line = visit && printable(`cwd: ${visit.from} → ${visit.to}`.replaceAll("\n", "\\n"));
+    const line =
+      visit && visit.from !== visit.to && printable(`cwd: ${visit.from} → ${visit.to}`.replaceAll("\n", "\\n"));
     return line ? new TruncatedText(theme.fg("dim", line), 1, 0) : undefined;
   });
 }

@@ -28,7 +28,8 @@ export function registerLifecycle(instance: Instance): void {
 
     await attempt(notices, async () => void notices.push(...(await restore(pi, ctx, arriving.choices))));
     const { from, prepared } = arriving;
-    if (from !== ctx.cwd) recordVisit(pi, { from, to: ctx.cwd, ...(prepared.keepCache && { keepCache: true }) });
+    if (from !== ctx.cwd || prepared.keepCache)
+      recordVisit(pi, { from, to: ctx.cwd, ...(prepared.keepCache && { keepCache: true }) });
   });
 
   pi.on("session_before_switch", async ({ targetSessionFile }) => {

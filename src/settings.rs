@@ -52,7 +52,10 @@ pub fn read_json<T: DeserializeOwned>(file: &Path) -> Result<T> {
 pub fn parse_json<T: DeserializeOwned>(text: &str, origin: &str) -> Result<T> {
     // serde would take a list for the fields in their order.
     if !text.trim_start().starts_with('{') {
-        bail!(Code::InvalidInput.because(format!("{origin}: expected a JSON object, starting with {{")));
+        bail!(
+            Code::InvalidInput
+                .because(format!("{origin}: expected a JSON object, with no comment or other text before its {{"))
+        );
     }
     serde_json::from_str(text).map_err(|cause| Code::InvalidInput.because(format!("{origin}: {cause}")).into())
 }

@@ -71,7 +71,8 @@ pub(super) fn check(host: &Host, seat: u32, mut order: Order, situation: &Situat
         planned => planned?,
     };
     order.target.clone_from(&target.dir);
-    if target.dir == here.session.cwd && (plan.changes_nothing() || plan.mv().unwritten) {
+    // After a plain move, `--keep-cache .` still saves the prefix if no request has gone out yet.
+    if target.dir == here.session.cwd && !order.keep_cache && (plan.changes_nothing() || plan.mv().unwritten) {
         return Ok(Verdict::Say { notices: vec![Notice::info(format!("Already in {}", show(&target.dir)))] });
     }
 

@@ -100,9 +100,10 @@ fn cache(arrival: &Arrival) -> Option<Notice> {
             "The prompt's prefix is kept; the old project's instructions stay in view, marked as replaced.",
         ))
     } else {
-        let remedy = if arrival.tools_changed { "would not help, as the tools differ" } else { "avoids that" };
+        let remedy =
+            if arrival.tools_changed { "would not help, as the tools differ" } else { "before it avoids that" };
         (tokens >= LARGE_CONTEXT).then(|| {
-            Notice::info(format!("The next request reads {about} again, uncached; /cwd {KEEP_CACHE} PATH {remedy}."))
+            Notice::info(format!("The next request reads {about} again, uncached; `/cwd {KEEP_CACHE} .` {remedy}."))
         })
     }
 }

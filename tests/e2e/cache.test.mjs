@@ -53,6 +53,17 @@ for (const model of ["scripted/one", "claude/one"]) {
   });
 }
 
+scenario("after a plain move, --keep-cache . still saves the prefix", async (world) => {
+  const { pi } = await longSession(world, "scripted/one");
+  await pi.moveTo(world.b);
+  await pi.moveTo("--keep-cache .");
+  assert.equal(await reuse(world, pi), 1);
+  assert.equal(
+    await pi.command("/cwd -"),
+    `info: Moved to ${world.a}\nThe prompt's prefix is kept; the old project's instructions stay in view, marked as replaced.`,
+  );
+});
+
 scenario("the setting turns it on, and compaction ends it", async (world) => {
   world.settings({ keepCache: true });
   world.piSettings({ compaction: { keepRecentTokens: 1 } });
