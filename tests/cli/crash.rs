@@ -134,7 +134,7 @@ impl Case {
             append(file, &entry(text, None, text));
             *body += &entry(text, None, text);
         };
-        let survives = |result| if result == Err(Trouble::Died) { result } else { Ok(()) };
+        let survives = |result| if result == Err(Trouble::Died) { Err(Trouble::Died) } else { Ok(()) };
         let _ = (|| {
             pi.open("s", &old, &cwd)?;
             let new = pi.prepare(&target)?;
@@ -262,6 +262,28 @@ fn copies_that_both_grew_both_stay() {
     let before: Vec<_> = case.files().iter().map(|file| body_of(file)).collect();
     assert!(String::from_utf8_lossy(&case.world.run(&["doctor", "--fix"]).stderr).contains("both stay"));
     assert_eq!((case.files().iter().map(|file| body_of(file)).collect::<Vec<_>>(), before.len()), (before, 2));
+}
+
+#[test]
+fn a_name_that_gained_an_entry_of_its_own_outlasts_both_a_veto_and_a_commit() {
+    for veto in [true, false] {
+        let case = Case::ordinary();
+        let (old, mut pi) = (case.files().remove(0), Helper::start(&case.world, case.world.program(BINARY)));
+        pi.open("s", &old, &case.world.path("a")).unwrap();
+        let new = pi.prepare(&case.target).unwrap();
+        let (doomed, survivor) = if veto { (&new, &old) } else { (&old, &new) };
+        if !veto {
+            pi.step("handOver").unwrap();
+            // As an editor saves it: the old name is a file of its own again.
+            fs::rename(case.world.write("saved", fs::read(&old).unwrap()), &old).unwrap();
+        }
+        let own = entry("e3", Some("e2"), "nowhere else");
+        append(doomed, &own);
+
+        let notices = pi.step(if veto { "abort" } else { "commit" }).unwrap();
+        assert!(notices.to_string().contains("both stay"), "{notices}");
+        assert_eq!((body_of(doomed), body_of(survivor)), (body("s") + &own, body("s")));
+    }
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl Life {
         }
         match end {
             // Before the hand-over, the way to finish is a veto.
-            End::Finish => pi.step(if steps < 2 { "abort" } else { "commit" }).unwrap(),
+            End::Finish => drop(pi.step(if steps < 2 { "abort" } else { "commit" }).unwrap()),
             End::Quit => {}
             End::Crash => return pi.kill(),
         }

@@ -59,10 +59,10 @@ impl Helper {
     }
 
     /// `catchUp`, `handOver`, `commit` or `abort`.
-    pub fn step(&mut self, op: &str) -> Result<(), Trouble> {
+    pub fn step(&mut self, op: &str) -> Result<Value, Trouble> {
         let step = json!({ "seat": 1, "ticket": self.ticket, "entries": [] });
         let arrival = json!({ "extensionLoaded": true, "trusted": true, "sessionDir": "/", "tokens": 0, "toolsChanged": false, "keepsCache": false, "modelKeepsPrefix": false });
-        self.call(op, if op == "commit" { json!({ "step": step, "arrival": arrival }) } else { step }).map(drop)
+        self.call(op, if op == "commit" { json!({ "step": step, "arrival": arrival }) } else { step })
     }
 
     pub fn kill(mut self) {
