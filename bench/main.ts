@@ -149,7 +149,9 @@ const start: Bench = async (world) => {
     await pi?.quit();
     return sample;
   };
-  return row("pi's start-up", await race(61, startWith([]), startWith([REPO])));
+  const empty = world.extension("empty.ts", "");
+  const samples = await race(61, startWith([]), startWith([REPO]), startWith([empty]));
+  return row("pi's start-up", samples, "With an empty extension");
 };
 
 const cache =

@@ -49,6 +49,6 @@ export function row(work: string, [floor, ours, pis]: Sample[], pisName = ""): s
     ms < 1000 ? `${ms.toFixed(ms < 20 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(2)} s`;
   const cost = (sample: Sample): string =>
     time(sample) + (sample.megabytes ? `, ${sample.megabytes.toFixed(0)} MB` : "");
-  const theirs = pis ? `${pisName}: ${cost(pis)} (${(pis.ms / ours.ms).toFixed(1)} × pi-cwd)` : "";
+  const theirs = pis ? `${pisName}: ${cost(pis)} (${(pis.ms / ours.ms).toPrecision(3)} × pi-cwd)` : "";
   return `| ${work} | ${time(floor)} | ${cost(ours)} | ${(ours.ms / floor.ms).toFixed(2)} | ${theirs} |`;
 }
