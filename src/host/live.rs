@@ -28,13 +28,6 @@ struct LiveMove {
     handed_over: bool,
 }
 
-impl LiveMove {
-    /// Returns warnings.
-    fn take_back(self, lock: &StoreLock) -> Vec<String> {
-        self.transaction.settle(|_| Way::Back).close(lock, &mut Forks::default()).warnings
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Moves {
     by_seat: BTreeMap<u32, LiveMove>,
@@ -74,7 +67,7 @@ impl Moves {
             &ProgressBar::hidden(),
         )?;
         if let Some(failure) = transaction.failure() {
-            LiveMove { transaction, handed_over: false }.take_back(&lock);
+            take_back(&lock, transaction);
             bail!(failure);
         }
         let ticket = transaction.name().to_owned();
@@ -120,7 +113,7 @@ impl Moves {
 
     pub fn abort(&mut self, host: &Host, step: &StepOf) -> Result<Vec<Notice>> {
         let lock = StoreLock::acquire(&host.store)?;
-        Ok(self.take(&lock, step)?.take_back(&lock).iter().map(Notice::warning).collect())
+        Ok(take_back(&lock, self.take(&lock, step)?.transaction).iter().map(Notice::warning).collect())
     }
 
     /// pi has left the session. A move that it had followed is completed, and any other taken back.
@@ -130,13 +123,16 @@ impl Moves {
         if live.handed_over {
             self.complete(host, &lock, seat, live);
         } else {
-            live.take_back(&lock);
+            take_back(&lock, live.transaction);
         }
         Ok(())
     }
 
     pub fn settle_all(&mut self, host: &Host) -> Result<()> {
-        self.by_seat.keys().copied().collect::<Vec<_>>().into_iter().try_for_each(|seat| self.settle(host, seat))
+        while let Some(&seat) = self.by_seat.keys().next() {
+            self.settle(host, seat)?;
+        }
+        Ok(())
     }
 
     pub fn wait_until_closed(self) {
@@ -151,16 +147,18 @@ impl Moves {
         }
         let from_shell = live.transaction.is_undoable();
         let mut settled = live.transaction.settle(|_| Way::Forward);
-        // The shell waits for all of it, so that an `undo` can follow at once.
-        let is_awaited = from_shell || host.store.has_fewer_files_than(QUICK_SCAN);
-        let mut forks = is_awaited.then(|| Forks::scan(&host.store, settled.moved()));
-        if let Some(mut forks) = forks.take_if(|forks| from_shell || settled.moved().any(|mv| forks.any_of(mv))) {
-            return settled.close(lock, &mut forks).warnings;
+        let mut scanned = None;
+        if from_shell || host.store.has_fewer_files_than(QUICK_SCAN) {
+            let forks = scanned.insert(Forks::scan(&host.store, settled.moved()));
+            // The shell waits for all of it, so that an `undo` can follow at once.
+            if from_shell || settled.moved().any(|mv| forks.any_of(mv)) {
+                return settled.close(lock, forks).warnings;
+            }
         }
         let (store, warnings) = (host.store.clone(), std::mem::take(&mut settled.outcome.warnings));
         self.closing.retain(|thread| !thread.is_finished());
         self.closing.push(thread::spawn(move || {
-            let mut forks = forks.unwrap_or_else(|| Forks::scan(&store, settled.moved()));
+            let mut forks = scanned.unwrap_or_else(|| Forks::scan(&store, settled.moved()));
             if let Ok(lock) = StoreLock::acquire(&store) {
                 let notices: Vec<_> = settled.close(&lock, &mut forks).warnings.iter().map(Notice::warning).collect();
                 send(&json!({ "seat": seat, "notices": notices }));
@@ -187,6 +185,11 @@ impl Moves {
         };
         Ok(LiveMove { transaction: Transaction::resume(record)?, handed_over: false })
     }
+}
+
+/// Returns warnings.
+fn take_back(lock: &StoreLock, transaction: Transaction) -> Vec<String> {
+    transaction.settle(|_| Way::Back).close(lock, &mut Forks::default()).warnings
 }
 
 fn ensure_alone(host: &Host, seat: u32, transaction: &Transaction) -> Result<()> {

@@ -136,17 +136,11 @@ impl<'a> Mover<'a> {
             bail!(Code::Refused.because("that pi runs with --no-session, so there is nothing to move"))
         };
         let holders: Vec<_> = self.open.holders(&old_path, &found.id).cloned().collect();
+        let is_another_file = |own: &Path| old_path.exists() && own.exists() && !paths::same_file(own, &old_path);
         let held = match &holders[..] {
             [] => return Ok(false),
             // A copy of an open session: that pi would move its own file, and not this one.
-            [held]
-                if old_path.exists()
-                    && held
-                        .session
-                        .file
-                        .as_ref()
-                        .is_some_and(|own| own.exists() && !paths::same_file(own, &old_path)) =>
-            {
+            [held] if held.session.file.as_deref().is_some_and(is_another_file) => {
                 bail!(
                     Code::SessionOpen
                         .because(format!("another file of this session is {}", held.describe()))
