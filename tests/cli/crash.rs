@@ -222,11 +222,10 @@ fn a_live_move_and_a_veto() {
 
 #[test]
 fn recovery_itself() {
-    let crashes = [("copy_file_range", 1), ("unlink,?unlinkat", 1), ("rename,?renameat", 1)];
-    for (call, count) in crashes {
+    for call in ["copy_file_range", "unlink,?unlinkat", "rename,?renameat"] {
         let crashed = || {
             let case = Case::with_company();
-            assert_eq!(case.mv(&[format!("?{call}:{KILL}:when={count}")]), None);
+            assert_eq!(case.mv(&[format!("?{call}:{KILL}:when=1")]), None);
             case
         };
         at_every_point(crashed, |case, faults| {
@@ -239,7 +238,7 @@ fn recovery_itself() {
 #[test]
 fn an_entry_that_raced_the_hand_over_outlasts_a_crash() {
     for mut case in [Case::ordinary(), Case::in_place()] {
-        let (file, mut pi) = (case.files().remove(0), Helper::start(&case.world, case.world.program(BINARY)));
+        let (file, mut pi) = (case.files().remove(0), case.world.helper());
         let mut opened_before = fs::File::options().append(true).open(&file).unwrap();
         pi.open("s", &file, &case.world.path("a")).unwrap();
         pi.prepare(&case.target).unwrap();
@@ -268,7 +267,7 @@ fn copies_that_both_grew_both_stay() {
 fn a_name_that_gained_an_entry_of_its_own_outlasts_both_a_veto_and_a_commit() {
     for veto in [true, false] {
         let case = Case::ordinary();
-        let (old, mut pi) = (case.files().remove(0), Helper::start(&case.world, case.world.program(BINARY)));
+        let (old, mut pi) = (case.files().remove(0), case.world.helper());
         pi.open("s", &old, &case.world.path("a")).unwrap();
         let new = pi.prepare(&case.target).unwrap();
         let (doomed, survivor) = if veto { (&new, &old) } else { (&old, &new) };

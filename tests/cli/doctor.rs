@@ -3,7 +3,6 @@ use std::fs;
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::support::helper::Helper;
 use crate::support::*;
 
 fn healthy() -> World {
@@ -67,7 +66,7 @@ fn what_is_left_to_the_user() {
 fn an_open_session_is_not_touched() {
     let world = healthy();
     let file = world.write(world.file("a", "s"), header("s", world.path("b")) + &body("s"));
-    let mut pi = Helper::start(&world, world.program(BINARY));
+    let mut pi = world.helper();
     pi.open("s", &file, &world.path("a")).unwrap();
     let output = world.run(&["doctor", "--fix"]);
     assert!(String::from_utf8_lossy(&output.stdout).contains("it is open in pi"));

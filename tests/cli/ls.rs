@@ -1,7 +1,6 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::support::helper::Helper;
 use crate::support::terminal::Terminal;
 use crate::support::*;
 
@@ -33,7 +32,7 @@ fn listing() {
     let mut world = World::new();
     world.sh("pi-cwd ls --all\npi-cwd ls --json");
     populate(&world);
-    let mut pi = Helper::start(&world, world.program(BINARY));
+    let mut pi = world.helper();
     pi.open("01a0167f-bc54-705e", &world.file("b", "01a0167f-bc54-705e"), &world.path("b")).unwrap();
     world.sh(r#"
         pi-cwd ls

@@ -150,7 +150,7 @@ fn an_id_cannot_lead_sidecars_astray() {
 #[test]
 fn a_copy_of_an_open_session_is_not_mistaken_for_it() {
     let world = World::new();
-    let mut pi = helper::Helper::start(&world, world.program(BINARY));
+    let mut pi = world.helper();
     pi.open("s", &world.session("a", "s"), &world.path("a")).unwrap();
     let output = world.run(&["mv", world.session("b", "s").to_str().unwrap(), "c"]);
     assert!(String::from_utf8_lossy(&output.stderr).contains("another file of this session is open in pi"));

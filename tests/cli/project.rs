@@ -44,10 +44,7 @@ fn a_project_from_another_machine() {
     let parent = r"C:\Users\u\.pi\agent\sessions\--C--Users-u-proj--\2026_upper.jsonl";
     world.write(world.file("x", "upper"), header("upper", r"C:\Users\u\proj"));
     world.write(world.file("x", "other"), header("other", r"C:\Users\u\project"));
-    world.write(
-        world.file("x", "lower"),
-        header("lower", r"c:\users\U\PROJ\Web").replace("}\n", &format!(",\"parentSession\":{}}}\n", json!(parent))),
-    );
+    world.write(world.file("x", "lower"), fork_header("lower", r"c:\users\U\PROJ\Web", parent));
     world.mkdir("b/Web");
     let before = world.tree();
     world.sh(r"pi-cwd mv --from 'c:\Users\u\proj\' b").sh(WHERE);
@@ -113,11 +110,8 @@ fn sessions_that_travelled_inside_the_project() {
     let world = World::new();
     world.write(".pi/agent/settings.json", r#"{"sessionDir": ".pi/sessions"}"#);
     let parent = world.write("b/.pi/sessions/2026_p.jsonl", header("p", world.path("old")));
-    let stale = json!(world.path("old/.pi/sessions/2026_p.jsonl"));
-    let fork = world.write(
-        "b/web/.pi/sessions/2026_f.jsonl",
-        header("f", world.path("old/web")).replace("}\n", &format!(",\"parentSession\":{stale}}}\n")),
-    );
+    let stale = world.path("old/.pi/sessions/2026_p.jsonl");
+    let fork = world.write("b/web/.pi/sessions/2026_f.jsonl", fork_header("f", world.path("old/web"), stale));
     let before = world.tree();
     world.json(&["mv", "--from", "old", "b"]);
     assert_eq!(

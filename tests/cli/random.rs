@@ -61,7 +61,7 @@ impl Life {
             self.world.files_of("s").into_iter().filter(|file| body_of(file) == self.said).collect();
         files.sort();
         let file = if newest { files.pop().unwrap() } else { files.remove(0) };
-        let mut pi = Helper::start(&self.world, self.world.program(BINARY));
+        let mut pi = self.world.helper();
         pi.open("s", &file, header_of(&file)["cwd"].as_str().unwrap().as_ref()).unwrap();
         assert_eq!(self.world.files_of("s"), std::slice::from_ref(&file));
         (pi, file)

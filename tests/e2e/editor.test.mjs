@@ -11,8 +11,7 @@ scenario("repeated Tab descends through directories, and one Enter submits", asy
   world.write("a/Source files/core.txt", "");
   world.mkdir("a/Source files/.hidden");
   const terminal = await world.tui();
-  terminal.type("/cwd sou");
-  await terminal.edits("/cwd sou");
+  await terminal.type("/cwd sou");
   for (const line of ["/cwd Source files/", "/cwd Source files/core/"]) {
     terminal.press("Tab");
     await terminal.edits(line);
@@ -21,8 +20,7 @@ scenario("repeated Tab descends through directories, and one Enter submits", asy
   await terminal.sees(new RegExp(`Moved to ${world.a}/Source files/core *$`, "m"));
 
   // Completion is now relative to the new directory, and without Tab no list takes the Enter.
-  terminal.type("/cwd d");
-  await terminal.edits("/cwd d");
+  await terminal.type("/cwd d");
   terminal.press("Tab");
   await terminal.edits("/cwd deep/");
   terminal.press("C-u");
@@ -35,14 +33,12 @@ scenario("Tab on an empty argument offers subdirectories, worktrees and recent d
   world.mkdir("a/docs");
   world.write(`${world.folderOf(world.b)}/s.jsonl`, { type: "session", id: "s", cwd: world.b });
   const terminal = await world.tui();
-  terminal.type("/cwd ");
-  await terminal.edits("/cwd");
+  await terminal.type("/cwd ");
   terminal.press("Tab");
   await terminal.sees(/docs\/.*\n.*~\/trees\/second +worktree: feature.*\n.*~\/b +recent/);
   terminal.press("C-u");
   await terminal.edits("");
-  terminal.type("/cwd feat");
-  await terminal.edits("/cwd feat");
+  await terminal.type("/cwd feat");
   terminal.press("Tab");
   await terminal.edits(`/cwd ${tree}/`);
 });
@@ -67,13 +63,9 @@ scenario("a queued message goes back to the editor", async (world) => {
   world.model.script.push({ text: "half an answer", until: never });
   await terminal.submit("question");
   await terminal.sees("half an answer");
-  terminal.type("queued behind");
-  await terminal.sees("queued behind");
-  terminal.press("Enter");
+  await terminal.submit("queued behind");
   await terminal.sees("Steering: queued behind");
-  terminal.type("/cwd ../b");
-  await terminal.sees("/cwd ../b");
-  terminal.press("Enter");
+  await terminal.submit("/cwd ../b");
   await terminal.sees("Moved to");
   await terminal.edits("queued behind");
   assert.equal(world.model.requests.length, 1);
@@ -110,8 +102,7 @@ scenario("Tab does not crash pi when the helper is gone for good", async (world)
   const terminal = await world.tui({ env: { PI_CWD_BIN: copy } });
   fs.rmSync(copy);
   process.kill(Number((await world.run("pgrep", ["-P", String(terminal.pid()), "-f", "serve"])).stdout), "SIGKILL");
-  terminal.type("/cwd ../b");
-  await terminal.edits("/cwd ../b");
+  await terminal.type("/cwd ../b");
   terminal.press("Tab", "Enter");
   await terminal.sees("cannot be started");
 });

@@ -81,8 +81,7 @@ for (const [kind, args] of [
     for (const dir of [world.b, world.a, world.b, world.a, world.b]) await pi.moveTo(dir);
     await assertContinues(world, pi, world.b, {
       load: [],
-      args: [],
-      ...(args.length && { args: ["--session-dir", world.a] }),
+      args: args.length ? ["--session-dir", world.a] : [],
     });
     const ticks = entriesOf(await world.onlyFile())
       .filter(({ customType }) => customType === "tick")

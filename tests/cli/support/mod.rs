@@ -62,9 +62,7 @@ impl World {
     }
 
     pub fn fork(&self, dir: &str, id: &str, parent: impl AsRef<Path>) -> PathBuf {
-        let header =
-            header(id, self.path(dir)).replace("}\n", &format!(",\"parentSession\":{}}}\n", json!(parent.as_ref())));
-        self.write(self.file(dir, id), header + &body(id))
+        self.write(self.file(dir, id), fork_header(id, self.path(dir), parent) + &body(id))
     }
 
     /// `program`, with nothing of the real user's environment but `PATH`.
@@ -74,6 +72,10 @@ impl World {
         command.env_clear().env("PATH", path).env("HOME", &self.home).env("LANG", "C.UTF-8").current_dir(&self.home);
         command.envs(self.env.iter().cloned());
         command
+    }
+
+    pub fn helper(&self) -> helper::Helper {
+        helper::Helper::start(self, self.program(BINARY))
     }
 
     pub fn run(&self, args: &[&str]) -> Output {
@@ -130,6 +132,10 @@ pub fn header(id: &str, cwd: impl AsRef<Path>) -> String {
         r#"{{"type":"session","version":3,"id":"{id}","timestamp":"2026-01-01T00:00:00.000Z","cwd":{}}}"#,
         json!(cwd.as_ref())
     ) + "\n"
+}
+
+pub fn fork_header(id: &str, cwd: impl AsRef<Path>, parent: impl AsRef<Path>) -> String {
+    header(id, cwd).replace("}\n", &format!(",\"parentSession\":{}}}\n", json!(parent.as_ref())))
 }
 
 pub fn entry(id: &str, parent: Option<&str>, text: &str) -> String {

@@ -5,10 +5,7 @@ export default function (pi) {
   const command = (name, handler) => pi.registerCommand(name, { handler });
   command("probe", (_text, ctx) => {
     const branch = ctx.sessionManager.getBranch().map((entry) => entry.customType ?? entry.type);
-    ctx.ui.notify(
-      JSON.stringify({ cwd: ctx.cwd, processDir: process.cwd(), loadedIn, tools: pi.getActiveTools(), branch }),
-      "info",
-    );
+    ctx.ui.notify(JSON.stringify({ cwd: ctx.cwd, processDir: process.cwd(), loadedIn, branch }), "info");
   });
   command("rewind", (_text, ctx) => {
     const firstAnswer = ctx.sessionManager.getEntries().find((entry) => entry.message?.role === "assistant");

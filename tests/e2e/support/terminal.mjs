@@ -48,8 +48,10 @@ export class Terminal {
     );
   }
 
+  /** Types into an empty editor, and waits for the text to show there. */
   type(text) {
     this.#tmux("send-keys", "-l", "--", text);
+    return this.edits(text.trim());
   }
 
   press(...keys) {
@@ -57,8 +59,7 @@ export class Terminal {
   }
 
   async submit(text) {
-    this.type(text);
-    await this.edits(text);
+    await this.type(text);
     this.press("Enter");
   }
 
