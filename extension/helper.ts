@@ -24,6 +24,7 @@ export class Helper {
   private readonly pending = new Map<number, Pending>();
   private child: ChildProcessWithoutNullStreams | undefined;
   private lastId = 0;
+  private hold: NodeJS.Timeout | undefined;
   /** Taken at the start, since the process may change directory later. */
   private readonly launch = {
     dir: processDir(),
@@ -41,7 +42,7 @@ export class Helper {
       const child = this.child ?? this.start();
       const id = ++this.lastId;
       this.pending.set(id, { resolve, reject });
-      this.holdProcess(child);
+      this.holdProcess();
       child.stdin.write(`${JSON.stringify({ id, op, ...args })}\n`);
     });
   }
@@ -60,6 +61,9 @@ export class Helper {
     const binary = findBinary();
     // Detached, so that a Ctrl-C that ends pi leaves the helper to clean up after it.
     const child = spawn(binary, ["serve"], { cwd: tmpdir(), detached: true, windowsHide: true });
+    // Bun counts each `ref()` on these, so they never hold pi. A timer does, while an answer is due.
+    for (const handle of [child, child.stdin, child.stdout, child.stderr] as Partial<NodeJS.RefCounted>[])
+      handle.unref?.();
     let greeted = false;
     let working = false;
     let stderr = "";
@@ -72,7 +76,7 @@ export class Helper {
       if (child.pid) child.kill("SIGKILL");
       for (const call of this.pending.values()) call.reject(unusable(binary, cause));
       this.pending.clear();
-      this.holdProcess(child);
+      this.holdProcess();
       // One that never did any work would only die again; the next call may try.
       if (working) this.renewLeases();
     };
@@ -91,7 +95,7 @@ export class Helper {
         const call = this.pending.get(message.id);
         this.pending.delete(message.id);
         working = this.pending.size === 0 || working;
-        this.holdProcess(child);
+        this.holdProcess();
         if (message.error) call?.reject(new PiCwdError(message.error));
         else call?.resolve(message.ok);
       }
@@ -132,11 +136,9 @@ export class Helper {
   }
 
   /** The helper counts towards keeping pi alive only while an answer is due. */
-  private holdProcess(child: ChildProcessWithoutNullStreams): void {
-    for (const handle of [child, child.stdin, child.stdout, child.stderr] as Partial<NodeJS.RefCounted>[]) {
-      if (this.pending.size > 0) handle.ref?.();
-      else handle.unref?.();
-    }
+  private holdProcess(): void {
+    clearInterval(this.hold);
+    if (this.pending.size > 0) this.hold = setInterval(() => {}, GREETING_TIMEOUT_MS);
   }
 }
 

@@ -45,3 +45,26 @@ need_packages() {
   cmp -s "$1/package-lock.json" "$1/node_modules/.installed" && return
   (cd "$1" && npm ci --ignore-scripts --include=dev --no-audit --no-fund >&2 && cp package-lock.json node_modules/.installed)
 }
+
+# The pinned pi as its makers also ship it: compiled by Bun into one program.
+need_standalone_pi() {
+  local dir=$TOOLS/pi-standalone package=node_modules/@earendil-works/pi-coding-agent
+  cmp -s "$package/package.json" "$dir/package.json" && return
+  need_packages tests/e2e/bun || return
+  local buns=(tests/e2e/bun/node_modules/@oven/*/bin/bun)
+  mkdir -p "$dir/theme"
+  "${buns[0]}" build --compile --no-compile-autoload-bunfig --no-compile-autoload-dotenv --compile-autoload-package-json \
+    "$package/dist/bun/cli.js" --outfile "$dir/pi" >&2 || return
+  cp "$package"/dist/modes/interactive/theme/*.json "$dir/theme/"
+  cp "$package/package.json" "$dir/"
+}
+
+# The extension and the binary of the first release, whose formats every later one has to work with.
+need_first_release() {
+  local dir=$TOOLS/first-release commit=0d4ce60
+  [[ -x $dir/bin/pi-cwd ]] && return
+  mkdir -p "$dir/bin"
+  git archive "$commit" | tar -x -C "$dir" || return
+  cargo build --locked --quiet --manifest-path "$dir/Cargo.toml" --target-dir target/first-release >&2 || return
+  cp target/first-release/debug/pi-cwd "$dir/bin/"
+}

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import { no, yes } from "./support/rpc.mjs";
 import { until } from "./support/wait.mjs";
-import { BINARY, headerOf, scenario } from "./support/world.mjs";
+import { BINARY, coreScenario, headerOf, scenario } from "./support/world.mjs";
 
 const go = (path) => ["change_directory", { path }];
 const bash = (command) => ["bash", { command }];
@@ -33,7 +33,7 @@ scenario("the tool is off by default, and a project cannot turn it on", async (w
 });
 
 for (const mode of [["-p"], ["--mode", "json"]]) {
-  scenario(`pi ${mode.join(" ")}: the agent makes a worktree and goes on working in it`, async (world) => {
+  coreScenario(`pi ${mode.join(" ")}: the agent makes a worktree and goes on working in it`, async (world) => {
     world.settings({ agentTool: true });
     world.worktree();
     world.write("a/AGENTS.md", "RULES-OF-A");
@@ -113,7 +113,7 @@ scenario("a message queued behind the agent's move is answered in the target", a
   assert.ok(world.model.requests[1].messages[0].content.includes(`<cwd>\n${world.b}\n`));
 });
 
-scenario("`pi-cwd mv` moves an idle pi at once, and `undo` takes it back", async (world) => {
+coreScenario("`pi-cwd mv` moves an idle pi at once, and `undo` takes it back", async (world) => {
   const pi = await world.talking();
   const { sessionId } = await pi.state();
   assert.match((await world.cli("mv", sessionId, "new", "--dry-run")).stdout, /^Would move/);
@@ -134,7 +134,7 @@ scenario("`pi-cwd mv` reports a veto", async (world) => {
   assert.deepEqual([code, /another extension cancelled/.test(stderr)], [1, true]);
 });
 
-scenario("a busy pi is not stopped, and moves when its run has settled", async (world) => {
+coreScenario("a busy pi is not stopped, and moves when its run has settled", async (world) => {
   const gate = Promise.withResolvers();
   world.model.script.push({ text: "working", until: gate.promise, tools: [bash("pwd")] }, { text: "finished" });
   const pi = await world.rpc();

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { sharedPrefix } from "./support/prefix.mjs";
-import { scenario } from "./support/world.mjs";
+import { coreScenario, scenario } from "./support/world.mjs";
 
 const LONG = "A long conversation. ".repeat(15_000);
 
@@ -28,7 +28,7 @@ for (const model of ["scripted/one", "claude/one"]) {
     assert.ok((await reuse(world, pi)) < 0.05);
   });
 
-  scenario(`${model}: --keep-cache keeps it over turns, further moves and a restart`, async (world) => {
+  coreScenario(`${model}: --keep-cache keeps it over turns, further moves and a restart`, async (world) => {
     const { pi, args } = await longSession(world, model);
     assert.match(await pi.moveTo(`--keep-cache ${world.b}`), /prefix is kept/);
     assert.equal(await reuse(world, pi), 1);

@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { never } from "./support/wait.mjs";
-import { headerOf, scenario } from "./support/world.mjs";
+import { coreScenario, headerOf, scenario } from "./support/world.mjs";
 
-scenario("repeated Tab descends through directories, and one Enter submits", async (world) => {
+coreScenario("repeated Tab descends through directories, and one Enter submits", async (world) => {
   world.mkdir("a/Source files/core/deep");
   world.write("a/Source.txt", "");
   world.write("a/Source files/core.txt", "");
@@ -43,7 +43,7 @@ scenario("Tab on an empty argument offers subdirectories, worktrees and recent d
   await terminal.edits(`/cwd ${tree}/`);
 });
 
-scenario("a move is one quiet line, and quitting prints a command that resumes", async (world) => {
+coreScenario("a move is one quiet line, and quitting prints a command that resumes", async (world) => {
   const target = world.mkdir("it's here");
   const terminal = await world.tui();
   await terminal.submit("first question");

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ended, until } from "./support/wait.mjs";
-import { BINARY, bodyOf, entriesOf, headerOf, scenario } from "./support/world.mjs";
+import { BINARY, bodyOf, coreScenario, entriesOf, headerOf, scenario } from "./support/world.mjs";
 
 /** A pi that is stuck in `event` of a move to `b`, until the file `go` appears. */
 async function stuckIn(world, event, args = []) {
@@ -48,7 +48,7 @@ for (const [event, end] of Object.entries(MOMENTS)) {
       assert.equal(headerOf(await world.onlyFile()).cwd, world.path(end));
     });
 
-    scenario(`the helper is killed in ${event} of a move${kind}: another finishes it`, async (world) => {
+    coreScenario(`the helper is killed in ${event} of a move${kind}: another finishes it`, async (world) => {
       const { pi, helper, moving, assertWhole } = await stuckIn(world, event, args);
       process.kill(helper, "SIGKILL");
       await pi.helper(helper);

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import { no, pick, yes } from "./support/rpc.mjs";
 import { never, until } from "./support/wait.mjs";
-import { PI_VERSION, REPO, scenario } from "./support/world.mjs";
+import { coreScenario, PI_VERSION, REPO, scenario } from "./support/world.mjs";
 
 scenario("/cwd - goes back, also after a restart, and bare /cwd shows the way", async (world) => {
   const pi = await world.talking();
@@ -69,7 +69,7 @@ scenario("a project is removed under a running pi", async (world) => {
   assert.ok(!world.exists("a"));
 });
 
-scenario("model, thinking level and tools survive, and the saved defaults are untouched", async (world) => {
+coreScenario("model, thinking level and tools survive, and the saved defaults are untouched", async (world) => {
   world.extension(
     "b/.pi/extensions/own.js",
     `pi.registerTool({ name: "own", label: "own", description: "own", parameters: { type: "object", properties: {} }, execute() {} });`,

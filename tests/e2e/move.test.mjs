@@ -5,9 +5,9 @@ import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ended, never } from "./support/wait.mjs";
-import { bodyOf, entriesOf, headerOf, scenario } from "./support/world.mjs";
+import { bodyOf, coreScenario, entriesOf, headerOf, scenario } from "./support/world.mjs";
 
-scenario("tools, instructions, skills and the process are the target's", async (world) => {
+coreScenario("tools, instructions, skills and the process are the target's", async (world) => {
   world.write("a/AGENTS.md", "RULES-OF-A");
   world.write("b/AGENTS.md", "RULES-OF-B");
   world.write("b/fact.txt", "FACT-OF-B");
@@ -41,7 +41,7 @@ scenario("tools, instructions, skills and the process are the target's", async (
   assert.doesNotMatch(messages[0].content, /RULES-OF-A/);
 });
 
-scenario("it is the same session, and going back and forth leaves one file", async (world) => {
+coreScenario("it is the same session, and going back and forth leaves one file", async (world) => {
   world.piSettings({ compaction: { keepRecentTokens: 1 } });
   const pi = await world.talking();
   await pi.say("abandoned");
@@ -64,7 +64,7 @@ scenario("it is the same session, and going back and forth leaves one file", asy
   assert.equal(visits.length, 3);
 });
 
-scenario("it works before the first message", async (world) => {
+coreScenario("it works before the first message", async (world) => {
   const pi = await world.rpc({ args: ["--name", "early"] });
   const { sessionId } = await pi.state();
   await pi.moveTo(world.b);
@@ -132,7 +132,7 @@ scenario("--no-session is refused", async (world) => {
   assert.ok(!world.exists("new"));
 });
 
-scenario("a run is stopped first, and its partial answer kept", async (world) => {
+coreScenario("a run is stopped first, and its partial answer kept", async (world) => {
   const pi = await world.rpc();
   world.model.script.push({ text: "half an answer", until: never });
   await pi.startRun("question");
@@ -176,7 +176,7 @@ scenario("the settings can keep the process where it is, and bad settings stop a
   assert.equal((await pi.probe()).processDir, world.a);
 });
 
-scenario("it works in print and JSON mode, and pi still exits", async (world) => {
+coreScenario("it works in print and JSON mode, and pi still exits", async (world) => {
   for (const mode of [["-p"], ["--mode", "json"]]) {
     const { code, stdout, stderr } = await world.pi([...mode, "one", "/cwd ../b", "two"]);
     assert.deepEqual([code, stderr], [0, `Moved to ${world.b}\n`]);
@@ -207,7 +207,7 @@ scenario("a missing, failing or mismatched helper gives a notice that says how t
   }
 });
 
-scenario("it survives /reload and /new with one helper", async (world) => {
+coreScenario("it survives /reload and /new with one helper", async (world) => {
   const pi = await world.talking();
   const helper = await pi.helper();
   await pi.command("/reload-now");

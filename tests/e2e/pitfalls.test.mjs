@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { no, yes } from "./support/rpc.mjs";
 import { until } from "./support/wait.mjs";
-import { bodyOf, entriesOf, headerOf, scenario } from "./support/world.mjs";
+import { bodyOf, coreScenario, entriesOf, headerOf, scenario } from "./support/world.mjs";
 
 /** Quits `pi`, and checks that `pi -c` in `cwd` opens the same session. */
 async function assertContinues(world, pi, cwd, options = {}) {
@@ -29,7 +29,7 @@ for (const [kind, args] of [
   ["an ordinary move", []],
   ["a move in place", ["--session", "notes.jsonl"]],
 ]) {
-  scenario(`a veto of ${kind} leaves nothing`, async (world) => {
+  coreScenario(`a veto of ${kind} leaves nothing`, async (world) => {
     const veto = world.extension(
       "veto.js",
       `pi.on("session_before_switch", () => { pi.appendEntry("objection"); return { cancel: true }; });`,
@@ -45,7 +45,7 @@ for (const [kind, args] of [
     assert.equal((await pi.probe()).processDir, world.a);
   });
 
-  scenario(`entries that extensions append during ${kind} are kept, on the branch`, async (world) => {
+  coreScenario(`entries that extensions append during ${kind} are kept, on the branch`, async (world) => {
     const appender = (name) =>
       world.extension(
         `${name}.js`,
@@ -110,7 +110,7 @@ scenario("before the first message too, a veto leaves nothing and late entries a
   await until(() => world.sessionFiles().length === 0);
 });
 
-scenario("the place in the tree survives", async (world) => {
+coreScenario("the place in the tree survives", async (world) => {
   const pi = await world.talking();
   await pi.say("abandoned");
   await pi.command("/rewind");
@@ -139,7 +139,7 @@ for (const [name, arrange] of Object.entries(customDirs)) {
   });
 }
 
-scenario("the old project's own session dir is left behind", async (world) => {
+coreScenario("the old project's own session dir is left behind", async (world) => {
   world.write("a/.pi/settings.json", { sessionDir: ".pi/sessions" });
   const late = world.extension("late.js", `pi.on("session_shutdown", () => pi.appendEntry("farewell"));`);
   const pi = await world.talking({ after: [late] });

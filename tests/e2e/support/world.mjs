@@ -11,17 +11,29 @@ import { Terminal } from "./terminal.mjs";
 import { until } from "./wait.mjs";
 
 export const REPO = resolve(import.meta.dirname, "../../..");
-export const BINARY = join(REPO, "target/release/pi-cwd");
-export const PI_VERSION = process.env.PI_VERSION ?? "1.10.0";
+export const BINARY = process.env.PI_CWD_UNDER_TEST ?? join(REPO, "target/release/pi-cwd");
+export const FIRST_RELEASE = join(REPO, ".tools/first-release");
+const NEWEST_PI = "1.10.0";
+export const PI_VERSION = process.env.PI_VERSION ?? NEWEST_PI;
 const PROBE = join(import.meta.dirname, "probe.js");
 
 export function piPackage(version = PI_VERSION) {
-  const pinned = version === "1.10.0" ? REPO : join(REPO, `tests/e2e/pi-${version}`);
+  const pinned = [NEWEST_PI, "standalone"].includes(version) ? REPO : join(REPO, `tests/e2e/pi-${version}`);
   return join(pinned, "node_modules/@earendil-works/pi-coding-agent");
 }
 
-/** A test with a world of its own. */
-export function scenario(name, body, options = {}) {
+function piCommand(version = PI_VERSION) {
+  if (version === "standalone") return [join(REPO, ".tools/pi-standalone/pi")];
+  return [process.execPath, join(piPackage(version), "dist/bundle/cli.js")];
+}
+
+/** A test with a world of its own, which runs on the newest pi. */
+export function scenario(name, body, options) {
+  if (PI_VERSION === NEWEST_PI || process.env.ALL_SCENARIOS) coreScenario(name, body, options);
+}
+
+/** A scenario that also runs on the oldest supported pi and on the standalone binary. */
+export function coreScenario(name, body, options = {}) {
   test(name, { timeout: 180_000, ...options }, async (context) => {
     const world = await World.create();
     context.after(() => world.destroy());
@@ -157,10 +169,7 @@ export class World {
 
   #launch({ args = [], cwd = this.a, env, load = [REPO, PROBE], version }) {
     const extensions = load.flatMap((path) => ["-e", path]);
-    return [
-      [process.execPath, join(piPackage(version), "dist/bundle/cli.js"), ...extensions, ...args],
-      { cwd, env: { ...this.env, ...env } },
-    ];
+    return [[...piCommand(version), ...extensions, ...args], { cwd, env: { ...this.env, ...env } }];
   }
 
   /** `before` and `after` are extensions to load around ours; `load` replaces them all. */
