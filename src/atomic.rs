@@ -1,10 +1,11 @@
-//! Writing a file so that nobody sees half of it. Sessions need more than this: see `relocate`.
+//! Writing a file so that nobody sees half of it. Sessions need more than this: see `transaction`.
 
 use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::Result;
 
+use crate::owner;
 use crate::paths::{self, folder_of};
 
 /// Replaces `path`, keeping its mode, or creates it with `mode` less the umask. The folders above
@@ -20,7 +21,8 @@ pub fn write(path: &Path, mut content: impl Read, mode: u32) -> Result<()> {
     }
     io::copy(&mut content, &mut temp)?;
     temp.as_file().sync_all()?;
-    fs_err::create_dir_all(folder_of(path))?;
+    owner::hand_over(temp.path());
+    owner::create_dirs(folder_of(path))?;
     temp.persist(path)?;
     Ok(())
 }

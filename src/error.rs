@@ -1,11 +1,13 @@
 //! A failure is a stable code for scripts, a cause for people, and a hint at what to do next.
 
 use std::fmt;
+use std::io::{self, ErrorKind};
 
 use serde::{Deserialize, Serialize};
 
 /// The `code` of a JSON error. Scripts match on these: add to them, never rename one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Code {
     Usage,
@@ -34,6 +36,7 @@ impl Code {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Failure {
     pub code: Code,
     pub message: String,
@@ -51,8 +54,22 @@ impl Failure {
         let message = format!("{error:#}");
         match error.downcast_ref::<Self>() {
             Some(ours) => Self { message, ..ours.clone() },
-            None => Code::Io.because(message),
+            None => {
+                let failure = Code::Io.because(message);
+                Self { hint: failure.system_error().and_then(|cause| remedy(&cause)).map(str::to_owned), ..failure }
+            }
         }
+    }
+
+    /// The system's error behind this one. The libraries that add a path to it keep only its text.
+    fn system_error(&self) -> Option<io::Error> {
+        let number = self.message.rsplit_once("(os error ")?.1.split_once(')')?.0;
+        Some(io::Error::from_raw_os_error(number.parse().ok()?))
+    }
+
+    pub(crate) fn is_disk_full(&self) -> bool {
+        self.system_error()
+            .is_some_and(|cause| matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
     }
 
     /// Cause and hint as one text, for places that have no room for two.
@@ -61,6 +78,23 @@ impl Failure {
             Some(hint) => format!("{}\nhint: {hint}", self.message),
             None => self.message.clone(),
         }
+    }
+}
+
+/// What to do when a limit of the machine is in the way.
+fn remedy(cause: &io::Error) -> Option<&'static str> {
+    #[cfg(unix)]
+    if matches!(cause.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) {
+        return Some("too many files are open; close some programs or raise `ulimit -n`, and try again");
+    }
+    match cause.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Some("free some space on that disk, and try again"),
+        ErrorKind::ReadOnlyFilesystem => Some("mount that file system for writing, and try again"),
+        ErrorKind::PermissionDenied => Some("check the owner and the permissions of that file and its folder"),
+        ErrorKind::OutOfMemory | ErrorKind::WouldBlock => {
+            Some("the machine is short of memory or processes; close some programs, and try again")
+        }
+        _ => None,
     }
 }
 

@@ -73,6 +73,13 @@ pub fn same_name(a: &Path, b: &Path) -> bool {
     a == b || (a.file_name() == b.file_name() && same_file(folder_of(a), folder_of(b)))
 }
 
+/// Whether two paths mean one directory, which need not exist. Every command compares directories this way.
+pub(crate) fn same_dir(a: &Path, b: &Path) -> bool {
+    let alike = |a: &Path, b: &Path| is_spelled_alike(&a.to_string_lossy(), &b.to_string_lossy());
+    let resolved = |dir: &Path| real(&dir.clean()).ok().filter(|_| dir.is_absolute());
+    alike(a, b) || resolved(a).zip(resolved(b)).is_some_and(|(a, b)| alike(&a, &b))
+}
+
 /// The directories that must be made for `dir` to exist, outermost first.
 pub fn missing(dir: &Path) -> Vec<PathBuf> {
     let mut missing: Vec<_> = dir.ancestors().take_while(|dir| !dir.exists()).map(Path::to_owned).collect();
@@ -83,6 +90,15 @@ pub fn missing(dir: &Path) -> Vec<PathBuf> {
 /// What a folder holds. One that cannot be read holds nothing, as it does for pi.
 pub fn entries(dir: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
     dir.read_dir().into_iter().flatten().flatten()
+}
+
+/// [`entries`] for a caller that must not take an unreadable folder for an empty one. A missing one is empty.
+pub(crate) fn try_entries(dir: &Path) -> std::io::Result<Vec<PathBuf>> {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+    match fs_err::read_dir(dir) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(Vec::new()),
+        entries => entries?.map(|entry| Ok(entry?.path())).collect(),
+    }
 }
 
 // The rest works on text alone, because a header may have been written on another system.
@@ -100,6 +116,11 @@ pub fn without_verbatim_prefix(text: &str) -> String {
     }
 }
 
+/// Whether two paths differ only in ways that their system ignores, such as a closing separator or a `.`.
+pub(crate) fn is_spelled_alike(a: &str, b: &str) -> bool {
+    a == b || below(a, b).is_some_and(|rest| rest.is_empty())
+}
+
 /// The components that lead from `base` down to `path`, if `path` is `base` or lies below it.
 pub fn below(base: &str, path: &str) -> Option<Vec<String>> {
     let windows = is_windows(base);
@@ -108,7 +129,15 @@ pub fn below(base: &str, path: &str) -> Option<Vec<String>> {
     }
     let components = |text: &str| -> Vec<String> {
         let text = if windows { without_verbatim_prefix(text).replace('\\', "/") } else { text.to_owned() };
-        text.split('/').filter(|part| !matches!(*part, "" | ".")).map(str::to_owned).collect()
+        let mut parts: Vec<String> = Vec::new();
+        for part in text.split('/').filter(|part| !matches!(*part, "" | ".")) {
+            if part == ".." && parts.last().is_some_and(|last| last != "..") {
+                parts.pop();
+            } else {
+                parts.push(part.to_owned());
+            }
+        }
+        parts
     };
     let (base, mut path) = (components(base), components(path));
     let rest = path.split_off(base.len().min(path.len()));

@@ -1,6 +1,7 @@
 use anyhow::Result;
 
-use super::{Output, directory};
+use super::Output;
+use super::directory::directory;
 use crate::cli::Complete;
 use crate::paths;
 use crate::session::Store;

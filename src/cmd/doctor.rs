@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::output::{Output, Partial};
 use crate::cli::Doctor;
+use crate::doctor::{self, Problem};
 use crate::error::Code;
 use crate::install::others;
-use crate::relocate::doctor::{self, Problem};
 use crate::session::Store;
 use crate::text::count;
 
@@ -35,7 +35,7 @@ pub fn run(store: &Store, args: &Doctor, out: Output) -> Result<ExitCode> {
         if args.fix && args.change.dry_run && problem.is_fixable() {
             format!("would fix: {}", problem.message)
         } else {
-            format!("problem: {}\n  mend it: {}", problem.message, problem.remedy)
+            format!("problem: {}\n  to fix it: {}", problem.message, problem.remedy)
         }
     };
     out.result(&findings, || {

@@ -3,7 +3,8 @@ use std::io::{self, IsTerminal, Read};
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Output, directory, root};
+use super::directory::directory;
+use super::{Output, root};
 use crate::cli::{Fs, FsAction};
 use crate::error::Code;
 use crate::roots::files::{Call, Entry};

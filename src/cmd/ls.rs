@@ -3,8 +3,9 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::Output;
+use super::directory::directory;
 use super::table::{self, Column};
-use super::{Output, directory};
 use crate::cli::Ls;
 use crate::paths;
 use crate::session::Store;

@@ -4,12 +4,13 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::{Output, directory, report};
+use super::directory::directory;
+use super::{Output, report};
 use crate::cli::Mv;
 use crate::error::Failure;
-use crate::relocate::batch::Mover;
-use crate::relocate::project;
-use crate::relocate::report::{Moved, Status};
+use crate::moves::mover::Mover;
+use crate::moves::project;
+use crate::moves::report::{Moved, Status};
 use crate::session::{Store, find};
 use crate::target::{Target, suggest};
 use crate::text::show;

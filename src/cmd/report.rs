@@ -8,9 +8,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output::{Output, Partial};
 use crate::cli::Change;
-use crate::error::Code;
-use crate::relocate::batch::Mover;
-use crate::relocate::report::{Moved, Report, Status};
+use crate::error::{Code, Failure};
+use crate::interrupt;
+use crate::moves::mover::Mover;
+use crate::moves::report::{Moved, Report, Status};
 use crate::session::Store;
 use crate::text::{count, show};
 
@@ -24,9 +25,7 @@ pub fn start<'a>(store: &'a Store, change: &Change, out: Output) -> Result<Mover
 pub fn line(session: &Moved) -> String {
     let line = sentence(session.status, &show(&session.id), &place(session));
     match session.pid {
-        Some(pid) if session.status == Status::Queued => {
-            format!("{line}: its pi (process {pid}) is busy, and moves when it is done")
-        }
+        Some(pid) if session.status == Status::Queued => format!("{line}, for its running pi (process {pid})"),
         Some(pid) => format!("{line}, in its running pi (process {pid})"),
         None => line,
     }
@@ -56,8 +55,12 @@ pub fn print(report: Report, out: Output) -> Result<ExitCode> {
         .failed
         .iter()
         .for_each(|failed| out.note(&format!("error: {}: {}", show(&failed.path), failed.error.explained())));
-    let error = (!report.failed.is_empty())
-        .then(|| Code::Incomplete.because(format!("{} could not be moved", count(report.failed.len(), "session"))));
+    let interruption = interrupt::check().err().map(|error| Failure::of(&error));
+    if let Some(interruption) = interruption.as_ref().filter(|_| !out.json) {
+        out.note(&format!("error: {}", interruption.explained()));
+    }
+    let incomplete = Code::Incomplete.because(format!("{} could not be moved", count(report.failed.len(), "session")));
+    let error = interruption.or((!report.failed.is_empty()).then_some(incomplete));
     let partial = Partial { result: &report, error };
     out.result(&partial, || {
         let mut groups: BTreeMap<_, usize> = BTreeMap::new();
@@ -70,7 +73,7 @@ pub fn print(report: Report, out: Output) -> Result<ExitCode> {
             groups.iter().map(|((place, status), sessions)| sentence(*status, &count(*sessions, "session"), place));
         let open = report.sessions.iter().filter(|session| session.pid.is_some()).map(line);
         let nothing =
-            (report.sessions.is_empty() && report.failed.is_empty()).then(|| "Nothing was left to move".to_owned());
+            (report.sessions.is_empty() && partial.error.is_none()).then(|| "Nothing was left to move".to_owned());
         closed.chain(open).chain(repointed(report.repointed)).chain(nothing).collect()
     })?;
     Ok(partial.exit_code())

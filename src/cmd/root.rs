@@ -1,6 +1,7 @@
 use anyhow::Result;
 
-use super::{Output, directory};
+use super::Output;
+use super::directory::directory;
 use crate::cli::Caller;
 use crate::roots::{self, Root};
 use crate::session::Store;

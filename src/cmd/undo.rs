@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Output, report};
 use crate::cli::Change;
-use crate::relocate::undo;
+use crate::moves::undo;
 use crate::session::Store;
 
 pub fn run(store: &Store, change: &Change, out: Output) -> Result<ExitCode> {

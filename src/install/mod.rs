@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Code;
 use crate::paths::{self, folder_of};
-use crate::relocate::erase;
 use crate::text::show;
+use crate::transaction::erase;
 use crate::{atomic, settings};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

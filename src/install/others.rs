@@ -7,8 +7,8 @@ use anyhow::Result;
 use walkdir::WalkDir;
 
 use super::{Installation, State, VERSION};
+use crate::doctor::{Kind, Problem};
 use crate::paths::{self, absolute, expand_home};
-use crate::relocate::doctor::{Kind, Problem};
 use crate::session::Store;
 use crate::session::open::OpenSessions;
 use crate::session::store::pi_settings;

@@ -91,7 +91,7 @@ impl Call<'_> {
         let rule = gates::permission(self.policy.rule(mode), &format!("the policy has no \"{}\" mode", mode.name()))?;
         let root = match (rule.root, &self.selected) {
             (RootKind::Workspace, _) => (self.workspace)()?,
-            (RootKind::UserSelected, Some(dir)) => super::existing(dir, "the selected directory")?,
+            (RootKind::UserSelected, Some(dir)) => super::root::existing(dir, "the selected directory")?,
             (RootKind::UserSelected, None) => {
                 bail!(Code::NotFound.because("the user has selected no directory").hint("pass --selected DIR"))
             }

@@ -1,30 +1,17 @@
 //! From what the user typed, a file or an id or the start of one, to one session.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 
+pub use super::file::Found;
 use super::open::OpenSessions;
 use super::{Session, Store, store};
 use crate::error::Code;
-use crate::paths::{self, absolute, expand_home};
+use crate::paths::{absolute, expand_home};
 use crate::text::{count, quote, show};
 
 const MAX_CANDIDATES_SHOWN: usize = 20;
-
-/// A session that was found. It has no header on disk if a pi has it open and nothing was said yet.
-#[derive(Clone, Debug)]
-pub struct Found {
-    pub id: String,
-    pub file: Option<PathBuf>,
-    pub cwd: Option<PathBuf>,
-}
-
-impl From<Session> for Found {
-    fn from(session: Session) -> Self {
-        Self { id: session.header.id, file: Some(session.path), cwd: session.header.cwd.map(PathBuf::from) }
-    }
-}
 
 pub fn find(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
     let file = absolute(expand_home(Path::new(typed)), &store.launch_dir);
@@ -75,10 +62,4 @@ pub fn by_id(store: &Store, open: &OpenSessions, id: &str, or_prefix: bool) -> R
         bail!(Code::Ambiguous.because(cause).hint("give more of the id, or the file"));
     }
     Ok(matches.pop())
-}
-
-impl Found {
-    fn real_file(&self) -> Option<PathBuf> {
-        paths::real(self.file.as_ref()?).ok()
-    }
 }

@@ -43,7 +43,9 @@ impl Header {
         let mut start = if bom { BOM.len() as u64 } else { 0 };
         reader.consume(start as usize);
         let mut bytes = Vec::new();
+        let mut number = 0;
         loop {
+            number += 1;
             bytes.clear();
             let length = reader.read_until(b'\n', &mut bytes)? as u64;
             if start + length > SCAN_LIMIT {
@@ -62,8 +64,16 @@ impl Header {
             if serde_json::from_str::<IgnoredAny>(&line).is_ok()
                 && !matches!(line.trim(), "null" | "false" | "0" | "\"\"")
             {
-                let hint = "if pi wrote it after the session was moved, `pi-cwd doctor --fix` rejoins it";
-                bail!(refuse("its first record is not a session header").hint(hint));
+                let refusal = refuse("its first record is not a session header");
+                bail!(match find_late_header(reader) {
+                    Some(gap) => refusal.hint(format!(
+                        "pi does not open it either; in an editor, move the header (line {}) to the top",
+                        number + gap
+                    )),
+                    None if is_entry(&line) =>
+                        refusal.hint("if pi wrote it after the session was moved, `pi-cwd doctor --fix` rejoins it"),
+                    None => refusal,
+                });
             }
             start += length;
         }
@@ -105,6 +115,22 @@ impl Header {
         };
         fixed(&self.line) == fixed(&other.line)
     }
+}
+
+/// How many lines further on a header stands.
+fn find_late_header(rest: impl BufRead) -> Option<usize> {
+    let mut lines = rest.split(b'\n').map_while(Result::ok);
+    lines.position(|line| Header::parse(&String::from_utf8_lossy(&line)).is_some()).map(|index| index + 1)
+}
+
+/// Whether `line` is one of pi's entries, each of which names its parent.
+fn is_entry(line: &str) -> bool {
+    fields(line).is_some_and(|fields| fields.contains_key("parentId"))
+}
+
+/// The number of the line that holds the header of a file in which other records come first.
+pub(crate) fn late_header_line(path: &std::path::Path) -> Option<usize> {
+    find_late_header(BufReader::new(std::fs::File::open(path).ok()?.take(SCAN_LIMIT)))
 }
 
 fn fields(line: &str) -> Option<BTreeMap<String, &RawValue>> {

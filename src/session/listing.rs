@@ -44,22 +44,26 @@ pub struct Row {
 /// Newest first.
 pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
     let own_folder = if let Filter::Directory(dir) = filter { Some(store.home(dir).dir) } else { None };
-    let sessions: Vec<_> = store::scan(store.folders(own_folder)).collect();
     let open = OpenSessions::read(store)?;
+    let sessions = store::scan(store.folders(own_folder)).filter(|session| !open.is_second_name(session));
+    let sessions: Vec<_> = sessions.collect();
     let ids: BTreeSet<&str> =
         sessions.iter().map(|session| &*session.header.id).chain(open.iter().map(|held| &*held.session.id)).collect();
 
     // For each directory, its real path if it exists.
     let mut real = HashMap::new();
     for cwd in sessions.iter().filter_map(Session::cwd) {
-        real.entry(cwd).or_insert_with(|| paths::real(cwd).ok().filter(|_| cwd.is_absolute() && cwd.is_dir()));
+        real.entry(cwd)
+            .or_insert_with(|| paths::real(&path_clean::clean(cwd)).ok().filter(|_| cwd.is_absolute() && cwd.is_dir()));
     }
     let is_orphan = |session: &Session| session.cwd().is_some_and(|cwd| real[cwd].is_none());
     let is_wanted = |session: &&Session| match filter {
         Filter::All => true,
         Filter::Orphans => is_orphan(session),
         Filter::Directory(dir) => match session.cwd() {
-            Some(cwd) => real[cwd].as_deref().unwrap_or(cwd) == *dir,
+            Some(cwd) => {
+                paths::is_spelled_alike(&real[cwd].as_deref().unwrap_or(cwd).to_string_lossy(), &dir.to_string_lossy())
+            }
             None => paths::folder_of(&session.path) == store.default_folder(dir),
         },
         Filter::IdPrefix(prefix) => session.header.id.starts_with(prefix),
@@ -68,7 +72,7 @@ pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
         let Summary { name, first_message } = Summary::read(session).ok()?;
         let (id, path) = (session.header.id.clone(), session.path.clone());
         let modified = Timestamp::try_from(path.metadata().ok()?.modified().ok()?).unwrap_or_default();
-        let (short_id, open) = (short_id(&id, &ids), open.holders(&path, &id).next().is_some());
+        let (short_id, open) = (short_id(&id, &ids), open.has(&path, &id));
         Some(Row {
             id,
             short_id,
@@ -87,9 +91,14 @@ pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let mut rows: Vec<Row> = thread::scope(|scope| {
         let shares = wanted.chunks(wanted.len().div_ceil(threads).max(1));
-        let workers: Vec<_> =
-            shares.map(|share| scope.spawn(|| share.iter().filter_map(describe).collect::<Vec<_>>())).collect();
-        workers.into_iter().flat_map(|worker| worker.join().expect("describing a session does not panic")).collect()
+        let describe_all = |share: &[&Session]| share.iter().filter_map(describe).collect::<Vec<_>>();
+        let start = |share| (share, thread::Builder::new().spawn_scoped(scope, move || describe_all(share)));
+        let workers: Vec<_> = shares.map(start).collect();
+        // Where no thread could be started, this one does the work.
+        let rows_of = |(share, worker): (_, std::io::Result<thread::ScopedJoinHandle<_>>)| {
+            worker.ok().and_then(|worker| worker.join().ok()).unwrap_or_else(|| describe_all(share))
+        };
+        workers.into_iter().flat_map(rows_of).collect()
     });
     rows.sort_by_key(|row| Reverse(row.modified));
     Ok(rows)

@@ -1,23 +1,27 @@
 //! Which sessions a running pi has open: the reading side of the leases.
 //!
-//! Each helper keeps a folder under `leases/` and holds an operating-system lock on the file `lock`
-//! in it. The lock dies with the process, so a lease without it is stale. The list of sessions is
-//! a second file, because Windows lets nobody else read a locked one.
+//! Each helper keeps a folder under `leases/`, with the list of sessions and a file `lock` that it
+//! holds locked. These are two files because Windows lets nobody else read a locked one. A lease
+//! counts while it is locked, and also while its pi lives, whose helper may have been killed.
 
 use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::Store;
-use super::find::Found;
-use crate::paths;
+use super::file::Found;
+use super::{Session, Store};
 use crate::text::show;
+use crate::{paths, process};
 
 pub const LOCK_FILE: &str = "lock";
 pub const LEASE_FILE: &str = "lease.json";
 pub const LEASE_VERSION: u32 = 1;
+/// In place of a seat, this marks a session that pi is about to open.
+pub(crate) const OPENING: u32 = 0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lease {
@@ -27,7 +31,60 @@ pub struct Lease {
     pub sessions: Vec<OpenSession>,
 }
 
+/// All of `lease.json`. A helper of the first release writes only the part that is a [`Lease`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct LeaseFile {
+    #[serde(flatten)]
+    pub(crate) lease: Lease,
+    /// Tells pi's process from a later one with the same id.
+    #[serde(default)]
+    pub(crate) start_mark: Option<String>,
+    /// The helper drops a request that the shell has withdrawn.
+    #[serde(default)]
+    pub(crate) allows_withdrawal: bool,
+    /// pi waits for its user to answer a question.
+    #[serde(default)]
+    pub(crate) is_asking: bool,
+}
+
+impl LeaseFile {
+    /// `None` if there is none, or it cannot be read.
+    pub(crate) fn read(lease_dir: &Path) -> Option<Self> {
+        Self::parse(&std::fs::read(lease_dir.join(LEASE_FILE)).ok()?)
+    }
+
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(bytes).ok().filter(|file: &Self| file.lease.version <= LEASE_VERSION)
+    }
+
+    pub(crate) fn pi_lives(&self) -> bool {
+        self.start_mark.is_some() && self.start_mark == process::start_mark(self.lease.pid)
+    }
+}
+
+/// A lease in use that is damaged, or was written by a newer pi-cwd.
+#[derive(Debug)]
+struct UnreadableLease {
+    dir: PathBuf,
+    /// The ids of its sessions, if that much can be made out. Otherwise any session may be one of them.
+    ids: Option<Vec<String>>,
+}
+
+impl UnreadableLease {
+    fn new(dir: PathBuf, bytes: &[u8]) -> Self {
+        let lease: Value = serde_json::from_slice(bytes).unwrap_or_default();
+        let id_of = |session: &Value| session["id"].as_str().map(str::to_owned);
+        Self { dir, ids: lease["sessions"].as_array().and_then(|sessions| sessions.iter().map(id_of).collect()) }
+    }
+
+    fn names(&self, id: &str) -> bool {
+        self.ids.iter().flatten().any(|own| own == id)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct OpenSession {
     /// Tells apart the sessions of one process.
     pub seat: u32,
@@ -65,27 +122,71 @@ impl Held {
         format!("open in pi (process {}, in {})", self.pid, show(&self.session.cwd))
     }
 
+    fn is_opening_in_same_pi(&self, other: &Self) -> bool {
+        self.lease_dir == other.lease_dir && other.session.seat == OPENING
+    }
+
     pub fn is_seat(&self, other: &Self) -> bool {
         self.lease_dir == other.lease_dir && self.session.seat == other.session.seat
     }
 }
 
 #[derive(Debug, Default)]
-pub struct OpenSessions(Vec<Held>);
+pub struct OpenSessions {
+    held: Vec<Held>,
+    unreadable: Vec<UnreadableLease>,
+}
 
 impl OpenSessions {
     pub fn read(store: &Store) -> Result<Self> {
-        let mut all = Vec::new();
-        for lease_dir in lease_dirs(store).filter(|dir| is_locked(&dir.join(LOCK_FILE))) {
-            if let Some(Lease { pid, sessions, .. }) = read_lease(&lease_dir)? {
-                all.extend(sessions.into_iter().map(|session| Held { session, pid, lease_dir: lease_dir.clone() }));
+        let mut all = Self::default();
+        for lease_dir in paths::try_entries(&leases_dir(store))? {
+            let bytes = match std::fs::read(lease_dir.join(LEASE_FILE)) {
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
+                bytes => bytes.unwrap_or_default(),
+            };
+            let has_helper = may_be_locked(&lease_dir.join(LOCK_FILE));
+            match LeaseFile::parse(&bytes) {
+                Some(file) if has_helper || file.pi_lives() => {
+                    let Lease { pid, sessions, .. } = file.lease;
+                    all.held.extend(sessions.into_iter().map(|session| Held {
+                        session,
+                        pid,
+                        lease_dir: lease_dir.clone(),
+                    }));
+                }
+                None if has_helper => all.unreadable.push(UnreadableLease::new(lease_dir, &bytes)),
+                _ => {}
             }
         }
-        Ok(Self(all))
+        Ok(all)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Held> {
-        self.0.iter()
+        self.held.iter()
+    }
+
+    /// Whether the session is known to be open.
+    pub(crate) fn has(&self, file: &Path, id: &str) -> bool {
+        self.holders(file, id).next().is_some() || self.unreadable.iter().any(|lease| lease.names(id))
+    }
+
+    /// What keeps the session from being changed by anyone but `mover`, in words that follow "it is".
+    pub(crate) fn obstacle(&self, file: &Path, id: &str, mover: Option<&Held>) -> Option<String> {
+        let is_mover =
+            |held: &Held| mover.is_some_and(|mover| mover.is_seat(held) || mover.is_opening_in_same_pi(held));
+        if let Some(held) = self.holders(file, id).find(|held| !is_mover(held)) {
+            return Some(held.describe());
+        }
+        let lease = self.unreadable.iter().find(|lease| lease.ids.is_none() || lease.names(id))?;
+        let perhaps = if lease.ids.is_none() { "perhaps " } else { "" };
+        Some(format!("{perhaps}open in a pi whose lease, {}, is damaged or from a newer pi-cwd", show(&lease.dir)))
+    }
+
+    /// Whether `session` is the other name that an open session has while its pi moves it.
+    pub(crate) fn is_second_name(&self, session: &Session) -> bool {
+        let mut files = self.holders(&session.path, &session.header.id).filter_map(|held| held.session.file.as_ref());
+        files.next().is_some_and(|own| own.exists() && !paths::same_name(own, &session.path))
     }
 
     pub fn holders(&self, file: &Path, id: &str) -> impl Iterator<Item = &Held> {
@@ -105,7 +206,7 @@ pub fn read_lease(lease_dir: &Path) -> Result<Option<Lease>> {
     let file = lease_dir.join(LEASE_FILE);
     match fs_err::read(&file) {
         Ok(bytes) => serde_json::from_slice(&bytes).with_context(|| format!("cannot read the lease {}", show(&file))),
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error.into()),
     }
 }
@@ -113,4 +214,12 @@ pub fn read_lease(lease_dir: &Path) -> Result<Option<Lease>> {
 /// Whether a living process holds the lock on `path`.
 pub fn is_locked(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// [`is_locked`], or the file cannot be opened to find out.
+pub(crate) fn may_be_locked(path: &Path) -> bool {
+    match File::open(path) {
+        Ok(file) => matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)),
+        Err(error) => error.kind() != ErrorKind::NotFound,
+    }
 }

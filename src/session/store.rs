@@ -97,35 +97,45 @@ impl Store {
         target: &'a Path,
         projects: impl IntoIterator<Item = &'a Path>,
     ) -> PathBuf {
-        match file.file_name().filter(|_| self.is_managed(folder_of(file), projects.into_iter().chain([target]))) {
+        match file.file_name().filter(|_| self.is_managed(file, projects.into_iter().chain([target]))) {
             Some(name) => self.home(target).dir.join(name),
             None => file.to_owned(),
         }
     }
 
-    /// Whether pi chose `folder`, for one of `projects` or by default. If not, the user put the file there.
-    fn is_managed<'a>(&'a self, folder: &Path, projects: impl IntoIterator<Item = &'a Path>) -> bool {
-        let is_home = |project| {
-            let home = self.home(project);
-            same_file(&home.dir, folder) || home.dir == folder || home.relative.is_some_and(|dir| folder.ends_with(dir))
+    /// Whether pi chose the place of `file`, for one of `projects` or by default. If not, the user put it there.
+    fn is_managed<'a>(&'a self, file: &Path, projects: impl IntoIterator<Item = &'a Path>) -> bool {
+        let folder = folder_of(file);
+        let is_home_of = |project: &Path| paths::same_dir(&self.home(project).dir, folder);
+        // A relative session dir travels with its project, so the file may lie in a project that its header does not name.
+        let has_travelled = || {
+            let holds_it = |project: &Path| self.home(project).relative.is_some() && is_home_of(project);
+            is_named_by_pi(file) && folder.ancestors().any(holds_it)
         };
-        self.is_default_folder(folder) || projects.into_iter().chain([&*self.launch_dir]).any(is_home)
+        self.is_default_folder(folder)
+            || projects.into_iter().chain([&*self.launch_dir]).any(is_home_of)
+            || has_travelled()
     }
 
     /// Every folder known to hold sessions, each once: the default ones, the custom one, and `more`.
     pub fn folders(&self, more: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
         let mut defaults: Vec<_> = paths::entries(&self.sessions_dir()).map(|entry| entry.path()).collect();
         defaults.sort_by_cached_key(|folder| (folder.is_symlink(), folder.clone()));
-        let custom = self.user_dir.iter().map(|dir| absolute(expand_home(dir), &self.launch_dir));
-        let all = defaults.into_iter().chain([self.home(&self.launch_dir).dir]).chain(custom).chain(more);
+        let all = defaults.into_iter().chain(self.custom_folders()).chain(more);
         let mut seen = HashSet::new();
         all.filter(|folder| dunce::canonicalize(folder).is_ok_and(|real| seen.insert(real))).collect()
+    }
+
+    /// The session dir in use where we run, and the one in the user's settings.
+    fn custom_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let users = self.user_dir.iter().map(|dir| absolute(expand_home(dir), &self.launch_dir));
+        [self.home(&self.launch_dir).dir].into_iter().chain(users)
     }
 
     /// Costs no more in a large store than in a small one.
     pub fn has_fewer_files_than(&self, limit: usize) -> bool {
         let defaults = paths::entries(&self.sessions_dir()).map(|entry| entry.path());
-        let folders = defaults.chain([self.home(&self.launch_dir).dir]);
+        let folders = defaults.chain(self.custom_folders());
         // A folder counts too, since an empty one also has to be looked into.
         folders.flat_map(|folder| paths::entries(&folder).map(drop).chain([()])).take(limit).count() < limit
     }
@@ -153,7 +163,13 @@ fn session_dir_setting(file: &Path) -> Option<PathBuf> {
     Some(pi_settings(file)?.get("sessionDir")?.as_str()?.into())
 }
 
-fn is_session_name(path: &Path) -> bool {
+/// pi's names are `<timestamp>_<id>.jsonl`.
+fn is_named_by_pi(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(|c: char| c.is_ascii_digit()) && name.contains('_')
+}
+
+pub(crate) fn is_session_name(path: &Path) -> bool {
     path.to_str().is_some_and(|text| text.ends_with(".jsonl"))
 }
 

@@ -1,12 +1,12 @@
 //! What a session is about, read from its two ends so that the cost does not grow with its size.
 
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use memchr::memmem;
 use serde_json::Value;
 
-use super::{Session, compare};
+use super::{Session, lines};
 
 /// How much of each end is searched for a name.
 const END: u64 = 32 << 10;
@@ -76,8 +76,8 @@ fn user_text(entry: &Value) -> Option<String> {
 
 /// Whether anything was said: until then, pi itself keeps no file. A line in doubt counts as said.
 pub fn has_conversation(path: &Path) -> io::Result<bool> {
-    for line in compare::from(path, 0)?.split(b'\n') {
-        let line = line?;
+    for line in lines::read(path)? {
+        let Some(line) = line?.text else { return Ok(true) };
         let said = match parse_entry(&line) {
             Some(entry) => matches!(entry["message"]["role"].as_str(), Some("user" | "assistant")),
             None => !line.trim_ascii().is_empty(),

@@ -82,6 +82,6 @@ fn one_file_deletes() {
         .filter(|(_, text)| text.contains("remove_file") || text.contains("remove_dir"))
         .map(|(path, _)| path)
         .collect();
-    // The second is `pi-cwd fs remove`, which deletes what it is asked to.
-    assert_eq!(deleting, ["relocate/erase.rs", "roots/files.rs"].map(String::from).into());
+    // The first is `pi-cwd fs remove`, which deletes what it is asked to.
+    assert_eq!(deleting, ["roots/files.rs", "transaction/erase.rs"].map(String::from).into());
 }

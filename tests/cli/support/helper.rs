@@ -10,6 +10,8 @@ use super::World;
 
 pub struct Helper {
     child: Child,
+    /// Stands in for pi's process, for whose life the lease counts.
+    pi: Child,
     lines: Lines<BufReader<ChildStdout>>,
     ticket: Value,
 }
@@ -23,13 +25,10 @@ pub enum Trouble {
 impl Helper {
     /// `command` is the binary, perhaps under strace.
     pub fn start(world: &World, mut command: Command) -> Self {
+        let pi = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
         let mut child = command.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let _ = writeln!(
-            child.stdin.as_ref().unwrap(),
-            "{}",
-            json!({ "dir": world.home, "pid": std::process::id(), "args": [] })
-        );
-        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child, ticket: Value::Null }
+        let _ = writeln!(child.stdin.as_ref().unwrap(), "{}", json!({ "dir": world.home, "pid": pi.id(), "args": [] }));
+        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child, pi, ticket: Value::Null }
     }
 
     fn call(&mut self, op: &str, mut args: Value) -> Result<Value, Trouble> {
@@ -65,6 +64,7 @@ impl Helper {
         self.call(op, if op == "commit" { json!({ "step": step, "arrival": arrival }) } else { step })
     }
 
+    /// Kills the helper and its pi.
     pub fn kill(mut self) {
         self.child.kill().unwrap();
     }
@@ -73,6 +73,7 @@ impl Helper {
 /// Ends its input, as pi does by exiting.
 impl Drop for Helper {
     fn drop(&mut self) {
+        self.pi.wait().unwrap();
         self.child.wait().unwrap();
     }
 }

@@ -1,0 +1,156 @@
+//! What can be wrong in a store. Reads only.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::fragments;
+use super::problem::{Kind, Problem, Repair};
+use super::survey::{FIX, Survey};
+use crate::moves::forks;
+use crate::paths;
+use crate::session::header::{CWD, with_field};
+use crate::session::{Session, Store, compare};
+use crate::text::{count, quote, show};
+use crate::transaction::journal;
+use crate::transaction::plan::{Move, Plan, in_folder};
+
+type Check = fn(&Survey) -> Result<Vec<Problem>>;
+
+/// In this order, because each repair can change what the later checks find.
+pub(super) const CHECKS: [Check; 6] =
+    [unfinished, fragments::check, duplicates, misfiled, moved_parents, gone_directories];
+
+pub fn examine(store: &Store) -> Result<Vec<Problem>> {
+    let survey = Survey::take(store)?;
+    let mut problems = Vec::new();
+    for check in CHECKS {
+        problems.extend(check(&survey)?);
+    }
+    Ok(problems)
+}
+
+fn unfinished(survey: &Survey) -> Result<Vec<Problem>> {
+    let problem = |name: String| {
+        let path = journal::record_path(survey.store, &name);
+        let record = journal::peek(survey.store, &name);
+        let what = match record.as_ref().map(|record| &record.moves[..]) {
+            Some([mv]) => format!("session {}", show(&mv.id)),
+            Some(moves) => count(moves.len(), "session"),
+            None => "some session".to_owned(),
+        };
+        Problem {
+            repair: Some(Repair::Recover),
+            ..Problem::new(Kind::UnfinishedMove, &path, format!("a move of {what} is unfinished"), FIX.into())
+        }
+    };
+    Ok(journal::abandoned(survey.store).into_iter().map(problem).collect())
+}
+
+fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
+    let mut by_id: BTreeMap<&str, Vec<&Session>> = BTreeMap::new();
+    survey.sessions.iter().for_each(|session| by_id.entry(&session.header.id).or_default().push(session));
+    let mut problems = Vec::new();
+    for mut copies in by_id.into_values().filter(|copies| copies.len() > 1) {
+        // The best to keep comes last: the longest, then one that pi finds, then the newest.
+        copies.sort_by_cached_key(|copy| {
+            let findable = copy.cwd().is_some_and(Path::is_dir) && survey.right_place(copy).is_none();
+            (
+                copy.size - copy.header.end(),
+                findable,
+                copy.path.metadata().and_then(|metadata| metadata.modified()).ok(),
+            )
+        });
+        for (index, copy) in copies.iter().enumerate() {
+            // `--session-id` lets different sessions share an id.
+            let is_twin = |other: &&&Session| {
+                other.path.file_name() == copy.path.file_name() || other.header.is_same_session(&copy.header)
+            };
+            let Some(best) = copies[index + 1..].iter().rfind(is_twin) else { continue };
+            let both = format!(
+                "session {} is in two files, {} and {}",
+                show(&copy.header.id),
+                show(&copy.path),
+                show(&best.path)
+            );
+            problems.push(if compare::covers(best, copy)? {
+                let mv = Plan::rewrite(copy, copy.path.clone(), best.header.line.clone())?.mv;
+                let repair = Repair::Merge(Move { dest: best.path.clone(), ..mv });
+                let is_open = survey.open.has(&copy.path, &copy.header.id);
+                survey.fixable(
+                    Kind::Duplicate,
+                    &copy.path,
+                    format!("{both}; the second holds all of the first"),
+                    if is_open { copy } else { best },
+                    repair,
+                )
+            } else {
+                let remedy = format!(
+                    "pi --fork {0} && mv {0} {1}",
+                    quote(&copy.path),
+                    quote(copy.path.with_extension("jsonl.bak"))
+                );
+                Problem::new(
+                    Kind::Duplicate,
+                    &copy.path,
+                    format!("{both}; they differ, so make the first a session of its own"),
+                    remedy,
+                )
+            });
+        }
+    }
+    Ok(problems)
+}
+
+fn misfiled(survey: &Survey) -> Result<Vec<Problem>> {
+    let mut problems = Vec::new();
+    for session in &survey.sessions {
+        let Some((cwd, folder)) = survey.right_place(session) else { continue };
+        let message =
+            format!("{} belongs to {}, but is in another directory's folder", show(&session.path), show(&cwd));
+        let header = with_field(&session.header.line, CWD, &cwd.to_string_lossy());
+        problems.push(match Plan::rewrite(session, in_folder(&folder, &session.path), header) {
+            Ok(plan) => survey.fixable(Kind::Misfiled, &session.path, message, session, Repair::Rewrite(plan)),
+            Err(error) => Problem::new(
+                Kind::Misfiled,
+                &session.path,
+                format!("{message}, and {error}"),
+                format!("pi-cwd mv {} DIR", quote(&session.path)),
+            ),
+        });
+    }
+    Ok(problems)
+}
+
+/// A parent that was deleted is no problem: there is nothing to fix.
+fn moved_parents(survey: &Survey) -> Result<Vec<Problem>> {
+    let by_name = survey.by_name();
+    let mut problems = Vec::new();
+    for fork in &survey.sessions {
+        let Some(named) = &fork.header.parent else { continue };
+        if let Some([parent]) = by_name.get(paths::last_component(named)).map(Vec::as_slice)
+            && forks::names_old_path(fork, &parent.header.id, None, &parent.path)
+        {
+            let message = format!("the parent of the fork {} is now {}", show(&fork.path), show(&parent.path));
+            problems.push(survey.fixable(
+                Kind::ParentMoved,
+                &fork.path,
+                message,
+                fork,
+                Repair::Rewrite(Plan::repoint(fork, &parent.path)?),
+            ));
+        }
+    }
+    Ok(problems)
+}
+
+fn gone_directories(survey: &Survey) -> Result<Vec<Problem>> {
+    let mut by_dir: BTreeMap<&Path, usize> = BTreeMap::new();
+    survey.sessions.iter().filter_map(Session::cwd).for_each(|cwd| *by_dir.entry(cwd).or_default() += 1);
+    let problem = |(dir, sessions): (&Path, usize)| {
+        let message = format!("{} is gone, and has {}", show(dir), count(sessions, "session"));
+        Problem::new(Kind::DirectoryGone, dir, message, format!("pi-cwd mv --from {} NEW", quote(dir)))
+    };
+    Ok(by_dir.into_iter().filter(|(dir, _)| !dir.is_dir()).map(problem).collect())
+}

@@ -1,0 +1,11 @@
+//! Problems in a store, and fixing those that can be fixed without loss.
+
+mod checks;
+mod fragments;
+mod problem;
+mod repair;
+mod survey;
+
+pub use self::checks::examine;
+pub use self::problem::{Kind, Problem};
+pub use self::repair::fix;

@@ -1,0 +1,63 @@
+//! What `doctor` reports. This is its JSON, so fields may be added but never renamed.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::transaction::plan::{Move, Plan};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    UnfinishedMove,
+    Fragment,
+    Duplicate,
+    Misfiled,
+    ParentMoved,
+    DirectoryGone,
+    Extension,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Problem {
+    pub kind: Kind,
+    pub path: PathBuf,
+    pub message: String,
+    /// The command that fixes it.
+    pub remedy: String,
+    #[serde(skip)]
+    pub(super) repair: Option<Repair>,
+}
+
+#[derive(Debug)]
+pub(super) enum Repair {
+    Recover,
+    Rejoin { survivor: PathBuf },
+    Merge(Move),
+    Rewrite(Plan),
+}
+
+impl Problem {
+    /// A problem that is the user's to fix.
+    pub fn new(kind: Kind, path: &Path, message: String, remedy: String) -> Self {
+        Self { kind, path: path.to_owned(), message, remedy, repair: None }
+    }
+
+    pub fn is_fixable(&self) -> bool {
+        self.repair.is_some()
+    }
+
+    pub(super) fn bytes_to_copy(&self) -> u64 {
+        if let Some(Repair::Rewrite(plan)) = &self.repair { plan.size } else { 0 }
+    }
+}
+
+impl Repair {
+    pub(super) fn mv(&self) -> Option<&Move> {
+        match self {
+            Self::Merge(mv) => Some(mv),
+            Self::Rewrite(plan) => Some(plan.mv()),
+            Self::Recover | Self::Rejoin { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! `doctor --fix`. Repairs run in batches, and the store is unlocked between them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+
+use super::checks::CHECKS;
+use super::problem::{Problem, Repair};
+use super::survey::Survey;
+use crate::error::Failure;
+use crate::interrupt;
+use crate::lease::stale;
+use crate::moves::forks::Forks;
+use crate::moves::recover;
+use crate::moves::runner::{self, BatchLimit};
+use crate::session::Store;
+use crate::transaction::erase::{self, Piece};
+use crate::transaction::lock::StoreLock;
+use crate::transaction::{Outcome, Transaction};
+
+/// Returns the problems that were fixed, and warnings.
+pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<String>)> {
+    let (mut fixed, mut warnings) = (Vec::new(), Vec::new());
+    stale::sweep(store);
+    interrupt::install()?;
+    let mut survey = Survey::take(store)?;
+    for check in CHECKS {
+        let mut problems = check(&survey)?;
+        problems.retain(Problem::is_fixable);
+        if problems.is_empty() {
+            continue;
+        }
+        let mut forks = Forks::default();
+        survey.sessions.iter().for_each(|session| forks.note(session));
+        for mut batch in BatchLimit::split(problems, Problem::bytes_to_copy) {
+            let done =
+                interrupt::deferred(|| repair(&StoreLock::acquire(store)?, &mut batch, &mut forks, &mut warnings));
+            match done {
+                Ok(done) => fixed.extend(batch.into_iter().filter(|problem| done.contains(&problem.path))),
+                Err(error) => warnings.push(Failure::of(&error).explained()),
+            }
+            interrupt::check()?;
+        }
+        survey = Survey::take(store)?;
+    }
+    Ok((fixed, warnings))
+}
+
+/// Returns the paths of the problems that are gone.
+fn repair(
+    lock: &StoreLock,
+    batch: &mut [Problem],
+    forks: &mut Forks,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<PathBuf>> {
+    let recovery = recover::all(lock, None)?;
+    let (mut done, mut pieces, mut merges, mut rewrites) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for problem in batch {
+        let repair = problem.repair.take();
+        if let Some(Err(error)) = repair.as_ref().and_then(Repair::mv).map(|mv| recovery.ensure_settled(mv)) {
+            warnings.push(Failure::of(&error).message);
+            continue;
+        }
+        match repair {
+            Some(Repair::Recover) => done.extend((!problem.path.exists()).then(|| problem.path.clone())),
+            Some(Repair::Rejoin { survivor }) => pieces.push((problem.path.as_path(), survivor)),
+            Some(Repair::Merge(mv)) => merges.push(mv),
+            Some(Repair::Rewrite(plan)) => rewrites.push(plan),
+            None => {}
+        }
+    }
+    for warning in recovery.warnings {
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+    done.extend(rejoin(&pieces, warnings)?);
+
+    let mut outcome = Outcome::default();
+    if !merges.is_empty() {
+        outcome.absorb(runner::close(lock, Transaction::merge(lock, merges)?, forks));
+    }
+    if !rewrites.is_empty() {
+        outcome.absorb(runner::run_batch(lock, rewrites, None, forks, &ProgressBar::hidden())?);
+    }
+    warnings.extend(outcome.warnings);
+    for (mv, result) in outcome.moves {
+        match result {
+            Ok(()) => done.extend((!outcome.unfinished).then_some(mv.source)),
+            Err(failure) => warnings.push(failure.explained()),
+        }
+    }
+    Ok(done)
+}
+
+fn rejoin(fragments: &[(&Path, PathBuf)], warnings: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+    let pieces: Vec<_> = fragments.iter().map(|(path, survivor)| Piece { path, known: 0, survivor }).collect();
+    let mut done = Vec::new();
+    for (piece, result) in pieces.iter().zip(erase::rejoined(&pieces)?) {
+        match result {
+            Ok(()) => done.push(piece.path.to_owned()),
+            Err(error) => warnings.push(Failure::of(&error).explained()),
+        }
+    }
+    Ok(done)
+}

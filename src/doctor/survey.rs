@@ -1,0 +1,78 @@
+//! Everything that the checks look at, read once.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::problem::{Kind, Problem, Repair};
+use crate::paths::{self, folder_of};
+use crate::session::open::OpenSessions;
+use crate::session::{Session, Store, store};
+use crate::transaction::journal;
+
+pub(super) const FIX: &str = "pi-cwd doctor --fix";
+
+pub(super) struct Survey<'a> {
+    pub(super) store: &'a Store,
+    pub(super) open: OpenSessions,
+    pub(super) sessions: Vec<Session>,
+    pub(super) headerless: Vec<PathBuf>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn take(store: &'a Store) -> Result<Self> {
+        let (mut sessions, mut headerless) = (Vec::new(), Vec::new());
+        let changing = files_being_moved(store);
+        let files = store.folders([]).into_iter().flat_map(|folder| store::files_in(&folder));
+        for file in files.filter(|file| !file.is_symlink() && !changing.contains(file)) {
+            match Session::read(&file) {
+                Ok(session) => sessions.push(session),
+                Err(_) => headerless.extend(file.is_file().then_some(file)),
+            }
+        }
+        Ok(Self { store, open: OpenSessions::read(store)?, sessions, headerless })
+    }
+
+    /// A problem that `--fix` fixes, as soon as no pi has `session` open.
+    pub(super) fn fixable(
+        &self,
+        kind: Kind,
+        path: &Path,
+        message: String,
+        session: &Session,
+        repair: Repair,
+    ) -> Problem {
+        match self.open.obstacle(&session.path, &session.header.id, None) {
+            Some(obstacle) => {
+                Problem::new(kind, path, format!("{message}; it is {obstacle}, so quit that first"), FIX.into())
+            }
+            None => Problem { repair: Some(repair), ..Problem::new(kind, path, message, FIX.into()) },
+        }
+    }
+
+    pub(super) fn by_name(&self) -> HashMap<&str, Vec<&Session>> {
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for session in &self.sessions {
+            by_name.entry(paths::last_component(session.path.to_str().unwrap_or_default())).or_default().push(session);
+        }
+        by_name
+    }
+
+    /// The real directory and the right folder of a session that is in another default folder.
+    pub(super) fn right_place(&self, session: &Session) -> Option<(PathBuf, PathBuf)> {
+        let folder = folder_of(&session.path);
+        let cwd = paths::real(session.cwd().filter(|cwd| cwd.is_absolute() && cwd.is_dir())?).ok()?;
+        let right = self.store.default_folder(&cwd);
+        let is_chosen = || paths::same_file(folder, &right) || paths::same_file(folder, &self.store.home(&cwd).dir);
+        (folder != right && self.store.is_default_folder(folder) && !is_chosen()).then_some((cwd, right))
+    }
+}
+
+/// The files that a living process is moving. That they are there twice for the moment is no problem.
+fn files_being_moved(store: &Store) -> HashSet<PathBuf> {
+    let abandoned = journal::abandoned(store);
+    let owned = journal::names(store).into_iter().filter(|name| !abandoned.contains(name));
+    let moves = owned.filter_map(|name| journal::peek(store, &name)).flat_map(|record| record.moves);
+    moves.flat_map(|mv| [mv.source, mv.dest]).collect()
+}

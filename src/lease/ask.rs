@@ -1,0 +1,141 @@
+//! The shell's side of a request: sending it, waiting for the reply, and withdrawing it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, Request, RequestFile, VERSION, WAITING, WITHDRAWABLE};
+use crate::error::{Code, Failure};
+use crate::interrupt;
+use crate::session::open::{self, Held, LOCK_FILE, LeaseFile};
+use crate::transaction::journal::{self, Run};
+use crate::transaction::{disk, erase, lock};
+use crate::waiting::Wait;
+
+/// How long the shell waits for a pi, which may be suspended.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
+
+pub(crate) enum Wish<'a> {
+    Move {
+        target: &'a Path,
+        run: Option<Run>,
+    },
+    /// Drop the move that the shell command `run` queued.
+    Cancel {
+        run: &'a Run,
+    },
+}
+
+pub(crate) enum Answer {
+    Replied(Reply),
+    /// pi goes on with the move although the shell waits no longer. The words follow "pi".
+    Continues(&'static str),
+    /// pi has quit or left the session.
+    Gone,
+}
+
+/// `None` if that pi quit without answering.
+pub fn send(held: &Held, target: &Path, run: Option<Run>) -> Result<Option<Reply>> {
+    Ok(match ask(held, Wish::Move { target, run })? {
+        Answer::Replied(reply) => Some(reply),
+        Answer::Continues(_) => Some(Reply::Queued),
+        Answer::Gone => None,
+    })
+}
+
+pub(crate) fn ask(held: &Held, wish: Wish) -> Result<Answer> {
+    let by_agent = std::env::var("PI_SESSION_ID").is_ok_and(|id| id == held.session.id);
+    let (target, run, cancels) = match wish {
+        Wish::Move { target, run } => (target.to_owned(), run, None),
+        // The first release knows no cancelling, but a request for the present directory replaces a queued one.
+        Wish::Cancel { run } => (held.session.cwd.clone(), None, Some(run.id.clone())),
+    };
+    let request = Request { version: VERSION, seat: held.session.seat, target, by_agent, run };
+    let file = RequestFile { request, id: Some(held.session.id.clone()), cancels };
+    // The agent has to learn what its user decided, however long that takes.
+    let deadline = (!by_agent).then_some(PATIENCE);
+    interrupt::deferred(|| match Sent::post(held, &file) {
+        Ok(sent) => sent.wait(deadline),
+        Err(_) if current_lease(held).is_none() => Ok(Answer::Gone),
+        Err(error) => Err(error),
+    })
+}
+
+/// The lease, if it still counts and still has the session.
+fn current_lease(held: &Held) -> Option<LeaseFile> {
+    let file = LeaseFile::read(&held.lease_dir)?;
+    let has_it = file.lease.sessions.iter().any(|own| (own.seat, &own.id) == (held.session.seat, &held.session.id));
+    (has_it && (open::is_locked(&held.lease_dir.join(LOCK_FILE)) || file.pi_lives())).then_some(file)
+}
+
+struct Sent<'a> {
+    held: &'a Held,
+    name: String,
+    _waiting: fs_err::File,
+}
+
+impl<'a> Sent<'a> {
+    fn post(held: &'a Held, file: &RequestFile) -> Result<Self> {
+        let name = journal::unique_name() + WITHDRAWABLE;
+        let waiting = disk::create_private(&request::file(&held.lease_dir, &name, WAITING))?;
+        let locked = lock::try_lock(&waiting);
+        let sent = Self { held, name, _waiting: waiting };
+        locked?;
+        request::post(&sent.file(REQUEST), file)?;
+        Ok(sent)
+    }
+
+    fn file(&self, kind: &str) -> PathBuf {
+        request::file(&self.held.lease_dir, &self.name, kind)
+    }
+
+    fn wait(&self, deadline: Option<Duration>) -> Result<Answer> {
+        let mut wait = Wait::start();
+        loop {
+            // The lease is read first, so that a reply which came just before pi left is not missed.
+            let lease = current_lease(self.held);
+            if let Some(reply) = request::take(&self.file(REPLY)) {
+                return Ok(Answer::Replied(reply));
+            }
+            let Some(lease) = lease else { return Ok(Answer::Gone) };
+            let doing = if lease.is_asking { "is asking its user a question" } else { "has not answered yet" };
+            if lease.is_asking && wait.is_long() && deadline.is_some() && self.file(ACCEPTED).exists() {
+                return Ok(Answer::Continues("is asking its user a question, and moves after the answer"));
+            }
+            let paused = wait.pause(|| format!("pi (process {}), which {doing}", self.held.pid));
+            if paused.is_ok() && deadline.is_none_or(|deadline| wait.elapsed() < deadline) {
+                continue;
+            }
+            if !self.withdraw(&lease) {
+                return Ok(Answer::Continues("has taken the request, and moves when it can"));
+            }
+            bail!(self.withdrawn(paused.is_err(), doing));
+        }
+    }
+
+    /// Says whether it is certain that pi will not act on the request.
+    fn withdraw(&self, lease: &LeaseFile) -> bool {
+        let was_unread = erase::claimed(&self.file(REQUEST));
+        let was_not_accepted = erase::claimed(&self.file(WAITING));
+        was_unread || (was_not_accepted && lease.allows_withdrawal)
+    }
+
+    fn withdrawn(&self, interrupted: bool, doing: &str) -> Failure {
+        if interrupted {
+            return Code::Interrupted
+                .because("interrupted; the request was withdrawn, and the session stays where it is");
+        }
+        Code::SessionOpen
+            .because(format!("the session is {}, which {doing}; the request was withdrawn", self.held.describe()))
+            .hint("if that pi is suspended, continue it with `fg`; then use /cwd there, or try again")
+    }
+}
+
+impl Drop for Sent<'_> {
+    fn drop(&mut self) {
+        for kind in [REQUEST, WAITING, ACCEPTED, REPLY] {
+            let _ = erase::scratch(&self.file(kind));
+        }
+    }
+}

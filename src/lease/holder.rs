@@ -1,0 +1,82 @@
+//! Telling other processes which sessions this pi has open.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fs_err::{File, OpenOptions};
+
+use super::request::post;
+use crate::session::Store;
+use crate::session::open::{self, Held, LEASE_FILE, LEASE_VERSION, LOCK_FILE, Lease, LeaseFile, OpenSession};
+use crate::transaction::{erase, journal, lock};
+use crate::{owner, process};
+
+pub struct Holder {
+    dir: PathBuf,
+    pid: u32,
+    start_mark: Option<String>,
+    _lock: File,
+}
+
+impl Holder {
+    /// Never waits. If an earlier helper of this pi died, its lease is taken over, with the requests in it.
+    pub fn take(store: &Store, pid: u32) -> Result<Self> {
+        let is_ours = |dir: &PathBuf| {
+            !open::is_locked(&dir.join(LOCK_FILE))
+                && LeaseFile::read(dir).is_some_and(|file| file.lease.pid == pid && file.pi_lives())
+        };
+        let mut earlier = open::lease_dirs(store).find(is_ours);
+        loop {
+            let is_new = earlier.is_none();
+            let dir = earlier.take().unwrap_or_else(|| open::leases_dir(store).join(journal::unique_name()));
+            match lock_folder(&dir) {
+                Ok(Some(lock)) => return Ok(Self { dir, pid, start_mark: process::start_mark(pid), _lock: lock }),
+                Ok(None) => {}
+                Err(error) => {
+                    if is_new {
+                        let _ = erase::scratch(&dir);
+                    }
+                    return Err(error);
+                }
+            }
+        }
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn held(&self, session: &OpenSession) -> Held {
+        Held { session: session.clone(), pid: self.pid, lease_dir: self.dir.clone() }
+    }
+
+    pub fn publish(&self, sessions: Vec<OpenSession>) -> Result<()> {
+        self.publish_state(sessions, false)
+    }
+
+    pub(crate) fn publish_state(&self, sessions: Vec<OpenSession>, is_asking: bool) -> Result<()> {
+        let lease = Lease { version: LEASE_VERSION, pid: self.pid, sessions };
+        let file = LeaseFile { lease, start_mark: self.start_mark.clone(), allows_withdrawal: true, is_asking };
+        post(&self.dir.join(LEASE_FILE), &file)
+    }
+}
+
+impl Drop for Holder {
+    fn drop(&mut self) {
+        let _ = erase::scratch(&self.dir);
+    }
+}
+
+/// Until it is locked, the folder looks stale. `None` if another process swept it away in that time.
+fn lock_folder(dir: &Path) -> Result<Option<File>> {
+    owner::create_dirs(dir)?;
+    let file = match OpenOptions::new().write(true).create(true).truncate(false).open(dir.join(LOCK_FILE)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        file => file?,
+    };
+    owner::hand_over(file.path());
+    // On a file system without locks, the lease counts for as long as pi lives.
+    let is_ours = lock::try_lock_patiently(&file).unwrap_or(true);
+    Ok((is_ours && file.path().exists()).then_some(file))
+}

@@ -1,0 +1,82 @@
+//! The files by which the shell asks a running pi to move its session. They lie beside the lease.
+//!
+//! The shell writes `NAME.request`, and the helper answers with `NAME.reply`. While the shell waits,
+//! it holds `NAME.waiting` locked. The helper accepts the request by renaming that file, and the
+//! shell withdraws it by deleting the file or by dying, so exactly one of the two happens.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Failure;
+use crate::owner;
+use crate::transaction::erase;
+use crate::transaction::journal::Run;
+
+pub(super) const VERSION: u32 = 1;
+pub(super) const REQUEST: &str = "request";
+pub(super) const REPLY: &str = "reply";
+pub(super) const WAITING: &str = "waiting";
+pub(super) const ACCEPTED: &str = "accepted";
+/// Ends the name of a request that has a waiting file. The first release's requests have none.
+pub(super) const WITHDRAWABLE: &str = "-w";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub version: u32,
+    pub seat: u32,
+    pub target: PathBuf,
+    /// It came from the session's own bash tool, so the agent's gates apply.
+    pub by_agent: bool,
+    pub run: Option<Run>,
+}
+
+/// All of a request's file. The first release writes and reads only the part that is a [`Request`].
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RequestFile {
+    #[serde(flatten)]
+    pub(crate) request: Request,
+    /// The session that the shell means, in case the seat has another by now.
+    #[serde(default)]
+    pub(crate) id: Option<String>,
+    /// Asks for no move, but to drop the one that this shell command queued.
+    #[serde(default)]
+    pub(crate) cancels: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "status", rename_all = "lowercase")]
+pub enum Reply {
+    Moved { file: PathBuf },
+    Unchanged,
+    Queued,
+    Failed { error: Failure },
+}
+
+pub(super) fn file(lease_dir: &Path, name: &str, kind: &str) -> PathBuf {
+    lease_dir.join(name).with_extension(kind)
+}
+
+/// Writes a file for another process, which sees all of it or none. It need not outlast a reboot.
+pub(crate) fn post(path: &Path, value: &impl Serialize) -> Result<()> {
+    let temp = path.with_extension("tmp");
+    let written = fs_err::write(&temp, serde_json::to_vec(value)?).and_then(|()| {
+        owner::hand_over(&temp);
+        fs_err::rename(&temp, path)
+    });
+    if written.is_err() {
+        let _ = erase::scratch(&temp);
+    }
+    Ok(written?)
+}
+
+/// Reads a message and removes it. Of two processes that try, only one gets it.
+pub(super) fn take<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let message = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    erase::claimed(path).then_some(message)
+}

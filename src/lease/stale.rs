@@ -1,0 +1,42 @@
+//! Clearing away what a pi leaves behind.
+
+use std::fs::File;
+
+use anyhow::Result;
+
+use crate::process;
+use crate::session::Store;
+use crate::session::open::{self, LOCK_FILE, LeaseFile, OpenSession, OpenSessions};
+use crate::transaction::erase;
+
+/// Removes the file of a session that was moved and then left without a message, unless it is open.
+/// Otherwise it would be the newest in its folder, and `pi -c` would pick it.
+pub fn discard_draft(store: &Store, session: &OpenSession) -> Result<()> {
+    match &session.file {
+        Some(file) if session.draft && OpenSessions::read(store)?.obstacle(file, &session.id, None).is_none() => {
+            erase::draft(file)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Clears away the leases that no longer count. They protect nothing, so failing to is harmless.
+pub fn sweep(store: &Store) {
+    for dir in open::lease_dirs(store).filter(|dir| !open::may_be_locked(&dir.join(LOCK_FILE))) {
+        if LeaseFile::read(&dir).is_some_and(|file| file.pi_lives()) {
+            continue;
+        }
+        let options = File::options().read(true).write(true).create(true).truncate(false).clone();
+        let Ok(lock) = options.open(dir.join(LOCK_FILE)) else { continue };
+        if lock.try_lock_shared().is_err() {
+            continue;
+        }
+        // A helper of the first release leaves no start mark, and its pi may be about to start another.
+        if let Some(file) =
+            LeaseFile::read(&dir).filter(|file| file.start_mark.is_some() || process::has_ended(file.lease.pid))
+        {
+            file.lease.sessions.iter().for_each(|session| drop(discard_draft(store, session)));
+        }
+        let _ = erase::scratch(&dir);
+    }
+}

@@ -1,0 +1,146 @@
+//! What the last shell command did, kept for `undo`.
+//!
+//! A command makes its folder under `undo/` before it changes anything, under a name that sorts after
+//! all the others whatever the clock says. So the last folder is the last command, even if that
+//! command was killed or is still waiting for a pi. Files that we did not name are passed over.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::lease::request::post;
+use crate::session::Store;
+use crate::transaction::erase;
+use crate::transaction::journal::{self, Record, Run};
+use crate::transaction::plan::Move;
+use crate::{owner, paths};
+
+const FINISHED: &str = "finished";
+const ASKED: &str = "asked";
+
+/// What the last shell command did.
+pub struct Last {
+    pub run: Run,
+    pub moves: Vec<Move>,
+    pub(super) created: BTreeSet<PathBuf>,
+    /// The moves that it asked a running pi for, which may still be queued there.
+    pub(super) asked: Vec<Asked>,
+    /// `mv --from` got to its end, and nothing failed.
+    pub finished: bool,
+}
+
+/// A request to a running pi.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Asked {
+    /// Not `version`, by which the first release would take this file for a record.
+    pub(super) format: u32,
+    pub(super) run: Run,
+    pub(super) id: String,
+    pub(super) file: PathBuf,
+    pub(super) old_cwd: PathBuf,
+}
+
+fn undo_dir(store: &Store) -> PathBuf {
+    store.state_dir().join("undo")
+}
+
+pub(super) fn folder(store: &Store, run: &Run) -> PathBuf {
+    undo_dir(store).join(&run.id)
+}
+
+/// The ids of the commands that have a folder, oldest first.
+fn ids(store: &Store) -> Vec<String> {
+    let folders = paths::entries(&undo_dir(store)).filter(|entry| entry.path().is_dir());
+    let names = folders.filter_map(|entry| entry.file_name().into_string().ok());
+    let mut ids: Vec<_> = names.filter(|name| journal::parts_of(name).is_some()).collect();
+    ids.sort();
+    ids
+}
+
+/// A command that comes after all earlier ones. `project` is OLD and NEW of `mv --from`.
+pub(crate) fn new_run(store: &Store, project: Option<(String, PathBuf)>) -> Run {
+    Run { id: journal::name_after(ids(store).last().map(String::as_str)), project }
+}
+
+/// Makes `run` the last command while `change` runs, and afterwards unless it changed nothing.
+pub(super) fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce() -> Result<T>) -> Result<T> {
+    let Some(run) = run else { return change() };
+    owner::create_dirs(&folder(store, run))?;
+    let result = change();
+    if !is_in_journal(store, &run.id) {
+        // If this fails, `undo` says that the last command moved nothing.
+        let _ = erase::empty_dirs([folder(store, run)].iter());
+    }
+    result
+}
+
+/// Returns the note's file, which the caller removes unless the move stays queued.
+pub(super) fn note_asked(store: &Store, asked: &Asked) -> Result<PathBuf> {
+    let file = folder(store, &asked.run).join(journal::unique_name()).with_extension(ASKED);
+    post(&file, asked)?;
+    Ok(file)
+}
+
+/// Without the mark, repeating the command merely finds nothing left to do.
+pub(super) fn mark_finished(store: &Store, run: &Run) {
+    let mark = folder(store, run).join(FINISHED);
+    if std::fs::write(&mark, "").is_ok() {
+        owner::hand_over(&mark);
+    }
+}
+
+/// There is one level of undo. An earlier folder that stays is harmless, as long as a later one exists.
+pub(super) fn forget_earlier(store: &Store, run: &Run) {
+    let _ = forget_where(store, |id| id < run.id.as_str());
+}
+
+pub(super) fn forget(store: &Store, run: &Run) -> Result<()> {
+    forget_where(store, |id| id <= run.id.as_str())
+}
+
+fn forget_where(store: &Store, is_over: impl Fn(&str) -> bool) -> Result<()> {
+    Ok(ids(store).iter().filter(|id| is_over(id)).try_for_each(|id| erase::scratch(&undo_dir(store).join(id)))?)
+}
+
+/// Whether the last command, or one after it, still has a record in the journal.
+pub(super) fn last_is_unfinished(store: &Store) -> bool {
+    let last = ids(store).pop().unwrap_or_default();
+    runs_in_journal(store).any(|run| run.id >= last)
+}
+
+fn is_in_journal(store: &Store, id: &str) -> bool {
+    runs_in_journal(store).any(|run| run.id == id)
+}
+
+fn runs_in_journal(store: &Store) -> impl Iterator<Item = Run> {
+    journal::names(store).into_iter().filter_map(|name| journal::peek(store, &name)?.run)
+}
+
+/// `None` if there was no command, or the last one moved nothing.
+pub(super) fn last(store: &Store) -> Result<Option<Last>> {
+    let Some(id) = ids(store).pop() else { return Ok(None) };
+    let dir = undo_dir(store).join(id);
+    let mut files = paths::try_entries(&dir)?;
+    files.retain(|file| file.file_stem().and_then(|name| journal::parts_of(name.to_str()?)).is_some());
+    files.sort();
+
+    let (mut run, mut moves, mut created, mut asked) = (None, Vec::new(), BTreeSet::new(), Vec::new());
+    let is = |file: &Path, kind: &str| file.extension().is_some_and(|own| own == kind);
+    for file in &files {
+        if is(file, ASKED) {
+            let note: Asked = serde_json::from_slice(&fs_err::read(file)?)?;
+            run = Some(note.run.clone());
+            asked.push(note);
+        } else if is(file, "json")
+            && let Some(record) = Record::parse(&fs_err::read(file)?, file)?
+        {
+            run = record.run;
+            moves.extend(record.moves);
+            created.extend(record.created);
+        }
+    }
+    Ok(run.map(|run| Last { run, moves, created, asked, finished: dir.join(FINISHED).exists() }))
+}

@@ -1,0 +1,72 @@
+//! Moving a session that a pi has open, by asking that pi.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::history::{self, Asked};
+use crate::error::Code;
+use crate::lease::ask::{self, Answer, PATIENCE, Wish};
+use crate::lease::request::Reply;
+use crate::paths;
+use crate::session::Store;
+use crate::session::open::{Held, LeaseFile, OPENING, OpenSessions};
+use crate::transaction::erase;
+use crate::transaction::journal::Run;
+use crate::waiting::Wait;
+
+/// The one pi that has the session open. If a pi is just then opening it, this waits for the outcome.
+pub(super) fn holder(store: &Store, file: &Path, id: &str) -> Result<Option<Held>> {
+    let mut wait = Wait::start();
+    loop {
+        let holders: Vec<_> = OpenSessions::read(store)?.holders(file, id).cloned().collect();
+        let Some(opener) = holders.iter().find(|held| held.session.seat == OPENING) else { return only(holders, file) };
+        let is_asking = LeaseFile::read(&opener.lease_dir).is_some_and(|lease| lease.is_asking);
+        let doing = if is_asking { "is asking its user a question before it opens" } else { "is opening" };
+        let who = format!("pi (process {}), which {doing} the session", opener.pid);
+        if wait.elapsed() > PATIENCE {
+            bail!(
+                Code::SessionOpen.because(format!("gave up waiting for {who}")).hint("try again when it has done so")
+            );
+        }
+        wait.pause(|| who)?;
+    }
+}
+
+fn only(mut holders: Vec<Held>, file: &Path) -> Result<Option<Held>> {
+    if holders.len() > 1 {
+        let places: Vec<_> = holders.iter().map(Held::describe).collect();
+        bail!(
+            Code::SessionOpen
+                .because(format!("the session is {}", places.join(" and ")))
+                .hint("quit all but one of them")
+        );
+    }
+    let Some(held) = holders.pop() else { return Ok(None) };
+    // That pi would move its own file, and not this copy.
+    let is_another_file = |own: &Path| file.exists() && own.exists() && !paths::same_file(own, file);
+    if held.session.file.as_deref().is_some_and(is_another_file) {
+        let cause = format!("another file of this session is {}", held.describe());
+        bail!(Code::SessionOpen.because(cause).hint("see `pi-cwd doctor`"));
+    }
+    Ok(Some(held))
+}
+
+/// Asks for the move. While it is queued, a note lets `undo` cancel it.
+pub(super) fn request_move(store: &Store, held: &Held, target: &Path, run: Option<&Run>) -> Result<Answer> {
+    history::remember(store, run, || {
+        let note = |run: &Run| {
+            let (id, old_cwd) = (held.session.id.clone(), held.session.cwd.clone());
+            let file = held.session.file.clone().unwrap_or_default();
+            history::note_asked(store, &Asked { format: 1, run: run.clone(), id, file, old_cwd })
+        };
+        let note = run.map(note).transpose()?;
+        let answer = ask::ask(held, Wish::Move { target, run: run.cloned() });
+        let is_queued = matches!(answer, Ok(Answer::Continues(_) | Answer::Replied(Reply::Queued)));
+        if let Some(note) = note.filter(|_| !is_queued) {
+            // If the note stays, `undo` finds nothing to cancel.
+            let _ = erase::scratch(&note);
+        }
+        answer
+    })
+}

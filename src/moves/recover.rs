@@ -1,0 +1,150 @@
+//! Finishing or rolling back what a dead process left in the journal. Recovery can itself be interrupted.
+
+use anyhow::{Result, bail};
+
+use super::forks::Forks;
+use super::runner;
+use crate::error::{Code, Failure};
+use crate::lease::stale;
+use crate::paths;
+use crate::session::open::{Held, OpenSessions};
+use crate::session::{Store, summary};
+use crate::transaction::journal::{self, Kind, OwnedRecord, Record};
+use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::Move;
+use crate::transaction::step::{Stage, Step};
+use crate::transaction::{Settled, Transaction, Way};
+
+#[derive(Debug, Default)]
+pub struct Recovery {
+    pub settled: usize,
+    pub warnings: Vec<String>,
+    /// The moves of the records that are still in the journal.
+    unfinished: Vec<Move>,
+}
+
+impl Recovery {
+    /// A second move on top of an unfinished one could strand the first one's files.
+    pub fn ensure_settled(&self, mv: &Move) -> Result<()> {
+        if self.unfinished.iter().any(|earlier| earlier.is_same_session(mv)) {
+            bail!(earlier_move_is_unfinished());
+        }
+        Ok(())
+    }
+}
+
+fn earlier_move_is_unfinished() -> Failure {
+    Code::Conflict.because("an earlier move of this session is unfinished").hint("`pi-cwd doctor --fix` says why")
+}
+
+/// Recovers, after waiting for any change in progress. Touches nothing if the journal is empty.
+pub fn if_needed(store: &Store, own: Option<&Held>) -> Result<Recovery> {
+    stale::sweep(store);
+    if journal::names(store).is_empty() { Ok(Recovery::default()) } else { all(&StoreLock::acquire(store)?, own) }
+}
+
+/// Recovers each abandoned record, unless a pi has one of its sessions open. The exception is `own`,
+/// the session of the pi that is asking: there, the file that this pi has open wins.
+pub fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
+    let (store, mut recovery) = (lock.store, Recovery::default());
+    for name in journal::abandoned(store) {
+        match take_up(store, &name, own) {
+            Ok(None) => {}
+            Ok(Some(settled)) => {
+                let has_moved = settled.moved().next().is_some();
+                let mut forks = if has_moved { Forks::scan(store, settled.moved()) } else { Forks::default() };
+                let outcome = runner::close(lock, settled, &mut forks);
+                recovery.settled += usize::from(!outcome.unfinished);
+                recovery.warnings.extend(outcome.warnings);
+            }
+            Err(error) => recovery.warnings.push(cannot_recover(&error)),
+        }
+    }
+    recovery.unfinished = obstacles(store).flat_map(|(_, record)| record.moves).collect();
+    Ok(recovery)
+}
+
+/// Recovers the records of the session that the asking pi has open, which needs no lock.
+/// Returns the transactions, whose records the caller closes, and warnings.
+pub(crate) fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<String>) {
+    let is_own = |name: &String| {
+        journal::peek(store, name)
+            .is_some_and(|record| record.moves.iter().any(|mv| own.session.is(&mv.source, &mv.id)))
+    };
+    let (mut recovered, mut warnings) = (Vec::new(), Vec::new());
+    for name in journal::abandoned(store).into_iter().filter(is_own) {
+        match take_up(store, &name, Some(own)) {
+            Ok(settled) => recovered.extend(settled),
+            Err(error) => warnings.push(cannot_recover(&error)),
+        }
+    }
+    (recovered, warnings)
+}
+
+/// For a pi, which moves its session without the lock: fails if the journal has another move of that session.
+pub(crate) fn ensure_no_other_move(store: &Store, mv: &Move) -> Result<()> {
+    let is_about_it = |(_, record): &(String, Record)| record.moves.iter().any(|other| other.is_same_session(mv));
+    let Some((name, _)) = obstacles(store).find(is_about_it) else { return Ok(()) };
+    match journal::parts_of(&name).filter(|_| !journal::abandoned(store).contains(&name)) {
+        Some((_, pid)) if pid == std::process::id() => Ok(()),
+        Some((_, pid)) => bail!(
+            Code::Conflict
+                .because(format!("another pi-cwd (process {pid}) began to move this session before pi opened it"))
+                .hint("let that command end, and try again")
+        ),
+        None => bail!(earlier_move_is_unfinished()),
+    }
+}
+
+/// The records that stand in the way of another move. One that a living pi owns does not: while it
+/// can still change files, that pi's lease covers them.
+fn obstacles(store: &Store) -> impl Iterator<Item = (String, Record)> {
+    let abandoned = journal::abandoned(store);
+    let records =
+        journal::names(store).into_iter().filter_map(|name| Some((name.clone(), journal::peek(store, &name)?)));
+    records.filter(move |(name, record)| record.kind != Kind::Live || abandoned.contains(name))
+}
+
+/// `None` if another pi has one of the record's sessions open, or another process took the record.
+fn take_up(store: &Store, name: &str, own: Option<&Held>) -> Result<Option<Settled>> {
+    let is_in_use = |record: &Record| -> Result<bool> {
+        let open = OpenSessions::read(store)?;
+        Ok(record.moves.iter().any(|mv| open.obstacle(&mv.source, &mv.id, own).is_some()))
+    };
+    // Looking first leaves the record free for the helper of that pi.
+    if let Some(record) = journal::peek(store, name)
+        && is_in_use(&record)?
+    {
+        return Ok(None);
+    }
+    let Some(journal) = OwnedRecord::take_over(store, name)? else { return Ok(None) };
+    if is_in_use(&journal.record)? {
+        return Ok(None);
+    }
+    let kind = journal.record.kind;
+    Ok(Some(Transaction::resume(journal)?.finish_or_roll_back(|step| way(step, kind, own))))
+}
+
+fn cannot_recover(error: &anyhow::Error) -> String {
+    format!("an interrupted move cannot be finished yet: {}", Failure::of(error).explained())
+}
+
+/// A move that had not taken effect is rolled back; one that had is finished.
+fn way(step: &Step, kind: Kind, own: Option<&Held>) -> Way {
+    let Step { mv, stage, .. } = step;
+    let own = own.map(|held| &held.session).filter(|session| session.is(&mv.source, &mv.id));
+    let forward = match (stage, own) {
+        (Stage::Planned, _) => false,
+        (_, Some(session)) if mv.in_place() => {
+            kind != Kind::Live || mv.new_cwd().is_some_and(|cwd| paths::same_dir(&cwd, &session.cwd))
+        }
+        // A file that is gone cannot be the one that pi goes on with, unless pi never wrote it.
+        (_, Some(session)) if mv.unwritten || paths::is_taken(&mv.source) => {
+            session.file.as_ref().is_some_and(|file| paths::same_name(file, &mv.dest))
+        }
+        (Stage::Copied { .. }, None) => kind == Kind::Merge,
+        (Stage::Moved, None) if mv.unwritten => summary::has_conversation(&mv.dest).unwrap_or(true),
+        _ => true,
+    };
+    if forward { Way::Forward } else { Way::Back }
+}

@@ -1,0 +1,119 @@
+//! Runs plans in batches of bounded size, and does what follows each: forks are repointed, and the
+//! record is kept for `undo`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+
+use super::forks::Forks;
+use super::history;
+use crate::error::{Code, Failure};
+use crate::interrupt;
+use crate::session::Store;
+use crate::text::show;
+use crate::transaction::journal::Run;
+use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::{Move, Plan};
+use crate::transaction::{Outcome, Settled, Transaction};
+
+/// What one batch may hold. All of it is on the disk twice for a moment.
+#[derive(Clone, Copy)]
+pub(crate) struct BatchLimit {
+    bytes: u64,
+}
+
+impl BatchLimit {
+    pub(crate) const FILES: usize = 1000;
+
+    pub(crate) fn for_total(bytes: u64) -> Self {
+        Self { bytes: (bytes / 8).clamp(1 << 20, 256 << 20) }
+    }
+
+    pub(crate) fn is_reached(self, files: usize, bytes: u64) -> bool {
+        files >= Self::FILES || bytes >= self.bytes
+    }
+
+    /// Splits `items`, whose sizes `size_of` gives, into batches.
+    pub(crate) fn split<T>(items: Vec<T>, size_of: impl Fn(&T) -> u64) -> Vec<Vec<T>> {
+        let limit = Self::for_total(items.iter().map(&size_of).sum());
+        let (mut batches, mut batch, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for item in items {
+            bytes += size_of(&item);
+            batch.push(item);
+            if limit.is_reached(batch.len(), bytes) {
+                batches.push(std::mem::take(&mut batch));
+                bytes = 0;
+            }
+        }
+        batches.extend((!batch.is_empty()).then_some(batch));
+        batches
+    }
+}
+
+/// Moves one batch of closed sessions from start to end. `run` is the shell command that asks for it.
+pub(crate) fn run_batch(
+    lock: &StoreLock,
+    plans: Vec<Plan>,
+    run: Option<&Run>,
+    forks: &mut Forks,
+    progress: &ProgressBar,
+) -> Result<Outcome> {
+    Ok(close(lock, Transaction::run(lock, plans, run.cloned(), progress)?, forks))
+}
+
+/// Repoints the forks of the sessions that moved, and closes the record.
+pub(crate) fn close(lock: &StoreLock, mut settled: Settled, forks: &mut Forks) -> Outcome {
+    let mut outcome = std::mem::take(&mut settled.outcome);
+    let moved: Vec<_> = settled.moved().collect();
+    if let Err(error) = interrupt::ignored(|| repoint(lock, &moved, settled.command(), forks, &mut outcome)) {
+        fork_stays_behind(&mut outcome, None, &Failure::of(&error));
+    }
+    settled.outcome = outcome;
+    close_without_forks(lock.store, settled)
+}
+
+/// [`close`] for moves that have no forks, which needs no lock.
+pub(crate) fn close_without_forks(store: &Store, settled: Settled) -> Outcome {
+    let run = settled.command().cloned();
+    let outcome = settled.close_record(run.as_ref().map(|run| history::folder(store, run)).as_deref());
+    if let Some(run) = run.filter(|_| outcome.moves.iter().any(|(_, result)| result.is_ok())) {
+        history::forget_earlier(store, &run);
+    }
+    outcome
+}
+
+fn repoint(
+    lock: &StoreLock,
+    moved: &[&Move],
+    run: Option<&Run>,
+    forks: &mut Forks,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let mut plans = Vec::new();
+    for (fork, plan) in forks.plans(lock.store, moved)? {
+        match plan {
+            Ok(plan) => plans.push(plan),
+            Err(error) => fork_stays_behind(outcome, Some(&fork), &Failure::of(&error)),
+        }
+    }
+    for batch in BatchLimit::split(plans, |plan| plan.size) {
+        // Repointing leaves a fork's file where it is, so its own forks need nothing.
+        let done = run_batch(lock, batch, run, &mut Forks::default(), &ProgressBar::hidden())?;
+        outcome.warnings.extend(done.warnings);
+        for (fork, result) in done.moves {
+            match result {
+                Ok(()) => outcome.repointed += 1,
+                Err(failure) => fork_stays_behind(outcome, Some(&fork.source), &failure),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn fork_stays_behind(outcome: &mut Outcome, fork: Option<&Path>, failure: &Failure) {
+    let who = fork.map_or("a fork".to_owned(), |fork| format!("the fork {}", show(fork)));
+    let when = if failure.code == Code::SessionOpen { "once it is closed" } else { "once it can be changed" };
+    let consequence = format!("{who} still names its parent's old file");
+    outcome.note_side_trouble(failure, &consequence, &format!("{when}, `pi-cwd doctor --fix` repoints it"));
+}

@@ -1,0 +1,48 @@
+//! The git checkout around a directory, read from git's own pointer files so that no program has to run.
+
+use std::path::{Path, PathBuf};
+
+use crate::paths;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Checkout {
+    /// The top of the working tree.
+    pub(crate) root: PathBuf,
+    /// The git folder that all the worktrees of the repository share. It tells one repository from another.
+    pub(crate) common_dir: PathBuf,
+    /// It was made by `git worktree add`.
+    pub(crate) is_linked: bool,
+}
+
+impl Checkout {
+    pub(crate) fn around(dir: &Path) -> Option<Self> {
+        let root = dir.ancestors().find(|dir| dir.join(".git").exists())?;
+        let dot_git = root.join(".git");
+        let git_dir = if dot_git.is_dir() { dot_git } else { pointer(&dot_git, "gitdir:", root)? };
+        let shared = pointer(&git_dir.join("commondir"), "", &git_dir);
+        let is_linked = shared.is_some();
+        Some(Self { root: root.to_owned(), common_dir: paths::real(&shared.unwrap_or(git_dir)).ok()?, is_linked })
+    }
+
+    /// The working tree that the repository began with. A bare repository has none.
+    pub(crate) fn main_root(&self) -> Option<PathBuf> {
+        if !self.is_linked {
+            return Some(self.root.clone());
+        }
+        let root = if self.common_dir.ends_with(".git") {
+            paths::folder_of(&self.common_dir).to_owned()
+        } else {
+            // A submodule's git folder lies elsewhere, and names its working tree in its settings.
+            let config = std::fs::read_to_string(self.common_dir.join("config")).ok()?;
+            let named = config.lines().find_map(|line| line.trim().strip_prefix("worktree = "))?;
+            paths::real(&self.common_dir.join(named.trim_matches('"'))).ok()?
+        };
+        Self::around(&root).filter(|main| main.root == root && main.common_dir == self.common_dir).map(|main| main.root)
+    }
+}
+
+/// The path that `file` holds after `label`. A relative one starts from `base`.
+fn pointer(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
+    let text = std::fs::read_to_string(file).ok()?;
+    Some(base.join(text.strip_prefix(label)?.trim_start_matches(' ').trim_end_matches(['\n', '\r'])))
+}

@@ -1,0 +1,166 @@
+//! Copying, publishing and syncing files.
+
+use std::collections::BTreeSet;
+use std::fs::Metadata;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use fs_err::{File, OpenOptions};
+use indicatif::ProgressBar;
+use tempfile::TempPath;
+
+use crate::error::{Code, Failure};
+use crate::text::show;
+use crate::{interrupt, owner, paths};
+
+/// How much is copied before the disk is set to work on it, and between two looks for Ctrl-C.
+const CHUNK: u64 = 512 << 10;
+/// From this many files on, one sync of the file system is quicker than one for each.
+const SHARED_SYNC_FROM: usize = 8;
+
+/// Creates a file that only its owner can read, until [`imitate`] says otherwise.
+pub(crate) fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.write(true).create_new(true).open(path)?;
+    owner::hand_over(path);
+    Ok(file)
+}
+
+/// Gives a copy the owner, mode and modification time of its original. `pi -c` goes by the time.
+pub(crate) fn imitate(copy: &File, original: &Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        // Only root may give a file away; for anyone else the copy is simply theirs.
+        let _ = std::os::unix::fs::fchown(copy.file(), Some(original.uid()), Some(original.gid()));
+    }
+    copy.file().set_modified(original.modified()?)?;
+    copy.set_permissions(original.permissions())
+}
+
+/// Appends `range` of `from` to `to`. The kernel does the copying where it can.
+pub(crate) fn copy(from: &File, range: Range<u64>, to: &File, progress: &ProgressBar) -> Result<()> {
+    let failed = || format!("cannot copy {} into {}", show(from.path()), show(paths::folder_of(to.path())));
+    if !range.is_empty() {
+        from.file().seek(SeekFrom::Start(range.start))?;
+    }
+    for start in range.clone().step_by(CHUNK as usize) {
+        interrupt::check()?;
+        let length = CHUNK.min(range.end - start);
+        if io::copy(&mut from.file().take(length), &mut to.file()).with_context(failed)? < length {
+            bail!(changed_meanwhile(from.path()));
+        }
+        progress.inc(length);
+        if length == CHUNK {
+            start_writing(to);
+        }
+    }
+    Ok(())
+}
+
+/// Lets the disk work while the copying goes on, so that less is left for the sync that follows.
+#[cfg(target_os = "linux")]
+fn start_writing(file: &File) {
+    use std::os::fd::AsRawFd;
+    // SAFETY: the descriptor is open, and the call touches no memory. It is only a hint.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn start_writing(_: &File) {}
+
+pub(crate) fn changed_meanwhile(path: &Path) -> Failure {
+    Code::Conflict.because(format!("{} was changed by another program meanwhile", show(path))).hint("try again")
+}
+
+/// Renames `from` to `to`, unless that name is taken.
+pub(crate) fn publish(from: &Path, to: &Path) -> io::Result<()> {
+    let mut from = TempPath::try_from_path(from)?;
+    from.disable_cleanup(true);
+    let Err(refused) = from.persist_noclobber(to) else { return Ok(()) };
+    match refused.error.kind() {
+        // Some file systems have neither an exclusive rename nor hard links. The store's lock has to do.
+        ErrorKind::Unsupported | ErrorKind::PermissionDenied if !paths::is_taken(to) => {
+            fs_err::rename(&refused.path, to)
+        }
+        kind => Err(io::Error::new(kind, format!("cannot create {}: {}", show(to), refused.error))),
+    }
+}
+
+pub(crate) fn symlink(original: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return fs_err::os::unix::fs::symlink(original, link);
+    #[cfg(windows)]
+    return fs_err::os::windows::fs::symlink_file(original, link);
+}
+
+pub(crate) fn sync_file(path: &Path) -> io::Result<()> {
+    OpenOptions::new().read(true).write(cfg!(windows)).open(path)?.sync_all()
+}
+
+/// Makes the names in `folder` durable. Windows, and some network file systems, offer no way to.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(windows) {
+        return Ok(());
+    }
+    match File::open(folder)?.sync_all() {
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        result => result,
+    }
+}
+
+/// Makes `dir` and whatever is missing above it, durably.
+pub(crate) fn create_dirs(dir: &Path) -> io::Result<()> {
+    let missing = paths::missing(dir);
+    owner::create_dirs(dir)?;
+    missing.iter().try_for_each(|made| sync_folder(paths::folder_of(made)))
+}
+
+/// How a transaction gets its writes onto the disk.
+#[derive(Clone, Copy)]
+pub(crate) enum Syncs {
+    EachFile,
+    /// One `syncfs` for all the files, which only Linux has.
+    Shared,
+}
+
+impl Syncs {
+    pub(crate) fn for_files(count: usize) -> Self {
+        if cfg!(target_os = "linux") && count >= SHARED_SYNC_FROM { Self::Shared } else { Self::EachFile }
+    }
+
+    /// Call for each file written, and then [`Self::files_in`] once.
+    pub(crate) fn file(self, file: &File) -> io::Result<()> {
+        if matches!(self, Self::EachFile) { file.sync_all() } else { Ok(()) }
+    }
+
+    /// [`Self::file`] for a file that is not open.
+    pub(crate) fn path(self, path: &Path) -> io::Result<()> {
+        if matches!(self, Self::EachFile) { sync_file(path) } else { Ok(()) }
+    }
+
+    pub(crate) fn files_in(self, folders: &BTreeSet<&Path>) -> io::Result<()> {
+        if matches!(self, Self::Shared) { self.folders(folders) } else { Ok(()) }
+    }
+
+    pub(crate) fn folders(self, folders: &BTreeSet<&Path>) -> io::Result<()> {
+        let mut existing = folders.iter().filter(|folder| folder.is_dir());
+        #[cfg(target_os = "linux")]
+        if matches!(self, Self::Shared) {
+            use std::os::unix::fs::MetadataExt;
+            let mut devices = BTreeSet::new();
+            return existing.try_for_each(|folder| {
+                let folder = File::open(folder)?;
+                if devices.insert(folder.metadata()?.dev()) {
+                    rustix::fs::syncfs(folder.file())?;
+                }
+                Ok(())
+            });
+        }
+        existing.try_for_each(|folder| sync_folder(folder))
+    }
+}

@@ -1,0 +1,135 @@
+//! Every deletion, each beside the reason why it loses nothing.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::disk::{self, Syncs};
+use super::tail::{self, Tail};
+use crate::error::{Code, Failure};
+use crate::paths::{self, folder_of};
+use crate::session::lines::{self, Line, MAX_LINE};
+use crate::session::{Session, compare, summary};
+use crate::text::show;
+
+/// Something of our own making that never was the only copy of anything.
+pub fn scratch(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() => fs_err::remove_dir_all(path),
+        Ok(_) => unlink(path),
+        Err(_) => Ok(()),
+    }
+}
+
+/// A message between processes, which its reader or its withdrawal uses up. Says whether it was still there.
+pub(crate) fn claimed(path: &Path) -> bool {
+    std::fs::remove_file(path).is_ok()
+}
+
+/// The old name of a session whose synced copy we made ourselves: `tail` carries over the rest.
+pub(super) fn carried(name: &Path, tail: &mut Tail, survivor: &Path) -> Result<()> {
+    tail.displace(survivor, || Ok(unlink(name)?), survivor)
+}
+
+/// A name for the same file as `survivor`, or a copy that is verified to add nothing to it.
+pub(super) fn covered(name: &Path, survivor: &Path) -> Result<()> {
+    let is_alias = paths::same_file(name, survivor);
+    let is_needed = paths::same_name(name, survivor) || (is_alias && survivor.is_symlink());
+    if is_needed || !(is_alias || compare::covers(&Session::read(survivor)?, &Session::read(name)?)?) {
+        bail!(both_stay(name, survivor));
+    }
+    make_durable(survivor)?;
+    Ok(unlink(name)?)
+}
+
+/// Lines of a session that ended up in a file of their own.
+pub(crate) struct Piece<'a> {
+    pub(crate) path: &'a Path,
+    /// The survivor is known to hold this many bytes of the piece's start.
+    pub(crate) known: u64,
+    pub(crate) survivor: &'a Path,
+}
+
+/// Pieces, once their survivors have each of their lines and are synced. Each succeeds or fails by itself.
+pub(crate) fn rejoined(pieces: &[Piece]) -> Result<Vec<Result<()>>> {
+    let syncs = Syncs::for_files(pieces.len());
+    let copied: Vec<_> = pieces.iter().map(|piece| copy_lines(piece, syncs)).collect();
+    syncs.folders(&pieces.iter().map(|piece| folder_of(piece.survivor)).collect())?;
+    let remove = |(piece, length): (&Piece, Result<u64>)| {
+        if length? < fs_err::metadata(piece.path)?.len() {
+            bail!(disk::changed_meanwhile(piece.path));
+        }
+        Ok(unlink(piece.path)?)
+    };
+    Ok(pieces.iter().zip(copied).map(remove).collect())
+}
+
+/// Returns how much of the piece was read. A large piece is copied in parts, to bound the memory.
+fn copy_lines(piece: &Piece, syncs: Syncs) -> Result<u64> {
+    let (mut part, mut part_start, mut length) = (Vec::new(), 0, 0);
+    for line in lines::read(piece.path)? {
+        let Line { text, end } = line?;
+        length = end;
+        if end > piece.known {
+            let too_long = || format!("{} has a line of more than {} MiB", show(piece.path), MAX_LINE >> 20);
+            part.push(text.ok_or_else(|| Code::InvalidInput.because(too_long()))?);
+        }
+        if end - part_start > MAX_LINE as u64 {
+            tail::append_missing(&std::mem::take(&mut part), piece.survivor)?;
+            part_start = end;
+        }
+    }
+    tail::append_missing(&part, piece.survivor)?;
+    syncs.path(piece.survivor)?;
+    Ok(length)
+}
+
+/// A file that only a move brought into being, if still nothing was said in it: pi would keep none.
+pub fn draft(path: &Path) -> Result<()> {
+    if path.exists() && !summary::has_conversation(path)? {
+        unlink(path)?;
+    }
+    Ok(())
+}
+
+/// A file beside a session, if `survivor` is verified to hold the same bytes. Says whether it went.
+pub(super) fn identical(name: &Path, survivor: &Path) -> Result<bool> {
+    let (ours, theirs) = (fs_err::symlink_metadata(name)?, fs_err::symlink_metadata(survivor)?);
+    let same = if paths::same_name(name, survivor) {
+        false
+    } else if ours.is_file() && theirs.is_file() && ours.len() == theirs.len() {
+        make_durable(survivor)?;
+        compare::common(compare::from(name, 0)?, compare::from(survivor, 0)?)? == ours.len()
+    } else {
+        ours.is_symlink() && theirs.is_symlink() && name.read_link()? == survivor.read_link()?
+    };
+    if same {
+        unlink(name)?;
+    }
+    Ok(same)
+}
+
+/// Those of `dirs` that are empty, innermost first. The system refuses the others.
+pub fn empty_dirs<'a>(dirs: impl DoubleEndedIterator<Item = &'a PathBuf>) -> io::Result<()> {
+    for dir in
+        dirs.rev().filter(|dir| !dir.is_symlink() && dir.read_dir().is_ok_and(|mut entries| entries.next().is_none()))
+    {
+        fs_err::remove_dir(dir)?;
+    }
+    Ok(())
+}
+
+pub(super) fn both_stay(a: &Path, b: &Path) -> Failure {
+    let cause = format!("{} and {} each hold something that the other lacks, so both stay", show(a), show(b));
+    Code::Conflict.because(cause).hint("`pi-cwd doctor` says what to do")
+}
+
+fn make_durable(path: &Path) -> io::Result<()> {
+    disk::sync_file(path)?;
+    disk::sync_folder(folder_of(path))
+}
+
+fn unlink(path: &Path) -> io::Result<()> {
+    fs_err::remove_file(path).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}

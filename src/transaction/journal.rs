@@ -1,0 +1,191 @@
+//! The record of what a transaction is about to do.
+//!
+//! A record holds intent only and is never updated: how far a move got is read from the files
+//! themselves. Its owner keeps it locked, so an unlocked record is one whose owner has died.
+
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, bail};
+use fs_err::{File, OpenOptions};
+use serde::{Deserialize, Serialize};
+
+use super::plan::Move;
+use super::{disk, erase, lock};
+use crate::error::Code;
+use crate::paths;
+use crate::session::{Store, open};
+use crate::text::show;
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub version: u32,
+    pub kind: Kind,
+    /// The shell command that this belongs to, which `undo` can reverse.
+    pub run: Option<Run>,
+    /// Directories made for these moves, outermost first.
+    pub created: Vec<PathBuf>,
+    pub moves: Vec<Move>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// Sessions that no pi has open.
+    Closed,
+    /// A session that the pi which has it open is moving.
+    Live,
+    /// A duplicate giving way to a file that was there before, which no rollback may remove.
+    Merge,
+}
+
+/// One shell command.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Run {
+    /// Sorts after the ids of earlier commands.
+    pub id: String,
+    /// OLD and NEW of `mv --from`.
+    pub project: Option<(String, PathBuf)>,
+}
+
+impl Record {
+    pub fn new(kind: Kind, run: Option<Run>, created: Vec<PathBuf>, moves: Vec<Move>) -> Self {
+        Self { version: VERSION, kind, run, created, moves }
+    }
+
+    /// `None` for a record that was cut short, in which case nothing else had been done yet.
+    pub fn parse(bytes: &[u8], path: &Path) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let Ok(Versioned { version }) = serde_json::from_slice(bytes) else { return Ok(None) };
+        if version > VERSION {
+            bail!(
+                Code::Refused.because(format!("{} was written by a newer pi-cwd", show(path))).hint("upgrade pi-cwd")
+            );
+        }
+        serde_json::from_slice(bytes).with_context(|| format!("cannot read {}", show(path)))
+    }
+}
+
+/// A record in the journal, of which this process is the owner.
+pub struct OwnedRecord {
+    pub name: String,
+    pub record: Record,
+    file: File,
+}
+
+impl OwnedRecord {
+    pub(crate) fn write(store: &Store, record: Record) -> Result<Self> {
+        let (dir, bytes) = (journal_dir(store), serde_json::to_vec(&record)?);
+        disk::create_dirs(&dir)?;
+        loop {
+            let name = unique_name();
+            let mut file = disk::create_private(&record_path(store, &name))?;
+            let mut fill = || -> Result<bool> {
+                // Until it is locked, the empty record looks abandoned, and another process may remove it.
+                if !lock::try_lock_patiently(&file)? || !file.path().exists() {
+                    return Ok(false);
+                }
+                file.write_all(&bytes)?;
+                file.sync_all()?;
+                disk::sync_folder(&dir)?;
+                Ok(true)
+            };
+            let filled = fill();
+            if matches!(filled, Ok(true)) {
+                return Ok(Self { name, record, file });
+            }
+            erase::scratch(file.path())?;
+            filled?;
+        }
+    }
+
+    /// Takes over a record whose owner is gone.
+    pub(crate) fn take_over(store: &Store, name: &str) -> Result<Option<Self>> {
+        let path = record_path(store, name);
+        // Over NFS, only a file that is open for writing can be locked.
+        let mut file = match OpenOptions::new().read(true).write(true).open(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            file => file?,
+        };
+        if !lock::try_lock_patiently(&file)? || !path.exists() {
+            return Ok(None);
+        }
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        let Some(record) = Record::parse(&bytes, &path)? else {
+            erase::scratch(&path)?;
+            return Ok(None);
+        };
+        Ok(Some(Self { name: name.to_owned(), record, file }))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+}
+
+fn journal_dir(store: &Store) -> PathBuf {
+    store.state_dir().join("journal")
+}
+
+pub fn record_path(store: &Store, name: &str) -> PathBuf {
+    journal_dir(store).join(format!("{name}.json"))
+}
+
+/// The names of the records in the journal, oldest first.
+pub fn names(store: &Store) -> Vec<String> {
+    names_in(&journal_dir(store))
+}
+
+pub(crate) fn names_in(folder: &Path) -> Vec<String> {
+    let name_of = |entry: std::fs::DirEntry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned());
+    let mut names: Vec<_> = paths::entries(folder).filter_map(name_of).collect();
+    names.sort();
+    names
+}
+
+/// The records that have no living owner.
+pub fn abandoned(store: &Store) -> Vec<String> {
+    names(store).into_iter().filter(|name| !open::is_locked(&record_path(store, name))).collect()
+}
+
+/// Reads a record, whoever owns it. `None` if it is gone or cannot be read.
+pub(crate) fn peek(store: &Store, name: &str) -> Option<Record> {
+    let path = record_path(store, name);
+    Record::parse(&std::fs::read(&path).ok()?, &path).ok()?
+}
+
+/// A name that no other process makes. It sorts after those that this process made before.
+pub fn unique_name() -> String {
+    static LATEST: AtomicU64 = AtomicU64::new(0);
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
+    LATEST.fetch_max(now, SeqCst);
+    name_with(LATEST.fetch_add(1, SeqCst).into())
+}
+
+/// A [`unique_name`] that sorts after `latest`, even if the clock has been set back since that was made.
+pub(crate) fn name_after(latest: Option<&str>) -> String {
+    let name = unique_name();
+    match latest.filter(|latest| **latest >= *name).and_then(parts_of) {
+        Some((number, _)) => name_with(number + 1),
+        None => name,
+    }
+}
+
+fn name_with(number: u128) -> String {
+    format!("{number:020}-{}", std::process::id())
+}
+
+/// The number and the process id in a [`unique_name`]. `None` for any other name.
+pub(crate) fn parts_of(name: &str) -> Option<(u128, u32)> {
+    let (number, pid) = name.split_once('-').filter(|(number, _)| number.len() == 20)?;
+    Some((number.parse().ok()?, pid.parse().ok()?))
+}
