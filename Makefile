@@ -1,4 +1,4 @@
-.PHONY: run build test lint lint-platforms bench bin
+.PHONY: soak protocol run build test lint lint-platforms bench bin
 
 # make run ARGS='-c' passes arguments to pi.
 run: build
@@ -25,3 +25,11 @@ bench: build
 bin: build
 	mkdir -p bin
 	cp target/release/pi-cwd$(if $(filter Windows_NT,$(OS)),.exe) bin/
+
+# make soak SECONDS=600 SEED=7
+soak: build
+	scripts/soak.sh $(or $(SECONDS),60) $(or $(SEED),1)
+
+# After a change to src/host/protocol.rs.
+protocol:
+	WRITE_PROTOCOL=1 cargo test --locked --lib protocol

@@ -42,7 +42,7 @@ const cwd =
   (size: number, others = 0): Bench =>
   async (world) => {
     if (others) generate(world.folderOf("/others"), "/others", others, 1000);
-    const [file] = generate(world.folderOf(world.a), world.a, 1, size * MB);
+    const [file = ""] = generate(world.folderOf(world.a), world.a, 1, size * MB);
     const pi = await world.rpc({ args: ["--session", file], load: [REPO] });
     const next = toAndFro(world);
     world.mkdir(".pi/agent/pi-cwd/journal");
@@ -157,11 +157,11 @@ const start: Bench = async (world) => {
 const cache =
   (option: string): Bench =>
   async (world) => {
-    const [file] = generate(world.folderOf(world.a), world.a, 1, 0.3 * MB);
+    const [file = ""] = generate(world.folderOf(world.a), world.a, 1, 0.3 * MB);
     const pi = await world.talking({ args: ["--session", file] });
     await pi.moveTo(option + world.b);
     await pi.say("next");
-    return `| Prefix shared after \`/cwd ${option}PATH\`, 300 kB | | ${(100 * sharedPrefix(...world.model.requests)).toFixed(1)}% | | |`;
+    return `| Prefix shared after \`/cwd ${option}PATH\`, 300 kB | | ${(100 * sharedPrefix(world.model.requests[0], world.model.requests[1])).toFixed(1)}% | | |`;
   };
 
 const BENCHES: Record<string, Bench[]> = {

@@ -1,16 +1,17 @@
 /** `change_directory`. A tool cannot switch sessions, so it ends the run and leaves the move to `/cwd`. */
 
 import { Type } from "typebox";
-import { negotiate, situation } from "./move.ts";
+import { decide, piState } from "./decide.ts";
 import { complaint } from "./notify.ts";
 import type { Instance, Seat } from "./seat.ts";
+import { dropWaiting } from "./waiting.ts";
 
 const NAME = "change_directory";
 
 /** These go in at load, ahead of the command's own handlers; they do nothing until the tool is called. */
 export function guardAgentMoves(instance: Instance): void {
   const { pi } = instance;
-  const isLeaving = (): boolean => instance.seat?.requested?.resume === true;
+  const isLeaving = (): boolean => instance.seat?.machine.state.waiting?.by === "agent";
   let batchMoves = false;
   let stoppedByUs = false;
 
@@ -30,7 +31,7 @@ export function guardAgentMoves(instance: Instance): void {
     if (stoppedByUs) ctx.abort();
   });
   pi.on("agent_settled", ({ aborted }) => {
-    if (aborted && !stoppedByUs && isLeaving() && instance.seat) instance.seat.requested = undefined;
+    if (aborted && !stoppedByUs && isLeaving()) instance.seat?.machine.setWaiting(undefined);
   });
 }
 
@@ -47,16 +48,20 @@ export function registerAgentTool(instance: Instance, seat: Seat): void {
     executionMode: "sequential",
 
     async execute(_id, { path }, _signal, _onUpdate, ctx) {
-      const verdict = await negotiate(ctx, seat, situation(instance, ctx), { text: path, by: "agent" }).catch(
-        (error) => {
-          throw new Error(complaint(error).text);
-        },
-      );
-      if (!verdict) throw new Error("The user declined the move.");
-      const going = verdict.kind === "go";
-      if (going) seat.requested = { order: verdict.order, resume: true };
-      const text = going ? `Moving to ${verdict.order.target}.` : verdict.notices.map(({ text }) => text).join("\n");
-      return { content: [{ type: "text", text }], details: undefined, terminate: going };
+      const wish = { text: path, by: "agent", keepCache: false } as const;
+      const decision = await decide(ctx, seat, piState(instance, ctx), wish).catch((error) => {
+        throw new Error(complaint(error).text);
+      });
+      if (!decision) throw new Error("The user declined the move.");
+      const result = (text: string, terminate: boolean) => ({
+        content: [{ type: "text" as const, text }],
+        details: undefined,
+        terminate,
+      });
+      if (decision.kind !== "go") return result(decision.notices.map(({ text }) => text).join("\n"), false);
+      dropWaiting(seat, "the agent asked for another move");
+      seat.machine.setWaiting({ by: "agent", wish: { request: decision.request } });
+      return result("The session moves when this turn ends.", true);
     },
   });
 }

@@ -3,9 +3,14 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { ErrorReport } from "./protocol.ts";
 
 export const PACKAGE_DIR: string = dirname(dirname(fileURLToPath(import.meta.url)));
+
+export interface ErrorReport {
+  code: string;
+  message: string;
+  hint?: string;
+}
 
 export class PiCwdError extends Error {
   /** One of the codes in `docs/commands.md`, or `HELPER` if the binary could not be run. */

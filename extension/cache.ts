@@ -7,7 +7,7 @@
  */
 
 import type { ContextWithSystemEvent, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { visitOf } from "./history.ts";
+import { NOTE, visitOf } from "./history.ts";
 
 type Messages = ContextWithSystemEvent["messages"];
 type Section = [name: string, text: string | null];
@@ -53,7 +53,10 @@ export function registerCache(pi: ExtensionAPI): void {
 function leaveInPlace(messages: Messages, kept: Set<number>): Messages {
   const leading = messages.find(({ role }) => role === "system");
   const replaced = new Set<string>();
+  let hasNote = false;
   return messages.flatMap((message): Messages => {
+    if (message.role === "custom" && message.customType === NOTE) hasNote = true;
+    if (message.role === "assistant") hasNote = false;
     if (message.role !== "system" || message === leading || !kept.has(message.timestamp)) return [message];
     const sections: Section[] = Object.entries(message.sections ?? {});
     if (message.sections?.cwd) for (const [name] of sections) replaced.add(name);
@@ -61,15 +64,22 @@ function leaveInPlace(messages: Messages, kept: Set<number>): Messages {
     if (inPlace.length === 0) return [message];
     // Tool declarations have to stay in a system message.
     const rest = { ...message, sections: Object.fromEntries(sections.filter(([name]) => !replaced.has(name))) };
-    return [rest, { role: "user", content: [{ type: "text", text: announce(inPlace) }], timestamp: message.timestamp }];
+    return [
+      rest,
+      { role: "user", content: [{ type: "text", text: announce(inPlace, hasNote) }], timestamp: message.timestamp },
+    ];
   });
 }
 
-/** Changing these words changes the prefix of every session that has kept its cache. */
-function announce(sections: Section[]): string {
-  const moved = sections.some(([name]) => name === "cwd")
-    ? "This session has moved to another working directory. "
-    : "";
+/**
+ * Changing these words changes the prefix of every session that has kept its cache.
+ * `hasNote` says that the model has just been told of the move, which is then not said again.
+ */
+function announce(sections: Section[], hasNote: boolean): string {
+  const moved =
+    !hasNote && sections.some(([name]) => name === "cwd")
+      ? "This session has moved to another working directory. "
+      : "";
   return [
     `${moved}The sections below replace the sections of the same name in the system prompt and in earlier notes like this one. Follow these, and disregard the old ones.`,
     ...sections.map(([name, text]) => text ?? `The section <${name}> no longer applies.`),

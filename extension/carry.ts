@@ -1,36 +1,48 @@
 /** The choices that a switch resets: model, thinking level and active tools. */
 
+import { setTimeout } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { tell } from "./notify.ts";
 import type { Notice } from "./protocol.ts";
+
+/** pi's defaults, where `defaultTools` lists no others. */
+const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
+/** For so long pi itself holds a prompt back for an MCP server that is starting. */
+const LATE_TOOLS_MS = 10_000;
 
 export interface Choices {
   model: ExtensionContext["model"];
   thinkingLevel: ReturnType<ExtensionAPI["getThinkingLevel"]>;
-  activeTools: string[];
+  /** The active tools, each as the model sees it. */
+  activeTools: Map<string, string>;
+  /** The tools that pi would activate by itself, and that were turned off. */
+  disabledTools: string[];
   knownTools: string[];
-  /** The active tools as the model sees them. */
-  declarations: string;
+  defaultTools: string[];
 }
 
 export function capture(pi: ExtensionAPI, ctx: ExtensionContext): Choices {
+  const [activeTools, all] = [declarations(pi), pi.getAllTools()];
+  const disabled = all.filter(({ name, exposure }) => !activeTools.has(name) && exposure === "direct");
   return {
     model: ctx.model,
     thinkingLevel: pi.getThinkingLevel(),
-    activeTools: pi.getActiveTools(),
-    knownTools: pi.getAllTools().map(({ name }) => name),
-    declarations: declarations(pi),
+    activeTools,
+    disabledTools: disabled.map(({ name }) => name),
+    knownTools: all.map(({ name }) => name),
+    defaultTools: defaultTools(pi),
   };
 }
 
-/** None of these calls touches the user's saved defaults. */
-export async function restore(pi: ExtensionAPI, ctx: ExtensionContext, before: Choices): Promise<Notice[]> {
+/** None of these calls touches the user's saved defaults. `narrowed` lists what earlier targets turned off, and is updated. */
+export async function restore(
+  pi: ExtensionAPI,
+  ctx: ExtensionContext,
+  before: Choices,
+  narrowed: string[],
+): Promise<Notice[]> {
   // Tools come first: whatever else fails, a restricted session must not regain `bash`.
-  const known = new Set(pi.getAllTools().map(({ name }) => name));
-  const brought = pi.getActiveTools().filter((name) => !before.knownTools.includes(name));
-  const tools = [...before.activeTools.filter((name) => known.has(name)), ...brought];
-  if (tools.join() !== pi.getActiveTools().join()) pi.setActiveTools(tools);
-
-  const notices: Notice[] = [];
+  const notices = restoreTools(pi, before, narrowed);
   const { model } = before;
   if (model && (model.provider !== ctx.model?.provider || model.id !== ctx.model.id)) {
     const found = ctx.modelRegistry.find(model.provider, model.id);
@@ -42,10 +54,86 @@ export async function restore(pi: ExtensionAPI, ctx: ExtensionContext, before: C
   return notices;
 }
 
-export function declarations(pi: ExtensionAPI): string {
-  const active = pi.getActiveTools();
-  const tools = pi.getAllTools().filter(({ name }) => active.includes(name));
-  return JSON.stringify(
-    tools.map(({ name, description, parameters }) => JSON.stringify([name, description, parameters])).sort(),
+function restoreTools(pi: ExtensionAPI, before: Choices, narrowed: string[]): Notice[] {
+  const known = pi.getAllTools().map(({ name }) => name);
+  const defaults = defaultTools(pi);
+  const carried = [...before.activeTools.keys()].filter((name) => known.includes(name));
+  const dropped = carried.filter((name) => before.defaultTools.includes(name) && !defaults.includes(name));
+  const regained = narrowed.filter((name) => defaults.includes(name) && !carried.includes(name));
+  narrowed.splice(0, Infinity, ...narrowed.filter((name) => !defaults.includes(name)), ...dropped);
+  const brought = pi.getActiveTools().filter((name) => !before.knownTools.includes(name));
+  const tools = [...carried.filter((name) => !dropped.includes(name)), ...regained, ...brought];
+  if (tools.join() !== pi.getActiveTools().join()) pi.setActiveTools(tools);
+  keepLateToolsOff(
+    pi,
+    before.disabledTools.filter((name) => isLate(name) && !known.includes(name)),
   );
+
+  const notices: Notice[] = [];
+  if (dropped.length > 0)
+    notices.push({ level: "info", text: `This project's defaultTools turns off: ${dropped.join(", ")}.` });
+  if (regained.length > 0) notices.push({ level: "info", text: `These tools are on again: ${regained.join(", ")}.` });
+  return notices;
+}
+
+/** MCP servers register their tools some time after the session has started, and pi activates each. */
+function isLate(name: string): boolean {
+  return name.startsWith("mcp__");
+}
+
+function keepLateToolsOff(pi: ExtensionAPI, disabled: string[]): void {
+  if (disabled.length === 0) return;
+  const deadline = Date.now() + LATE_TOOLS_MS;
+  let awaited = disabled;
+  const turnOff = (): void => {
+    const arrived = pi
+      .getAllTools()
+      .map(({ name }) => name)
+      .filter((name) => awaited.includes(name));
+    if (arrived.length > 0) pi.setActiveTools(pi.getActiveTools().filter((name) => !arrived.includes(name)));
+    awaited = awaited.filter((name) => !arrived.includes(name));
+  };
+  // pi waits for the servers too, but only after our handler has run.
+  pi.on("before_agent_start", async () => {
+    for (turnOff(); awaited.length > 0 && Date.now() < deadline; turnOff()) await setTimeout(10);
+  });
+  pi.on("turn_end", turnOff);
+}
+
+/** Late tools that have yet to register can be left out of the comparison. */
+export function haveToolsChanged(pi: ExtensionAPI, before: Choices, which: "all" | "exceptLate"): boolean {
+  const now = declarations(pi);
+  const names = [...now.keys(), ...before.activeTools.keys()].filter((name) => which === "all" || !isLate(name));
+  return names.some((name) => now.get(name) !== before.activeTools.get(name));
+}
+
+/** Whether the late tools are the same is known only when the first request goes out. */
+export function warnIfLateToolsDiffer(pi: ExtensionAPI, before: Choices): void {
+  let isDue = !haveToolsChanged(pi, before, "exceptLate");
+  pi.on("agent_start", (_event, ctx) => {
+    const text = "The MCP tools are different here, so the prompt cache could not be kept.";
+    if (isDue && haveToolsChanged(pi, before, "all")) tell(ctx, [{ level: "warning", text }]);
+    isDue = false;
+  });
+}
+
+function declarations(pi: ExtensionAPI): Map<string, string> {
+  const all = new Map(
+    pi.getAllTools().map(({ name, description, parameters }) => [name, JSON.stringify([description, parameters])]),
+  );
+  return new Map(pi.getActiveTools().map((name) => [name, all.get(name) ?? ""]));
+}
+
+/** An entry is a name, or `+name` or `-name`, which changes the list that the others make. */
+function defaultTools(pi: ExtensionAPI): string[] {
+  const entries: unknown = pi.getSettings().defaultTools;
+  if (!Array.isArray(entries)) return DEFAULT_TOOLS;
+  const names = entries.map(String);
+  const plain = names.filter((entry) => !/^[+-]/.test(entry));
+  const tools = new Set(plain.length > 0 || names.length === 0 ? plain : DEFAULT_TOOLS);
+  for (const entry of names) {
+    if (entry.startsWith("+")) tools.add(entry.slice(1));
+    if (entry.startsWith("-")) tools.delete(entry.slice(1));
+  }
+  return [...tools];
 }

@@ -1,114 +1,142 @@
-/** `/cwd`. Only a command may switch sessions, so the agent's and the shell's moves come through it too. */
+/** `/cwd`, which runs every move from its decision to its end. */
 
-import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type FreshContext, move, negotiate, situation } from "./move.ts";
-import { complaint, describe, refusal, tell } from "./notify.ts";
-import type { Reply } from "./protocol.ts";
-import type { Instance, Requested, Seat } from "./seat.ts";
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { PiCwdError } from "./binary.ts";
+import { abandon, decide, piState } from "./decide.ts";
+import { MOVED_EVENT, type MovedEvent } from "./events.ts";
+import { follow } from "./follow.ts";
+import { closeSeat } from "./leave.ts";
+import { type FreshContext, move } from "./move.ts";
+import { complaint, describe, tell } from "./notify.ts";
+import { otherSwitchOver } from "./other-switch.ts";
+import type { Waiting, Wish } from "./phase.ts";
+import type { Asker, Failure, MoveRequest, Reply } from "./protocol.ts";
+import type { Instance, Seat } from "./seat.ts";
+import { busy, DESCRIPTION, dropWaiting, RUN_WAITING, report, startWaitingMove } from "./waiting.ts";
 
-const DESCRIPTION = "Show or change this session's working directory";
-/** Runs the seat's requested move. With none waiting, it is an unknown option like any other. */
-const RUN_REQUESTED = "--requested";
-export const BUSY = "a move is already under way";
+const ALIAS_DESCRIPTION = "The same as /cwd";
 
-/** The new context, if the session has moved. */
-type Moved = FreshContext | undefined;
+type Ending =
+  | { status: "moved"; fresh: FreshContext; from: string; by: Asker }
+  | { status: "unchanged" | "declined" }
+  | { status: "failed"; error: Failure };
 
 export function registerCommand(instance: Instance): void {
-  instance.pi.registerCommand("cwd", {
-    description: DESCRIPTION,
-    handler: async (text, ctx) => {
-      const { seat } = instance;
-      const requested = text === RUN_REQUESTED ? seat?.requested : undefined;
-      if (!seat) tell(ctx, [complaint("/cwd needs a session that has started")]);
-      // A requested move that finds the seat busy is dispatched again when it is free.
-      else if (seat.busy) tell(ctx, requested ? [] : [complaint(BUSY)]);
-      else if (requested) await runRequested(instance, seat, ctx, requested);
-      else await exclusively(seat, ctx, () => runTyped(instance, seat, ctx, text));
-    },
-  });
+  instance.pi.registerCommand("cwd", { description: DESCRIPTION, handler: (text, ctx) => handle(instance, text, ctx) });
   // Inside this event pi defers the command, and awaits it: print mode would otherwise exit first.
-  instance.pi.on("agent_settled", () => dispatch(instance));
+  instance.pi.on("agent_settled", () => startWaitingMove(instance));
 }
 
-/** `cwd`, unless another extension has a command of that name too. Never throws: the editor calls it. */
-export function commandName({ pi }: Instance): string {
-  try {
-    return pi.getCommands().find(({ description }) => description === DESCRIPTION)?.name ?? "cwd";
-  } catch {
-    return "cwd";
+/** Call once every extension has loaded. Says whether `/cd` is ours. pi's own commands go before any extension's. */
+export function registerAlias(instance: Instance): boolean {
+  const taken = instance.pi.getCommands().find(({ name }) => name === "cd" || name.startsWith("cd:"));
+  if (taken) return taken.description === ALIAS_DESCRIPTION;
+  instance.pi.registerCommand("cd", {
+    description: ALIAS_DESCRIPTION,
+    handler: (text, ctx) => handle(instance, text, ctx),
+  });
+  return true;
+}
+
+async function handle(instance: Instance, text: string, ctx: ExtensionCommandContext): Promise<void> {
+  const { seat } = instance;
+  if (!seat) return tell(ctx, [complaint("/cwd needs a session that has started")]);
+  const { machine } = seat;
+  if (text === RUN_WAITING && machine.state.waiting) {
+    // If something else has begun meanwhile, the move is started again when that is over.
+    const waiting = machine.enter({ name: "deciding" }) && machine.setWaiting(undefined);
+    if (waiting) await runWaiting(instance, seat, ctx, waiting);
+    return;
   }
+  if (machine.state.name === "otherSwitch") await otherSwitchOver(seat);
+  if (!machine.enter({ name: "deciding" })) return tell(ctx, [complaint(new PiCwdError(busy(seat)))]);
+  const { cwd } = ctx;
+  const ending = await attempt(instance, seat, ctx, { text, by: "user", keepCache: false });
+  if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
+  conclude(seat, ctx, ending);
 }
 
-/** Starts the requested move, if there is one and no run is in the way. */
-export function dispatch(instance: Instance | undefined): void {
-  if (!instance?.seat?.requested || instance.traffic.isRunning()) return;
-  instance.pi.sendUserMessage(`/${commandName(instance)} ${RUN_REQUESTED}`, { expandPromptTemplates: true });
-}
-
-/** Holds input back while `act` runs, then sends it on to wherever the session is. */
-async function exclusively(seat: Seat, ctx: ExtensionContext, act: () => Promise<Moved>): Promise<Moved> {
-  const complain = (error: unknown): undefined => void tell(seat.instance?.ctx ?? ctx, [complaint(error)]);
-  seat.busy = true;
-  const fresh = await act().catch(complain);
-  seat.busy = false;
-  const sender = fresh ?? seat.instance?.pi;
-  for (const message of seat.held.splice(0)) {
-    sender?.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);
-  }
-  dispatch(seat.instance);
-  return fresh;
-}
-
-async function runTyped(instance: Instance, seat: Seat, ctx: ExtensionCommandContext, text: string): Promise<Moved> {
-  const verdict = await negotiate(ctx, seat, situation(instance, ctx), { text, by: "user" });
-  if (verdict?.kind !== "go") {
-    tell(ctx, verdict?.notices ?? [{ level: "info", text: `Stayed in ${ctx.cwd}` }]);
-    return undefined;
-  }
-  seat.requested?.report?.({ status: "failed", error: refusal("the user moved the session first") });
-  seat.requested = undefined;
-  if (!ctx.isIdle()) ctx.abort();
-  await ctx.waitForIdle();
-  return move(instance, seat, ctx, verdict);
-}
-
-async function runRequested(
+async function runWaiting(
   instance: Instance,
   seat: Seat,
   ctx: ExtensionCommandContext,
-  requested: Requested,
+  waiting: Waiting,
 ): Promise<void> {
-  seat.requested = undefined;
-  let outcome: Reply = { status: "unchanged" };
-  const fresh = await exclusively(seat, ctx, async () => {
-    try {
-      await ctx.waitForIdle();
-      const verdict = await negotiate(ctx, seat, situation(instance, ctx), { order: requested.order });
-      if (!verdict) throw new Error("the user declined the move");
-      if (verdict.kind === "say") return undefined;
-      const arrived = await move(instance, seat, ctx, verdict);
-      outcome = { status: "moved", file: arrived.sessionManager.getSessionFile() ?? "" };
-      return arrived;
-    } catch (error) {
-      outcome = { status: "failed", error: describe(error) };
-      throw error;
+  const ending = await attempt(instance, seat, ctx, waiting.wish, waiting);
+  conclude(seat, ctx, ending);
+  report(waiting, outcomeOf(ending));
+  if (waiting.by === "agent") await carryOn(instance, seat, ctx, ending);
+}
+
+/** Never throws. Without `waiting`, the user typed the command. */
+async function attempt(
+  instance: Instance,
+  seat: Seat,
+  ctx: ExtensionCommandContext,
+  wish: Wish,
+  waiting?: Waiting,
+): Promise<Ending> {
+  const owedReply = waiting?.by === "shell" ? waiting.owedReply : null;
+  let request: MoveRequest | undefined;
+  try {
+    if (waiting) await ctx.waitForIdle();
+    const from = ctx.cwd;
+    const decision = await decide(ctx, seat, piState(instance, ctx), wish, owedReply);
+    if (!decision) return { status: "declined" };
+    if (decision.kind !== "go") {
+      const repairs = decision.kind === "stay" ? await follow(ctx, from, from, "now") : [];
+      tell(ctx, waiting ? repairs : [...decision.notices, ...repairs]);
+      return { status: "unchanged" };
     }
-  });
-  requested.report?.(outcome);
-  if (requested.resume) await carryOn(instance, ctx, fresh, outcome);
+    request = decision.request;
+    dropWaiting(seat, "the user moved the session first");
+    if (!waiting && !ctx.isIdle()) ctx.abort();
+    await ctx.waitForIdle();
+    return { status: "moved", from, by: request.by, fresh: await move(instance, seat, ctx, decision, owedReply) };
+  } catch (error) {
+    await abandon(seat.instance?.ctx ?? ctx, seat, request);
+    return { status: "failed", error: describe(error) };
+  }
+}
+
+/** Ends the phase, and sends the input that was held on to wherever the session is. */
+function conclude(seat: Seat, ctx: ExtensionCommandContext, ending: Ending): void {
+  const complain = (error: unknown): void => tell(seat.instance?.ctx ?? ctx, [complaint(error)]);
+  if (ending.status === "failed") complain(new PiCwdError(ending.error));
+  // pi left the session in the middle of the move, and did not come to the new file.
+  const isOrphaned = ending.status === "failed" && typeof seat.successor === "string";
+  if (isOrphaned) void closeSeat(seat, null);
+  else seat.machine.enter({ name: "idle" });
+
+  const pi = seat.instance?.pi;
+  if (ending.status === "moved")
+    pi?.events.emit(MOVED_EVENT, { from: ending.from, to: seat.lease.cwd, by: ending.by } satisfies MovedEvent);
+  const sender = ending.status === "moved" ? ending.fresh : pi;
+  for (const message of seat.machine.takeHeldInput()) {
+    if (sender)
+      sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);
+    else complain(`this message was not sent: ${typeof message === "string" ? message : JSON.stringify(message[0])}`);
+  }
+  startWaitingMove(seat.instance);
+}
+
+function outcomeOf(ending: Ending): Reply {
+  if (ending.status === "moved") return { status: "moved", file: ending.fresh.sessionManager.getSessionFile() ?? "" };
+  if (ending.status === "failed") return ending;
+  if (ending.status === "unchanged") return { status: "unchanged" };
+  return { status: "failed", error: { code: "REFUSED", message: "the user declined the move" } };
 }
 
 /** Tells the agent how its move went, and waits for the run that follows: print mode would exit otherwise. */
-async function carryOn({ pi }: Instance, ctx: ExtensionCommandContext, fresh: Moved, outcome: Reply): Promise<void> {
+async function carryOn(instance: Instance, seat: Seat, ctx: ExtensionCommandContext, ending: Ending): Promise<void> {
   // A user message, because for a custom one pi 1.0 starts the run with the old directory's system prompt.
-  if (fresh)
-    return fresh.sendUserMessage(`[pi-cwd] You are now in ${fresh.cwd}. Continue with the task.`, {
-      deliverAs: "followUp",
-    });
+  if (ending.status === "moved")
+    return ending.fresh.sendUserMessage("[pi-cwd] Continue with the task.", { deliverAs: "followUp" });
+  if (seat.instance !== instance) return;
+  const outcome = outcomeOf(ending);
   const cause = outcome.status === "failed" ? `The move failed: ${outcome.error.message}. ` : "";
   const content = `${cause}You are still in ${ctx.cwd}. Continue with the task.`;
-  pi.sendMessage(
+  instance.pi.sendMessage(
     { customType: "pi-cwd-stayed", content, display: false },
     { triggerTurn: true, deliverAs: "followUp" },
   );

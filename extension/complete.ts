@@ -4,12 +4,14 @@
  */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { visitsOf } from "./history.ts";
 import { type Seat, shared } from "./seat.ts";
 
-export function addCompletion(ctx: ExtensionContext, seat: Seat, commandName: () => string): void {
+export function addCompletion(ctx: ExtensionContext, seat: Seat, commandNames: () => string[]): void {
   const argument = (lines: string[], line: number, column: number): string | undefined => {
-    const [before, command] = [lines[0]?.slice(0, column).trimStart() ?? "", `/${commandName()} `];
-    return line === 0 && before.startsWith(command) ? before.slice(command.length) : undefined;
+    const before = lines[0]?.slice(0, column).trimStart() ?? "";
+    const name = line === 0 ? commandNames().find((name) => before.startsWith(`/${name} `)) : undefined;
+    return name && before.slice(`/${name} `.length);
   };
 
   ctx.ui.addAutocompleteProvider((inner) => ({
@@ -19,10 +21,12 @@ export function addCompletion(ctx: ExtensionContext, seat: Seat, commandName: ()
       const text = argument(lines, line, column);
       if (text === undefined) return inner.getSuggestions(lines, line, column, options);
       if (!options.force) return null;
-      // A throw here would crash pi.
-      return shared()
-        .helper.call("complete", { seat: seat.number, text })
-        .catch(() => null);
+      try {
+        return await shared().helper.callOptionally("complete", { seat: seat.number, text, history: visitsOf(ctx) });
+      } catch {
+        // A throw here would crash pi.
+        return null;
+      }
     },
 
     applyCompletion(lines, line, column, item, prefix) {

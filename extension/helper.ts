@@ -1,54 +1,58 @@
-/** The helper process. It never keeps pi running, and is replaced if it dies. */
+/** The helper process. It never keeps pi waiting or running, and is replaced if it dies or falls silent. */
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { tmpdir } from "node:os";
 import { findBinary, PiCwdError, unusable } from "./binary.ts";
-import type { Calls, ErrorReport, Event } from "./protocol.ts";
+import type { Calls, Event, Failure, Protocol, Start } from "./protocol.ts";
 
-export const PROTOCOL = 1;
-const GREETING_TIMEOUT_MS = 5000;
+export const PROTOCOL: Protocol = 2;
+/** How long pi's start, a switch or quitting waits for an answer before it goes on without. */
+const BRIEF_MS = 1500;
+/** A working helper sends a line twice a second. The watchdog counts ticks, so that a suspended pi does not blame it. */
+const WATCHDOG_TICK_MS = 500;
+const SILENT_TICKS_ALLOWED = 10;
+
+type Result<Op extends keyof Calls> = Calls[Op][1];
+type Line = { protocols: number[] } | { id: number; ok: never; error?: Failure } | Event;
 
 interface Pending {
   resolve(value: never): void;
   reject(error: Error): void;
+  /** pi may exit before the answer has come. */
+  isOptional: boolean;
 }
 
 export interface Owner {
-  /** The leases that a new helper has to take up. */
-  leases(): Calls["open"][0][];
+  /** A new helper has started, and has to be told what is open. */
+  onStart(): void;
+  /** Whether anything is open that needs a helper. */
+  needsHelper(): boolean;
   onEvent(event: Event): void;
 }
 
 export class Helper {
   private readonly owner: Owner;
+  private readonly start: Start;
   private readonly pending = new Map<number, Pending>();
   private child: ChildProcessWithoutNullStreams | undefined;
   private lastId = 0;
-  private hold: NodeJS.Timeout | undefined;
-  /** Taken at the start, since the process may change directory later. */
-  private readonly launch = {
-    dir: processDir(),
-    pid: process.pid,
-    // The pi CLI sets the title. In a program that embeds pi, the arguments are not pi's.
-    args: ["pi", "pi-rpc"].includes(process.title) ? process.argv.slice(2) : null,
-  };
+  private watchdog: NodeJS.Timeout | undefined;
+  private silentTicks = 0;
+  /** This helper has answered all that it was asked. One that never did would only die again if it were restarted. */
+  private hasWorked = false;
+  private whenDone: (() => void)[] = [];
 
-  constructor(owner: Owner) {
+  constructor(owner: Owner, start: Start) {
     this.owner = owner;
+    this.start = start;
   }
 
-  call<Op extends keyof Calls>(op: Op, args: Calls[Op][0]): Promise<Calls[Op][1]> {
-    return new Promise((resolve, reject) => {
-      const child = this.child ?? this.start();
-      const id = ++this.lastId;
-      this.pending.set(id, { resolve, reject });
-      this.holdProcess();
-      child.stdin.write(`${JSON.stringify({ id, op, ...args })}\n`);
-    });
+  call<Op extends keyof Calls>(op: Op, args: Calls[Op][0]): Promise<Result<Op>> {
+    return this.send(op, args, false);
   }
 
   /** For calls that a new helper can take up: questions, and the steps of a move that is in the journal. */
-  async insist<Op extends keyof Calls>(op: Op, args: Calls[Op][0]): Promise<Calls[Op][1]> {
+  async callWithRetry<Op extends keyof Calls>(op: Op, args: Calls[Op][0]): Promise<Result<Op>> {
     try {
       return await this.call(op, args);
     } catch (error) {
@@ -57,52 +61,46 @@ export class Helper {
     }
   }
 
-  private start(): ChildProcessWithoutNullStreams {
-    const binary = findBinary();
+  /** For calls that must not keep pi from exiting. The caller waits with {@link briefly}, or not at all. */
+  callOptionally<Op extends keyof Calls>(op: Op, args: Calls[Op][0]): Promise<Result<Op>> {
+    const answer = this.send<Result<Op>>(op, args, true);
+    answer.catch(() => {});
+    return answer;
+  }
+
+  /** Starts the process ahead of the first call, while pi is still loading. That call reports any failure. */
+  warmUp(): void {
+    try {
+      if (!this.child && this.lastId === 0) this.spawn();
+    } catch {}
+  }
+
+  /** Runs `act` once no answer is due any more. */
+  onceDone(act: () => void): void {
+    this.whenDone.push(act);
+    this.pendingChanged();
+  }
+
+  private send<T>(op: string, args: object, isOptional: boolean): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const child = this.child ?? this.spawn();
+      const id = ++this.lastId;
+      this.pending.set(id, { resolve, reject, isOptional });
+      this.pendingChanged();
+      child.stdin.write(`${JSON.stringify({ id, op, ...args })}\n`);
+    });
+  }
+
+  private spawn(): ChildProcessWithoutNullStreams {
     // Detached, so that a Ctrl-C that ends pi leaves the helper to clean up after it.
-    const child = spawn(binary, ["serve"], { cwd: tmpdir(), detached: true, windowsHide: true });
-    // Bun counts each `ref()` on these, so they never hold pi. A timer does, while an answer is due.
+    const child = spawn(findBinary(), ["serve"], { cwd: tmpdir(), detached: true, windowsHide: true });
+    // Bun counts each `ref()` on these, so they never hold pi. The watchdog does, while an answer is due.
     for (const handle of [child, child.stdin, child.stdout, child.stderr] as Partial<NodeJS.RefCounted>[])
-      handle.unref?.();
-    let greeted = false;
-    let working = false;
+      handle?.unref?.();
     let stderr = "";
     let partial = "";
-
-    const end = (cause: string): void => {
-      if (this.child !== child) return;
-      this.child = undefined;
-      clearTimeout(timer);
-      if (child.pid) child.kill("SIGKILL");
-      for (const call of this.pending.values()) call.reject(unusable(binary, cause));
-      this.pending.clear();
-      this.holdProcess();
-      // One that never did any work would only die again; the next call may try.
-      if (working) this.renewLeases();
-    };
-    // pi can be too busy to read a greeting in time, so let it read before giving up.
-    const giveUp = (): unknown => setImmediate(() => greeted || end("does not answer"));
-    const timer = setTimeout(giveUp, GREETING_TIMEOUT_MS).unref();
-
-    const receive = (line: string): void => {
-      const message = JSON.parse(line) as { protocol?: number; id?: number; ok: never; error?: ErrorReport } & Event;
-      if (!greeted) {
-        if (message.protocol !== PROTOCOL) throw new Error("mismatch");
-        greeted = true;
-      } else if (message.id === undefined) {
-        this.owner.onEvent(message);
-      } else {
-        const call = this.pending.get(message.id);
-        this.pending.delete(message.id);
-        working = this.pending.size === 0 || working;
-        this.holdProcess();
-        if (message.error) call?.reject(new PiCwdError(message.error));
-        else call?.resolve(message.ok);
-      }
-    };
-
-    child.on("error", (error) => end(`cannot be started: ${error.message}`));
-    child.on("close", (code, signal) => end(`stopped (${signal ?? `exit ${code}`}) ${stderr}`.trim()));
+    child.on("error", (error) => this.discard(child, `cannot be started: ${error.message}`));
+    child.on("close", (code, signal) => this.discard(child, `stopped (${signal ?? `exit ${code}`}) ${stderr}`.trim()));
     child.stdin.on("error", () => {});
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       stderr = (stderr + text).replace(/\p{Cc}+/gu, " ").slice(0, 300);
@@ -110,43 +108,78 @@ export class Helper {
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
       const lines = (partial + text).split("\n");
       partial = lines.pop() ?? "";
-      try {
-        if (this.child === child) lines.forEach(receive);
-      } catch {
-        end("is not the version that this extension needs");
-      }
+      for (const line of lines) if (this.child === child) this.receive(child, line);
     });
 
     this.child = child;
-    child.stdin.write(`${JSON.stringify(this.launch)}\n`);
-    this.renewLeases();
+    this.hasWorked = false;
+    child.stdin.write(`${JSON.stringify(this.start)}\n`);
+    this.owner.onStart();
     return child;
   }
 
-  private renewLeases(): void {
-    if (this.child) {
-      for (const lease of this.owner.leases()) this.call("open", lease).catch(() => {});
-    } else if (this.owner.leases().length > 0) {
-      try {
-        this.start();
-      } catch {
-        // The next call reports why.
-      }
+  private receive(child: ChildProcessWithoutNullStreams, text: string): void {
+    this.silentTicks = 0;
+    const line = parse(text);
+    if (line && "event" in line) {
+      this.owner.onEvent(line);
+    } else if (line && "id" in line) {
+      const call = this.pending.get(line.id);
+      this.pending.delete(line.id);
+      if (this.pending.size === 0) this.hasWorked = true;
+      this.pendingChanged();
+      if (line.error) call?.reject(new PiCwdError(line.error));
+      else call?.resolve(line.ok);
+    } else if (!line?.protocols?.includes(PROTOCOL)) {
+      this.discard(child, "is not the version that this extension needs");
     }
   }
 
-  /** The helper counts towards keeping pi alive only while an answer is due. */
-  private holdProcess(): void {
-    clearInterval(this.hold);
-    if (this.pending.size > 0) this.hold = setInterval(() => {}, GREETING_TIMEOUT_MS);
+  private discard(child: ChildProcessWithoutNullStreams, cause: string): void {
+    if (this.child !== child) return;
+    this.child = undefined;
+    if (child.pid) child.kill("SIGKILL");
+    for (const call of this.pending.values()) call.reject(unusable(child.spawnfile, cause));
+    this.pending.clear();
+    this.pendingChanged();
+    try {
+      if (this.hasWorked && this.owner.needsHelper()) this.spawn();
+    } catch {
+      // The next call reports why.
+    }
+  }
+
+  private pendingChanged(): void {
+    if (this.pending.size === 0) {
+      clearInterval(this.watchdog);
+      this.watchdog = undefined;
+      this.silentTicks = 0;
+      for (const act of this.whenDone.splice(0)) act();
+      return;
+    }
+    this.watchdog ??= setInterval(() => {
+      if (++this.silentTicks > SILENT_TICKS_ALLOWED && this.child) this.discard(this.child, "does not answer");
+    }, WATCHDOG_TICK_MS);
+    const mustWait = [...this.pending.values()].some(({ isOptional }) => !isOptional);
+    if (mustWait !== this.watchdog.hasRef()) this.watchdog[mustWait ? "ref" : "unref"]();
   }
 }
 
-/** `process.cwd()`, which throws once that directory has been deleted. */
-export function processDir(): string {
+/** The answer, or `undefined` if it takes longer than pi should wait. */
+export async function briefly<T>(answer: Promise<T>): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  const deadline = new Promise<undefined>((resolve) => {
+    // pi may have been too busy to read an answer that came in time, so it gets to read first.
+    timer = setTimeout(() => setImmediate(resolve, undefined), BRIEF_MS);
+  });
+  return Promise.race([answer, deadline]).finally(() => clearTimeout(timer));
+}
+
+function parse(text: string): Line | undefined {
   try {
-    return process.cwd();
+    const line: unknown = JSON.parse(text);
+    return line instanceof Object ? (line as Line) : undefined;
   } catch {
-    return "";
+    return undefined;
   }
 }

@@ -1,16 +1,27 @@
 /** The entry that each move leaves in the session: the history behind `/cwd -`. */
 
-import type { CustomEntry, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { TruncatedText } from "@earendil-works/pi-tui";
+import { homedir } from "node:os";
+import { sep } from "node:path";
+import type { CustomEntry, ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
 import { printable } from "./notify.ts";
-import type { Visit } from "./protocol.ts";
+import type { Visit as Places } from "./protocol.ts";
 
 const MOVE_ENTRY = "pi-cwd";
 const PIN_ENTRY = "pi-cwd-pin";
+/** The message that tells the model of a move. */
+export const NOTE = "pi-cwd-note";
 const VERSION = 1;
 
+export type Visit = Places & { keepCache?: boolean };
+
+/** The entry that each instance recorded on its arrival. A notice announces that move, so its entry is not drawn. */
+const announced = new WeakMap<ExtensionAPI, object>();
+
 export function recordVisit(pi: ExtensionAPI, visit: Visit): void {
-  pi.appendEntry(MOVE_ENTRY, { version: VERSION, ...visit });
+  const data = { version: VERSION, ...visit };
+  announced.set(pi, data);
+  pi.appendEntry(MOVE_ENTRY, data);
 }
 
 /** pi reopens a file at its last entry. After `/tree`, that has to be made the place where we are. */
@@ -24,11 +35,21 @@ export function visitOf(entry: SessionEntry): Visit | undefined {
   return typeof data?.from === "string" && typeof data.to === "string" ? (data as Visit) : undefined;
 }
 
+export function visitsOf({ sessionManager }: ExtensionContext): Visit[] {
+  const visits = sessionManager.getEntries().filter(({ type }) => type === "custom");
+  return visits.flatMap((entry) => visitOf(entry) ?? []);
+}
+
 export function registerHistory(pi: ExtensionAPI): void {
   pi.registerEntryRenderer(MOVE_ENTRY, (entry: CustomEntry, _options, theme) => {
     const visit = visitOf(entry);
-    const line =
-      visit && visit.from !== visit.to && printable(`cwd: ${visit.from} → ${visit.to}`.replaceAll("\n", "\\n"));
-    return line ? new TruncatedText(theme.fg("dim", line), 1, 0) : undefined;
+    if (!visit || visit.from === visit.to || visit === announced.get(pi)) return undefined;
+    const line = `cwd: ${abbreviate(visit.from)} → ${abbreviate(visit.to)}`;
+    return new Text(theme.fg("dim", printable(line.replaceAll("\n", "\\n"))), 1, 0);
   });
+}
+
+/** pi draws an entry synchronously, so the helper cannot be asked for this. */
+function abbreviate(dir: string): string {
+  return (dir + sep).startsWith(homedir() + sep) ? `~${dir.slice(homedir().length)}` : dir;
 }

@@ -1,124 +1,209 @@
 /** Sessions starting and ending: the lease, and the steps of a move that fall inside pi's switch. */
 
-import { resolve } from "node:path";
-import type { ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
+import { isAbsolute, resolve } from "node:path";
+import type {
+  ExtensionContext,
+  SessionManager,
+  SessionShutdownEvent,
+  SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
 import { registerAgentTool } from "./agent-tool.ts";
-import { restore } from "./carry.ts";
-import { commandName } from "./command.ts";
+import { keptPatches } from "./cache.ts";
+import { restore, warnIfLateToolsDiffer } from "./carry.ts";
+import { registerAlias } from "./command.ts";
 import { addCompletion } from "./complete.ts";
-import { processDir } from "./helper.ts";
+import { enterPendingDirectory, follow, followAfterSwitch, followToSessionIn } from "./follow.ts";
+import { briefly } from "./helper.ts";
 import { recordVisit } from "./history.ts";
-import { enterDirectory, type Switch, step } from "./move.ts";
-import { complaint, refusal, tell } from "./notify.ts";
-import type { Notice } from "./protocol.ts";
-import { type Instance, type Seat, shared, takeSeat } from "./seat.ts";
+import { closeSeat, printPartingHint } from "./leave.ts";
+import { complaint, tell } from "./notify.ts";
+import { beforeOtherSwitch, giveUp } from "./other-switch.ts";
+import type { Move } from "./phase.ts";
+import type { Notice, Opened } from "./protocol.ts";
+import { findSeat, type Instance, newSeat, processDir, type Seat, shared, stepOf } from "./seat.ts";
+import { commandName, startWaitingMove } from "./waiting.ts";
 
 export function registerLifecycle(instance: Instance): void {
   const { pi } = instance;
-  for (const { switching } of shared().seats) if (switching?.handedOver) enterDirectory(switching);
-
-  pi.on("session_start", async (_event, ctx) => {
-    const seat = takeSeat(instance, ctx);
-    const arriving = seat.switching?.handedOver ? seat.switching : undefined;
-    const notices = arriving?.notices ?? [];
-    if (arriving) await attempt(notices, () => takeInLateEntries(seat, arriving, ctx));
-    await attempt(notices, () => open(instance, seat, ctx, notices));
-    if (ctx.hasUI) addCompletion(ctx, seat, () => commandName(instance));
-    if (!arriving) return tell(ctx, notices);
-
-    await attempt(notices, async () => void notices.push(...(await restore(pi, ctx, arriving.choices))));
-    const { from, prepared } = arriving;
-    if (from !== ctx.cwd || prepared.keepCache)
-      recordVisit(pi, { from, to: ctx.cwd, ...(prepared.keepCache && { keepCache: true }) });
-  });
-
-  pi.on("session_before_switch", async ({ targetSessionFile }) => {
+  pi.on("session_start", (event, ctx) => start(instance, event, ctx));
+  pi.on("session_shutdown", (event, ctx) => shutDown(instance, event, ctx));
+  pi.on("session_before_fork", (_event, ctx) => instance.seat && beforeOtherSwitch(instance.seat, ctx));
+  pi.on("session_before_switch", async ({ targetSessionFile }, ctx) => {
     const { seat } = instance;
-    const switching = seat?.switching;
-    if (!seat || !switching) return undefined;
-    // Another switch in the middle of ours would leave both copies open.
-    if (targetSessionFile !== switching.prepared.file) return { cancel: true };
+    if (!seat) return undefined;
+    const { state } = seat.machine;
+    if (state.name !== "prepared" || targetSessionFile !== state.move.prepared.file)
+      return beforeOtherSwitch(seat, ctx, targetSessionFile);
     try {
-      await shared().helper.insist("catchUp", step(seat, switching));
+      await catchUp(seat);
       return undefined;
-    } catch (error) {
-      switching.veto = error;
+    } catch (cause) {
+      seat.machine.enter({ name: "aborting", move: state.move, cause });
       return { cancel: true };
     }
   });
+}
 
-  pi.on("session_shutdown", async ({ reason, targetSessionFile }, ctx) => {
-    const { seat } = instance;
-    if (!seat) return;
-    seat.instance = undefined;
-    if (seat.switching && targetSessionFile === seat.switching.prepared.file) {
-      seat.successor = targetSessionFile;
-      await handOver(seat, seat.switching, ctx);
-    } else if (reason === "reload") {
-      seat.successor = ctx.sessionManager;
-    } else if (targetSessionFile && targetSessionFile === seat.lease?.file) {
-      seat.successor = targetSessionFile;
-    } else {
-      await close(seat, reason === "quit" && ctx.mode === "tui");
-    }
-  });
+async function catchUp(seat: Seat): Promise<void> {
+  const step = stepOf(seat);
+  if (step) await shared().helper.callWithRetry("catchUp", step);
 }
 
 async function attempt(notices: Notice[], act: () => Promise<unknown>): Promise<void> {
   await act().catch((error) => notices.push(complaint(error, "warning")));
 }
 
-async function open(instance: Instance, seat: Seat, ctx: ExtensionContext, notices: Notice[]): Promise<void> {
+async function start(instance: Instance, { reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
+  const manager = ctx.sessionManager;
+  if (reason === "reload" && shared().leftManagers.has(manager)) return;
+  const changedDirectory = enterPendingDirectory();
   // Under a relative session dir the path is relative, and names another file after a `chdir`.
-  const file = ctx.sessionManager.getSessionFile();
-  const session = {
-    seat: seat.number,
-    id: ctx.sessionManager.getSessionId(),
-    file: file ? resolve(processDir(), file) : null,
-    cwd: ctx.cwd,
-    draft: seat.lease?.draft ?? false,
-  };
-  const opening = shared().helper.call("open", { session, recover: !seat.switching });
-  seat.lease = session;
-  const opened = await opening;
-  notices.push(...opened.notices);
-  if (opened.agentTool) registerAgentTool(instance, seat);
+  const file = manager.getSessionFile();
+  const session = { id: manager.getSessionId(), file: file ? resolve(processDir(), file) : null, cwd: ctx.cwd };
+  const left = instance.seat ?? findSeat(ctx);
+  const seat = left ?? newSeat({ ...session, draft: false });
+  Object.assign(seat, { instance, successor: undefined });
+  Object.assign(instance, { seat, ctx });
+  shared().isAsking = false;
+
+  const move = reason === "reload" ? undefined : seat.machine.move;
+  const notices = move?.notices ?? [];
+  notices.push(...changedDirectory);
+  if (move) await attempt(notices, () => takeInLateEntries(seat, move, ctx));
+  seat.lease = { ...seat.lease, ...session };
+  await attempt(notices, () => open(instance, seat, ctx, left === undefined, notices));
+  const hasAlias = registerAlias(instance);
+  if (ctx.hasUI) addCompletion(ctx, seat, () => [commandName(instance), ...(hasAlias ? ["cd"] : [])]);
+
+  if (move) return arrive(instance, seat, move, ctx);
+  if (reason !== "startup" && reason !== "reload") notices.push(...(await followAfterSwitch(ctx)));
+  // pi's "Resumed session" would overwrite a notice that is sent now.
+  if (reason === "resume") setTimeout(() => seat.instance === instance && tell(ctx, notices), 0);
+  else tell(ctx, notices);
+  if (left) giveUp(seat);
+  startWaitingMove(instance);
 }
 
-/** No veto can follow now, and the next extensions have not loaded yet: the moment for `chdir`. */
-async function handOver(seat: Seat, switching: Switch, ctx: ExtensionContext): Promise<void> {
-  const { prepared } = switching;
-  switching.handedOver = true;
-  await attempt(switching.notices, () => shared().helper.insist("handOver", step(seat, switching)));
-  // Other extensions may still append. If pi's relative path would then miss, the next instance changes directory.
-  const appendsTo = resolve(prepared.cwd, ctx.sessionManager.getSessionFile() ?? "");
-  if (appendsTo === prepared.file || appendsTo === seat.lease?.file) enterDirectory(switching);
-  if (seat.lease) {
-    seat.lease = {
-      ...seat.lease,
-      file: prepared.file,
-      cwd: prepared.cwd,
-      draft: seat.lease.draft || prepared.unwritten,
-    };
+async function open(
+  instance: Instance,
+  seat: Seat,
+  ctx: ExtensionContext,
+  isNew: boolean,
+  notices: Notice[],
+): Promise<void> {
+  const { helper, seats } = shared();
+  const asked = seat.lease;
+  const expectsFile = isNew && hasConversation(ctx);
+  const opening = helper.callOptionally("open", {
+    session: asked,
+    moving: stepOf(seat),
+    expectsFile,
+    isNew,
+    canAsk: ctx.hasUI,
+  });
+  seats.add(seat);
+  const apply = ({ lease, agentTool, notices }: Opened): Notice[] => {
+    if (seat.instance !== instance || seat.lease !== asked) return [];
+    seat.lease = lease;
+    if (lease.file && lease.file !== asked.file) readAgain(ctx, lease.file);
+    if (agentTool) registerAgentTool(instance, seat);
+    return notices;
+  };
+  const opened = await briefly(opening);
+  if (opened) notices.push(...apply(opened));
+  else
+    opening
+      .then((late) => tell(ctx, apply(late)))
+      .catch((error) => tell(seat.instance?.ctx, [complaint(error, "warning")]));
+}
+
+function hasConversation({ sessionManager }: ExtensionContext): boolean {
+  let entry = sessionManager.getLeafEntry();
+  while (entry && !(entry.type === "message" && ["user", "assistant"].includes(entry.message.role))) {
+    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined;
   }
+  return entry !== undefined;
+}
+
+/** Extensions are handed the real manager, under a read-only type. */
+function readAgain(ctx: ExtensionContext, file: string): void {
+  (ctx.sessionManager as SessionManager).setSessionFile(file);
 }
 
 /** pi read the new file before other extensions had finished appending. If any did, it reads it again. */
-async function takeInLateEntries(seat: Seat, switching: Switch, ctx: ExtensionContext): Promise<void> {
-  await shared().helper.insist("catchUp", step(seat, switching));
-  const last = switching.oldManager.getLeafId();
-  // Extensions are handed the real manager, under a read-only type.
-  if (last && !ctx.sessionManager.getEntry(last))
-    (ctx.sessionManager as SessionManager).setSessionFile(switching.prepared.file);
+async function takeInLateEntries(seat: Seat, move: Move, ctx: ExtensionContext): Promise<void> {
+  if (seat.machine.state.name === "prepared") await handOver(seat, move);
+  await catchUp(seat);
+  const last = move.oldManager.getLeafId();
+  if (last && !ctx.sessionManager.getEntry(last)) readAgain(ctx, move.prepared.file);
 }
 
-async function close(seat: Seat, isLeavingTerminal: boolean): Promise<void> {
-  seat.requested?.report?.({ status: "failed", error: refusal("that pi left the session first") });
-  const closing = shared().helper.call("close", { seat: seat.number });
-  shared().seats.delete(seat);
-  const resume = await closing.catch(() => null);
-  // pi's own hint, which is printed before this, offers only a fork in the directory where the shell still is.
-  if (resume && shared().hasMoved && isLeavingTerminal) {
-    process.once("exit", () => process.stdout.write(`The session has moved. To resume it from here:\n${resume}\n`));
+async function arrive({ pi }: Instance, seat: Seat, move: Move, ctx: ExtensionContext): Promise<void> {
+  const { from, prepared, choices, notices } = move;
+  await attempt(notices, async () => notices.push(...(await restore(pi, ctx, choices, seat.narrowedTools))));
+  notices.push(...(await followAfterSwitch(ctx)));
+  if (from !== ctx.cwd || prepared.keepCache)
+    recordVisit(pi, { from, to: ctx.cwd, ...(prepared.keepCache && { keepCache: true }) });
+  if (keptPatches(ctx)) warnIfLateToolsDiffer(pi, choices);
+}
+
+async function shutDown(
+  instance: Instance,
+  { reason, targetSessionFile }: SessionShutdownEvent,
+  ctx: ExtensionContext,
+): Promise<void> {
+  const { seat } = instance;
+  if (!seat) return;
+  const { machine } = seat;
+  const { move } = machine;
+  try {
+    if (reason === "reload") {
+      seat.successor = ctx.sessionManager;
+    } else if (move && targetSessionFile === move.prepared.file) {
+      shared().leftManagers.add(move.oldManager);
+      seat.successor = targetSessionFile;
+      await handOver(seat, move);
+      // No veto can follow now, and the next extensions have not loaded yet. Those here may still append, though.
+      const appendsTo = resolve(move.prepared.cwd, move.oldManager.getSessionFile() ?? "");
+      const isSafeNow = isAbsolute(move.oldManager.getSessionFile() ?? "") || appendsTo === move.prepared.file;
+      move.notices.push(...(await follow(ctx, move.from, move.prepared.cwd, isSafeNow ? "now" : "atNextLoad")));
+    } else if (machine.state.name === "prepared" && reason !== "quit") {
+      // A switch that had passed our handler earlier overtakes ours. Ours follows it, and takes the seat along.
+      seat.successor = machine.state.move.prepared.file;
+    } else if (targetSessionFile && targetSessionFile === seat.lease.file) {
+      seat.successor = targetSessionFile;
+    } else {
+      await leave(seat, ctx, reason, targetSessionFile);
+    }
+  } finally {
+    if (seat.instance === instance) seat.instance = undefined;
+  }
+}
+
+async function handOver(seat: Seat, move: Move): Promise<void> {
+  seat.machine.enter({ name: "handedOver", move });
+  await attempt(move.notices, async () => {
+    const step = stepOf(seat);
+    if (!step) return;
+    const { lease, notices } = await shared().helper.callWithRetry("handOver", step);
+    seat.lease = lease;
+    move.notices.push(...notices);
+  });
+}
+
+async function leave(
+  seat: Seat,
+  ctx: ExtensionContext,
+  reason: SessionShutdownEvent["reason"],
+  target: string | undefined,
+): Promise<void> {
+  shared().leftManagers.add(ctx.sessionManager);
+  const next = target ? resolve(processDir(), target) : null;
+  const closing = closeSeat(seat, next);
+  if (reason === "quit") {
+    const resume = await closing;
+    if (resume && shared().hasMoved && ctx.mode === "tui") printPartingHint(resume);
+  } else if (reason === "resume" && next) {
+    await followToSessionIn(ctx, next);
   }
 }

@@ -1,162 +1,103 @@
 /** One move, as pi sees it: prepare, switch, then commit or abort. `lifecycle.ts` has the steps inside the switch. */
 
 import { resolve } from "node:path";
-import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { keptPatches, lastRequestTokens, modelKeepsPrefix } from "./cache.ts";
-import { type Choices, capture, declarations } from "./carry.ts";
-import { processDir } from "./helper.ts";
-import { pinLeaf, visitOf } from "./history.ts";
+import { capture, haveToolsChanged } from "./carry.ts";
+import { piState } from "./decide.ts";
+import { enterPendingDirectory } from "./follow.ts";
+import { pinLeaf } from "./history.ts";
 import { complaint, tell } from "./notify.ts";
-import type { Arrival, Notice, Order, Prepared, Situation, Step, Verdict } from "./protocol.ts";
-import { type Instance, type Seat, shared } from "./seat.ts";
+import type { Move } from "./phase.ts";
+import type { Arrival, Decision, Notice } from "./protocol.ts";
+import { type Instance, processDir, type Seat, serialize, shared, stepOf } from "./seat.ts";
 
-type SessionManager = ExtensionContext["sessionManager"];
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
 export type FreshContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
-export type Go = Extract<Verdict, { kind: "go" }>;
+export type Go = Extract<Decision, { kind: "go" }>;
 
-/** A move from its preparation to its end. */
-export interface Switch {
-  prepared: Prepared;
-  from: string;
-  choices: Choices;
-  /** Unlike the old context, this can still be read after the switch. */
-  oldManager: SessionManager;
-  handedOver: boolean;
-  /** Why we cancelled the switch ourselves. */
-  veto?: unknown;
-  /** Shown at the end: pi's "Resumed session" would overwrite them. */
-  notices: Notice[];
-}
-
-export function situation({ traffic }: Instance, ctx: ExtensionContext): Situation {
-  return {
-    header: JSON.stringify(ctx.sessionManager.getHeader()),
-    history: ctx.sessionManager.getEntries().flatMap((entry) => visitOf(entry) ?? []),
-    canAsk: ctx.hasUI,
-    bashRunning: traffic.isBashRunning(ctx),
-    processDir: processDir(),
-  };
-}
-
-/** Puts the helper's questions to the user until it has none. `undefined` if the user says no. */
-export async function negotiate(
-  ctx: ExtensionContext,
-  seat: Seat,
-  situation: Situation,
-  wish: { text: string; by: "user" | "agent" } | { order: Order },
-): Promise<Exclude<Verdict, { kind: "ask" }> | undefined> {
-  const { helper } = shared();
-  const about = { seat: seat.number, situation };
-  let verdict = await ("order" in wish
-    ? helper.insist("check", { ...about, ...wish })
-    : helper.insist("read", { ...about, ...wish }));
-  while (verdict.kind === "ask") {
-    const { title, choices } = verdict;
-    const labels = choices.map(({ label }) => label);
-    const picked =
-      labels.length > 1
-        ? await ctx.ui.select(title, [...labels, "Cancel"])
-        : (await ctx.ui.confirm(title, labels.join())) && labels[0];
-    const order = choices.find(({ label }) => label === picked)?.order;
-    if (!order) return undefined;
-    verdict = await helper.insist("check", { ...about, order });
-  }
-  return verdict;
-}
-
-/** pi must be idle. Returns the new context, or throws with the session where it was. */
+/** pi must be idle, and the phase `deciding`. Returns the new context, or throws with the session where it was. */
 export async function move(
   instance: Instance,
   seat: Seat,
   ctx: ExtensionCommandContext,
   go: Go,
+  owedReply: string | null,
 ): Promise<FreshContext> {
   const { helper } = shared();
-  const { pi } = instance;
-  const oldManager = ctx.sessionManager;
-  const id = oldManager.getSessionId();
-  if (oldManager.getLeafId() !== (oldManager.getEntries().at(-1)?.id ?? null)) pinLeaf(pi);
+  const { machine } = seat;
+  ensureCurrent(instance, seat);
+  const { cwd: from, sessionManager: oldManager } = ctx;
+  if (oldManager.getLeafId() !== (oldManager.getEntries().at(-1)?.id ?? null)) pinLeaf(instance.pi);
   const queued = instance.traffic.queued(ctx);
+  const choices = capture(instance.pi, ctx);
 
-  const prepared = await helper.call("prepare", {
-    seat: seat.number,
-    order: go.order,
-    situation: situation(instance, ctx),
-    entries: go.unwritten ? serialize(oldManager) : [],
+  const entries = go.unwritten ? serialize(oldManager) : [];
+  const call = { seat: seat.number, request: go.request, state: piState(instance, ctx), entries, owedReply };
+  const prepared = await helper.call("prepare", call);
+  const move: Move = { prepared, oldManager, from, choices, notices: [] };
+  machine.enter({ name: "prepared", move });
+
+  const fresh = await switchTo(instance, seat, ctx, move).catch(async (failure: unknown) => {
+    machine.enter({ name: "aborting", move, cause: failure });
+    const { state } = machine;
+    const step = stepOf(seat);
+    if (state.name !== "aborting" || !step) throw failure;
+    tell(seat.instance?.ctx, await helper.callWithRetry("abort", step).catch((error) => [complaint(error, "warning")]));
+    throw state.cause;
   });
-  const switching: Switch = {
-    prepared,
-    oldManager,
-    from: ctx.cwd,
-    choices: capture(pi, ctx),
-    handedOver: false,
-    notices: [],
-  };
-  seat.switching = switching;
 
+  machine.enter({ name: "arrived", move });
+  move.notices.push(...enterPendingDirectory());
+  const step = stepOf(seat);
+  const commit = step
+    ? helper.callWithRetry("commit", { step, arrival: arrival(seat, move, fresh) })
+    : Promise.resolve([]);
+  const closing = await commit.catch((error) => [complaint(error, "warning")]);
+  const astray: Notice = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
+  tell(fresh, [...(fresh.cwd === prepared.cwd ? prepared.notices : [astray]), ...move.notices, ...closing]);
+  if (queued.length > 0) handBack(fresh, queued);
+  shared().hasMoved = true;
+  return fresh;
+}
+
+/** The context of an instance that pi has shut down must not be used, even before it begins to throw. */
+function ensureCurrent(instance: Instance, seat: Seat): void {
+  if (seat.machine.state.name === "closed") throw new Error("pi left the session before it could be moved");
+  if (seat.instance !== instance)
+    throw new Error("pi reloaded its extensions, so the session was not moved\nhint: try again");
+}
+
+/** Throws unless pi ends up in the new file. */
+async function switchTo(
+  instance: Instance,
+  seat: Seat,
+  ctx: ExtensionCommandContext,
+  move: Move,
+): Promise<FreshContext> {
+  ensureCurrent(instance, seat);
   let fresh: FreshContext | undefined;
-  let failure: unknown;
-  try {
-    await ctx.switchSession(prepared.file, {
-      // A throw in here would end the TUI, so it does nothing that can.
-      withSession: async (replacement) => {
-        fresh = replacement;
-      },
-    });
-  } catch (error) {
-    failure = error;
+  await ctx.switchSession(move.prepared.file, {
+    // A throw in here would end the TUI, so it does nothing that can.
+    withSession: async (replacement) => {
+      fresh = replacement;
+    },
+  });
+  if (!fresh) throw new Error("another extension cancelled the move; nothing was changed");
+  const manager = fresh.sessionManager;
+  if (manager.getSessionId() !== move.oldManager.getSessionId() || manager.getSessionFile() !== move.prepared.file) {
+    throw new Error("pi opened another session instead, so this one was not moved");
   }
-
-  try {
-    if (fresh?.sessionManager.getSessionId() !== id || fresh.sessionManager.getSessionFile() !== prepared.file) {
-      tell(
-        fresh ?? ctx,
-        await helper.insist("abort", step(seat, switching)).catch((error) => [complaint(error, "warning")]),
-      );
-      throw switching.veto ?? failure ?? new Error("another extension cancelled the move; nothing was changed");
-    }
-    enterDirectory(switching);
-    const closing = await helper
-      .insist("commit", { step: step(seat, switching), arrival: arrival(seat, switching, fresh) })
-      .catch((error) => [complaint(error, "warning")]);
-    const astray: Notice = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
-    tell(fresh, [...(fresh.cwd === prepared.cwd ? prepared.notices : [astray]), ...switching.notices, ...closing]);
-    if (queued.length > 0) handBack(fresh, queued);
-    shared().hasMoved = true;
-    return fresh;
-  } finally {
-    seat.switching = undefined;
-  }
+  return fresh;
 }
 
-export function step(seat: Seat, { prepared, oldManager }: Switch): Step {
-  return { seat: seat.number, ticket: prepared.ticket, entries: prepared.unwritten ? serialize(oldManager) : [] };
-}
-
-/** Takes the process along, where the helper allows it. Does so once. */
-export function enterDirectory({ prepared, notices }: Switch): void {
-  if (!prepared.chdir) return;
-  prepared.chdir = false;
-  try {
-    process.chdir(prepared.cwd);
-    process.env.PWD = prepared.cwd;
-  } catch (error) {
-    notices.push(complaint(error, "warning"));
-  }
-}
-
-function serialize(manager: SessionManager): string[] {
-  return manager.getEntries().map((entry) => JSON.stringify(entry));
-}
-
-function arrival({ instance }: Seat, { choices }: Switch, fresh: FreshContext): Arrival {
+function arrival({ instance }: Seat, { choices }: Move, fresh: FreshContext): Arrival {
   return {
     extensionLoaded: instance !== undefined,
     trusted: fresh.isProjectTrusted(),
     sessionDir: resolve(processDir(), fresh.sessionManager.getSessionDir()),
     tokens: lastRequestTokens(fresh),
-    toolsChanged: instance !== undefined && declarations(instance.pi) !== choices.declarations,
+    toolsChanged: instance !== undefined && haveToolsChanged(instance.pi, choices, "exceptLate"),
     keepsCache: instance !== undefined && keptPatches(fresh) !== undefined,
     modelKeepsPrefix: modelKeepsPrefix(fresh),
   };

@@ -2,18 +2,18 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { PiCwdError } from "./binary.ts";
-import type { ErrorReport, Notice } from "./protocol.ts";
+import type { Failure, Notice } from "./protocol.ts";
 
-export function refusal(message: string): ErrorReport {
+export function refusal(message: string): Failure {
   return { code: "REFUSED", message };
 }
 
-export function describe(error: unknown): ErrorReport {
+export function describe(error: unknown): Failure {
   if (!(error instanceof Error)) return refusal(String(error));
   // By name and not by class: after `/reload`, the helper still runs the code that made it.
   if (error.name !== PiCwdError.name) return refusal(error.message);
   const { code, message, hint } = error as PiCwdError;
-  return { code: code === "HELPER" ? "REFUSED" : code, message, ...(hint && { hint }) };
+  return { code: code === "HELPER" ? "REFUSED" : (code as Failure["code"]), message, ...(hint && { hint }) };
 }
 
 export function complaint(error: unknown, level: Notice["level"] = "error"): Notice {

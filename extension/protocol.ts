@@ -1,104 +1,286 @@
-/** The messages between the extension and its helper. `src/host/protocol.rs` is the other side. */
+// Generated from src/host/protocol.rs by `make protocol`. Do not edit.
 
-export interface Notice {
-  level: "info" | "warning" | "error";
-  text: string;
-}
-
-export interface ErrorReport {
-  code: string;
-  message: string;
-  hint?: string;
-}
-
-export interface OpenSession {
-  seat: number;
-  id: string;
-  file: string | null;
-  cwd: string;
-  draft: boolean;
-}
-
-export interface Visit {
-  from: string;
-  to: string;
-  keepCache?: boolean;
-}
-
-export interface Situation {
-  header: string;
-  history: Visit[];
-  canAsk: boolean;
-  bashRunning: boolean;
-  processDir: string;
-}
-
-/** A wish to move. The helper wrote it, and is the one to read it. */
-export interface Order {
-  readonly target: string;
-}
-
-export type Verdict =
-  | { kind: "say"; notices: Notice[] }
-  | { kind: "ask"; title: string; choices: { label: string; order: Order }[] }
-  | { kind: "go"; order: Order; unwritten: boolean };
-
-export interface Prepared {
-  ticket: string;
-  file: string;
-  cwd: string;
-  unwritten: boolean;
-  keepCache: boolean;
-  chdir: boolean;
-  notices: Notice[];
-}
-
-export interface Step {
-  seat: number;
-  ticket: string;
-  entries: string[];
-}
-
-export interface Arrival {
-  extensionLoaded: boolean;
-  trusted: boolean;
-  sessionDir: string;
-  tokens: number;
-  toolsChanged: boolean;
-  keepsCache: boolean;
-  modelKeepsPrefix: boolean;
-}
-
-export type Reply =
-  { status: "moved"; file: string } | { status: "unchanged" | "queued" } | { status: "failed"; error: ErrorReport };
-
-/** `pi-cwd mv` asks for a move. */
-export interface Request {
-  name: string;
-  order: Order;
-}
-
-/** What the helper says without being asked. */
-export interface Event {
-  seat: number;
-  request?: Request;
-  notices?: Notice[];
-}
+export type Protocol = 2;
 
 /** For each call, its arguments and its result. */
 export interface Calls {
-  open: [{ session: OpenSession; recover: boolean }, { agentTool: boolean; notices: Notice[] }];
-  close: [{ seat: number }, string | null];
-  complete: [
-    { seat: number; text: string },
-    { prefix: string; items: { value: string; label: string; description?: string }[] },
-  ];
-  read: [{ seat: number; text: string; by: "user" | "agent"; situation: Situation }, Verdict];
-  check: [{ seat: number; order: Order; situation: Situation }, Verdict];
-  prepare: [{ seat: number; order: Order; situation: Situation; entries: string[] }, Prepared];
+  open: [Open, Opened];
+  close: [Close, string | null];
+  hold: [SessionFile, string | null];
+  release: [SessionFile, null];
+  asking: [Asking, null];
+  trust: [Trust, boolean | null];
+  complete: [Typed, Completion];
+  read: [Read, Decision];
+  check: [Check, Decision];
+  abandon: [Abandon, Array<Notice>];
+  prepare: [Prepare, Prepared];
   catchUp: [Step, null];
-  handOver: [Step, null];
-  commit: [{ step: Step; arrival: Arrival }, Notice[]];
-  abort: [Step, Notice[]];
-  reply: [{ name: string; reply: Reply }, null];
+  handOver: [Step, HandedOver];
+  commit: [Commit, Array<Notice>];
+  abort: [Step, Array<Notice>];
+  follow: [Follow, Followed];
+  note: [Note, string | null];
+  vanished: [Vanished, Array<Notice>];
+  reply: [ReplyTo, null];
+  interrupt: [Nothing, null];
 }
+
+/**
+ * No move came of a request, so what was made for it goes.
+ */
+export type Abandon = { seat: number, request: MoveRequest | null, };
+
+/**
+ * What the extension found after the switch.
+ */
+export type Arrival = { extensionLoaded: boolean, trusted: boolean, sessionDir: string, tokens: number, toolsChanged: boolean, keepsCache: boolean, modelKeepsPrefix: boolean, };
+
+export type Asker = "user" | "agent" | "shell" | "extension";
+
+export type Asking = { isAsking: boolean, };
+
+export type Candidate = {
+/**
+ * Replaces all of the prefix.
+ */
+value: string, label: string, description?: string, };
+
+export type Check = { seat: number, request: MoveRequest, state: PiState,
+/**
+ * The name of the shell's request, while the shell waits for the reply.
+ */
+owedReply: string | null, };
+
+export type Choice = { label: string, request: MoveRequest, };
+
+export type Close = { seat: number,
+/**
+ * The file that pi is going to open.
+ */
+next: string | null, };
+
+/**
+ * The `code` of a JSON error. Scripts match on these: add to them, never rename one.
+ */
+export type Code = "USAGE" | "INVALID_INPUT" | "NOT_FOUND" | "AMBIGUOUS" | "NOT_A_SESSION" | "NOT_A_DIRECTORY" | "NAME_TOO_LONG" | "CONFLICT" | "SESSION_OPEN" | "REFUSED" | "INTERRUPTED" | "INCOMPLETE" | "PERMISSION_DENIED" | "OUTSIDE_ROOT" | "DENY_LISTED" | "CONSENT_REQUIRED" | "IO";
+
+export type Commit = { step: Step, arrival: Arrival, };
+
+export type Completion = {
+/**
+ * The end of the line, which a candidate replaces.
+ */
+prefix: string, items: Array<Candidate>, };
+
+export type Decision = { "kind": "say", notices: Array<Notice>, } | { "kind": "stay", notices: Array<Notice>, } | { "kind": "ask", title: string, choices: Array<Choice>, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
+
+/**
+ * What the helper says without being asked.
+ */
+export type Event = { "event": "alive" } | { "event": "waiting", text: string, } | { "event": "notices", seat: number, notices: Array<Notice>, } | { "event": "request", seat: number, name: string, request: MoveRequest, } | { "event": "cancel", seat: number, name: string, run: string, };
+
+export type Failure = { code: Code, message: string, hint?: string, };
+
+/**
+ * The session is in `to`, or about to be, and pi's process may have to follow it.
+ */
+export type Follow = { from: string, to: string, processDir: string, isTerminal: boolean, environment: { [key in string]: string },
+/**
+ * The provider of the model in use.
+ */
+provider: string | null,
+/**
+ * How pi describes where that provider's key comes from, which may be a variable's name.
+ */
+keySource: string | null,
+/**
+ * The virtualenvs that earlier moves deactivated.
+ */
+deactivated: Array<string>, };
+
+export type Followed = { chdir: boolean,
+/**
+ * The variables to change. `null` removes one.
+ */
+changes: { [key in string]: string | null }, deactivated: Array<string>,
+/**
+ * The sequence that tells the terminal the directory, and the one that tells it the shell's again.
+ */
+terminal: [string, string] | null,
+/**
+ * The command by which a terminal restores pi would mean something else here.
+ */
+withholdRestore: boolean, notices: Array<Notice>, };
+
+export type HandedOver = { lease: OpenSession, notices: Array<Notice>, };
+
+export type Level = "info" | "warning" | "error";
+
+/**
+ * Only [`find_or_make`] and [`restore`] make one, so removing it never touches a worktree or branch of the user's.
+ */
+export type MadeWorktree = { dir: string,
+/**
+ * The directories above it that git had to make, outermost first.
+ */
+newParents: Array<string>,
+/**
+ * A sentence for the user.
+ */
+summary: string, commonDir: string,
+/**
+ * The branch that was made along with it, and its commit.
+ */
+newBranch: [string, string] | null, };
+
+/**
+ * The extension only carries this, so that any helper can take it up.
+ */
+export type MoveRequest = { target: string, by: Asker, keepCache: boolean, agreed: Array<Question>, run: Run | null,
+/**
+ * The worktree that has to be made before `target` exists.
+ */
+worktree: WorktreeStage | null,
+/**
+ * What the user may have meant, and was not asked about.
+ */
+nearMatch: string | null, };
+
+export type Note = {
+/**
+ * The directory that the model knew last.
+ */
+known: string, now: string, };
+
+export type Nothing = Record<symbol, never>;
+
+export type Notice = { level: Level, text: string, };
+
+export type Open = { session: OpenSession,
+/**
+ * Something has been said in the session, so pi read it from its file.
+ */
+expectsFile: boolean,
+/**
+ * The move that is under way, which a new helper has to take up.
+ */
+moving: Step | null,
+/**
+ * The session is starting. Otherwise it goes on, after a move, a reload or the death of a helper.
+ */
+isNew: boolean, canAsk: boolean, };
+
+export type OpenSession = {
+/**
+ * Tells apart the sessions of one process.
+ */
+seat: number, id: string,
+/**
+ * `None` under `--no-session`.
+ */
+file: string | null,
+/**
+ * Where the session runs, which its header may not say.
+ */
+cwd: string,
+/**
+ * The file exists only because the session was moved before its first message.
+ */
+draft: boolean, };
+
+export type Opened = {
+/**
+ * Its file is another than pi's if the session was moved while pi was starting.
+ */
+lease: OpenSession, agentTool: boolean, notices: Array<Notice>, };
+
+/**
+ * The phases in which a move has a record in the journal.
+ */
+export type Phase = "prepared" | "handedOver" | "arrived" | "aborting";
+
+export type PiProgram = { title: string, agentDir: string, configDir: string, packageDir: string, };
+
+/**
+ * What only pi knows about a session.
+ */
+export type PiState = { header: string, history: Array<Visit>, canAsk: boolean,
+/**
+ * pi shows its terminal interface.
+ */
+isTerminal: boolean, bashRunning: boolean, keepsCache: boolean,
+/**
+ * The process's directory, which need not be the session's.
+ */
+processDir: string, };
+
+export type Prepare = { seat: number, request: MoveRequest, state: PiState,
+/**
+ * All the entries of a session that pi has not written.
+ */
+entries: Array<string>, owedReply: string | null, };
+
+export type Prepared = { ticket: string, file: string, cwd: string, unwritten: boolean, keepCache: boolean,
+/**
+ * To be shown if the move succeeds.
+ */
+notices: Array<Notice>, };
+
+export type Question = "Consent" | "Spelling" | "Storage" | "Trust" | "Bash";
+
+/**
+ * A line typed after `/cwd`, or the path that the agent or an extension gave.
+ */
+export type Read = { seat: number, text: string, by: Asker, keepCache: boolean, state: PiState, };
+
+export type Reply = { "status": "moved", file: string, } | { "status": "unchanged" } | { "status": "queued" } | { "status": "failed", error: Failure, };
+
+export type ReplyTo = { name: string, reply: Reply, };
+
+/**
+ * One shell command.
+ */
+export type Run = {
+/**
+ * Sorts after the ids of earlier commands.
+ */
+id: string,
+/**
+ * OLD and NEW of `mv --from`.
+ */
+project: [string, string] | null, };
+
+export type SessionFile = { file: string, };
+
+/**
+ * The first line of input. It is not passed as arguments, which anyone can list: pi's may hold an API key.
+ */
+export type Start = { dir: string, pid: number,
+/**
+ * The process's arguments, which are pi's only if `title` says that this is pi's own program.
+ */
+args: Array<string> | null,
+/**
+ * Only the first release's extension leaves this out.
+ */
+pi: PiProgram | null, };
+
+/**
+ * Names a move, and says where it is.
+ */
+export type Step = { seat: number, ticket: string, phase: Phase,
+/**
+ * All the entries of a session that pi has not written.
+ */
+entries: Array<string>, };
+
+export type Trust = { dir: string, canAsk: boolean, };
+
+export type Typed = { seat: number, text: string, history: Array<Visit>, };
+
+export type Vanished = { seat: number, history: Array<Visit>, };
+
+export type Visit = { from: string, to: string, };
+
+export type WorktreeStage = { "toMake": string } | { "toRestore": string } | { "made": MadeWorktree } | "found";

@@ -5,12 +5,17 @@ import { guardAgentMoves } from "./agent-tool.ts";
 import { PACKAGE_DIR } from "./binary.ts";
 import { registerCache } from "./cache.ts";
 import { registerCommand } from "./command.ts";
+import { takeEventRequests } from "./event-requests.ts";
+import { dismissFirstRelease } from "./first-release.ts";
+import { enterPendingDirectory } from "./follow.ts";
 import { registerHistory } from "./history.ts";
 import { registerLifecycle } from "./lifecycle.ts";
+import { registerModelNote } from "./model-note.ts";
 import { complaint, tell } from "./notify.ts";
-import { takeRequest } from "./requests.ts";
-import type { Instance } from "./seat.ts";
+import { takeShellEvent } from "./requests.ts";
+import { type Instance, shared } from "./seat.ts";
 import { watchTraffic } from "./traffic.ts";
+import { watchDirectory, watchQuestions } from "./watch.ts";
 
 export function register(pi: ExtensionAPI): void {
   if (!(Number.parseInt(VERSION, 10) >= 1)) registerTooOld(pi);
@@ -18,15 +23,23 @@ export function register(pi: ExtensionAPI): void {
 }
 
 function registerAll(pi: ExtensionAPI): void {
+  dismissFirstRelease();
+  shared().helper.warmUp();
+  // The old session's extensions are gone now, and those that load after us should see the new directory.
+  tell(undefined, enterPendingDirectory());
   const instance: Instance = {
     pi,
-    traffic: watchTraffic(pi, () => instance.seat),
-    onRequest: (request) => void takeRequest(instance, request),
+    traffic: watchTraffic(pi, (message) => instance.seat?.machine.holdInput(message) ?? false),
+    onShellEvent: (event) => void takeShellEvent(instance, event),
   };
   guardAgentMoves(instance);
   registerLifecycle(instance);
+  watchDirectory(instance);
+  watchQuestions(instance);
   registerCommand(instance);
+  takeEventRequests(instance);
   registerHistory(pi);
+  registerModelNote(pi);
   registerCache(pi);
 }
 

@@ -1,36 +1,61 @@
 /** `pi-cwd mv` asks this pi to move. A refusal goes back at once; a busy session moves when its run has settled. */
 
 import { PiCwdError } from "./binary.ts";
-import { BUSY, dispatch } from "./command.ts";
-import { negotiate, situation } from "./move.ts";
+import { decide, piState } from "./decide.ts";
 import { describe } from "./notify.ts";
-import type { Reply, Request } from "./protocol.ts";
-import { type Instance, reply, type Seat } from "./seat.ts";
+import { otherSwitchOver } from "./other-switch.ts";
+import type { MoveRequest, Reply } from "./protocol.ts";
+import { type Instance, reply, type Seat, type ShellEvent, shared } from "./seat.ts";
+import { busy, startWaitingMove } from "./waiting.ts";
 
-export async function takeRequest(instance: Instance, request: Request): Promise<void> {
-  const report = (outcome: Reply): void => reply(request, outcome);
+export async function takeShellEvent(instance: Instance, event: ShellEvent): Promise<void> {
   try {
-    const { seat, ctx } = instance;
-    if (!seat || !ctx) throw new Error("that pi is still starting");
-    ensureFree(seat);
-    // Whether to kill a `!` command is asked later: that command may be the one waiting for this reply.
-    const now = { ...situation(instance, ctx), bashRunning: false };
-    const verdict = await negotiate(ctx, seat, now, { order: request.order });
-    if (!verdict) throw new PiCwdError({ code: "CONSENT_REQUIRED", message: "the user declined the move" });
-    ensureFree(seat);
-    seat.requested = undefined;
-    if (verdict.kind === "say") return report({ status: "unchanged" });
-
-    const atOnce = ctx.isIdle() && !instance.traffic.isBashRunning(ctx);
-    seat.requested = { order: verdict.order, resume: false, ...(atOnce && { report }) };
-    if (!atOnce) report({ status: "queued" });
-    dispatch(instance);
+    const { seat } = instance;
+    if (!seat) throw new Error("that pi is still starting");
+    const outcome =
+      event.event === "cancel" ? cancel(seat, event.run) : await take(instance, seat, event.name, event.request);
+    if (outcome) reply(event.name, outcome);
   } catch (error) {
-    report({ status: "failed", error: describe(error) });
+    reply(event.name, { status: "failed", error: describe(error) });
   }
 }
 
-/** A queued request gives way to a later one. One that somebody is waiting for does not. */
-function ensureFree({ busy, requested }: Seat): void {
-  if (busy || requested?.resume || requested?.report) throw new Error(BUSY);
+/** Returns the reply, unless it has been sent or is still owed. */
+async function take(instance: Instance, seat: Seat, name: string, asked: MoveRequest): Promise<Reply | undefined> {
+  const { machine } = seat;
+  await otherSwitchOver(seat);
+  const { ctx } = instance;
+  if (!ctx || !machine.acceptsRequest) throw new PiCwdError(busy(seat));
+  // Whether to kill a `!` command is asked later: that command may be the one waiting for this reply.
+  const state = { ...piState(instance, ctx), bashRunning: false };
+  const decision = await decide(ctx, seat, state, { request: asked }, name);
+  if (!decision) throw new PiCwdError({ code: "CONSENT_REQUIRED", message: "the user declined the move" });
+  if (!machine.acceptsRequest) throw new PiCwdError(busy(seat));
+  if (decision.kind !== "go") {
+    machine.setWaiting(undefined);
+    return { status: "unchanged" };
+  }
+
+  const wish = { request: decision.request };
+  const isIdle = ctx.isIdle() && !instance.traffic.isBashRunning(ctx);
+  const before = machine.setWaiting({ by: "shell", wish, owedReply: name });
+  if (!isIdle) {
+    // The helper refuses to say "queued" to a shell that has withdrawn its request.
+    const told = shared().helper.call("reply", { name, reply: { status: "queued" } });
+    const isQueued = await told.then(
+      () => true,
+      () => false,
+    );
+    if (machine.state.waiting?.wish === wish)
+      machine.setWaiting(isQueued ? { by: "shell", wish, owedReply: null } : before);
+  }
+  startWaitingMove(seat.instance);
+  return undefined;
+}
+
+function cancel(seat: Seat, run: string): Reply {
+  const { waiting } = seat.machine.state;
+  if (waiting?.by === "shell" && waiting.wish.request.run?.id === run) seat.machine.setWaiting(undefined);
+  else if (seat.machine.isBusy) return { status: "failed", error: busy(seat) };
+  return { status: "unchanged" };
 }

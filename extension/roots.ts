@@ -6,8 +6,7 @@
 import { execFile } from "node:child_process";
 import { tmpdir } from "node:os";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { findBinary, PiCwdError, unusable } from "./binary.ts";
-import type { ErrorReport } from "./protocol.ts";
+import { type ErrorReport, findBinary, PiCwdError, unusable } from "./binary.ts";
 
 export { PiCwdError };
 

@@ -3,85 +3,164 @@
  * old `pi` and `ctx` throw from then on, so a session's state is kept on `globalThis`, in its seat.
  */
 
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import {
+  CONFIG_DIR_NAME,
+  type ExtensionAPI,
+  type ExtensionContext,
+  getAgentDir,
+  getPackageDir,
+} from "@earendil-works/pi-coding-agent";
 import { Helper, PROTOCOL } from "./helper.ts";
-import type { Switch } from "./move.ts";
 import { refusal, tell } from "./notify.ts";
-import type { OpenSession, Order, Reply, Request } from "./protocol.ts";
-import type { Message, Traffic } from "./traffic.ts";
+import { MoveMachine } from "./phase.ts";
+import type { Event, OpenSession, Reply, Step } from "./protocol.ts";
+import type { Traffic } from "./traffic.ts";
+
+export type ShellEvent = Extract<Event, { name: string }>;
 
 /** One loading of the extension, for one session. */
 export interface Instance {
-  pi: ExtensionAPI;
-  traffic: Traffic;
-  onRequest(request: Request): void;
+  readonly pi: ExtensionAPI;
+  readonly traffic: Traffic;
   /** Both are set in `session_start`. */
   seat?: Seat;
   ctx?: ExtensionContext;
-}
-
-/** A move that the agent or the shell asked for, and that waits for pi to be idle. */
-export interface Requested {
-  order: Order;
-  /** The agent goes on working afterwards. */
-  resume: boolean;
-  report?(reply: Reply): void;
+  onShellEvent(event: ShellEvent): void;
 }
 
 export interface Seat {
   readonly number: number;
+  readonly machine: MoveMachine;
+  /** None between pi's shutting one instance down and starting the next. */
   instance?: Instance | undefined;
-  lease?: OpenSession;
+  /** As the helper last returned it, to be given to a new helper. */
+  lease: OpenSession;
   /** How the next instance knows this seat: the file that it opens, or on a reload the same manager. */
   successor?: string | object | undefined;
-  /** A `/cwd` is under way, and input is held until it ends. */
-  busy: boolean;
-  held: Message[];
-  switching?: Switch | undefined;
-  requested?: Requested | undefined;
+  /** The tools that a project's `defaultTools` turned off, to be turned on again elsewhere. */
+  narrowedTools: string[];
 }
 
 interface Shared {
-  helper: Helper;
-  seats: Set<Seat>;
+  readonly helper: Helper;
+  readonly seats: Set<Seat>;
   lastSeat: number;
   /** From then on, pi is no longer where the user's shell is. */
-  hasMoved?: boolean;
+  hasMoved: boolean;
+  /** pi shows its user a question. */
+  isAsking: boolean;
+  /** The sessions that pi has left. A reload that overlapped with that still starts an instance for one. */
+  readonly leftManagers: WeakSet<object>;
 }
 
 export function shared(): Shared {
   const key = Symbol.for(`pi-cwd/${PROTOCOL}`);
   const scope = globalThis as { [key]?: Shared };
-  const seats = (): Seat[] => [...shared().seats];
   scope[key] ??= {
     seats: new Set(),
     lastSeat: 0,
-    helper: new Helper({
-      leases: () => seats().flatMap(({ lease, switching }) => (lease ? [{ session: lease, recover: !switching }] : [])),
-      onEvent: ({ seat, request, notices }) => {
-        const instance = seats().find(({ number }) => number === seat)?.instance;
-        if (notices) tell(instance?.ctx, notices);
-        if (request && instance) instance.onRequest(request);
-        else if (request) reply(request, { status: "failed", error: refusal("that pi cannot take requests just now") });
-      },
-    }),
+    hasMoved: false,
+    isAsking: false,
+    leftManagers: new WeakSet(),
+    helper: newHelper(),
   };
   return scope[key];
 }
 
-/** Gives a starting instance the seat that its predecessor left for it, or a new one. */
-export function takeSeat(instance: Instance, ctx: ExtensionContext): Seat {
-  const marks = [ctx.sessionManager, ctx.sessionManager.getSessionFile()];
-  const left =
-    instance.seat ?? [...shared().seats].find(({ successor }) => successor && marks.includes(successor as string));
-  const seat = left ?? { number: ++shared().lastSeat, busy: false, held: [] };
-  shared().seats.add(Object.assign(seat, { instance, successor: undefined }));
-  Object.assign(instance, { seat, ctx });
-  return seat;
+function newHelper(): Helper {
+  const pi = { title: process.title, agentDir: getAgentDir(), configDir: CONFIG_DIR_NAME, packageDir: getPackageDir() };
+  const owner = { onStart: reopenAll, onEvent, needsHelper: () => shared().seats.size > 0 };
+  return new Helper(owner, { dir: processDir(), pid: process.pid, args: process.argv.slice(2), pi });
 }
 
-export function reply({ name }: Request, reply: Reply): void {
-  shared()
-    .helper.call("reply", { name, reply })
-    .catch(() => {});
+function reopenAll(): void {
+  const { helper, seats } = shared();
+  for (const seat of seats) {
+    helper.callOptionally("open", {
+      session: seat.lease,
+      moving: stepOf(seat),
+      expectsFile: false,
+      isNew: false,
+      canAsk: false,
+    });
+    const { state } = seat.machine;
+    if (state.name === "otherSwitch") for (const file of state.heldFiles) helper.callOptionally("hold", { file });
+  }
+}
+
+function onEvent(event: Event): void {
+  const { seats, isAsking } = shared();
+  if (event.event === "alive") return;
+  if (event.event === "waiting") {
+    showWait([...seats].find(({ instance }) => instance)?.instance?.ctx, event.text);
+    return;
+  }
+  const instance = [...seats].find(({ number }) => number === event.seat)?.instance;
+  if (event.event === "notices") tell(instance?.ctx, event.notices);
+  else if (instance) instance.onShellEvent(event);
+  else {
+    const cause = isAsking ? "that pi is asking its user a question" : "that pi cannot take requests just now";
+    reply(event.name, { status: "failed", error: refusal(cause) });
+  }
+}
+
+/** Says what a call is waiting for, and lets Esc stop it. */
+function showWait(ctx: ExtensionContext | undefined, text: string): void {
+  const { helper } = shared();
+  let canStop = false;
+  try {
+    if (ctx?.mode === "tui") {
+      const onKey = (key: string): undefined => void (isEscape(key) && helper.callOptionally("interrupt", {}));
+      helper.onceDone(ctx.ui.onTerminalInput(onKey));
+      canStop = true;
+    }
+  } catch {
+    // The context has gone stale. Every wait has a deadline as well.
+  }
+  tell(ctx, [{ level: "info", text: canStop ? `${text}. Press Esc to stop.` : `${text}.` }]);
+}
+
+/** In the plain form, or that of the kitty keyboard protocol. */
+function isEscape(key: string): boolean {
+  return key === "\x1b" || key === "\x1b[27u" || key.startsWith("\x1b[27;1");
+}
+
+/** The seat that an earlier instance left for this session. */
+export function findSeat(ctx: ExtensionContext): Seat | undefined {
+  const marks: unknown[] = [ctx.sessionManager, ctx.sessionManager.getSessionFile()];
+  return [...shared().seats].find(({ successor }) => successor && marks.includes(successor));
+}
+
+export function newSeat(session: Omit<OpenSession, "seat">): Seat {
+  const number = ++shared().lastSeat;
+  return { number, machine: new MoveMachine(), lease: { ...session, seat: number }, narrowedTools: [] };
+}
+
+/** Names the seat's move and its phase, if it has one. */
+export function stepOf({ number, machine: { state } }: Seat): Step | null {
+  if (!("move" in state)) return null;
+  const { prepared, oldManager } = state.move;
+  return {
+    seat: number,
+    ticket: prepared.ticket,
+    phase: state.name,
+    entries: prepared.unwritten ? serialize(oldManager) : [],
+  };
+}
+
+export function serialize(manager: ExtensionContext["sessionManager"]): string[] {
+  return manager.getEntries().map((entry) => JSON.stringify(entry));
+}
+
+export function reply(name: string, reply: Reply): void {
+  shared().helper.callOptionally("reply", { name, reply });
+}
+
+/** `process.cwd()`, which throws once that directory has been deleted. */
+export function processDir(): string {
+  try {
+    return process.cwd();
+  } catch {
+    return "";
+  }
 }

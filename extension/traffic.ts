@@ -1,9 +1,7 @@
 /** What is in flight in a session and would be lost in a switch. pi has no API that lists it. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Seat } from "./seat.ts";
-
-export type Message = Parameters<ExtensionAPI["sendUserMessage"]>[0];
+import type { Message } from "./phase.ts";
 
 export interface Traffic {
   isRunning(): boolean;
@@ -13,7 +11,8 @@ export interface Traffic {
   queued(ctx: ExtensionContext): string[];
 }
 
-export function watchTraffic(pi: ExtensionAPI, seat: () => Seat | undefined): Traffic {
+/** `hold` is offered each message, and says whether it keeps that for later. */
+export function watchTraffic(pi: ExtensionAPI, hold: (message: Message) => boolean): Traffic {
   let running = false;
   let queued: string[] = [];
   let bashExpected: number | undefined;
@@ -32,11 +31,8 @@ export function watchTraffic(pi: ExtensionAPI, seat: () => Seat | undefined): Tr
     bashExpected = (bashExpected ?? bashRecorded(ctx)) + 1;
   });
   pi.on("input", (event, ctx) => {
-    const moving = seat();
-    if (moving?.busy) {
-      moving.held.push([{ type: "text", text: event.text }, ...(event.images ?? [])]);
+    if (hold(event.images?.length ? [{ type: "text", text: event.text }, ...event.images] : event.text))
       return { action: "handled" };
-    }
     if (!ctx.hasPendingMessages()) queued = [];
     if (event.streamingBehavior) queued.push(event.text);
     return { action: "continue" };

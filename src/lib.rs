@@ -7,6 +7,7 @@ pub mod atomic;
 pub mod cli;
 pub mod cmd;
 mod doctor;
+mod environment;
 pub mod error;
 pub mod host;
 pub mod install;

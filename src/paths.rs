@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, bail};
 use path_clean::PathClean;
+use percent_encoding::percent_decode_str;
 
 use crate::error::Code;
 use crate::text::show;
@@ -11,8 +12,13 @@ use crate::text::show;
 /// Linux gives up on a chain of symbolic links at this length too.
 const MAX_LINKS: usize = 40;
 
+/// The home directory, from the same source as Node takes it: the environment first.
+pub(crate) fn home() -> Option<PathBuf> {
+    std::env::home_dir()
+}
+
 pub fn expand_home(path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), dirs::home_dir()) {
+    match (path.strip_prefix("~"), home()) {
         (Ok(rest), Some(home)) => home.join(rest).clean(),
         _ => path.to_owned(),
     }
@@ -106,6 +112,19 @@ pub(crate) fn try_entries(dir: &Path) -> std::io::Result<Vec<PathBuf>> {
 /// Whether `text` starts with a drive letter or names a network share.
 pub fn is_windows(text: &str) -> bool {
     text.starts_with(r"\\") || matches!(text.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
+}
+
+/// What follows `file://`, as a path.
+pub fn from_url(url: &str, windows: bool) -> Result<String> {
+    let invalid = |cause: &str| Code::InvalidInput.because(format!("file://{} {cause}", show(url)));
+    let path = percent_decode_str(url).decode_utf8().map_err(|_| invalid("is not valid UTF-8"))?;
+    let path = path.strip_prefix("localhost/").map_or(path.to_string(), |rest| format!("/{rest}"));
+    match path.strip_prefix('/') {
+        Some(drive) if windows && is_windows(drive) => Ok(drive.replace('/', r"\")),
+        Some(_) => Ok(path),
+        None if windows => Ok(format!(r"\\{}", path.replace('/', r"\"))),
+        None => bail!(invalid("names another machine")),
+    }
 }
 
 /// `\\?\C:\x` as `C:\x`. pi's own directory never has the prefix, so a header with it would match nothing.

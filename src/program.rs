@@ -1,6 +1,7 @@
 //! Running an outside program, such as git or direnv, which may take for ever.
 
 use std::io::Read;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
@@ -22,7 +23,7 @@ pub(crate) struct Finished {
 /// Fails if the program cannot be started, has not ended by `deadline`, or the user interrupts.
 /// In the last two cases it is ended, together with the processes that it started.
 pub(crate) fn run(command: &mut Command, deadline: Duration) -> Result<Finished> {
-    let name = show(command.get_program());
+    let name = show(Path::new(command.get_program()).file_stem().unwrap_or_default());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     // CREATE_NO_WINDOW: the helper has no console, so each child would open one.

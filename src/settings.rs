@@ -14,6 +14,33 @@ pub const FILE_NAME: &str = "pi-cwd.json";
 
 #[derive(Debug, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct AllSettings {
+    pub(crate) keep_cache: bool,
+    pub(crate) chdir: bool,
+    pub(crate) environment: bool,
+    pub(crate) agent_tool: bool,
+    pub(crate) allow: Vec<PathBuf>,
+    pub(crate) trust_worktrees: bool,
+    pub(crate) worktree_dir: String,
+}
+
+impl Default for AllSettings {
+    fn default() -> Self {
+        Self {
+            keep_cache: false,
+            chdir: true,
+            environment: true,
+            agent_tool: false,
+            allow: Vec::new(),
+            trust_worktrees: false,
+            worktree_dir: "../{repo}-{branch}".to_owned(),
+        }
+    }
+}
+
+/// The settings that the first release had. The struct is public, so it cannot gain fields.
+#[derive(Debug, Deserialize)]
+#[serde(from = "AllSettings")]
 pub struct Settings {
     pub keep_cache: bool,
     pub chdir: bool,
@@ -21,16 +48,33 @@ pub struct Settings {
     pub allow: Vec<PathBuf>,
 }
 
+impl From<AllSettings> for Settings {
+    fn from(AllSettings { keep_cache, chdir, agent_tool, allow, .. }: AllSettings) -> Self {
+        Self { keep_cache, chdir, agent_tool, allow }
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
-        Self { keep_cache: false, chdir: true, agent_tool: false, allow: Vec::new() }
+        AllSettings::default().into()
     }
 }
 
 impl Settings {
     pub fn load(agent_dir: &Path) -> Result<Self> {
+        AllSettings::load(agent_dir).map(Self::from)
+    }
+}
+
+impl AllSettings {
+    pub(crate) fn load(agent_dir: &Path) -> Result<Self> {
         let file = agent_dir.join(FILE_NAME);
         let mut settings: Self = if file.exists() { read_json(&file)? } else { Self::default() };
+        let unknown = settings.worktree_dir.replace("{repo}", "").replace("{branch}", "").contains('{');
+        if unknown || !settings.worktree_dir.contains("{branch}") {
+            let cause = format!("{}: \"worktreeDir\" must have {{branch}} in it, and may have {{repo}}", show(&file));
+            bail!(Code::InvalidInput.because(cause).hint("for example: \"~/worktrees/{repo}/{branch}\""));
+        }
         for dir in &mut settings.allow {
             *dir = paths::expand_home(dir);
             if !dir.is_absolute() {

@@ -1,4 +1,4 @@
-//! What may follow `/cwd`.
+//! Telling the path on a `/cwd` line from the options around it.
 
 use std::path::Path;
 
@@ -16,7 +16,10 @@ pub const KEEP_CACHE: &str = "--keep-cache";
 pub const HELP: &str = "\
 /cwd                    show the directory, and where the session has been
 /cwd PATH               move the session there; a missing directory is created
+/cwd NAME               go to a known place, worktree or branch with that name
 /cwd -                  move back
+/cwd --worktree BRANCH  enter that branch's worktree, and make it if need be (short: -w)
+/cwd --adopt            bring here the sessions that this project left behind
 /cwd --keep-cache PATH  move, and keep the provider's prompt cache
 PATH may have spaces, quotes, ~, $VAR, @ or file:// in it. Tab completes it.";
 
@@ -75,6 +78,7 @@ fn first_option(text: &str) -> Option<(usize, &str)> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Completion {
     /// The end of the line, which a candidate replaces.
     prefix: String,
@@ -84,6 +88,16 @@ pub struct Completion {
 /// The editor shows a few rows at a time, and one more letter narrows the list.
 const MAX_ITEMS: usize = 500;
 
+impl Completion {
+    /// Leaves out the directories beyond [`MAX_ITEMS`], but none of the places that follow them.
+    pub(super) fn new(prefix: &str, items: Vec<Candidate>) -> Self {
+        let shown =
+            items.into_iter().enumerate().filter(|(index, item)| *index < MAX_ITEMS || item.description.is_some());
+        Self { prefix: prefix.to_owned(), items: shown.map(|(_, item)| item).collect() }
+    }
+}
+
+/// What Tab offers where there is no session to know more about.
 pub fn complete(store: &Store, cwd: &Path, line: &str) -> Completion {
     let line = line.trim_start();
     let prefix = line.strip_prefix(KEEP_CACHE).filter(|rest| rest.starts_with(' ')).map_or(line, str::trim_start);
@@ -91,10 +105,5 @@ pub fn complete(store: &Store, cwd: &Path, line: &str) -> Completion {
     if prefix == line && line.starts_with("--") && KEEP_CACHE.starts_with(line) {
         items.push(Candidate { value: format!("{KEEP_CACHE} "), label: KEEP_CACHE.into(), description: None });
     }
-    let mut plain = 0;
-    items.retain(|item| {
-        plain += 1;
-        plain <= MAX_ITEMS || item.description.is_some()
-    });
-    Completion { prefix: prefix.to_owned(), items }
+    Completion::new(prefix, items)
 }

@@ -5,15 +5,26 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::paths::expand_home;
-use crate::session::store::AGENT_DIR_VAR;
+use crate::session::Store;
+use crate::session::store::{AGENT_DIR_VAR, pi_settings, texts_in};
 use crate::text::quote;
 
 /// pi reads these again for each session, against the process's directory. Paths given to
 /// `--extension`, `--skill` and the like it resolves once, at its start.
 const LATE_FLAGS: [&str; 2] = ["--system-prompt", "--append-system-prompt"];
-const LATE_VARIABLES: [&str; 2] = [AGENT_DIR_VAR, "PI_PACKAGE_DIR"];
+const LATE_VARIABLES: [&str; 6] = [
+    AGENT_DIR_VAR,
+    "PI_PACKAGE_DIR",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "AWS_CONFIG_FILE",
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+];
+/// In these files of the agent dir, a value that starts with `!` is a command, which pi runs in the process's directory.
+const FILES_WITH_COMMANDS: [&str; 3] = ["models.json", "auth.json", "mcp.json"];
+/// pi repeats these as they were typed in the command by which a terminal restores it.
+const REPEATED_PATH_FLAGS: [&str; 5] = ["--extension", "-e", "--skill", "--prompt-template", "--theme"];
 
-/// The first line of input. Not arguments, which anyone can list: pi's may hold an API key.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Launch {
@@ -36,26 +47,84 @@ impl Launch {
         self.values_of("--agent-dir").last().map(Path::new)
     }
 
+    fn flags(&self) -> &[String] {
+        self.args.as_deref().unwrap_or_default().split(|arg| arg == "--").next().unwrap_or_default()
+    }
+
     fn values_of(&self, flag: &str) -> impl Iterator<Item = &str> {
-        let args = self.args.as_deref().unwrap_or_default().split(|arg| arg == "--").next().unwrap_or_default();
-        args.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
+        self.flags().windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
+    }
+
+    /// Whether pi trusts every project that it enters.
+    pub(super) fn approves(&self) -> bool {
+        let last =
+            self.flags().iter().rfind(|flag| ["--approve", "-a", "--no-approve", "-na"].contains(&flag.as_str()));
+        last.is_some_and(|flag| flag == "--approve" || flag == "-a")
+    }
+
+    /// Whether pi's flags would mean something else if it were started with them in another directory.
+    pub(super) fn has_flag_for_its_directory(&self) -> bool {
+        // `npm:` and the like name a package.
+        let is_path = |value: &str| is_relative(value) && !value.contains(':');
+        self.approves()
+            || REPEATED_PATH_FLAGS.iter().any(|flag| self.values_of(flag).any(is_path))
+            || LATE_FLAGS
+                .iter()
+                .any(|flag| self.values_of(flag).any(|value| is_relative(value) && self.dir.join(value).exists()))
+    }
+
+    /// A flag, variable or setting that would mean something else if the process went from `from` to `to`.
+    pub(super) fn tie(&self, store: &Store, from: &Path, to: &Path) -> Option<String> {
+        let is_tied = |word: &str| {
+            let starts_here = word == "." || word.starts_with("./") || word.starts_with("../");
+            starts_here || (is_relative(word) && (from.join(word).is_file() || to.join(word).is_file()))
+        };
+        // Only the path is shown, since the rest of a command may be a secret.
+        let in_command = |name: &str| {
+            let settings = pi_settings(&store.agent_dir.join(name))?;
+            let mut words =
+                texts_in(&settings).into_iter().filter_map(|text| text.strip_prefix('!')).flat_map(words_of);
+            words.find(|word| is_tied(word)).map(|word| format!("{} in a command in {name}", quote(word)))
+        };
+        let shell = || {
+            let settings = pi_settings(&store.agent_dir.join("settings.json"))?;
+            settings["shellPath"]
+                .as_str()
+                .filter(|path| is_tied(path))
+                .map(|path| format!("the setting shellPath, {},", quote(path)))
+        };
+        if from == to {
+            return None;
+        }
+        self.tied_to_directory(from, to)
+            .or_else(|| relative_variable(&store.brand.agent_dir_variable()))
+            .or_else(|| FILES_WITH_COMMANDS.into_iter().find_map(in_command))
+            .or_else(shell)
     }
 
     /// A flag or variable that would mean something else in `to` than it does in `from`.
     pub fn tied_to_directory(&self, from: &Path, to: &Path) -> Option<String> {
-        let is_relative = |value: &str| !value.is_empty() && expand_home(Path::new(value)).is_relative();
         // These flags take a file's name or the text itself, whichever exists.
         let names_a_file = |value: &str| is_relative(value) && (from.join(value).exists() || to.join(value).exists());
         let flag = |flag: &str| {
             self.values_of(flag).find(|value| names_a_file(value)).map(|value| format!("{flag} {}", quote(value)))
         };
-        let variable = |name: &str| {
-            std::env::var(name).ok().filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
-        };
         LATE_FLAGS
             .into_iter()
             .find_map(flag)
-            .or_else(|| LATE_VARIABLES.into_iter().find_map(variable))
+            .or_else(|| LATE_VARIABLES.into_iter().find_map(relative_variable))
             .filter(|_| from != to)
     }
+}
+
+fn is_relative(value: &str) -> bool {
+    !value.is_empty() && expand_home(Path::new(value)).is_relative()
+}
+
+fn relative_variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
+}
+
+fn words_of(command: &str) -> impl Iterator<Item = &str> {
+    command.split(|c: char| c.is_whitespace() || "\"'`=<>|;&()".contains(c))
 }

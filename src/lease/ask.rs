@@ -95,8 +95,10 @@ impl<'a> Sent<'a> {
         loop {
             // The lease is read first, so that a reply which came just before pi left is not missed.
             let lease = current_lease(self.held);
-            if let Some(reply) = request::take(&self.file(REPLY)) {
-                return Ok(Answer::Replied(reply));
+            match request::take(&self.file(REPLY)) {
+                Some(Reply::Failed { .. }) if current_lease(self.held).is_none() => return Ok(Answer::Gone),
+                Some(reply) => return Ok(Answer::Replied(reply)),
+                None => {}
             }
             let Some(lease) = lease else { return Ok(Answer::Gone) };
             let doing = if lease.is_asking { "is asking its user a question" } else { "has not answered yet" };

@@ -1,5 +1,7 @@
 //! Finishing or rolling back what a dead process left in the journal. Recovery can itself be interrupted.
 
+use std::path::Path;
+
 use anyhow::{Result, bail};
 
 use super::forks::Forks;
@@ -7,7 +9,7 @@ use super::runner;
 use crate::error::{Code, Failure};
 use crate::lease::stale;
 use crate::paths;
-use crate::session::open::{Held, OpenSessions};
+use crate::session::open::{self, Held, OpenSessions};
 use crate::session::{Store, summary};
 use crate::transaction::journal::{self, Kind, OwnedRecord, Record};
 use crate::transaction::lock::StoreLock;
@@ -82,18 +84,30 @@ pub(crate) fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<Strin
 }
 
 /// For a pi, which moves its session without the lock: fails if the journal has another move of that session.
-pub(crate) fn ensure_no_other_move(store: &Store, mv: &Move) -> Result<()> {
-    let is_about_it = |(_, record): &(String, Record)| record.moves.iter().any(|other| other.is_same_session(mv));
-    let Some((name, _)) = obstacles(store).find(is_about_it) else { return Ok(()) };
-    match journal::parts_of(&name).filter(|_| !journal::abandoned(store).contains(&name)) {
-        Some((_, pid)) if pid == std::process::id() => Ok(()),
-        Some((_, pid)) => bail!(
-            Code::Conflict
-                .because(format!("another pi-cwd (process {pid}) began to move this session before pi opened it"))
-                .hint("let that command end, and try again")
-        ),
-        None => bail!(earlier_move_is_unfinished()),
+pub(crate) fn ensure_no_other_move(store: &Store, file: &Path, id: &str) -> Result<()> {
+    if let Some(pid) = moving_process(store, file, id) {
+        let cause = format!("another pi-cwd (process {pid}) began to move this session before pi opened it");
+        bail!(Code::Conflict.because(cause).hint("let that command end, and try again"));
     }
+    if journal::abandoned(store)
+        .iter()
+        .filter_map(|name| journal::peek(store, name))
+        .any(|record| is_about(&record, file, id))
+    {
+        bail!(earlier_move_is_unfinished());
+    }
+    Ok(())
+}
+
+/// The shell command that is moving the session just now.
+pub(crate) fn moving_process(store: &Store, file: &Path, id: &str) -> Option<u32> {
+    let names = obstacles(store).filter(|(_, record)| is_about(record, file, id)).map(|(name, _)| name);
+    let mut owned = names.filter(|name| open::is_locked(&journal::record_path(store, name)));
+    owned.find_map(|name| journal::parts_of(&name).map(|(_, pid)| pid).filter(|&pid| pid != std::process::id()))
+}
+
+fn is_about(record: &Record, file: &Path, id: &str) -> bool {
+    record.moves.iter().any(|mv| mv.id == id && mv.source.file_name() == file.file_name())
 }
 
 /// The records that stand in the way of another move. One that a living pi owns does not: while it

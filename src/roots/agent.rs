@@ -21,16 +21,14 @@ pub fn admit(settings: &Settings, session: Whereabouts, target: &Path, consent: 
     let refusal = format!("the agent may not move its session: \"agentTool\" is off in {}", settings::FILE_NAME);
     gates::permission(settings.agent_tool.then_some(()), &refusal)?;
 
-    let worktrees = worktrees::list(session.cwd).into_iter().map(|tree| tree.dir);
-    let free = session
-        .visited
-        .into_iter()
-        .chain(worktrees)
-        .chain(settings.allow.iter().cloned())
-        .chain([session.cwd.to_owned()]);
-    let free: Vec<_> = free.filter_map(|dir| paths::real(&dir).ok()).collect();
+    let is_within = |path: &Path, dir: &Path| paths::real(dir).is_ok_and(|dir| path.starts_with(dir));
+    let is_free = |path: &Path| {
+        let mut known = session.visited.iter().chain(&settings.allow).map(PathBuf::as_path).chain([session.cwd]);
+        known.any(|dir| is_within(path, dir))
+            || worktrees::list(session.cwd).iter().any(|tree| is_within(path, &tree.dir))
+    };
     // Leaving the root is the point, so the whole file system contains a move.
     let everything = paths::real(target)?.ancestors().last().map(Path::to_owned).unwrap_or_default();
     let gates = Gates::new(everything, session.agent_dir, consent);
-    gates.admit(target, |relative| free.iter().any(|dir| gates.root().join(relative).starts_with(dir)))
+    gates.admit(target, |relative| is_free(&gates.root().join(relative)))
 }

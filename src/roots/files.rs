@@ -96,7 +96,8 @@ impl Call<'_> {
                 bail!(Code::NotFound.because("the user has selected no directory").hint("pass --selected DIR"))
             }
         };
-        Ok((rule, Gates::new(root, self.agent_dir, self.consent)))
+        let gates = Gates::new(root, self.agent_dir, self.consent);
+        Ok((rule, if matches!(mode, Mode::Read) { gates } else { gates.for_changes() }))
     }
 }
 

@@ -37,6 +37,12 @@ impl Gates {
         Self { root, deny: DenyList::new(agent_dir), consent }
     }
 
+    /// The same gates for a call that writes or removes.
+    pub(super) fn for_changes(mut self) -> Self {
+        self.deny.deny_changes();
+        self
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -60,10 +66,10 @@ impl Gates {
         };
         // Under both names: `.env` is often a link to a file with a harmless one.
         if self.deny.denies(&self.root, &real) || self.deny.denies(&self.root, &path_clean::clean(asked)) {
-            bail!(
-                Code::DenyListed
-                    .because(format!("{} is on the deny-list of credentials and repository internals", show(asked)))
-            );
+            bail!(Code::DenyListed.because(format!(
+                "{} is on the deny-list of credentials, repository internals and pi's own configuration",
+                show(asked)
+            )));
         }
         if !self.consent && !in_scope(relative) {
             bail!(

@@ -1,5 +1,6 @@
 //! pi's session format and storage. Reads only.
 
+pub(crate) mod brand;
 pub mod compare;
 mod file;
 pub mod find;

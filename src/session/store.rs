@@ -7,12 +7,12 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::Session;
+use super::brand::Brand;
 use crate::error::Code;
 use crate::paths::{self, absolute, expand_home, folder_of, same_file};
 use crate::text::quote;
 
 pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
-const SESSION_DIR_VAR: &str = "PI_CODING_AGENT_SESSION_DIR";
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -22,8 +22,12 @@ pub struct Store {
     /// From the flag or the environment. A relative one is resolved against each project.
     forced_dir: Option<PathBuf>,
     user_dir: Option<PathBuf>,
-    /// What pi, or another run of ours, must be told in order to see this same store. Each ends in a space.
+    /// What another run of ours must be told in order to see this same store. Each ends in a space.
     pub flags: String,
+    pub(crate) brand: Brand,
+    /// A pi started from the same shell would not find the agent dir by itself.
+    must_name_agent_dir: bool,
+    session_flag: Option<PathBuf>,
 }
 
 /// The folder in which pi, started in some directory, looks for sessions.
@@ -38,21 +42,53 @@ pub struct Home {
 
 impl Store {
     pub fn locate(agent_flag: Option<&Path>, session_flag: Option<&Path>, launch_dir: PathBuf) -> Result<Self> {
+        Self::locate_for(Brand::from_environment(), agent_flag, session_flag, launch_dir)
+    }
+
+    pub(crate) fn locate_for(
+        brand: Brand,
+        agent_flag: Option<&Path>,
+        session_flag: Option<&Path>,
+        launch_dir: PathBuf,
+    ) -> Result<Self> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let default_dir = dirs::home_dir().map(|home| home.join(".pi").join("agent"));
-        let Some(given) = agent_flag.map(Path::to_owned).or(variable(AGENT_DIR_VAR)).or(default_dir) else {
+        let default_dir = paths::home().map(|home| home.join(&brand.config_dir).join("agent"));
+        let Some(given) = agent_flag.map(Path::to_owned).or(variable(brand.agent_dir_variable())).or(default_dir)
+        else {
             bail!(Code::NotFound.because("there is no home directory").hint("pass --agent-dir"));
         };
-        let agent_dir = absolute(expand_home(&given), &launch_dir);
+        let agent_dir = absolute(as_pi_reads(&given), &launch_dir);
         paths::real(&agent_dir)?;
+        // A relative variable would mean something else after a `cd`.
+        let must_name_agent_dir = agent_flag.is_some() || as_pi_reads(&given).is_relative();
+        let forced_dir = session_flag.map(Path::to_owned).or(variable(brand.session_dir_variable()));
+        let (user_dir, flags, session_flag) = (None, String::new(), session_flag.map(Path::to_owned));
+        let store = Self {
+            agent_dir: agent_dir.clone(),
+            launch_dir,
+            forced_dir,
+            user_dir,
+            flags,
+            brand,
+            must_name_agent_dir,
+            session_flag,
+        };
+        Ok(store.with_agent_dir(&agent_dir))
+    }
 
-        // A relative variable would mean something else after the `cd`.
-        let needs_flag = agent_flag.is_some() || expand_home(&given).is_relative();
-        let mut flags = String::from_iter(needs_flag.then(|| format!("--agent-dir {} ", quote(&agent_dir))));
-        flags.extend(session_flag.map(|dir| format!("--session-dir {} ", quote(dir))));
-        let forced_dir = session_flag.map(Path::to_owned).or(variable(SESSION_DIR_VAR));
-        let user_dir = session_dir_setting(&agent_dir.join("settings.json"));
-        Ok(Self { agent_dir, launch_dir, forced_dir, user_dir, flags })
+    /// The same store in the agent dir that pi itself names.
+    pub(crate) fn with_agent_dir(mut self, agent_dir: &Path) -> Self {
+        let agent_dir = absolute(agent_dir, &self.launch_dir);
+        self.must_name_agent_dir |= agent_dir != self.agent_dir;
+        self.user_dir = session_dir_setting(&agent_dir.join("settings.json"));
+        self.flags = String::from_iter(self.must_name_agent_dir.then(|| format!("--agent-dir {} ", quote(&agent_dir))));
+        self.flags += &self.session_dir_flag();
+        self.agent_dir = agent_dir;
+        self
+    }
+
+    fn session_dir_flag(&self) -> String {
+        self.session_flag.as_ref().map(|dir| format!("--session-dir {} ", quote(dir))).unwrap_or_default()
     }
 
     /// Our journal and leases.
@@ -76,10 +112,10 @@ impl Store {
 
     /// The flag, then the environment, then the project's settings, then the user's, then the default.
     pub fn home(&self, cwd: &Path) -> Home {
-        let project_file = cwd.join(".pi").join("settings.json");
+        let project_file = cwd.join(&self.brand.config_dir).join("settings.json");
         let project_dir = if self.forced_dir.is_none() { session_dir_setting(&project_file) } else { None };
         let custom = self.forced_dir.as_ref().or(project_dir.as_ref()).or(self.user_dir.as_ref());
-        match custom.filter(|dir| !dir.as_os_str().is_empty()).map(|dir| expand_home(dir)) {
+        match custom.filter(|dir| !dir.as_os_str().is_empty()).map(|dir| as_pi_reads(dir)) {
             Some(dir) => Home {
                 dir: absolute(&dir, cwd),
                 chosen_by_project: project_dir.is_some(),
@@ -128,7 +164,7 @@ impl Store {
 
     /// The session dir in use where we run, and the one in the user's settings.
     fn custom_folders(&self) -> impl Iterator<Item = PathBuf> {
-        let users = self.user_dir.iter().map(|dir| absolute(expand_home(dir), &self.launch_dir));
+        let users = self.user_dir.iter().map(|dir| absolute(as_pi_reads(dir), &self.launch_dir));
         [self.home(&self.launch_dir).dir].into_iter().chain(users)
     }
 
@@ -144,7 +180,16 @@ impl Store {
     pub fn resume_command(&self, cwd: &Path, file: &Path, id: &str) -> String {
         let home = self.home(cwd).dir;
         let listed = (home == folder_of(file) || same_file(&home, folder_of(file))) && is_session_name(file);
-        format!("cd {} && pi {}--session {}", quote(cwd), self.flags, if listed { quote(id) } else { quote(file) })
+        let session = if listed { quote(id) } else { quote(file) };
+        // Every pi reads the variable, while --agent-dir exists only from 1.7.0.
+        let variable = format!("{}={} ", self.brand.agent_dir_variable(), quote(&self.agent_dir));
+        let variable = if self.must_name_agent_dir { variable.as_str() } else { "" };
+        format!(
+            "cd {} && {variable}{} {}--session {session}",
+            quote(cwd),
+            quote(&self.brand.name),
+            self.session_dir_flag()
+        )
     }
 }
 
@@ -157,6 +202,22 @@ pub fn folder_name(cwd: &str) -> String {
 pub fn pi_settings(file: &Path) -> Option<Value> {
     let bytes = std::fs::read(file).ok()?;
     serde_json::from_str(&encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0).ok()
+}
+
+/// Every string in one of those files, at any depth.
+pub(crate) fn texts_in(settings: &Value) -> Vec<&str> {
+    match settings {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(texts_in).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// A directory in pi's flags or settings may start with `~`, or be a `file://` URL.
+fn as_pi_reads(dir: &Path) -> PathBuf {
+    let url = dir.to_str().and_then(|text| text.strip_prefix("file://"));
+    url.and_then(|url| paths::from_url(url, cfg!(windows)).ok()).map_or_else(|| expand_home(dir), PathBuf::from)
 }
 
 fn session_dir_setting(file: &Path) -> Option<PathBuf> {

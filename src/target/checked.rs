@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::lookalike;
 use crate::error::Code;
 use crate::paths;
 use crate::text::show;
@@ -43,9 +44,10 @@ impl Target {
         Ok(target)
     }
 
-    /// [`Self::check`] for a name that somebody typed, where a control character is a slip in pasting.
+    /// [`Self::check`] for a name that somebody typed, where a control character is a slip in pasting,
+    /// and a name that looks the same as an existing one means that one.
     pub fn typed(path: &Path) -> Result<Self> {
-        let target = Self::check(path)?;
+        let target = Self::check(&lookalike::existing_twin(path))?;
         let names = target.missing.iter().filter_map(|dir| dir.file_name()?.to_str());
         if names.flat_map(str::chars).any(char::is_control) {
             bail!(

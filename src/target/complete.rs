@@ -1,20 +1,18 @@
 //! What Tab offers.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf, is_separator};
 
 use serde::Serialize;
 
-use super::{typed, worktrees};
+use super::places::{self, Destination, Effort, Origin};
+use super::recent::fold;
+use super::typed;
 use crate::paths;
-use crate::session::{Session, Store, store};
+use crate::session::Store;
 use crate::text::show;
 
-const RECENT_DIRS: usize = 8;
-/// Recent directories come from this many of the newest files in this many of the newest folders.
-const RECENT_SAMPLE: usize = 24;
-
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Candidate {
     /// Replaces all of the prefix.
     pub value: String,
@@ -24,33 +22,39 @@ pub struct Candidate {
 }
 
 pub fn complete(store: &Store, cwd: &Path, prefix: &str) -> Vec<Candidate> {
-    let mut candidates = directories(cwd, prefix);
-    let mut offered = vec![cwd.to_owned()];
-    let mut offer = |dir: PathBuf, description: String| {
-        let listed = candidates.iter_mut().find(|candidate| cwd.join(&candidate.value) == dir);
-        if let Some(candidate) = listed {
-            candidate.description.get_or_insert(description);
-        } else if !offered.contains(&dir) {
-            let value = with_separator(&dir.to_string_lossy(), "");
-            candidates.push(Candidate { label: show(abbreviate(&dir)), value, description: Some(description) });
-            offered.push(dir);
-        }
-    };
-    if !prefix.starts_with(['/', '.', '~']) {
-        for tree in worktrees::list(cwd) {
-            match tree.branch {
-                Some(branch) if branch.starts_with(prefix) => offer(tree.dir, format!("worktree: {}", show(branch))),
-                None if prefix.is_empty() => offer(tree.dir, "worktree: detached".into()),
-                _ => {}
+    with_places(store, &Origin::at(cwd), prefix, None)
+}
+
+/// The directories here, and then the known places whose name has `prefix` in it.
+/// Branches are offered only if there is a `worktree_option` to put before them.
+pub(crate) fn with_places(
+    store: &Store,
+    origin: &Origin,
+    prefix: &str,
+    worktree_option: Option<&str>,
+) -> Vec<Candidate> {
+    let mut candidates = directories(&origin.cwd, prefix);
+    // After a directory and its separator, Tab descends.
+    let is_descending = prefix.ends_with(is_separator) && origin.cwd.join(prefix).is_dir();
+    let name = if prefix.is_empty() { Some(String::new()) } else { typed::bare_name(prefix) };
+    let Some(name) = name.filter(|name| !is_descending && !name.starts_with(['.', '-'])) else { return candidates };
+
+    for place in places::matching(store, origin, &name, Effort::Quick) {
+        let (value, label) = match (place.destination, worktree_option) {
+            (Destination::Dir(dir), _) => {
+                let local =
+                    dir.strip_prefix(&origin.cwd).ok().map(|local| with_separator(&local.to_string_lossy(), prefix));
+                if let Some(listed) = local.and_then(|local| candidates.iter_mut().find(|listed| listed.value == local))
+                {
+                    listed.description = place.what;
+                    continue;
+                }
+                (with_separator(&dir.to_string_lossy(), ""), show(abbreviate(&dir)))
             }
-        }
-    }
-    if prefix.is_empty() {
-        recent(store)
-            .into_iter()
-            .filter(|dir| dir != cwd)
-            .take(RECENT_DIRS)
-            .for_each(|dir| offer(dir, "recent".into()));
+            (Destination::Branch(branch), Some(option)) => (format!("{option} {branch}"), show(branch)),
+            (Destination::Branch(_), None) => continue,
+        };
+        candidates.push(Candidate { value, label, description: place.what });
     }
     candidates
 }
@@ -70,10 +74,10 @@ pub fn directories(cwd: &Path, prefix: &str) -> Vec<Candidate> {
     };
     let decoded = typed::decode(prefix).unwrap_or_default();
     let decoded = decoded.rsplit(is_separator).next().unwrap_or_default();
-    let lowered = decoded.to_lowercase();
+    let lowered = fold(decoded);
     let is_visible = |name: &str| !name.starts_with('.') || decoded.starts_with('.');
     let mut names = subdirectories(&parent, |name| {
-        is_visible(name) && (name.starts_with(stem) || name.to_lowercase().starts_with(&lowered))
+        is_visible(name) && (name.starts_with(stem) || fold(name).starts_with(&lowered))
     });
     for exact in [stem, decoded] {
         if names.iter().any(|name| name.starts_with(exact)) {
@@ -112,31 +116,8 @@ fn with_separator(dir: &str, typed: &str) -> String {
 
 /// `dir` with `~` for the home directory.
 pub fn abbreviate(dir: &Path) -> PathBuf {
-    match dirs::home_dir().and_then(|home| dir.strip_prefix(home).ok()) {
+    match paths::home().and_then(|home| dir.strip_prefix(home).ok()) {
         Some(rest) => Path::new("~").components().chain(rest.components()).collect(),
         None => dir.to_owned(),
     }
-}
-
-/// Existing directories that had sessions lately, latest first.
-fn recent(store: &Store) -> Vec<PathBuf> {
-    let newest_first = |path: &PathBuf| Reverse(path.metadata().and_then(|metadata| metadata.modified()).ok());
-    let mut folders: Vec<_> = paths::entries(&store.sessions_dir()).map(|entry| entry.path()).collect();
-    folders.push(store.home(&store.launch_dir).dir);
-    folders.sort_by_cached_key(newest_first);
-    let samples =
-        folders.iter().map(|folder| store::files_in(folder)).filter(|files| !files.is_empty()).take(RECENT_SAMPLE);
-    let mut files: Vec<_> = samples.flat_map(|files| files.into_iter().rev().take(RECENT_SAMPLE)).collect();
-    files.sort_by_cached_key(newest_first);
-
-    let mut dirs = Vec::new();
-    for dir in files.iter().filter_map(|file| Session::read(file).ok()?.header.cwd).map(PathBuf::from) {
-        if !dirs.contains(&dir) && dir.is_absolute() && dir.is_dir() {
-            dirs.push(dir);
-        }
-        if dirs.len() > RECENT_DIRS {
-            break;
-        }
-    }
-    dirs
 }

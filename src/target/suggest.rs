@@ -2,18 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Target, complete, worktrees};
+use super::places::Origin;
+use super::{Target, complete};
 use crate::paths::{self, folder_of};
 
 /// An existing directory that a missing target is probably a slip for: a sibling with nearly
 /// that name, or the worktree of the branch with that name.
 pub fn near_match(target: &Target, cwd: &Path) -> Option<PathBuf> {
+    slip_for(target, &Origin::at(cwd))
+}
+
+pub(crate) fn slip_for(target: &Target, origin: &Origin) -> Option<PathBuf> {
     let first_missing = target.missing.first()?;
-    let is_typed = |branch: &String| cwd.join(branch) == target.dir;
-    if let Some(worktree) =
-        worktrees::list(cwd).into_iter().find(|tree| tree.dir != cwd && tree.branch.as_ref().is_some_and(is_typed))
+    if let Ok(typed) = target.dir.strip_prefix(&origin.cwd)
+        && let Some(worktree) =
+            origin.other_worktrees().find(|tree| tree.branch.as_ref().is_some_and(|branch| Path::new(branch) == typed))
     {
-        return Some(worktree.dir);
+        return Some(origin.same_subdirectory_in(&worktree.dir));
     }
     let (parent, typed) = (folder_of(first_missing), first_missing.file_name()?.to_str()?);
     let siblings = complete::subdirectories(parent, |_| true).into_iter();

@@ -1,11 +1,11 @@
 //! A path as people type it, or drop it into a terminal, where no shell has read it first.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, is_separator};
 
 use anyhow::{Result, bail};
-use percent_encoding::percent_decode_str;
 
 use crate::error::Code;
+pub use crate::paths::from_url;
 use crate::paths::{self, absolute, expand_home};
 use crate::text::show;
 
@@ -28,6 +28,35 @@ pub fn resolve(text: &str, cwd: &Path) -> Result<PathBuf> {
     Ok(absolute(path, cwd))
 }
 
+/// [`resolve`] for a target: a path of another system would become a folder with an odd name, so it is refused.
+pub(crate) fn resolve_local(text: &str, cwd: &Path) -> Result<PathBuf> {
+    let path = resolve(text, cwd)?;
+    let decoded = decode(text).unwrap_or_default();
+    if !cfg!(windows) && paths::is_windows(&decoded) && !path.is_dir() {
+        bail!(
+            Code::InvalidInput
+                .because(format!("{} is a path of another system (Windows)", show(&decoded)))
+                .hint("give the directory's path on this machine")
+        );
+    }
+    Ok(path)
+}
+
+/// `text` as a name to look for, unless it says where it starts, as `./`, `../`, `~` and `/` do.
+pub(crate) fn bare_name(text: &str) -> Option<String> {
+    let name = decode(text).ok()?;
+    let starts_with_a_name = matches!(Path::new(&name).components().next(), Some(Component::Normal(_)));
+    (starts_with_a_name && !name.starts_with('~')).then(|| name.trim_end_matches(is_separator).to_owned())
+}
+
+/// The directory at the start of a line that goes on in words, such as `../web and fix the tests`.
+pub(crate) fn before_words(text: &str, cwd: &Path) -> Option<PathBuf> {
+    let starts = text.rmatch_indices(char::is_whitespace).map(|(at, _)| text[..at].trim_end());
+    let is_whole = |start: &&str| !start.ends_with('\\') && start.matches('"').count() % 2 == 0;
+    let dirs = starts.filter(is_whole).filter_map(|start| resolve(start.trim_end_matches([',', ';', ':']), cwd).ok());
+    dirs.filter(|dir| dir.is_dir()).find_map(|dir| paths::real(&dir).ok())
+}
+
 pub fn literal_dir(text: &str, cwd: &Path) -> Option<PathBuf> {
     let readings = [absolute(text, cwd), absolute(expand_home(Path::new(text)), cwd)];
     readings.into_iter().find(|dir| !text.is_empty() && dir.is_dir())
@@ -40,19 +69,6 @@ pub fn decode(text: &str) -> Result<String> {
     match text.strip_prefix("file://") {
         Some(url) => from_url(url, cfg!(windows)),
         None => Ok(text),
-    }
-}
-
-/// What follows `file://`, as a path.
-pub fn from_url(url: &str, windows: bool) -> Result<String> {
-    let invalid = |cause: &str| Code::InvalidInput.because(format!("file://{} {cause}", show(url)));
-    let path = percent_decode_str(url).decode_utf8().map_err(|_| invalid("is not valid UTF-8"))?;
-    let path = path.strip_prefix("localhost/").map_or(path.to_string(), |rest| format!("/{rest}"));
-    match path.strip_prefix('/') {
-        Some(drive) if windows && paths::is_windows(drive) => Ok(drive.replace('/', r"\")),
-        Some(_) => Ok(path),
-        None if windows => Ok(format!(r"\\{}", path.replace('/', r"\"))),
-        None => bail!(invalid("names another machine")),
     }
 }
 

@@ -42,6 +42,15 @@ export function coreScenario(name, body, options = {}) {
 }
 
 export class World {
+  home = "";
+  agentDir = "";
+  /** Two project directories. */
+  a = "";
+  b = "";
+  /** @type {NodeJS.ProcessEnv} */
+  env = {};
+  /** @type {{ script: object[], requests: object[], url: string, close(): void }} */
+  model;
   #cleanups = [];
 
   static async create() {
@@ -172,7 +181,10 @@ export class World {
     return [[...piCommand(version), ...extensions, ...args], { cwd, env: { ...this.env, ...env } }];
   }
 
-  /** `before` and `after` are extensions to load around ours; `load` replaces them all. */
+  /**
+   * `before` and `after` are extensions to load around ours; `load` replaces them all.
+   * @param {{ before?: string[], after?: string[], load?: string[], args?: string[], cwd?: string, env?: object }} options
+   */
   async rpc({ before = [], after = [], ...options } = {}) {
     const [[command, ...args], spawning] = this.#launch({ load: [...before, REPO, PROBE, ...after], ...options });
     const pi = new Rpc(command, [...args, "--mode", "rpc"], spawning);

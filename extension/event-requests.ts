@@ -1,0 +1,49 @@
+/** Another extension asks for a move. */
+
+import { MOVE_EVENT, type MoveEvent } from "./events.ts";
+import { complaint, tell } from "./notify.ts";
+import type { Reply } from "./protocol.ts";
+import type { Instance } from "./seat.ts";
+import { busy, startWaitingMove } from "./waiting.ts";
+
+export function takeEventRequests(instance: Instance): void {
+  const { pi } = instance;
+  /** Requests from the time before every extension has started, when a switch would cut that short. */
+  let early: unknown[] | undefined = [];
+  const takeEarly = (): void => {
+    const requests = early ?? [];
+    early = undefined;
+    for (const request of requests) take(instance, request);
+  };
+  pi.events.on(MOVE_EVENT, (request) => (early ? early.push(request) : take(instance, request)));
+  // This event follows the last `session_start`. If pi shuts down first, the requests are refused.
+  pi.on("resources_discover", takeEarly);
+  pi.on("session_shutdown", takeEarly);
+}
+
+function take(instance: Instance, request: unknown): void {
+  const { path, keepCache, done: callback } = (request ?? {}) as Partial<MoveEvent>;
+  const done = (outcome: Reply): void => {
+    if (outcome.status === "queued") return;
+    try {
+      if (typeof callback === "function") callback(outcome);
+    } catch (error) {
+      tell(instance.seat?.instance?.ctx, [complaint(error, "warning")]);
+    }
+  };
+  const { seat } = instance;
+  if (typeof path !== "string") {
+    done({ status: "failed", error: { code: "INVALID_INPUT", message: `${MOVE_EVENT} needs a path` } });
+  } else if (seat?.instance !== instance) {
+    done({ status: "failed", error: { code: "REFUSED", message: "pi has left the session" } });
+  } else if (!seat.machine.acceptsRequest) {
+    done({ status: "failed", error: busy(seat) });
+  } else {
+    seat.machine.setWaiting({
+      by: "extension",
+      wish: { text: path, by: "extension", keepCache: keepCache === true },
+      done,
+    });
+    startWaitingMove(instance);
+  }
+}

@@ -1,0 +1,92 @@
+/** pi's process follows the session: its directory, its environment, and what the terminal is told. The helper decides all three. */
+
+import { isAbsolute } from "node:path";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { briefly } from "./helper.ts";
+import { complaint } from "./notify.ts";
+import type { Followed, Notice } from "./protocol.ts";
+import { processDir, shared } from "./seat.ts";
+import { tellTerminal } from "./terminal.ts";
+
+/** There is one process, whichever instance of the extension is running. */
+interface ProcessState {
+  /** The directory that the process followed a session to last. */
+  followedTo?: string;
+  /** The directory to change to as soon as the old session can no longer be written by a relative path. */
+  pendingDir?: string | undefined;
+  /** The virtualenvs that were deactivated. They are kept in memory only. */
+  deactivated: string[];
+  /** From a switch that is not ours, for the session that it opens. */
+  noticesOfSwitch: Notice[];
+}
+
+function state(): ProcessState {
+  const key = Symbol.for("pi-cwd/process");
+  const scope = globalThis as { [key]?: ProcessState };
+  scope[key] ??= { deactivated: [], noticesOfSwitch: [] };
+  return scope[key];
+}
+
+/** Never throws. `chdir` says when the directory changes; the rest changes at once. */
+export async function follow(
+  ctx: ExtensionContext,
+  from: string,
+  to: string,
+  chdir: "now" | "atNextLoad",
+): Promise<Notice[]> {
+  let followed: Followed;
+  try {
+    const provider = ctx.model?.provider ?? null;
+    followed = await shared().helper.callWithRetry("follow", {
+      from,
+      to,
+      processDir: processDir(),
+      isTerminal: ctx.mode === "tui",
+      environment: process.env as Record<string, string>,
+      provider,
+      keySource: (provider && ctx.modelRegistry.getProviderAuthStatus(provider).label) ?? null,
+      deactivated: state().deactivated,
+    });
+  } catch (error) {
+    return [complaint(error, "warning")];
+  }
+  for (const [name, value] of Object.entries(followed.changes)) {
+    if (typeof value === "string") process.env[name] = value;
+    else delete process.env[name];
+  }
+  Object.assign(state(), {
+    followedTo: to,
+    deactivated: followed.deactivated,
+    pendingDir: followed.chdir ? to : undefined,
+  });
+  tellTerminal(followed);
+  return [...followed.notices, ...(chdir === "now" ? enterPendingDirectory() : [])];
+}
+
+export function enterPendingDirectory(): Notice[] {
+  const dir = state().pendingDir;
+  state().pendingDir = undefined;
+  if (!dir) return [];
+  try {
+    process.chdir(dir);
+    process.env.PWD = dir;
+    return [];
+  } catch (error) {
+    return [complaint(error, "warning")];
+  }
+}
+
+/** Before a switch that is not ours, so that the next session's extensions load in its directory. */
+export async function followToSessionIn(ctx: ExtensionContext, file: string): Promise<void> {
+  const dir = await briefly(shared().helper.callOptionally("hold", { file })).catch(() => undefined);
+  if (!dir || (dir === ctx.cwd && dir === processDir())) return;
+  const chdir = isAbsolute(ctx.sessionManager.getSessionFile() ?? "/") ? "now" : "atNextLoad";
+  state().noticesOfSwitch = await follow(ctx, ctx.cwd, dir, chdir);
+}
+
+/** After any switch. pi may have opened the session elsewhere than expected, as it does if its directory is missing. */
+export async function followAfterSwitch(ctx: ExtensionContext): Promise<Notice[]> {
+  const notices = state().noticesOfSwitch.splice(0);
+  const { followedTo = processDir() } = state();
+  return followedTo === ctx.cwd ? notices : [...notices, ...(await follow(ctx, followedTo || ctx.cwd, ctx.cwd, "now"))];
+}

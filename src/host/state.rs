@@ -1,0 +1,52 @@
+//! What every part of the helper needs.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::mpsc::Sender;
+
+use anyhow::Result;
+
+use super::launch::Launch;
+use super::pipe::Input;
+use super::protocol::Start;
+use super::seats::Seats;
+use crate::owner;
+use crate::session::Store;
+use crate::session::brand::Brand;
+use crate::settings::AllSettings;
+
+pub(super) struct Host {
+    pub(super) launch: Launch,
+    pub(super) store: Store,
+    pub(super) seats: Seats,
+    /// The directories in which the user has let `--approve` apply.
+    pub(super) approved: HashSet<PathBuf>,
+    /// The extension is the first release's.
+    pub(super) speaks_protocol_1: bool,
+}
+
+impl Host {
+    pub(super) fn new(start: Start, inputs: Sender<Input>) -> Result<Self> {
+        let mut launch = Launch { dir: start.dir, pid: start.pid, args: start.args };
+        let store = match &start.pi {
+            Some(pi) => {
+                let brand = Brand { config_dir: pi.config_dir.clone(), ..Brand::of_package(&pi.package_dir) };
+                // Only pi's own program sets this title. In a program that embeds pi, the arguments are not pi's.
+                let is_cli = pi.title.strip_suffix("-rpc").unwrap_or(&pi.title) == brand.name;
+                launch.args = launch.args.filter(|_| is_cli);
+                let store =
+                    Store::locate_for(brand, launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?;
+                store.with_agent_dir(&pi.agent_dir)
+            }
+            None => Store::locate(launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?,
+        };
+        owner::work_for_owner_of(&store.agent_dir);
+        let (seats, approved) = (Seats::new(launch.pid, inputs), HashSet::from([launch.dir.clone()]));
+        Ok(Self { launch, store, seats, approved, speaks_protocol_1: start.pi.is_none() })
+    }
+
+    /// Read afresh each time, so that a change applies at once.
+    pub(super) fn settings(&self) -> Result<AllSettings> {
+        AllSettings::load(&self.store.agent_dir)
+    }
+}

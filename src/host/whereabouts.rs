@@ -1,0 +1,76 @@
+//! Where a session is, and where it has been.
+
+use std::path::{Path, PathBuf};
+
+use super::protocol::{Notice, PiState, Visit};
+use super::seats::Seat;
+use super::state::Host;
+use crate::paths;
+use crate::session::Store;
+use crate::target::complete::abbreviate;
+use crate::target::places::Origin;
+use crate::text::show;
+
+const MAX_TRAIL_SHOWN: usize = 10;
+
+/// People read `~`. A script that reads the notices gets the whole path.
+pub(super) fn for_user(dir: &Path, state: &PiState) -> String {
+    if state.is_terminal { show(abbreviate(dir)) } else { show(dir) }
+}
+
+/// Every directory that the session has been in, in order, ending with `cwd`. A move from the shell leaves no entry.
+pub(super) fn trail(_store: &Store, cwd: &Path, history: &[Visit]) -> Vec<PathBuf> {
+    let mut trail: Vec<_> = history.iter().flat_map(|visit| [visit.from.clone(), visit.to.clone()]).collect();
+    trail.push(cwd.to_owned());
+    trail.dedup();
+    trail
+}
+
+pub(super) fn origin(host: &Host, here: &Seat, history: &[Visit]) -> Origin {
+    Origin::new(here.base(), here.checkout(), trail(&host.store, &here.session.cwd, history))
+}
+
+/// Bare `/cwd`.
+pub(super) fn show_all(host: &Host, here: &Seat, state: &PiState) -> Vec<Notice> {
+    let cwd = &here.session.cwd;
+    let mut notices = vanished(host, here, &state.history);
+    if notices.is_empty() {
+        notices.push(Notice::info(for_user(cwd, state)));
+    }
+    let trail = trail(&host.store, cwd, &state.history);
+    if trail.len() > 1 {
+        let skipped = trail.len().saturating_sub(MAX_TRAIL_SHOWN);
+        let mut names: Vec<_> = trail[skipped..].iter().map(|dir| show(abbreviate(dir))).collect();
+        if skipped > 0 {
+            names.insert(0, "…".to_owned());
+        }
+        notices.push(Notice::info(format!("Been in: {}", names.join(" → "))));
+    }
+    if state.keeps_cache {
+        notices.push(Notice::info("The prompt cache is being kept, until the next compaction."));
+    }
+    notices
+}
+
+/// Empty if the session's directory is where it was.
+pub(super) fn vanished(host: &Host, here: &Seat, history: &[Visit]) -> Vec<Notice> {
+    let cwd = show(&here.session.cwd);
+    let text = match here.renamed_to() {
+        Some(now) => format!("{cwd} was renamed to {0}\nhint: to follow it, run `/cwd {0}`", show(now)),
+        None if here.session.cwd.is_dir() => return Vec::new(),
+        None => format!("{cwd} no longer exists\nhint: {}", way_out(host, here, history)),
+    };
+    vec![Notice::warning(text)]
+}
+
+/// Where to go from a directory that was deleted.
+pub(super) fn way_out(host: &Host, here: &Seat, history: &[Visit]) -> String {
+    if let Some(main) = here.main_checkout() {
+        return format!("to go to the main checkout, run `/cwd {}`", show(abbreviate(&main)));
+    }
+    let trail = trail(&host.store, &here.session.cwd, history);
+    match trail.iter().rfind(|dir| dir.is_dir() && !paths::same_dir(dir, &here.session.cwd)) {
+        Some(previous) => format!("to go back to the previous directory, run `/cwd {}`", show(abbreviate(previous))),
+        None => "to take the session elsewhere, run /cwd with a path outside it".to_owned(),
+    }
+}
