@@ -1,6 +1,10 @@
 /** Timing things side by side, and printing the table. */
 
 import { execFileSync, spawnSync } from "node:child_process";
+import type { World } from "../tests/e2e/support/world.mjs";
+
+/** Measures one thing, and returns its row of the table. */
+export type Bench = (world: World) => Promise<string>;
 
 export interface Sample {
   ms: number;
@@ -41,14 +45,14 @@ export async function race(rounds: number, ...contenders: Contender[]): Promise<
   return samples.map((all) => all.sort((a, b) => a.ms - b.ms)[all.length >> 1] as Sample);
 }
 
-export const HEADING = "| Work | Floor | pi-cwd | × floor | pi's own code |\n| --- | --- | --- | --- | --- |";
+export const HEADING = "| Work | Floor | pi-cwd | × floor | Compared with |\n| --- | --- | --- | --- | --- |";
 
-export function row(work: string, [floor, ours, pis]: Sample[], pisName = ""): string {
+export function row(work: string, [floor, ours, other]: Sample[], otherName = ""): string {
   if (!floor || !ours) throw new Error("a row needs a floor and a result");
   const time = ({ ms }: Sample): string =>
-    ms < 1000 ? `${ms.toFixed(ms < 20 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(2)} s`;
+    ms < 1000 ? `${ms.toFixed(ms < 100 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(2)} s`;
   const cost = (sample: Sample): string =>
     time(sample) + (sample.megabytes ? `, ${sample.megabytes.toFixed(0)} MB` : "");
-  const theirs = pis ? `${pisName}: ${cost(pis)} (${(pis.ms / ours.ms).toPrecision(3)} × pi-cwd)` : "";
+  const theirs = other ? `${otherName}: ${cost(other)} (pi-cwd takes ${(ours.ms / other.ms).toFixed(2)} × that)` : "";
   return `| ${work} | ${time(floor)} | ${cost(ours)} | ${(ours.ms / floor.ms).toFixed(2)} | ${theirs} |`;
 }

@@ -5,7 +5,9 @@
 
 import fs from "node:fs";
 import { join } from "node:path";
+import type { World } from "../tests/e2e/support/world.mjs";
 
+export const MB = 1e6;
 const USAGE = { input: 1, output: 1, cacheRead: 0, cacheWrite: 0, totalTokens: 2, cost: { total: 0 } };
 const ASSISTANT = { role: "assistant", api: "openai-completions", provider: "scripted", model: "one", usage: USAGE };
 const TIMESTAMP = "2026-01-01T00:00:00.000Z";
@@ -50,4 +52,13 @@ export function generate(folder: string, cwd: string, count: number, bytes: numb
     fs.closeSync(descriptor);
     return file;
   });
+}
+
+/** Returns `a` and `b` in turn, starting with `b`. */
+export function toAndFro(world: World): () => [from: string, to: string] {
+  let there = false;
+  return () => {
+    there = !there;
+    return there ? [world.a, world.b] : [world.b, world.a];
+  };
 }

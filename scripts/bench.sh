@@ -6,5 +6,5 @@ source scripts/tools.sh
 
 need_packages .
 # GNU time, for peak memory.
-need time
+need time git direnv
 node --no-warnings bench/main.ts "$@"

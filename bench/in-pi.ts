@@ -1,0 +1,133 @@
+/** What a user of pi waits for. */
+
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { createInterface } from "node:readline";
+import { sharedPrefix } from "../tests/e2e/support/prefix.mjs";
+import { until } from "../tests/e2e/support/wait.mjs";
+import { BINARY, REPO, type World } from "../tests/e2e/support/world.mjs";
+import { type Bench, program, race, row, type Sample, timed } from "./measure.ts";
+import { generate, MB, toAndFro } from "./sessions.ts";
+
+function syncedCopy(file: string, copy: string): void {
+  fs.copyFileSync(file, copy);
+  const descriptor = fs.openSync(copy, "r+");
+  fs.fsyncSync(descriptor);
+  fs.closeSync(descriptor);
+}
+
+/** A pi with a session of `size` MB, and three ways to time it. Each waits until the last move is closed. */
+async function contenders(
+  world: World,
+  size: number,
+): Promise<Record<"floor" | "move" | "reopen", () => Promise<Sample>>> {
+  const [file = ""] = generate(world.folderOf(world.a), world.a, 1, size * MB);
+  const pi = await world.rpc({ args: ["--session", file], load: [REPO] });
+  const next = toAndFro(world);
+  const journal = world.mkdir(".pi/agent/pi-cwd/journal");
+  const whenQuiet = (act: (sessionPath: string) => Promise<unknown>) => async (): Promise<Sample> => {
+    await until(() => fs.readdirSync(journal).length === 0);
+    const sessionPath = await pi.file();
+    const sample = await timed(() => act(sessionPath));
+    fs.rmSync(world.path("copy"), { force: true });
+    return sample;
+  };
+  const reopen = (sessionPath: string): Promise<unknown> => pi.send("switch_session", { sessionPath });
+  return {
+    floor: whenQuiet((sessionPath) => {
+      syncedCopy(sessionPath, world.path("copy"));
+      return reopen(sessionPath);
+    }),
+    move: whenQuiet(() => pi.moveTo(next()[1])),
+    reopen: whenQuiet(reopen),
+  };
+}
+
+export const cwd =
+  (size: number, others = 0): Bench =>
+  async (world) => {
+    if (others) generate(world.folderOf("/others"), "/others", others, 1000);
+    const { floor, move, reopen } = await contenders(world, size);
+    const work = `\`/cwd\`, ${size} MB${others ? `, among ${others.toLocaleString("en")} sessions` : ""}`;
+    return row(work, await race(size < 10 ? 61 : 15, floor, move, reopen), "Reopening alone");
+  };
+
+/** The floor includes direnv's own time: the three calls that a move between two projects makes. */
+export const cwdWithDirenv: Bench = async (world) => {
+  for (const dir of [world.a, world.b])
+    program(world.env, "direnv", "allow", world.write(`${dir}/.envrc`, `export OF=${dir}`));
+  const { floor, move } = await contenders(world, 2);
+  const loaded = {
+    ...world.env,
+    ...JSON.parse(String(spawnSync("direnv", ["export", "json"], { cwd: world.a, env: world.env }).stdout)),
+  };
+  const direnv = (): Promise<Sample> =>
+    timed(() => {
+      spawnSync("direnv", ["status"], { cwd: world.b, env: loaded });
+      spawnSync("direnv", ["export", "json"], { cwd: "/", env: loaded });
+      spawnSync("direnv", ["export", "json"], { cwd: world.b, env: world.env });
+    });
+  const both = async (): Promise<Sample> => ({ ms: (await floor()).ms + (await direnv()).ms });
+  return row("`/cwd`, 2 MB, with direnv", await race(61, both, move, direnv), "direnv alone");
+};
+
+/** What the editor waits for: one call to a running helper. `listed` is the folder that any answer has to read. */
+async function tab(world: World, work: string, text: string, listed: string): Promise<string> {
+  const helper = spawn(BINARY, ["serve"], { env: world.env });
+  const lines = createInterface({ input: helper.stdout });
+  const call = (message: object): Promise<unknown> => {
+    helper.stdin.write(`${JSON.stringify({ id: 1, ...message })}\n`);
+    return once(lines, "line").then(([line]) => JSON.parse(line).ok ?? Promise.reject(new Error(line)));
+  };
+  await once(lines, "line");
+  helper.stdin.write(`${JSON.stringify({ dir: world.a, pid: process.pid, args: [] })}\n`);
+  await call({ op: "open", session: { seat: 1, id: "s", file: null, cwd: world.a, draft: false }, recover: false });
+  const samples = await race(
+    31,
+    () => timed(() => fs.readdirSync(listed)),
+    () => timed(() => call({ op: "complete", seat: 1, text })),
+  );
+  helper.stdin.end();
+  return row(work, samples);
+}
+
+/** Every entry matches, which is the worst case. */
+export const tabDirectories: Bench = (world) => {
+  for (let index = 0; index < 10_000; index++) world.mkdir(`a/directory-${index}`);
+  return tab(world, "Tab, 10,000 directories", "", world.a);
+};
+
+/** Every place matches, and git has to be asked for worktrees and branches too. */
+export const tabPlaces: Bench = (world) => {
+  world.worktree();
+  for (let index = 0; index < 3000; index++) {
+    const dir = world.mkdir(`code/project-${index}`);
+    generate(world.folderOf(dir), dir, 2, 1000);
+  }
+  return tab(world, "Tab, 3,000 known places", "proj", world.path(".pi/agent/sessions"));
+};
+
+export const start: Bench = async (world) => {
+  const startWith = (load: string[]) => async (): Promise<Sample> => {
+    let pi: { quit(): Promise<void> } | undefined;
+    const sample = await timed(async () => {
+      pi = await world.rpc({ load });
+    });
+    await pi?.quit();
+    return sample;
+  };
+  const empty = world.extension("empty.ts", "");
+  const samples = await race(61, startWith([empty]), startWith([REPO]), startWith([]));
+  return row("pi's start-up", samples, "No extension");
+};
+
+export const cache =
+  (option: string): Bench =>
+  async (world) => {
+    const [file = ""] = generate(world.folderOf(world.a), world.a, 1, 0.3 * MB);
+    const pi = await world.talking({ args: ["--session", file] });
+    await pi.moveTo(option + world.b);
+    await pi.say("next");
+    return `| Prefix shared after \`/cwd ${option}PATH\`, 300 kB | | ${(100 * sharedPrefix(world.model.requests[0], world.model.requests[1])).toFixed(1)}% | | |`;
+  };
