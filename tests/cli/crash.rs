@@ -32,15 +32,20 @@ fn trace_of(world: &World) -> Vec<String> {
 /// Each file-changing call of the trace, as its name and how many of that name its thread has made.
 fn fault_points(world: &World) -> BTreeSet<(String, usize)> {
     let mut counts = HashMap::new();
+    let mut threads = BTreeSet::new();
     let trace = fs::read_to_string(world.path("trace")).unwrap();
     let point = |line: &str| {
         let (thread, name) = line.split_once('(').filter(|_| !line.contains("resumed>"))?.0.split_once(' ')?;
         let name = name.trim().to_owned();
         let count = *counts.entry((thread.to_owned(), name.clone())).and_modify(|count| *count += 1).or_insert(1);
         let is_harmless = (name == "openat" && line.contains("O_RDONLY")) || (name == "write" && !line.contains("</"));
+        threads.extend((!is_harmless).then(|| thread.to_owned()));
         (!is_harmless).then_some((name, count))
     };
-    trace.lines().filter_map(point).collect()
+    let points = trace.lines().filter_map(point).collect();
+    // strace counts for each thread, so a call on a second one could not be singled out.
+    assert_eq!(threads.len(), 1, "files were changed on several threads");
+    points
 }
 
 /// A session `s` on its way to `target`, and what must be true of it whatever happens.
@@ -86,14 +91,7 @@ impl Case {
     }
 
     fn mv(&self, injections: &[String]) -> Option<i32> {
-        traced(&self.world, injections)
-            .arg("mv")
-            .arg(&self.files()[0])
-            .arg(&self.target)
-            .output()
-            .unwrap()
-            .status
-            .code()
+        finished(traced(&self.world, injections).arg("mv").arg(&self.files()[0]).arg(&self.target)).status.code()
     }
 
     fn assert_whole(&self, fault: &str) {
@@ -127,7 +125,8 @@ impl Case {
     }
 
     /// A move as pi makes it, with an entry appended at every step. A pi whose helper dies is killed too.
-    fn live(&mut self, injections: &[String], veto: bool) {
+    /// Returns what the helper's answers amount to, as an exit status: 0 if it says that the session moved.
+    fn live(&mut self, injections: &[String], veto: bool) -> Option<i32> {
         let (old, mut pi) = (self.files().remove(0), Helper::start(&self.world, traced(&self.world, injections)));
         let (cwd, target, body) = (self.world.path("a"), self.target.clone(), &mut self.body);
         let mut say = |file: &Path, text| {
@@ -135,13 +134,13 @@ impl Case {
             *body += &entry(text, None, text);
         };
         let survives = |result| if result == Err(Trouble::Died) { Err(Trouble::Died) } else { Ok(()) };
-        let _ = (|| {
+        let answered = (|| {
             pi.open("s", &old, &cwd)?;
             let new = pi.prepare(&target)?;
             say(&old, "before-switch");
             let refused = pi.step("catchUp");
             if veto || refused == Err(Trouble::Refused) {
-                return pi.step("abort");
+                return pi.step("abort").map(|warnings| (false, warnings));
             }
             refused?;
             say(&old, "shutdown");
@@ -149,8 +148,15 @@ impl Case {
             say(&old, "late");
             survives(pi.step("catchUp"))?;
             say(&new, "start");
-            pi.step("commit")
+            pi.step("commit").map(|notices| (true, notices))
         })();
+        match answered {
+            Ok((true, _)) => Some(0),
+            // A rollback that warns has said that it left something.
+            Ok((false, warnings)) if warnings != json!([]) => None,
+            Ok((false, _)) | Err(Trouble::Refused) => Some(1),
+            Err(Trouble::Died) => None,
+        }
     }
 }
 
@@ -162,16 +168,12 @@ fn at_every_point(case: impl Fn() -> Case, act: impl Fn(&mut Case, &[String]) ->
     assert!(points.len() >= 4, "the trace is too short to be real: {points:?}");
     clean.assert_settles("no fault");
 
-    let mut struck = 0;
     for (name, count) in &points {
         for fault in [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}")) {
             let mut case = case();
             let exit = act(&mut case, std::slice::from_ref(&fault));
-            struck += usize::from(
-                trace_of(&case.world)
-                    .iter()
-                    .any(|line| line.contains("INJECTED") || line.contains("killed by SIGKILL")),
-            );
+            let has_struck = |line: &String| line.contains("INJECTED") || line.contains("killed by SIGKILL");
+            assert!(trace_of(&case.world).iter().any(has_struck), "{fault} did not strike");
             let tidy = case.world.litter().is_empty();
             let moved = case.assert_settles(&fault);
             // An exit status, where there is one, tells the truth, and a failure cleans up after itself.
@@ -181,8 +183,6 @@ fn at_every_point(case: impl Fn() -> Case, act: impl Fn(&mut Case, &[String]) ->
             );
         }
     }
-    // strace counts for each thread, and the helper may leave its last few calls to a second one.
-    assert!(struck * 10 >= points.len() * 2 * 8, "only {struck} faults struck, at {} points", points.len());
 }
 
 #[test]
@@ -213,10 +213,7 @@ fn a_live_move_and_a_veto() {
         (Case::ordinary, true),
         (Case::in_place, true),
     ] {
-        at_every_point(case, |case, faults| {
-            case.live(faults, veto);
-            None
-        });
+        at_every_point(case, |case, faults| case.live(faults, veto));
     }
 }
 
@@ -229,7 +226,7 @@ fn recovery_itself() {
             case
         };
         at_every_point(crashed, |case, faults| {
-            traced(&case.world, faults).args(["doctor", "--fix"]).output().unwrap();
+            finished(traced(&case.world, faults).args(["doctor", "--fix"]));
             None
         });
     }
@@ -325,7 +322,7 @@ fn an_interrupted_project_move_finishes_when_run_again_and_is_undone_as_one() {
     };
     let args = ["mv", "--from", "a", "b"];
     let clean = project();
-    traced(&clean, &[]).args(args).output().unwrap();
+    finished(traced(&clean, &[]).args(args));
     for (name, count) in fault_points(&clean)
         .into_iter()
         .filter(|(name, _)| ["sync", "rename", "unlink", "mkdir"].iter().any(|part| name.contains(part)))
@@ -339,7 +336,7 @@ fn an_interrupted_project_move_finishes_when_run_again_and_is_undone_as_one() {
                 .collect::<Vec<_>>()
         };
         let before = sessions(&world);
-        traced(&world, &[format!("{name}:{KILL}:when={count}")]).args(args).output().unwrap();
+        finished(traced(&world, &[format!("{name}:{KILL}:when={count}")]).args(args));
         world.json(&args);
         assert!(
             sessions(&world).iter().all(|(file, _)| header_of(file)["cwd"] == json!(world.path("b"))),
@@ -395,7 +392,7 @@ fn the_old_name_goes_only_after_the_new_file_and_its_folders_are_synced() {
 
     let world = World::new();
     (0..10).for_each(|index| drop(world.session("a", &format!("s{index}"))));
-    traced(&world, &[]).args(["mv", "--from", "a", "b"]).output().unwrap();
+    finished(traced(&world, &[]).args(["mv", "--from", "a", "b"]));
     assert_order(
         &world,
         &[

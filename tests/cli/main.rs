@@ -7,13 +7,18 @@ mod complete;
 #[cfg(target_os = "linux")]
 mod crash;
 mod doctor;
+mod history;
+mod imports;
 mod install;
 mod ls;
+#[cfg(target_os = "linux")]
+mod machine;
 mod manual;
 mod mv;
 mod project;
 mod random;
 mod roots;
 mod shells;
+mod spellings;
 mod stored;
 mod support;

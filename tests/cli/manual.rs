@@ -1,4 +1,4 @@
-//! The manual and the layout, checked against the code.
+//! The manual and the one file that deletes, checked against the code.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -57,23 +57,6 @@ fn sources() -> impl Iterator<Item = (String, String)> {
     let files = WalkDir::new(repo("src")).into_iter().flatten().map(|entry| entry.into_path());
     let files = files.filter(|path| path.extension().is_some_and(|end| end == "rs"));
     files.map(|path| (path.strip_prefix(repo("src")).unwrap().display().to_string(), fs::read_to_string(path).unwrap()))
-}
-
-#[test]
-fn imports_run_one_way() {
-    let layers = [&["cmd"][..], &["host", "install"], &["relocate", "roots"], &["target"], &["session"]];
-    for (path, text) in sources().filter(|(path, _)| !["lib.rs", "main.rs"].contains(&&**path)) {
-        let own = path.split('/').next().unwrap();
-        let depth = layers.iter().position(|layer| layer.contains(&own)).unwrap_or(layers.len() - 1);
-        let imported: Vec<_> =
-            text.split("crate::").skip(1).filter_map(|rest| rest.split([';', '`', '(']).next()).collect();
-        let modules = imported
-            .iter()
-            .flat_map(|list| list.trim_start_matches('{').split(", ").take(if list.starts_with('{') { 9 } else { 1 }));
-        for module in modules.filter_map(|path| path.split([':', '}']).next()).filter(|module| *module != own) {
-            assert!(!layers[..=depth].concat().contains(&module), "{path} imports {module}");
-        }
-    }
 }
 
 #[test]

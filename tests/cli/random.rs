@@ -67,6 +67,19 @@ impl Life {
         (pi, file)
     }
 
+    /// It succeeds, or there is nothing that it could undo.
+    fn undo(&self) {
+        let output = self.world.run(&["undo", "--json"]);
+        let result: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        let error = if result["failed"][0].is_null() { &result["error"] } else { &result["failed"][0]["error"] };
+        assert!(error.is_null() || error["code"] == "NOT_FOUND", "{result}");
+        assert_eq!(output.status.code(), Some(if error.is_null() { 0 } else { 1 }));
+    }
+
+    fn doctor(&self) {
+        assert_eq!(self.world.json(&["doctor", "--fix"])["problems"], json!([]));
+    }
+
     fn live(&mut self, to: &str, newest: bool, steps: usize, end: End) {
         let (mut pi, old) = self.open(newest);
         let new = pi.prepare(&self.world.mkdir(to)).unwrap();
@@ -93,6 +106,7 @@ proptest! {
     fn nothing_said_is_ever_lost(events in prop::collection::vec(event(), 1..10)) {
         let mut life = Life { world: World::new(), said: body("s") };
         life.world.session("a", "s");
+        life.world.write(".pi/agent/extensions/copy/package.json", json!({ "name": "pi-cwd", "version": env!("CARGO_PKG_VERSION") }).to_string());
         for event in events {
             match event {
                 Event::Say => {
@@ -100,13 +114,13 @@ proptest! {
                     life.say(&file);
                 }
                 Event::Mv(to) => prop_assert_eq!(&life.world.json(&["mv", "s", DIRS[to]])["path"], &json!(life.world.file(DIRS[to], "s"))),
-                Event::Undo => drop(life.world.run(&["undo"])),
-                Event::Doctor => drop(life.world.run(&["doctor", "--fix"])),
+                Event::Undo => life.undo(),
+                Event::Doctor => life.doctor(),
                 Event::Live { to, newest, steps, end } => life.live(DIRS[to], newest, steps, end),
             }
             prop_assert!(life.world.files_of("s").iter().any(|file| body_of(file) == life.said));
         }
-        life.world.run(&["doctor", "--fix"]);
+        life.doctor();
         let files = life.world.files_of("s");
         prop_assert_eq!(&files, &[life.world.file(header_of(&files[0])["cwd"].as_str().unwrap(), "s")]);
         prop_assert_eq!((body_of(&files[0]), life.world.litter()), (life.said, vec![]));

@@ -2,6 +2,7 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use insta::assert_snapshot;
+use serde_json::json;
 
 use crate::support::*;
 
@@ -129,4 +130,31 @@ fn the_deny_list() {
     for path in [".gitignore", ".github/workflows/ci.yml", "environment.md", "keyboard.rs", "src/auth.json"] {
         assert_eq!(code(path), "NOT_FOUND", "{path}");
     }
+}
+
+#[test]
+fn pis_secrets_are_denied_and_what_grants_a_power_cannot_be_changed() {
+    let world = World::new();
+    let rule = json!({ "root": "workspace", "scope": ["**"] });
+    let policy = json!({ "read": rule, "write": rule, "delete": rule }).to_string();
+    let is_denied = |action: &str, path: &str| {
+        world.write(path, "{}");
+        String::from_utf8_lossy(&world.run(&["fs", action, path, "--policy-json", &policy, "--json"]).stdout)
+            .contains("DENY_LISTED")
+    };
+    let denials = |path: &str| ["read", "write", "remove"].map(|action| is_denied(action, path));
+    for name in ["auth.json", "mcp-auth.json", "mcp.json", "models.json", "trust.json", "settings.json"] {
+        assert_eq!(denials(&format!(".pi/agent/{name}")), [true; 3], "{name}");
+    }
+    assert_eq!(denials("a/.pi/mcp.json"), [true; 3]);
+    for path in [
+        ".pi/agent/extensions/x.ts",
+        ".pi/agent/bin/rg",
+        ".pi/agent/SYSTEM.md",
+        "a/.pi/settings.json",
+        "a/.pi/extensions/x.ts",
+    ] {
+        assert_eq!(denials(path), [false, true, true], "{path}");
+    }
+    assert_eq!(denials("a/settings.json"), [false; 3]);
 }

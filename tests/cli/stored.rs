@@ -59,6 +59,46 @@ fn a_lease_counts_while_it_is_locked() {
 }
 
 #[test]
+fn a_lease_without_its_helper_counts_while_its_pi_lives_and_not_for_a_later_process_with_that_id() {
+    let world = World::new();
+    let mut pi = world.helper();
+    pi.open("s", &world.session("a", "s"), &world.path("a")).unwrap();
+    pi.kill_helper_only();
+    assert_eq!(world.json(&["ls", "a"])[0]["open"], true);
+
+    let lease =
+        fs::read_dir(world.path(".pi/agent/pi-cwd/leases")).unwrap().next().unwrap().unwrap().path().join("lease.json");
+    let mut content: serde_json::Value = serde_json::from_slice(&fs::read(&lease).unwrap()).unwrap();
+    content["startMark"] = "an earlier time".into();
+    fs::write(&lease, content.to_string()).unwrap();
+    assert_eq!(world.json(&["mv", "s", "b"])["status"], "moved");
+    assert!(!lease.exists());
+}
+
+#[test]
+fn a_newer_or_unreadable_lease_protects_its_sessions_and_breaks_no_command() {
+    let newer = r#"{"version": 2, "owner": {}, "sessions": [{"id": "s", "places": []}]}"#;
+    for (content, names_its_sessions) in [(newer, true), ("{\"version\": 1, \"pi", false), ("", false)] {
+        let world = World::new();
+        world.json(&["install"]);
+        world.session("a", "s");
+        world.session("a", "other");
+        world.write(".pi/agent/pi-cwd/leases/1/lease.json", content);
+        let lock = fs::File::open(world.write(".pi/agent/pi-cwd/leases/1/lock", "")).unwrap();
+        lock.lock().unwrap();
+        for command in [&["ls", "--all"][..], &["doctor", "--fix"], &["root", "--session", "s"]] {
+            world.json(command);
+        }
+        assert!(
+            String::from_utf8_lossy(&world.run(&["mv", "s", "b"]).stderr).contains("damaged or from a newer pi-cwd")
+        );
+        assert_eq!(world.run(&["mv", "other", "b"]).status.success(), names_its_sessions);
+        lock.unlock().unwrap();
+        world.json(&["mv", "s", "b"]);
+    }
+}
+
+#[test]
 fn settings_as_editors_save_them() {
     let world = World::new();
     let text = "{\r\n  \"keepCache\": true, \"chdir\": false, \"agentTool\": true, \"allow\": [\"/srv/项目\"]\r\n}";

@@ -9,7 +9,8 @@ const LONG = "A long conversation. ".repeat(15_000);
 async function longSession(world, model) {
   for (const dir of ["a", "b", "c"]) world.write(`${dir}/AGENTS.md`, `RULES-OF-${dir}`);
   world.write("b/.pi/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: SKILL-OF-b\n---\n");
-  const args = ["--approve", "--model", model];
+  world.trust({ [world.home]: true });
+  const args = ["--model", model];
   const pi = await world.rpc({ args });
   await pi.say(LONG);
   return { pi, args };

@@ -17,7 +17,7 @@ coreScenario("repeated Tab descends through directories, and one Enter submits",
     await terminal.edits(line);
   }
   terminal.press("Enter");
-  await terminal.sees(new RegExp(`Moved to ${world.a}/Source files/core *$`, "m"));
+  await terminal.sees(/Moved to ~\/a\/Source files\/core *$/m);
 
   // Completion is now relative to the new directory, and without Tab no list takes the Enter.
   await terminal.type("/cwd d");
@@ -25,7 +25,7 @@ coreScenario("repeated Tab descends through directories, and one Enter submits",
   await terminal.edits("/cwd deep/");
   terminal.press("C-u");
   await terminal.submit("/cwd ~/a/");
-  await terminal.sees(new RegExp(`Moved to ${world.a} *$`, "m"));
+  await terminal.sees(/Moved to ~\/a *$/m);
 });
 
 scenario("Tab on an empty argument offers subdirectories, worktrees and recent directories", async (world) => {
@@ -50,10 +50,21 @@ coreScenario("a move is one quiet line, and quitting prints a command that resum
   await terminal.sees(/^ ok/m);
   await terminal.submit(`/cwd ${target}`);
   const screen = await terminal.sees("Moved to");
-  assert.deepEqual(screen.match(/cwd: .*\S/g), [`cwd: ${world.a} → ${target}`]);
+  assert.deepEqual(screen.match(/(cwd:|Moved to) .*\S/g), ["Moved to ~/it's here"]);
+  // Once the notice is gone, the move's entry shows in its place, wrapped if need be.
+  const long = `${"long-".repeat(40)}end`;
+  await terminal.submit("/cwd ../a");
+  await terminal.sees("cwd: ~/a → ~/it's here");
+  await terminal.type("/cwd ../");
+  terminal.press("-l", long);
+  await terminal.sees("end");
+  terminal.press("Enter");
+  await terminal.sees("(created)");
+  await terminal.submit(`/cwd ${target}`);
+  await terminal.sees(/cwd: ~\/a →\s+~\/[long\s-]+end/);
 
   terminal.press("C-d");
-  const [, resume] = (await terminal.sees("[exit 0]")).match(/^(cd .*\S) *\n\[exit/m);
+  const [, resume] = (await terminal.sees("[exit 0]")).match(/in place of pi's command above: *\n(cd .*\S) *\n\[exit/m);
   const { stdout } = await world.run("sh", ["-c", `pi() { pwd; echo "$@"; }; ${resume}`]);
   assert.equal(stdout, `${target}\n--session ${headerOf(await world.onlyFile()).id}\n`);
 });

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ended, until } from "./support/wait.mjs";
-import { BINARY, bodyOf, coreScenario, entriesOf, headerOf, scenario } from "./support/world.mjs";
+import { bodyOf, coreScenario, entriesOf, headerOf, scenario } from "./support/world.mjs";
 
 /** A pi that is stuck in `event` of a move to `b`, until the file `go` appears. */
 async function stuckIn(world, event, args = []) {
@@ -117,22 +117,13 @@ scenario("the store is not locked at the trust prompt, and pi can be killed ther
   assert.match(world.read(await world.onlyFile()), /first question/);
 });
 
-/** A helper that runs under strace with `injection`, for its first start only. */
-function faultyHelper(world, injection) {
-  const script = `#!/bin/sh
-    [ -e "$HOME/trace" ] && exec '${BINARY}' "$@"
-    exec strace -f -o "$HOME/trace" ${injection} '${BINARY}' "$@"\n`;
-  fs.chmodSync(world.write("helper", script), 0o755);
-  return { PI_CWD_BIN: world.path("helper") };
-}
-
 const linuxOnly = { skip: process.platform !== "linux" };
 const late = `pi.on("session_shutdown", ({ reason }) => reason === "resume" && pi.appendEntry("farewell"));`;
 
 scenario(
   "where no link can be made, late entries are carried over all the same",
   async (world) => {
-    const env = faultyHelper(world, "-e inject=link,linkat,symlink,symlinkat:error=EPERM");
+    const env = world.helperUnder("-e inject=link,linkat,symlink,symlinkat:error=EPERM");
     const pi = await world.talking({ env, after: [world.extension("late.js", late)] });
     assert.equal(await pi.command("/cwd ../b"), `info: Moved to ${world.b}`);
     assert.match(world.read("trace"), /symlink.*INJECTED/);
@@ -159,7 +150,7 @@ scenario(
 scenario(
   "a full disk refuses the move, and pi goes on",
   async (world) => {
-    const pi = await world.talking({ env: faultyHelper(world, "-e inject=copy_file_range:error=ENOSPC") });
+    const pi = await world.talking({ env: world.helperUnder("-e inject=copy_file_range:error=ENOSPC") });
     const file = await pi.file();
     assert.match(await pi.command("/cwd ../new"), /^error: .*No space left/);
     await pi.say("still here");

@@ -64,7 +64,7 @@ scenario("a project is removed under a running pi", async (world) => {
   const pi = await world.talking();
   fs.rmSync(world.a, { recursive: true });
   assert.match(await pi.command("/cwd"), /^warning: .* no longer exists/);
-  for (const inside of [".", "src"]) assert.match(await pi.command(`/cwd ${inside}`), /^error: .* is gone/);
+  for (const inside of [".", "src"]) assert.match(await pi.command(`/cwd ${inside}`), /^error: .* was deleted/);
   await pi.moveTo("../b");
   assert.ok(!world.exists("a"));
 });
@@ -74,8 +74,9 @@ coreScenario("model, thinking level and tools survive, and the saved defaults ar
     "b/.pi/extensions/own.js",
     `pi.registerTool({ name: "own", label: "own", description: "own", parameters: { type: "object", properties: {} }, execute() {} });`,
   );
+  world.trust({ [world.home]: true });
   for (const talk of [false, true]) {
-    const pi = await world.rpc({ args: ["--approve", "--model", "scripted/one", "--thinking", "low"] });
+    const pi = await world.rpc({ args: ["--model", "scripted/one", "--thinking", "low"] });
     if (talk) await pi.say("first question");
     await pi.send("set_model", { provider: "scripted", modelId: "two" });
     await pi.send("set_thinking_level", { level: "high" });

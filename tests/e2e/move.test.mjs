@@ -12,7 +12,8 @@ coreScenario("tools, instructions, skills and the process are the target's", asy
   world.write("b/AGENTS.md", "RULES-OF-B");
   world.write("b/fact.txt", "FACT-OF-B");
   world.write("b/.pi/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: SKILL-OF-B\n---\n");
-  const pi = await world.talking({ args: ["--approve"] });
+  world.trust({ [world.home]: true });
+  const pi = await world.talking();
   assert.equal(await pi.command("/cwd"), `info: ${world.a}`);
 
   assert.equal(await pi.command("/cwd ../b"), `info: Moved to ${world.b}`);

@@ -152,7 +152,8 @@ coreScenario("the old project's own session dir is left behind", async (world) =
 
 scenario("the target's own session dir is used only if the user agrees", async (world) => {
   world.write("b/.pi/settings.json", { sessionDir: "talks" });
-  const pi = await world.talking({ args: ["--approve"] });
+  world.trust({ [world.home]: true });
+  const pi = await world.talking();
   pi.answers.push(no, yes);
   assert.equal(await pi.command("/cwd ../b"), `info: Stayed in ${world.a}`);
   assert.ok(!world.exists("b/talks"));

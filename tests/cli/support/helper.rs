@@ -14,6 +14,7 @@ pub struct Helper {
     pi: Child,
     lines: Lines<BufReader<ChildStdout>>,
     ticket: Value,
+    phase: &'static str,
 }
 
 #[derive(Debug, PartialEq)]
@@ -26,9 +27,21 @@ impl Helper {
     /// `command` is the binary, perhaps under strace.
     pub fn start(world: &World, mut command: Command) -> Self {
         let pi = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let program =
+            json!({ "title": "pi", "agentDir": world.path(".pi/agent"), "configDir": ".pi", "packageDir": "/" });
         let mut child = command.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let _ = writeln!(child.stdin.as_ref().unwrap(), "{}", json!({ "dir": world.home, "pid": pi.id(), "args": [] }));
-        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child, pi, ticket: Value::Null }
+        let _ = writeln!(
+            child.stdin.as_ref().unwrap(),
+            "{}",
+            json!({ "dir": world.home, "pid": pi.id(), "args": [], "pi": program })
+        );
+        Self {
+            lines: BufReader::new(child.stdout.take().unwrap()).lines(),
+            child,
+            pi,
+            ticket: Value::Null,
+            phase: "prepared",
+        }
     }
 
     fn call(&mut self, op: &str, mut args: Value) -> Result<Value, Trouble> {
@@ -41,32 +54,46 @@ impl Helper {
     pub fn open(&mut self, id: &str, file: &Path, cwd: &Path) -> Result<(), Trouble> {
         self.call(
             "open",
-            json!({ "session": { "seat": 1, "id": id, "file": file, "cwd": cwd, "draft": false }, "recover": true }),
-        )
-        .map(drop)
+            json!({ "session": { "seat": 1, "id": id, "file": file, "cwd": cwd, "draft": false }, "isNew": true }),
+        )?;
+        self.wait_until_idle()
     }
 
     /// Returns the new file.
     pub fn prepare(&mut self, target: &Path) -> Result<PathBuf, Trouble> {
-        let order = json!({ "target": target, "by": "user", "keepCache": false, "agreed": [] });
-        let situation =
-            json!({ "header": "", "history": [], "canAsk": false, "bashRunning": false, "processDir": "/" });
-        let prepared =
-            self.call("prepare", json!({ "seat": 1, "order": order, "situation": situation, "entries": [] }))?;
-        self.ticket = prepared["ticket"].clone();
+        let request = json!({ "target": target, "by": "user", "keepCache": false, "agreed": [] });
+        let state = json!({ "header": "", "history": [], "canAsk": false, "bashRunning": false, "processDir": "/" });
+        let prepared = self.call("prepare", json!({ "seat": 1, "request": request, "state": state, "entries": [] }))?;
+        (self.ticket, self.phase) = (prepared["ticket"].clone(), "prepared");
         Ok(prepared["file"].as_str().unwrap().into())
     }
 
     /// `catchUp`, `handOver`, `commit` or `abort`.
     pub fn step(&mut self, op: &str) -> Result<Value, Trouble> {
-        let step = json!({ "seat": 1, "ticket": self.ticket, "entries": [] });
+        self.phase = match op {
+            "handOver" => "handedOver",
+            "commit" => "arrived",
+            "abort" => "aborting",
+            _ => self.phase,
+        };
+        let step = json!({ "seat": 1, "ticket": self.ticket, "phase": self.phase, "entries": [] });
         let arrival = json!({ "extensionLoaded": true, "trusted": true, "sessionDir": "/", "tokens": 0, "toolsChanged": false, "keepsCache": false, "modelKeepsPrefix": false });
         self.call(op, if op == "commit" { json!({ "step": step, "arrival": arrival }) } else { step })
     }
 
+    /// Returns once the work that follows the earlier answers is done.
+    pub fn wait_until_idle(&mut self) -> Result<(), Trouble> {
+        self.call("asking", json!({ "isAsking": false })).map(drop)
+    }
+
     /// Kills the helper and its pi.
     pub fn kill(mut self) {
+        self.kill_helper_only();
+    }
+
+    pub fn kill_helper_only(&mut self) {
         self.child.kill().unwrap();
+        self.child.wait().unwrap();
     }
 }
 
@@ -74,6 +101,7 @@ impl Helper {
 impl Drop for Helper {
     fn drop(&mut self) {
         self.pi.wait().unwrap();
-        self.child.wait().unwrap();
+        let status = self.child.wait().unwrap();
+        assert!(status.code() != Some(101) || std::thread::panicking(), "the helper panicked");
     }
 }

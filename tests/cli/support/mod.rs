@@ -79,7 +79,7 @@ impl World {
     }
 
     pub fn run(&self, args: &[&str]) -> Output {
-        self.program(BINARY).args(args).output().unwrap()
+        finished(self.program(BINARY).args(args))
     }
 
     /// Runs a command that has to succeed, and returns its JSON.
@@ -91,7 +91,7 @@ impl World {
     /// Runs shell lines, and adds them and their output to the transcript. `!` marks standard error.
     pub fn sh(&mut self, script: &str) -> &mut Self {
         for line in script.lines().map(str::trim).filter(|line| !line.is_empty()) {
-            let output = self.program("sh").args(["-c", line]).output().unwrap();
+            let output = finished(self.program("sh").args(["-c", line]));
             let mut text = format!("$ {line}\n");
             text.extend(String::from_utf8_lossy(&output.stdout).lines().map(|line| format!("{line}\n")));
             text.extend(String::from_utf8_lossy(&output.stderr).lines().map(|line| format!("! {line}\n")));
@@ -125,6 +125,14 @@ impl World {
     fn paths(&self) -> impl Iterator<Item = PathBuf> {
         WalkDir::new(&self.home).into_iter().flatten().map(|entry| entry.into_path())
     }
+}
+
+/// Runs a command to its end. A panic fails the test, whatever else it checks, and also inside a pipeline.
+pub fn finished(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() != Some(101) && !stderr.contains("panicked at"), "{command:?}: {stderr}");
+    output
 }
 
 pub fn header(id: &str, cwd: impl AsRef<Path>) -> String {

@@ -5,11 +5,12 @@ import { createServer } from "node:http";
 
 /** Each request takes the next of `script`: `{ text, tools: [[name, args]], until: promise }`. Then it says "ok". */
 export async function startModel() {
-  const model = { script: [], requests: [] };
+  const model = { script: [], requests: [], keys: [] };
   let calls = 0;
   const server = createServer(async (request, response) => {
     const raw = Buffer.concat(await Array.fromAsync(request)).toString();
     model.requests.push(JSON.parse(raw));
+    model.keys.push(request.headers.authorization?.replace("Bearer ", ""));
     const { text = "", tools = [], until } = model.script.shift() ?? { text: "ok" };
     const turn = {
       text,

@@ -1,6 +1,7 @@
 // pi's TUI, in a tmux server of its own.
 
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import { until } from "./wait.mjs";
 
 export class Terminal {
@@ -61,6 +62,13 @@ export class Terminal {
   async submit(text) {
     await this.type(text);
     this.press("Enter");
+  }
+
+  /** Starts to copy all that pi prints into `file`, escape sequences included. Returns a function that reads it. */
+  record(file) {
+    fs.writeFileSync(file, "");
+    this.#tmux("pipe-pane", `cat >> '${file}'`);
+    return () => fs.readFileSync(file, "utf8");
   }
 
   /** pi's process id. */

@@ -1,6 +1,7 @@
 // A scratch home with a scripted model, in which real pi and the real binary run.
 
-import { execFile, execFileSync } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -34,7 +35,7 @@ export function scenario(name, body, options) {
 
 /** A scenario that also runs on the oldest supported pi and on the standalone binary. */
 export function coreScenario(name, body, options = {}) {
-  test(name, { timeout: 180_000, ...options }, async (context) => {
+  test(name, { timeout: 120_000, ...options }, async (context) => {
     const world = await World.create();
     context.after(() => world.destroy());
     await body(world);
@@ -128,19 +129,50 @@ export class World {
     this.write(".pi/agent/pi-cwd.json", settings);
   }
 
+  /** pi's saved decisions about trust. */
+  trust(decisions) {
+    this.write(".pi/agent/trust.json", decisions);
+  }
+
+  /** An environment in which the helper runs under strace with `options`, for its first start only. */
+  helperUnder(options) {
+    const script = `#!/bin/sh
+      [ -e "$HOME/trace" ] && exec '${BINARY}' "$@"
+      exec strace -f -o "$HOME/trace" ${options} '${BINARY}' "$@"\n`;
+    fs.chmodSync(this.write("helper", script), 0o755);
+    return { PI_CWD_BIN: this.path("helper") };
+  }
+
+  /** An environment with `pi` on its `PATH`. */
+  envWithPi() {
+    const words = piCommand().map((word) => `'${word}'`);
+    fs.chmodSync(this.write("bin/pi", `#!/bin/sh\nexec ${words.join(" ")} "$@"\n`), 0o755);
+    return { ...this.env, PATH: `${this.path("bin")}:${this.env.PATH}` };
+  }
+
   /** Writes an extension whose factory has `body`, and returns its path. */
   extension(path, body) {
-    return this.write(path, `import fs from "node:fs";\nexport default function (pi) {\n${body}\n}`);
+    return this.write(
+      path,
+      `import { once } from "node:events";
+import fs from "node:fs";\nexport default function (pi) {\n${body}\n}`,
+    );
   }
 
   git(cwd, ...args) {
     return execFileSync("git", args, { cwd, env: this.env, stdio: "pipe", encoding: "utf8" });
   }
 
+  /** Makes `dir` a repository, with all that is in it committed on the branch `main`. */
+  commit(dir) {
+    this.git(dir, "init", "-b", "main");
+    this.git(dir, "add", "-A");
+    this.git(dir, "commit", "--allow-empty", "-m", "first");
+  }
+
   /** Makes `a` a repository with a second worktree, on the branch `feature`. */
   worktree() {
-    this.git(this.a, "init", "-b", "main");
-    this.git(this.a, "commit", "--allow-empty", "-m", "first");
+    this.commit(this.a);
     this.git(this.a, "worktree", "add", "-b", "feature", this.path("trees/second"));
     return this.path("trees/second");
   }
@@ -149,26 +181,32 @@ export class World {
     return join(this.agentDir, "sessions", `--${dir.slice(1).replace(/[/\\:]/g, "-")}--`);
   }
 
-  #files() {
+  files() {
     const entries = fs.readdirSync(this.home, { recursive: true, withFileTypes: true });
     return entries.filter((entry) => !entry.isDirectory()).map((entry) => join(entry.parentPath, entry.name));
   }
 
   sessionFiles() {
-    return this.#files()
+    return this.files()
       .filter((file) => file.endsWith(".jsonl"))
       .sort();
   }
 
   /** Temporary files and open journal records. */
   litter() {
-    return this.#files().filter((file) => /\/\.pi-cwd-|\/pi-cwd\/journal\//.test(file));
+    return this.files().filter((file) => /\/\.pi-cwd-|\/pi-cwd\/journal\//.test(file));
   }
 
   /** Waits until there is exactly one session file and no litter, and returns that file. */
   onlyFile() {
     const settled = () => this.litter().length === 0 && this.sessionFiles().length === 1 && this.sessionFiles()[0];
     return until(settled, () => `one file, not ${[...this.sessionFiles(), ...this.litter()].join(", ")}`);
+  }
+
+  /** The files that the leases list. */
+  leased() {
+    const leases = this.files().filter((file) => file.endsWith("lease.json"));
+    return leases.flatMap((lease) => JSON.parse(this.read(lease)).sessions.map(({ file }) => file));
   }
 
   /** Waits until no helper holds a lease. */
@@ -200,12 +238,14 @@ export class World {
     return pi;
   }
 
-  async tui(options = {}) {
+  /** `first` is a screen that pi shows before it starts, and the key that answers it. */
+  async tui({ first, ...options } = {}) {
     const terminal = new Terminal(this.path(`tmux-${this.#cleanups.length}`), ...this.#launch(options));
     this.atEnd(() => terminal.close());
+    if (first) await terminal.sees(first[0]).then(() => terminal.press(first[1]));
     // Keys that come before the extensions have started are not theirs to see.
     await until(
-      () => this.exists(".pi/agent/pi-cwd/leases") && this.#files().some((file) => file.endsWith("lease.json")),
+      () => this.exists(".pi/agent/pi-cwd/leases") && this.files().some((file) => file.endsWith("lease.json")),
       () => terminal.screen(),
     );
     await terminal.sees(/\(scripted\) one/);
@@ -222,10 +262,31 @@ export class World {
     return this.run(BINARY, args);
   }
 
+  /** `pi-cwd ARGS`, with its output so far, and a promise `done` of its end. */
+  start(...args) {
+    return this.startProgram(BINARY, args);
+  }
+
+  startProgram(command, args) {
+    const child = spawn(command, args, { cwd: this.home, env: this.env, stdio: ["ignore", "pipe", "pipe"] });
+    const running = { child, stdout: "", stderr: "" };
+    for (const stream of ["stdout", "stderr"]) {
+      child[stream].on("data", (text) => {
+        running[stream] += text;
+      });
+    }
+    running.done = once(child, "close").then(([code]) => ({ code, stdout: running.stdout, stderr: running.stderr }));
+    this.atEnd(() => child.kill("SIGKILL"));
+    return running;
+  }
+
+  /** Fails if the program panics, whatever the test goes on to check. */
   run(command, args, options) {
-    return new Promise((done) => {
-      const report = (error, stdout, stderr) =>
+    return new Promise((done, fail) => {
+      const report = (error, stdout, stderr) => {
+        if (error?.code === 101 && stderr.includes("panicked")) fail(new Error(stderr));
         done({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr });
+      };
       execFile(command, args, { cwd: this.home, env: this.env, maxBuffer: 1 << 28, ...options }, report).stdin.end();
     });
   }

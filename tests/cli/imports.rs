@@ -1,0 +1,151 @@
+//! The layout, checked against the code: imports run one way, between folders and between files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use syn::visit::Visit;
+use walkdir::WalkDir;
+
+/// Each may import only those after it. What is not listed is plumbing, which imports none of them.
+const LAYERS: [&[&str]; 10] = [
+    &["released"],
+    &["cmd"],
+    &["host", "install"],
+    &["doctor"],
+    &["moves"],
+    &["lease"],
+    &["transaction", "roots", "environment", "trust"],
+    &["target"],
+    &["session"],
+    &[],
+];
+
+type Graph = BTreeMap<String, BTreeSet<String>>;
+type ModulePath = Vec<String>;
+
+/// The paths that one file names.
+#[derive(Default)]
+struct Names {
+    used: Vec<ModulePath>,
+    /// `pub use` in a folder's own file only passes a name on.
+    passed_on: Vec<ModulePath>,
+}
+
+impl<'a> Visit<'a> for Names {
+    fn visit_item_use(&mut self, item: &'a syn::ItemUse) {
+        let list = if matches!(item.vis, syn::Visibility::Inherited) { &mut self.used } else { &mut self.passed_on };
+        flatten(&item.tree, Vec::new(), list);
+    }
+
+    fn visit_path(&mut self, path: &'a syn::Path) {
+        if path.segments.len() > 1 {
+            self.used.push(path.segments.iter().map(|segment| segment.ident.to_string()).collect());
+        }
+        syn::visit::visit_path(self, path);
+    }
+
+    /// Inside a module of the same file, `super` means that file.
+    fn visit_item_mod(&mut self, _: &'a syn::ItemMod) {}
+}
+
+fn flatten(tree: &syn::UseTree, start: ModulePath, all: &mut Vec<ModulePath>) {
+    let with = |name: &syn::Ident| [start.clone(), vec![name.to_string()]].concat();
+    match tree {
+        syn::UseTree::Path(path) => flatten(&path.tree, with(&path.ident), all),
+        syn::UseTree::Group(group) => group.items.iter().for_each(|item| flatten(item, start.clone(), all)),
+        syn::UseTree::Name(name) if name.ident != "self" => all.push(with(&name.ident)),
+        syn::UseTree::Rename(rename) => all.push(with(&rename.ident)),
+        _ => all.push(start),
+    }
+}
+
+fn files_below(folder: &str, ending: &str) -> Vec<(String, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    let files = WalkDir::new(&root).into_iter().flatten().map(|entry| entry.into_path());
+    let named = |file: &Path| Some(file.strip_prefix(&root).ok()?.to_str()?.strip_suffix(ending)?.to_owned());
+    files.filter_map(|file| Some((named(&file)?, fs::read_to_string(file).unwrap()))).collect()
+}
+
+struct Crate(BTreeMap<ModulePath, Names>);
+
+impl Crate {
+    fn read() -> Self {
+        let files = files_below("src", ".rs").into_iter().filter(|(name, _)| name != "lib" && name != "main");
+        let parse = |(name, text): (String, String)| {
+            let mut names = Names::default();
+            names.visit_file(&syn::parse_file(&text).unwrap());
+            (name.split('/').filter(|part| *part != "mod").map(str::to_owned).collect(), names)
+        };
+        Self(files.map(parse).collect())
+    }
+
+    /// The file that defines what `path` names in the module `from`. `None` for another crate's.
+    fn resolve(&self, from: &[String], path: &[String]) -> Option<ModulePath> {
+        let supers = path.iter().take_while(|part| *part == "super").count();
+        let full = match path[0].as_str() {
+            "crate" => path[1..].to_vec(),
+            "self" => [from, &path[1..]].concat(),
+            "super" => [&from[..from.len() - supers], &path[supers..]].concat(),
+            _ if self.0.contains_key(&[from, &path[..1]].concat()) => [from, path].concat(),
+            _ => return None,
+        };
+        let length = (1..=full.len()).rev().find(|&length| self.0.contains_key(&full[..length]))?;
+        let (module, item) = (&full[..length], full.get(length));
+        match self.0[module].passed_on.iter().find(|passed| passed.last() == item) {
+            Some(passed) => self.resolve(module, passed),
+            None => Some(module.to_vec()),
+        }
+    }
+
+    fn graph(&self) -> Graph {
+        let imports_of = |(module, names): (&ModulePath, &Names)| {
+            let is_folder = self.0.keys().any(|other| other.len() > module.len() && other.starts_with(module));
+            let named = names.used.iter().chain(names.passed_on.iter().filter(|_| !is_folder));
+            let imported = named.filter_map(|path| self.resolve(module, path)).filter(|other| other != module);
+            (module.join("/"), imported.map(|other| other.join("/")).collect())
+        };
+        self.0.iter().map(imports_of).collect()
+    }
+}
+
+/// The files that are part of a circle, or import one.
+fn circles(mut graph: Graph) -> Graph {
+    while let Some(leaf) = graph.iter().find(|(_, imports)| imports.is_empty()).map(|(file, _)| file.clone()) {
+        graph.remove(&leaf);
+        graph.values_mut().for_each(|imports| drop(imports.remove(&leaf)));
+    }
+    graph
+}
+
+#[test]
+fn folders_import_only_the_layers_below_them() {
+    let folder = |file: &str| file.split('/').next().unwrap().to_owned();
+    let depth = |file: &str| LAYERS.iter().position(|layer| layer.contains(&&*folder(file))).unwrap_or(LAYERS.len());
+    for (file, imports) in Crate::read().graph() {
+        for import in imports.iter().filter(|import| folder(import) != folder(&file)) {
+            assert!(depth(import) > depth(&file) || depth(import) == LAYERS.len(), "{file} imports {import}");
+        }
+    }
+}
+
+#[test]
+fn no_rust_files_import_each_other_in_a_circle() {
+    let mut graph = Crate::read().graph();
+    assert_eq!(circles(graph.clone()), Graph::new());
+    // The check sees through re-exports, and would notice a circle.
+    assert!(graph["moves/runner"].contains("transaction/sequence"));
+    graph.get_mut("transaction/sequence").unwrap().insert("moves/runner".into());
+    assert!(circles(graph).contains_key("moves/runner"));
+}
+
+#[test]
+fn no_files_of_the_extension_import_each_other_in_a_circle() {
+    let imports_of = |text: &str| {
+        text.split("\"./").skip(1).filter_map(|rest| Some(rest.split_once(".ts\"")?.0.to_owned())).collect()
+    };
+    let graph: Graph =
+        files_below("extension", ".ts").into_iter().map(|(name, text)| (name, imports_of(&text))).collect();
+    assert!(graph["seat"].contains("phase"));
+    assert_eq!(circles(graph), Graph::new());
+}

@@ -1,0 +1,56 @@
+// Trust is never widened unasked.
+
+import assert from "node:assert/strict";
+import { no, yes } from "./support/rpc.mjs";
+import { scenario } from "./support/world.mjs";
+
+/** A project whose extension leaves a mark when it runs. Returns whether it has. */
+function project(world, dir) {
+  const mark = world.path(dir, "ran");
+  world.extension(`${dir}/.pi/extensions/own.js`, `fs.writeFileSync(${JSON.stringify(mark)}, "");`);
+  return () => world.exists(mark);
+}
+
+scenario("under --approve, the user is asked before an untrusted project's code runs", async (world) => {
+  const hasRun = project(world, "b");
+  project(world, "c");
+  world.trust({ [world.b]: false, [world.path("c")]: true });
+  const pi = await world.talking({ args: ["--approve"] });
+  await pi.moveTo(world.path("c"));
+  await pi.moveTo(world.mkdir("plain"));
+  pi.answers.push(no, yes);
+  assert.match(await pi.command(`/cwd ${world.b}`), /^info: Stayed/);
+  assert.ok(!hasRun());
+  for (const dir of [world.b, world.a, world.b]) await pi.moveTo(dir);
+  assert.deepEqual([hasRun(), pi.dialogs().length], [true, 2]);
+});
+
+scenario("with nobody to ask, the agent is refused and the user's script is warned", async (world) => {
+  const hasRun = project(world, "b");
+  world.trust({ [world.b]: false });
+  world.settings({ agentTool: true, allow: [world.b] });
+  world.model.script.push({ tools: [["change_directory", { path: world.b }]] });
+  await world.pi(["--approve", "-p", "go"]);
+  assert.match(
+    JSON.stringify(world.model.requests.at(-1).messages.at(-1)),
+    /you have not trusted, and nobody can be asked/,
+  );
+  assert.ok(!hasRun());
+  assert.match((await world.pi(["--approve", "-p", "/cwd ../b"])).stderr, /^Moved to .*\nBecause of --approve/);
+});
+
+scenario(
+  "with trustWorktrees, a real worktree without a decision of its own takes its main checkout's",
+  async (world) => {
+    const tree = world.worktree();
+    world.git(world.a, "worktree", "add", world.path("refused"));
+    world.write("forged/.git", world.read(`${tree}/.git`));
+    const [inTree, inRefused, inForged] = [tree, "refused", "forged"].map((dir) => project(world, dir));
+    world.trust({ [world.a]: true, [world.path("refused")]: false });
+    await world.pi(["-p", `/cwd ${tree}`]);
+    assert.ok(!inTree());
+    world.settings({ trustWorktrees: true });
+    await world.pi(["-p", `/cwd ${tree}`, "/cwd ~/refused", "/cwd ~/forged"]);
+    assert.deepEqual([inTree(), inRefused(), inForged()], [true, false, false]);
+  },
+);

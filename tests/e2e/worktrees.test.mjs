@@ -1,0 +1,155 @@
+// A worktree from its making to its removal.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { basename, join } from "node:path";
+import { no, yes } from "./support/rpc.mjs";
+import { coreScenario, headerOf, scenario } from "./support/world.mjs";
+
+const branchIn = (world, dir) => world.git(world.path(dir), "branch", "--show-current").trim();
+const gitState = (world) => world.git(world.a, "worktree", "list") + world.git(world.a, "branch");
+
+coreScenario("--worktree takes the local branch, else the remote one, else a new one from HEAD", async (world) => {
+  world.write("origin/src/file", "");
+  world.commit(world.path("origin"));
+  world.git(world.path("origin"), "branch", "theirs");
+  world.git(world.home, "clone", "origin", "api");
+  world.git(world.path("api"), "branch", "local/one");
+  world.write("api/src/file", "not committed");
+  const pi = await world.talking({ cwd: world.path("api/src") });
+
+  assert.equal(
+    await pi.command("/cwd --worktree local/one"),
+    `info: Moved to ${world.home}/api-local-one/src\nMade a worktree for the branch local/one.\nYour uncommitted changes stay in ${world.home}/api.`,
+  );
+  assert.deepEqual([world.read("api/src/file"), world.read("api-local-one/src/file")], ["not committed", ""]);
+  assert.match(await pi.moveTo("-w theirs"), /api-theirs\/src\n.*from origin\/theirs\.$/);
+  assert.equal(world.git(world.path("api-theirs"), "rev-parse", "--abbrev-ref", "@{upstream}").trim(), "origin/theirs");
+
+  world.git(world.path("api-theirs"), "commit", "--allow-empty", "-m", "second");
+  await pi.moveTo(world.mkdir("api-theirs/only-here"));
+  world.settings({ worktreeDir: "~/trees/{repo}/{branch}" });
+  assert.match(await pi.moveTo("-w fresh"), /trees\/api\/fresh\n.*is new and starts from HEAD/);
+  assert.equal(world.git(world.path("trees/api/fresh"), "log", "-1", "--format=%s").trim(), "second");
+  assert.equal(await pi.command("/cwd -w main"), `info: Moved to ${world.home}/api`);
+});
+
+scenario(
+  "git's refusals come in its words, and a move that does not happen leaves no worktree or branch",
+  async (world) => {
+    const pi = await world.talking({
+      after: [world.extension("veto.js", `pi.on("session_before_switch", () => ({ cancel: true }));`)],
+    });
+    assert.match(await pi.command("/cwd -w topic"), /^error: .* is not in a git repository/);
+    world.commit(world.a);
+    world.git(world.a, "branch", "existing");
+    world.write("a-taken/file", "");
+    const before = gitState(world);
+    assert.match(await pi.command("/cwd -w"), /^error: -w needs one branch name/);
+    assert.match(await pi.command("/cwd -w bad..name"), /^error: git: fatal: 'bad..name' is not a valid branch name/);
+    assert.match(await pi.command("/cwd -w taken"), /^error: git: fatal: .*a-taken' already exists/);
+    world.settings({ worktreeDir: "~/new/parent/{branch}" });
+    for (const branch of ["topic", "existing"])
+      assert.match(await pi.command(`/cwd -w ${branch}`), /^error: another extension cancelled/);
+    assert.deepEqual([gitState(world), world.exists("new"), world.exists("a-taken/file")], [before, false, true]);
+  },
+);
+
+scenario("a question about the new worktree that is declined removes it too", async (world) => {
+  world.write("a/.pi/settings.json", {});
+  world.commit(world.a);
+  const before = gitState(world);
+  const pi = await world.talking({ args: ["--approve"] });
+  pi.answers.push(no);
+  assert.match(await pi.command("/cwd -w topic"), /^info: Stayed/);
+  assert.deepEqual([pi.dialogs().length, gitState(world), world.exists("a-topic")], [1, before, false]);
+});
+
+scenario("a deleted worktree that git still lists is restored, and never becomes an empty folder", async (world) => {
+  world.write("a/src/file", "");
+  world.commit(world.a);
+  world.git(world.a, "worktree", "add", "-b", "topic", ".trees/topic");
+  fs.rmSync(world.path("a/.trees/topic"), { recursive: true });
+  const { stderr } = await world.pi(["-p", "/cwd ~/a/.trees/topic/src"], { cwd: world.b });
+  assert.match(stderr, /is a git worktree of the branch topic that was deleted\nhint: to restore it, run `git -C /);
+
+  const pi = await world.talking();
+  assert.match((await world.cli("mv", await pi.file(), "a/.trees/topic")).stderr, /that was deleted/);
+  pi.answers.push(no, yes);
+  assert.match(await pi.command("/cwd .trees/topic"), /^info: Stayed/);
+  assert.ok(!world.exists("a/.trees/topic"));
+  assert.match(await pi.moveTo(".trees/topic/src"), /topic\/src\nRestored the worktree/);
+  assert.equal(branchIn(world, "a/.trees/topic"), "topic");
+});
+
+scenario("a git without `worktree list -z`, a bare repository and a submodule", async (world) => {
+  world.commit(world.a);
+  world.git(world.home, "clone", "--bare", "a", "api.git");
+  const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+  const oldGit = `#!/bin/sh\ncase "$*" in "worktree list"*-z*) echo "error: unknown switch" >&2; exit 129;; esac\nexec '${git}' "$@"\n`;
+  fs.chmodSync(world.write("old/git", oldGit), 0o755);
+  const env = { PATH: `${world.path("old")}:${process.env.PATH}` };
+  const pi = await world.talking({ cwd: world.path("api.git"), env });
+  for (const branch of ["main", "topic", "main"])
+    assert.match(await pi.moveTo(`-w ${branch}`), new RegExp(`to ${world.home}/api-${branch}$`, "m"));
+
+  world.commit(world.b);
+  world.git(world.b, "-c", "protocol.file.allow=always", "submodule", "add", world.a, "sub");
+  await pi.moveTo(world.path("b/sub"));
+  await pi.moveTo("-w inner");
+  const { stdout } = await world.cli("complete", "--cwd", "b/sub-inner", "--json");
+  const worktrees = JSON.parse(stdout).filter(({ description }) => description?.startsWith("worktree"));
+  assert.deepEqual(
+    worktrees.map(({ value }) => value),
+    [`${world.b}/sub/`],
+  );
+});
+
+const removeWorktree = (world) => ["bash", { command: `git -C '${world.a}' worktree remove --force "$PWD"` }];
+
+scenario(
+  "a vanished directory is announced once, with the way out, and `/cwd main` finds the main checkout",
+  async (world) => {
+    const tree = world.worktree();
+    world.git(world.a, "branch", "-m", "main", "trunk");
+    const pi = await world.talking({ cwd: tree });
+    world.model.script.push({ tools: [removeWorktree(world)] });
+    await pi.say("tidy up");
+    await pi.say("and then");
+    assert.equal(pi.notices(), `warning: ${tree} no longer exists\nhint: to go to the main checkout, run \`/cwd ~/a\``);
+    assert.equal(await pi.command("/cwd main"), `info: Moved to ${world.a}`);
+
+    await pi.moveTo(world.b);
+    fs.rmSync(world.b, { recursive: true });
+    await pi.say("anything");
+    assert.match(pi.notices(), /previous directory, run `\/cwd ~\/a`$/);
+  },
+);
+
+coreScenario("an agent that removes the worktree in which it began may go to the main checkout", async (world) => {
+  world.settings({ agentTool: true });
+  const tree = world.worktree();
+  world.model.script.push(
+    { tools: [removeWorktree(world)] },
+    { tools: [["change_directory", { path: world.a }]] },
+    { text: "all done" },
+  );
+  const { stdout, stderr } = await world.pi(["-p", "work"], { cwd: tree });
+  assert.deepEqual([stdout, stderr], ["all done\n", `Moved to ${world.a}\n`]);
+  assert.equal(headerOf(await world.onlyFile()).cwd, world.a);
+});
+
+scenario(
+  "after pi's Continue in another directory, `/cwd .` is said to make that permanent, and does",
+  async (world) => {
+    await (await world.talking()).quit();
+    const file = await world.onlyFile();
+    fs.rmSync(world.a, { recursive: true });
+    const terminal = await world.tui({ cwd: world.b, args: ["--session", file], first: [/Continue/, "Enter"] });
+    await terminal.sees("To make that permanent, run `/cwd .`");
+    await terminal.submit("/cwd .");
+    await terminal.sees("Moved to ~/b");
+    assert.equal(await world.onlyFile(), join(world.folderOf(world.b), basename(file)));
+  },
+);
