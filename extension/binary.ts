@@ -1,7 +1,7 @@
 /** Finding the `pi-cwd` binary, and the errors that come from it. */
 
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const PACKAGE_DIR: string = dirname(dirname(fileURLToPath(import.meta.url)));
@@ -11,6 +11,12 @@ export interface ErrorReport {
   message: string;
   hint?: string;
 }
+
+const NAME: string = process.platform === "win32" ? "pi-cwd.exe" : "pi-cwd";
+const SYSTEM: string = `${process.platform}-${process.arch}`;
+/** The published package has a binary for each system. `npm pack` and `pi-cwd install` ship only one. */
+const SHIPPED: string[] = [join(PACKAGE_DIR, "bin", SYSTEM, NAME), join(PACKAGE_DIR, "bin", NAME)];
+const BUILT: string = join(PACKAGE_DIR, "target", "release", NAME);
 
 export class PiCwdError extends Error {
   /** One of the codes in `docs/commands.md`, or `HELPER` if the binary could not be run. */
@@ -33,16 +39,44 @@ export function findBinary(): string {
     if (existsSync(named) && basename(named) !== named) process.env.PI_CWD_BIN = resolve(named);
     return process.env.PI_CWD_BIN ?? named;
   }
-  const name = process.platform === "win32" ? "pi-cwd.exe" : "pi-cwd";
-  return ["bin", "target/release"].map((folder) => join(PACKAGE_DIR, folder, name)).find(existsSync) ?? name;
+  return [...SHIPPED, BUILT].find(existsSync) ?? NAME;
 }
 
-/** The binary is missing, broken or of another version. The hint is the one command that mends it. */
+/**
+ * Lets pi's bash tool and `!` commands find `pi-cwd`. It changes nothing if the binary's folder is
+ * on `PATH` already, so call it again whenever `PATH` has been replaced.
+ */
+export function putBinaryOnPath(): void {
+  // If pi-cwd is installed twice, the first copy to load is the one in use.
+  const key = Symbol.for("pi-cwd:binary-on-path");
+  const remembered = globalThis as { [key]?: string };
+  const binary = remembered[key] && existsSync(remembered[key]) ? remembered[key] : findBinary();
+  if (!isAbsolute(binary) || basename(binary) !== NAME) return;
+  remembered[key] = binary;
+
+  const folder = dirname(binary);
+  const folders = process.env.PATH ? process.env.PATH.split(delimiter) : [];
+  // With no PATH, a shell uses a default one, which setting it would take away.
+  if (folders.length === 0 || folders.includes(folder) || folder.includes(delimiter)) return;
+  // Our own folder goes first, ahead of any older pi-cwd. The folder of PI_CWD_BIN goes last,
+  // because it may hold other programs.
+  process.env.PATH = (process.env.PI_CWD_BIN ? [...folders, folder] : [folder, ...folders]).join(delimiter);
+}
+
+/** The binary is missing, broken or of another version. The hint is the one command that fixes it. */
 export function unusable(binary: string, cause: string): PiCwdError {
+  const isUnsupported = !process.env.PI_CWD_BIN && binary === NAME && existsSync(join(PACKAGE_DIR, "bin"));
+  const reason = isUnsupported ? ` (this package has no binary for ${SYSTEM})` : "";
+  const message = `pi-cwd's helper (${binary}) ${cause}${reason}`;
+  return new PiCwdError({ code: "HELPER", message, hint: repairHint(binary) });
+}
+
+function repairHint(binary: string): string {
+  if (process.env.PI_CWD_BIN) return "point PI_CWD_BIN at the pi-cwd that came with this extension, or unset it";
+  if (binary === SHIPPED[0]) return "run `pi remove npm:pi-cwd`, then `pi install npm:pi-cwd`";
+  if (SHIPPED.includes(binary) || !existsSync(join(PACKAGE_DIR, "Cargo.toml"))) {
+    return "run `pi-cwd install`, or reinstall the pi-cwd package";
+  }
   const quoted = `'${PACKAGE_DIR.replaceAll("'", process.platform === "win32" ? "''" : "'\\''")}'`;
-  const hasSource = existsSync(join(PACKAGE_DIR, "Cargo.toml"));
-  let hint = "run `pi-cwd install`, or reinstall the pi-cwd package";
-  if (process.env.PI_CWD_BIN) hint = "point PI_CWD_BIN at the pi-cwd that came with this extension, or unset it";
-  else if (hasSource) hint = `run: cargo install --locked --path ${quoted}`;
-  return new PiCwdError({ code: "HELPER", message: `pi-cwd's helper (${binary}) ${cause}`, hint });
+  return `run: cargo install --locked --path ${quoted}`;
 }

@@ -11,7 +11,10 @@ type Code = typeof import("./register.ts");
 export default async function piCwd(pi: ExtensionAPI): Promise<void> {
   const key = Symbol.for(import.meta.url);
   const kept = globalThis as { [key]?: Code | undefined };
-  kept[key] ??= await import("./register.ts");
+  if (!kept[key]) {
+    kept[key] = await import("./register.ts");
+    (await import("./binary.ts")).putBinaryOnPath();
+  }
   kept[key].register(pi);
   pi.on("session_shutdown", ({ reason }) => {
     if (reason === "reload") kept[key] = undefined;

@@ -1,5 +1,6 @@
 //! The copy of the extension that the binary carries, and puts into pi's agent dir.
 
+mod executable;
 pub mod others;
 
 use std::path::{Component, Path, PathBuf};
@@ -18,31 +19,8 @@ const RECEIPT: &str = "installed.json";
 /// The extension looks here first, so it runs the helper that it came with, whatever is on `PATH`.
 const HELPER: &str = if cfg!(windows) { "bin/pi-cwd.exe" } else { "bin/pi-cwd" };
 
-macro_rules! embed {
-    ($($path:literal),* $(,)?) => { &[$(($path, include_bytes!(concat!("../../", $path)))),*] };
-}
-
-const FILES: &[(&str, &[u8])] = embed![
-    "extension/agent-tool.ts",
-    "extension/binary.ts",
-    "extension/cache.ts",
-    "extension/carry.ts",
-    "extension/command.ts",
-    "extension/complete.ts",
-    "extension/helper.ts",
-    "extension/history.ts",
-    "extension/index.ts",
-    "extension/lifecycle.ts",
-    "extension/move.ts",
-    "extension/notify.ts",
-    "extension/protocol.ts",
-    "extension/register.ts",
-    "extension/requests.ts",
-    "extension/roots.ts",
-    "extension/seat.ts",
-    "extension/traffic.ts",
-    "package.json",
-];
+/// The name and content of each file of the extension. `build.rs` makes the list.
+const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extension_files.rs"));
 
 /// What `install` wrote, which is all that `uninstall` removes.
 #[derive(Serialize, Deserialize)]
@@ -94,13 +72,14 @@ impl Installation {
     pub fn install(&self) -> Result<State> {
         let before = self.state()?;
         self.ensure_ours(&before)?;
+        executable::delete_old_copies(&self.dir.join(HELPER));
         let helper = fs_err::read(std::env::current_exe()?)?;
         let files: Vec<_> = [(HELPER, &helper[..])].into_iter().chain(FILES.iter().copied()).collect();
         let names: Vec<_> = files.iter().map(|(name, _)| PathBuf::from(name)).collect();
         let outdated =
             self.receipt()?.into_iter().flat_map(|receipt| receipt.files).filter(|name| !names.contains(name));
         self.remove(outdated.collect())?;
-        // The receipt comes first and `package.json`, by which pi finds the rest, last.
+        // The receipt is written first. The files by which pi finds the extension are written last.
         self.write(
             RECEIPT,
             &serde_json::to_vec_pretty(&Receipt { version: 1, release: VERSION.into(), files: names })?,
@@ -112,6 +91,9 @@ impl Installation {
     /// Returns whether there was anything to remove.
     pub fn uninstall(&self) -> Result<bool> {
         self.ensure_ours(&self.state()?)?;
+        if executable::delete_old_copies(&self.dir.join(HELPER)) {
+            self.remove_empty_dirs(&self.dir.join(HELPER))?;
+        }
         let Some(receipt) = self.receipt()? else { return Ok(false) };
         self.remove(receipt.files.into_iter().rev().chain([RECEIPT.into()]).collect())?;
         Ok(true)
@@ -133,23 +115,29 @@ impl Installation {
         file.exists().then(|| settings::read_json(&file)).transpose()
     }
 
-    /// By a rename, since a running pi may be executing the old helper.
     fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.dir.join(name);
         if std::fs::read(&path).is_ok_and(|found| found == bytes) {
             return Ok(());
         }
-        atomic::write(&path, bytes, if name == HELPER { 0o755 } else { 0o644 })
+        if name == HELPER { executable::write(&path, bytes) } else { atomic::write(&path, bytes, 0o644) }
     }
 
     fn remove(&self, names: Vec<PathBuf>) -> Result<()> {
         for name in names.iter().filter(|name| name.components().all(|part| matches!(part, Component::Normal(_)))) {
             let path = self.dir.join(name);
             if paths::is_taken(&path) && !path.is_dir() {
-                erase::scratch(&path)?;
+                if name == Path::new(HELPER) { executable::remove(&path)? } else { erase::scratch(&path)? }
             }
-            erase::empty_dirs([self.dir.clone(), folder_of(&path).to_owned()].iter())?;
+            self.remove_empty_dirs(&path)?;
         }
         Ok(())
+    }
+
+    /// Removes the folders above `file`, up to and including the installation's own, if they are empty.
+    fn remove_empty_dirs(&self, file: &Path) -> Result<()> {
+        let inside = folder_of(file).ancestors().take_while(|dir| dir.starts_with(&self.dir));
+        let innermost_first: Vec<_> = inside.map(Path::to_owned).collect();
+        Ok(erase::empty_dirs(innermost_first.iter().rev())?)
     }
 }

@@ -2,6 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use insta::assert_snapshot;
+use walkdir::WalkDir;
 
 use crate::support::*;
 
@@ -44,12 +45,12 @@ fn the_binary_carries_the_whole_extension_at_its_own_version() {
     let world = World::new();
     world.json(&["install"]);
     let (repo, installed) = (Path::new(env!("CARGO_MANIFEST_DIR")), world.path(".pi/agent/extensions/pi-cwd"));
-    for source in fs::read_dir(repo.join("extension")).unwrap().flatten() {
-        assert_eq!(
-            fs::read(installed.join("extension").join(source.file_name())).ok(),
-            fs::read(source.path()).ok(),
-            "{source:?}"
-        );
+    let extension = WalkDir::new(repo.join("extension")).into_iter().map(|entry| entry.unwrap().into_path());
+    for source in
+        extension.filter(|path| path.extension().is_some_and(|end| end == "ts")).chain([repo.join("index.ts")])
+    {
+        let copy = installed.join(source.strip_prefix(repo).unwrap());
+        assert_eq!(fs::read(copy).ok(), Some(fs::read(&source).unwrap()), "{source:?}");
     }
     let package: serde_json::Value =
         serde_json::from_slice(&fs::read(installed.join("package.json")).unwrap()).unwrap();

@@ -10,11 +10,26 @@ import { BINARY, REPO, scenario } from "./support/world.mjs";
 /** pi with nothing but what is installed. */
 const installed = (env) => ({ load: [], env: { PI_CWD_BIN: "", ...env } });
 
+/** This machine's `PATH`, less any folder that has a pi-cwd of its own. */
+const PATH = process.env.PATH.split(":")
+  .filter((dir) => !fs.existsSync(join(dir, "pi-cwd")))
+  .join(":");
+
 async function assertMoves(world, env) {
-  const pi = await world.talking(installed(env));
+  const pi = await world.talking(installed({ PATH, ...env }));
   assert.equal(await pi.command("/cwd ../b"), `info: Moved to ${world.b}`);
   assert.equal(dirname(await pi.file()), world.folderOf(world.b));
+  assert.equal(await pi.bash("pi-cwd root"), world.b);
   await pi.quit();
+}
+
+/** Checks the name by which pi's start-up list calls the extension. */
+async function assertListedAs(world, name) {
+  const settings = JSON.parse(world.read(".pi/agent/settings.json"));
+  world.piSettings({ ...settings, quietStartup: false });
+  const terminal = await world.tui(installed({ PATH: `${dirname(BINARY)}:${PATH}` }));
+  const screen = await terminal.sees(/\[Extensions\]\s+\S/);
+  assert.equal(screen.match(/\[Extensions\]\s+(\S+)/)[1], name);
 }
 
 async function succeeds(running) {
@@ -63,6 +78,7 @@ scenario(
     assert.match(await succeeds(world.run(binary, ["install"])), /^Installed/);
     assert.equal(await succeeds(world.run(binary, ["doctor"])), "No problems\n");
     await assertMoves(world);
+    await assertListedAs(world, "pi-cwd");
 
     await succeeds(world.run(binary, ["uninstall"]));
     const { commands } = await (await world.rpc(installed())).send("get_commands");
@@ -86,6 +102,7 @@ scenario("npm pack, then pi install", async (world) => {
   );
   await assertMoves(world);
   assert.equal(await succeeds(world.cli("doctor")), "No problems\n");
+  await assertListedAs(world, `pi-cwd@file:${world.path(filename)}`);
 });
 
 scenario("pi install of a git URL names the command that supplies the helper, and then finds it", async (world) => {
@@ -94,15 +111,13 @@ scenario("pi install of a git URL names the command that supplies the helper, an
   await succeeds(
     world.pi(["install", "git:localhost/owner/pi-cwd"], installed({ PI_OFFLINE: "", npm_config_offline: "true" })),
   );
-  const PATH = process.env.PATH.split(":")
-    .filter((dir) => !fs.existsSync(join(dir, "pi-cwd")))
-    .join(":");
   const said = await (await world.rpc(installed({ PATH }))).command("/cwd ../b");
   assert.match(
     said,
     new RegExp(`^error: .*\nhint: run: cargo install --locked --path '${world.agentDir}/git/localhost/owner/pi-cwd'$`),
   );
   await assertMoves(world, { PATH: `${dirname(BINARY)}:${PATH}` });
+  await assertListedAs(world, "owner/pi-cwd");
 });
 
 scenario("pi install of a built checkout; a second copy is noticed, and stands down", async (world) => {
@@ -110,6 +125,26 @@ scenario("pi install of a built checkout; a second copy is noticed, and stands d
   await assertMoves(world);
   assert.match((await world.cli("install")).stderr, /is another copy of pi-cwd.*\nhint: pi remove /);
   await assertMoves(world);
+});
+
+scenario("a checkout is listed by the name of its folder", async (world) => {
+  await succeeds(world.pi(["install", publish(world)], installed()));
+  await assertListedAs(world, "pi-cwd");
+});
+
+scenario("with two copies, the pi-cwd on PATH is that of the copy in use", async (world) => {
+  await succeeds(world.pi(["install", REPO], installed()));
+  await succeeds(world.cli("install"));
+  const pi = await world.talking(installed({ PATH }));
+  const [helper] = (await pi.bash(`ps -o command= -p ${await pi.helper()}`)).split(/ serve$/);
+  assert.equal(await pi.bash("type -aP pi-cwd"), helper);
+});
+
+scenario("the folder of PI_CWD_BIN goes last on PATH, and only once", async (world) => {
+  const pi = await world.talking({ env: { PATH } });
+  await pi.command("/reload-now");
+  const folders = (await pi.bash('echo "$PATH"')).split(":");
+  assert.equal(folders.indexOf(dirname(BINARY)), folders.length - 1);
 });
 
 scenario("beside another extension's /cwd, ours still works under the name that pi gives it", async (world) => {
