@@ -1,0 +1,10 @@
+// Rust's standard library takes its random numbers from this DLL, which Wine 8 lacks.
+
+#include <windows.h>
+
+// Also known as RtlGenRandom.
+BOOLEAN NTAPI SystemFunction036(PVOID buffer, ULONG length);
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE buffer, SIZE_T length) {
+  return length <= MAXDWORD && SystemFunction036(buffer, (ULONG)length);
+}

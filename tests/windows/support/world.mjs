@@ -1,0 +1,53 @@
+// The world of the other real-pi tests, with Windows' paths and environment.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { scenario as anyScenario, headerOf, REPO } from "../../e2e/support/world.mjs";
+
+/** scripts/test-windows.sh names the one that it built. On Windows itself, it is cargo's release build. */
+export const BINARY = resolve(process.env.PI_CWD_TEST_BINARY ?? join(REPO, "target/release/pi-cwd.exe"));
+
+/** Programs need these to start, to find each other, and to open a socket. */
+const SYSTEM_VARIABLES = ["SystemRoot", "SystemDrive", "ComSpec", "PATHEXT", "TEMP", "TMP", "NODE_OPTIONS"];
+
+export function scenario(name, body, options) {
+  anyScenario(name, (world) => body(forWindows(world)), options);
+}
+
+function forWindows(world) {
+  assert.equal(process.platform, "win32", "these tests run on Windows, or through scripts/test-windows.sh");
+  for (const [name, value] of Object.entries(process.env)) {
+    const isSystem = SYSTEM_VARIABLES.some((wanted) => wanted.toLowerCase() === name.toLowerCase());
+    if (isSystem || name.startsWith("WINE")) world.env[name] = value;
+  }
+  // The agent dir is named outright, so that a program that ignores USERPROFILE stays out of the real home.
+  Object.assign(world.env, { USERPROFILE: world.home, PI_CODING_AGENT_DIR: world.agentDir, PI_CWD_BIN: BINARY });
+  return Object.assign(world, {
+    cli: (...args) => world.run(BINARY, args),
+    folderOf: (dir) => join(world.agentDir, "sessions", `--${dir.replace(/[/\\:]/g, "-")}--`),
+    litter: () =>
+      fs.readdirSync(world.home, { recursive: true }).filter((file) => /(^|\\)\.pi-cwd-|pi-cwd\\journal\\/.test(file)),
+  });
+}
+
+/** The standard output of a command that has to succeed. */
+export async function succeeds(running) {
+  const { code, stdout, stderr } = await running;
+  assert.equal(code, 0, stderr);
+  return stdout;
+}
+
+/** The file of a session in `world.a` that no pi has open. */
+export async function closedSession(world) {
+  await succeeds(world.pi(["-p", "first question"], { load: [] }));
+  return world.onlyFile();
+}
+
+/** Checks that the only session file belongs to `dir`, and returns it. */
+export async function assertStoredIn(world, dir) {
+  const file = await world.onlyFile();
+  assert.equal(dirname(file), world.folderOf(dir));
+  assert.equal(headerOf(file).cwd, dir);
+  return file;
+}
