@@ -58,9 +58,11 @@ export function putBinaryOnPath(): void {
   const folders = process.env.PATH ? process.env.PATH.split(delimiter) : [];
   // With no PATH, a shell uses a default one, which setting it would take away.
   if (folders.length === 0 || folders.includes(folder) || folder.includes(delimiter)) return;
-  // Our own folder goes first, ahead of any older pi-cwd. The folder of PI_CWD_BIN goes last,
-  // because it may hold other programs.
-  process.env.PATH = (process.env.PI_CWD_BIN ? [...folders, folder] : [folder, ...folders]).join(delimiter);
+  // A package's binary goes first, ahead of any older pi-cwd. The folder of PI_CWD_BIN goes last,
+  // because it may hold other programs. So does the copy that `pi-cwd install` made, which would
+  // otherwise hide the newer command that is to upgrade it.
+  const goesLast = process.env.PI_CWD_BIN || existsSync(join(folder, "..", "installed.json"));
+  process.env.PATH = (goesLast ? [...folders, folder] : [folder, ...folders]).join(delimiter);
 }
 
 /** The binary is missing, broken or of another version. The hint is the one command that fixes it. */

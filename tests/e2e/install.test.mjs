@@ -140,6 +140,12 @@ scenario("with two copies, the pi-cwd on PATH is that of the copy in use", async
   assert.equal(await pi.bash("type -aP pi-cwd"), helper);
 });
 
+scenario("inside pi, the user's own pi-cwd comes before the copy that it installed", async (world) => {
+  await succeeds(world.cli("install"));
+  const pi = await world.rpc(installed({ PATH: `${PATH}:${dirname(BINARY)}` }));
+  assert.equal(await pi.bash("type -aP pi-cwd"), `${BINARY}\n${world.agentDir}/extensions/pi-cwd/bin/pi-cwd`);
+});
+
 scenario("the folder of PI_CWD_BIN goes last on PATH, and only once", async (world) => {
   const pi = await world.talking({ env: { PATH } });
   await pi.command("/reload-now");

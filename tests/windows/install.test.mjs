@@ -56,7 +56,7 @@ scenario("the installed pi-cwd is on pi's PATH, and can uninstall itself", async
     `pi.registerCommand("path", { handler: (_text, ctx) => ctx.ui.notify(process.env.PATH, "info") });`,
   );
   const pi = await world.rpc({ ...onlyInstalled, load: [reporter] });
-  assert.equal((await pi.command("/path")).split(delimiter)[0], `info: ${world.path(INSTALLED, "bin")}`);
+  assert.equal((await pi.command("/path")).split(delimiter).at(-1), world.path(INSTALLED, "bin"));
   await pi.quit();
 
   await succeeds(world.run(world.path(HELPER), ["uninstall"]));
