@@ -23,7 +23,7 @@ need_cross_tools() {
     "ziglang==$CROSS_ZIG" "cargo-zigbuild==$CROSS_ZIGBUILD" >&2
 }
 
-# cross_cargo zigbuild|test TARGET ARGUMENT...: a release build, into $CROSS_DIR/TARGET/release.
+# cross_cargo zigbuild|rustc|test TARGET ARGUMENT...: a release build, into $CROSS_DIR/TARGET/release.
 cross_cargo() {
   local command=$1 target=$2
   shift 2
@@ -32,8 +32,14 @@ cross_cargo() {
   flags+=("--remap-path-prefix=$(realpath "$TOOLS/rust-cross")=rust")
   # The C library and its start-up files come from Zig.
   [[ $target != *-musl ]] || flags+=(-Clink-self-contained=no)
+  # These crates are large, and do little work in a run. Keeping them small lets five binaries fit in one package.
+  local crate small=()
+  for crate in aho-corasick clap_builder regex-automata regex-syntax; do
+    small+=(--config "profile.release.package.$crate.opt-level='z'")
+  done
   # RUSTC_BOOTSTRAP lets a stable cargo accept -Zbuild-std.
   PATH=$TOOLS/rust-cross/bin:$TOOLS/zig/bin:$PATH RUSTC_BOOTSTRAP=1 \
     CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
-    cargo-zigbuild "$command" -Zbuild-std --release --locked --target "$target" --target-dir "$CROSS_DIR" "$@"
+    cargo-zigbuild "$command" -Zbuild-std --release --locked --target "$target" --target-dir "$CROSS_DIR" \
+    "${small[@]}" "$@"
 }

@@ -34,7 +34,8 @@ rm -rf "$stage/package/bin"
 for row in "${systems[@]}"; do
   system=${row%=*} target=${row#*=} binary=pi-cwd
   [[ $system != win32-* ]] || binary=pi-cwd.exe
-  cross_cargo zigbuild "$target"
+  # Optimising the whole program at once makes it smaller. It is too slow for everyday builds.
+  cross_cargo rustc "$target" --bin pi-cwd -- -Clto=fat -Ccodegen-units=1
   install -D --mode 755 "$CROSS_DIR/$target/release/$binary" "$stage/package/bin/$system/$binary"
 
   name=pi-cwd-$version-$target
