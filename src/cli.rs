@@ -1,13 +1,21 @@
 //! Every command and flag. `docs/commands.md` is checked against this.
+//!
+//! The public types keep the shape of the first release. What came later is added to the command that
+//! they build, and `cmd::main` reads it from the matches.
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+
+pub(crate) const ADOPT: &str = "adopt";
+pub(crate) const RECURSIVE: &str = "recursive";
 
 /// Move a session of the pi coding agent to another working directory
 #[derive(Debug, Parser)]
 #[command(name = "pi-cwd", bin_name = "pi-cwd", version, max_term_width = 100)]
-#[command(after_help = "Inside pi, type /cwd PATH.\n\nExample:\n  pi-cwd mv --from ~/code/app ~/projects/app")]
+#[command(subcommands = [Adopt::command()])]
+#[command(after_help = "Inside pi, type /cwd PATH.\n\nAfter renaming a project, run this in it:\n  pi-cwd adopt")]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -24,37 +32,47 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Move one session, or all the sessions of a project
-    #[command(override_usage = "pi-cwd mv [OPTIONS] <SESSION> <DIR>\n       pi-cwd mv [OPTIONS] --from <OLD> <NEW>")]
+    /// Move sessions to a directory, or all the sessions of a project to its new path
+    #[command(display_order = 1)]
+    #[command(override_usage = "pi-cwd mv [OPTIONS] <SESSION>... <DIR>\n       pi-cwd mv [OPTIONS] --from <OLD> <NEW>")]
     #[command(after_help = "Examples:\n  pi-cwd mv 019e742e ~/code/api\n  pi-cwd mv --from ~/code/app ~/projects/app")]
     Mv(Mv),
     /// List sessions, newest first
+    #[command(display_order = 3, arg = recursive())]
     #[command(after_help = "Example:\n  pi-cwd ls --orphans")]
     Ls(Ls),
-    /// Take back the last move made from the shell, keeping what was said since
+    /// Undo the last mv or adopt, and keep what was said since
+    #[command(display_order = 4)]
     #[command(after_help = "Example:\n  pi-cwd undo --dry-run")]
     Undo(Change),
-    /// Find problems in the session store, each with the command that mends it
+    /// Find problems in the session store, each with the command that fixes it
+    #[command(display_order = 5)]
     #[command(after_help = "Example:\n  pi-cwd doctor --fix")]
     Doctor(Doctor),
-    /// Print the calling session's directory
+    /// For scripts: print the directory of the session that runs the script
+    #[command(display_order = 9)]
     #[command(after_help = "Example:\n  cd \"$(pi-cwd root)\"")]
     Root(Caller),
-    /// Read, write, list or remove a file under the calling session's root, within a policy
+    /// For scripts: read, write, list or remove a file in that directory, if a policy allows it
+    #[command(display_order = 10)]
     #[command(after_help = "Example:\n  pi-cwd fs read docs/plan.md --policy policy.json")]
     Fs(Fs),
-    /// Print the directories that Tab offers in /cwd, one a line
+    /// For scripts: print the directories that Tab offers in /cwd, one on each line
+    #[command(display_order = 11)]
     #[command(after_help = "Example:\n  pi-cwd complete --cwd ~/code/app sr")]
     Complete(Complete),
-    /// Print a completion script for a shell
+    /// Print the script that lets your shell complete these commands
+    #[command(display_order = 8)]
     #[command(
         after_help = "Examples:\n  source <(pi-cwd completions bash)\n  source <(pi-cwd completions zsh)\n  pi-cwd completions fish | source"
     )]
     Completions { shell: Shell },
-    /// Put the extension into pi's agent dir, or upgrade it there
+    /// Add the /cwd command to pi, or upgrade it
+    #[command(display_order = 6)]
     #[command(after_help = "Example:\n  pi-cwd install")]
     Install,
-    /// Remove what `install` wrote
+    /// Remove the /cwd command from pi
+    #[command(display_order = 7)]
     #[command(after_help = "Example:\n  pi-cwd uninstall")]
     Uninstall,
     /// The helper that the extension starts
@@ -75,19 +93,99 @@ pub struct Change {
     pub dry_run: bool,
 }
 
-#[derive(Debug, Args)]
+/// `mv` with one session, or with `--from`.
+#[derive(Debug)]
 pub struct Mv {
-    /// A session file, an id, or the start of an id. With --from: NEW, which must exist
-    #[arg(value_name = "SESSION")]
     pub first: PathBuf,
-    /// The directory to move it to; created if missing
-    #[arg(required_unless_present = "from", conflicts_with = "from")]
     pub dir: Option<PathBuf>,
+    pub from: Option<String>,
+    pub change: Change,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct MvArgs {
+    /// A session's file, id, start of an id, or name; there may be several. With --from: NEW, which must exist
+    #[arg(value_name = "SESSION")]
+    pub(crate) first: PathBuf,
+    /// The directory to move to; created if missing
+    #[arg(required_unless_present = "from", conflicts_with = "from")]
+    pub(crate) dir: Option<PathBuf>,
+    /// With several sessions, the words from the third on. The last word of all is then the directory.
+    #[arg(hide = true, value_name = "DIR", conflicts_with = "from")]
+    pub(crate) more: Vec<PathBuf>,
     /// Move every session of OLD and of the directories below it; OLD need not exist
     #[arg(long, value_name = "OLD")]
-    pub from: Option<String>,
+    pub(crate) from: Option<String>,
+    /// With --from: if pi trusted OLD, let it trust NEW as well
+    #[arg(long, conflicts_with = "dir")]
+    pub(crate) trust: bool,
     #[command(flatten)]
-    pub change: Change,
+    pub(crate) change: Change,
+}
+
+impl Args for Mv {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        MvArgs::augment_args(command)
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        MvArgs::augment_args_for_update(command)
+    }
+}
+
+impl FromArgMatches for Mv {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        MvArgs::from_arg_matches(matches)?.narrow()
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        let mut args = MvArgs::from(&*self);
+        args.update_from_arg_matches(matches)?;
+        *self = args.narrow()?;
+        Ok(())
+    }
+}
+
+impl MvArgs {
+    /// Refuses what [`Mv`] has no room for. Dropping it would take the second session for the directory.
+    fn narrow(self) -> Result<Mv, clap::Error> {
+        if !self.more.is_empty() || self.trust {
+            return Err(clap::Error::raw(ErrorKind::UnknownArgument, "`Mv` holds one session, and no --trust"));
+        }
+        Ok(Mv { first: self.first, dir: self.dir, from: self.from, change: self.change })
+    }
+}
+
+impl From<&Mv> for MvArgs {
+    fn from(Mv { first, dir, from, change }: &Mv) -> Self {
+        let change = Change { dry_run: change.dry_run };
+        Self { first: first.clone(), dir: dir.clone(), more: Vec::new(), from: from.clone(), trust: false, change }
+    }
+}
+
+/// Find the sessions that a renamed or moved project left behind, and bring them to it
+#[derive(Debug, Parser)]
+#[command(name = ADOPT, display_order = 2)]
+#[command(after_help = "Examples:\n  pi-cwd adopt\n  pi-cwd adopt ~/projects --dry-run")]
+pub(crate) struct Adopt {
+    /// Where the project is now, or a directory above that [default: the current one]
+    pub(crate) dir: Option<PathBuf>,
+    /// Accept guesses without asking, except where there are several likely homes
+    #[arg(long)]
+    pub(crate) yes: bool,
+    /// If pi trusted the old directory, let it trust the new one as well
+    #[arg(long)]
+    pub(crate) trust: bool,
+    /// Accept only these guesses, and decline the others: a list of [OLD, NEW]
+    #[arg(long, hide = true, value_name = "JSON", conflicts_with = "yes")]
+    pub(crate) accept_only: Option<String>,
+    #[command(flatten)]
+    pub(crate) change: Change,
+}
+
+fn recursive() -> Arg {
+    let flag = Arg::new(RECURSIVE).long(RECURSIVE).action(ArgAction::SetTrue).conflicts_with_all(["all", "orphans"]);
+    flag.help("The sessions of the directories below DIR as well")
 }
 
 #[derive(Debug, Args)]
@@ -105,7 +203,7 @@ pub struct Ls {
 
 #[derive(Debug, Args)]
 pub struct Doctor {
-    /// Mend what provably can be mended without loss
+    /// Fix the problems that can be fixed without losing anything
     #[arg(long)]
     pub fix: bool,
     #[command(flatten)]

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, ArgAction, Command, CommandFactory};
 use serde_json::json;
 
 use super::Output;
@@ -52,6 +52,16 @@ impl<'a> Line<'a> {
         line
     }
 
+    /// The argument that the next word is for. The last one may take many.
+    fn positional(&self) -> Option<&'a Arg> {
+        let takes_many = |arg: &&Arg| matches!(arg.get_action(), ArgAction::Append);
+        self.command.get_positionals().nth(self.positionals).or(self
+            .command
+            .get_positionals()
+            .last()
+            .filter(takes_many))
+    }
+
     fn option(&self, long: &str) -> Option<&'a Path> {
         self.options.iter().rfind(|(name, _)| *name == long).map(|(_, value)| Path::new(*value))
     }
@@ -71,13 +81,18 @@ pub fn candidates(words: &[String], out: Output) -> Result<()> {
         found.extend(
             line.command
                 .get_arguments()
+                .filter(|arg| !arg.is_hide_set())
                 .filter_map(|arg| Some((format!("--{}", arg.get_long()?), help(arg.get_help())))),
         );
-    } else if let Some(arg) = line.pending.or(line.command.get_positionals().nth(line.positionals)) {
+    } else if let Some(arg) = line.pending.or(line.positional()) {
         found.extend(arg.get_possible_values().iter().map(|value| (value.get_name().to_owned(), String::new())));
         match arg.get_value_names().and_then(|names| names.first()).map(|name| name.as_str()) {
             Some("SESSION") if line.option("from").is_none() => {
                 (found, paths) = (sessions(&store, current)?, Some(":files"))
+            }
+            // After the first session comes another, or the directory. An id is offered once it is begun.
+            Some("DIR") if arg.is_positional() && line.command.get_name() == "mv" && is_id_start(current) => {
+                (found, paths) = (sessions(&store, current)?, Some(":directories"))
             }
             Some("OLD") => {
                 (found, paths) = (
@@ -90,16 +105,18 @@ pub fn candidates(words: &[String], out: Output) -> Result<()> {
             _ => {}
         }
     } else {
-        found.extend(
-            line.command
-                .get_subcommands()
-                .filter(|sub| !sub.is_hide_set())
-                .map(|sub| (sub.get_name().to_owned(), help(sub.get_about()))),
-        );
+        let mut commands: Vec<_> = line.command.get_subcommands().filter(|sub| !sub.is_hide_set()).collect();
+        commands.sort_by_key(|sub| sub.get_display_order());
+        found.extend(commands.iter().map(|sub| (sub.get_name().to_owned(), help(sub.get_about()))));
     }
     found.retain(|(value, _)| value.starts_with(current) && !value.contains(char::is_control));
     let lines = found.iter().map(|(value, description)| format!("{value}\t{}", show(description)));
     out.result(&found, || lines.chain(paths.map(str::to_owned)).collect())
+}
+
+/// pi's ids start with the time in hexadecimal, and so with a digit.
+fn is_id_start(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit())
 }
 
 fn sessions(store: &Store, prefix: &str) -> Result<Vec<(String, String)>> {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::output::{Output, Partial};
 use crate::cli::Doctor;
-use crate::doctor::{self, Problem};
+use crate::doctor::{self, Kind, Problem};
 use crate::error::Code;
 use crate::install::others;
 use crate::session::Store;
@@ -22,14 +22,17 @@ pub fn run(store: &Store, args: &Doctor, out: Output) -> Result<ExitCode> {
     warnings.iter().for_each(|warning| out.warn(warning));
     let mut problems = doctor::examine(store)?;
     problems.extend(others::problems(store)?);
-    for problem in &mut problems {
+    let mut vanished = doctor::vanished::grouped(&problems);
+    for problem in problems.iter_mut().chain(&mut vanished) {
         if let Some(rest) = problem.remedy.strip_prefix("pi-cwd ") {
             problem.remedy = format!("pi-cwd {}{rest}", store.flags);
         }
     }
 
-    let summary = if problems.is_empty() { "No problems".to_owned() } else { count(problems.len(), "problem") };
-    let error = (!problems.is_empty()).then(|| Code::Incomplete.because(&summary));
+    let for_people: Vec<_> =
+        problems.iter().filter(|problem| problem.kind != Kind::DirectoryGone).chain(&vanished).collect();
+    let summary = if problems.is_empty() { "No problems".to_owned() } else { count(for_people.len(), "problem") };
+    let error = (!problems.is_empty()).then(|| Code::Incomplete.because(count(problems.len(), "problem")));
     let findings = Partial { result: Findings { fixed: &fixed, problems: &problems }, error };
     let describe = |problem: &Problem| {
         if args.fix && args.change.dry_run && problem.is_fixable() {
@@ -42,9 +45,12 @@ pub fn run(store: &Store, args: &Doctor, out: Output) -> Result<ExitCode> {
         fixed
             .iter()
             .map(|problem| format!("fixed: {}", problem.message))
-            .chain(problems.iter().map(describe))
+            .chain(for_people.into_iter().map(describe))
             .chain([summary])
             .collect()
     })?;
+    if !vanished.is_empty() && !out.json {
+        out.note("hint: if `adopt` does not find where a directory went, `pi-cwd mv --from OLD NEW` tells it");
+    }
     Ok(findings.exit_code())
 }

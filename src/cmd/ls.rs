@@ -3,15 +3,16 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::Output;
 use super::directory::directory;
+use super::output::Output;
 use super::table::{self, Column};
 use crate::cli::Ls;
+use crate::moves::adopt::notice::LeftBehind;
 use crate::paths;
 use crate::session::Store;
 use crate::session::listing::{self, Filter, Row};
 use crate::target::complete::abbreviate;
-use crate::text::show;
+use crate::text::{quote, show};
 
 const COLUMNS: [(&str, Column); 6] = [
     ("ID", Column::Fixed),
@@ -22,16 +23,31 @@ const COLUMNS: [(&str, Column); 6] = [
     ("NAME", Column::KeepStart),
 ];
 
-pub fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
+/// Whose sessions are listed, where a directory is given.
+#[derive(Clone, Copy)]
+pub(super) enum Reach {
+    Directory,
+    Below,
+}
+
+pub(super) fn run(store: &Store, args: &Ls, reach: Reach, out: Output) -> Result<()> {
     let dir = (!args.all && !args.orphans)
         .then(|| paths::real(&directory(store, args.dir.as_deref().unwrap_or(".".as_ref()))?))
         .transpose()?;
     let filter = dir.as_deref().map_or(if args.orphans { Filter::Orphans } else { Filter::All }, Filter::Directory);
-    let rows = listing::list(store, &filter)?;
+    let rows = match (&dir, reach) {
+        (Some(dir), Reach::Below) => listing::list_below(store, dir)?,
+        _ => listing::list(store, &filter)?,
+    };
+    let left_behind = dir.as_deref().filter(|_| !out.json).and_then(|dir| {
+        let sentence = LeftBehind::find(store, dir)?.sentence;
+        Some(format!("{sentence}\nhint: to bring them here: pi-cwd {}adopt {}", store.flags, quote(dir)))
+    });
     if rows.is_empty() && !out.json {
         out.note(&match filter {
             Filter::Directory(dir) => {
-                format!("No sessions in {}\nhint: `pi-cwd ls --all` lists those of every directory", show(dir))
+                let hint = "hint: `pi-cwd ls --all` lists those of every directory";
+                format!("No sessions in {}\n{}", show(dir), left_behind.as_deref().unwrap_or(hint))
             }
             Filter::Orphans => "No session's directory is gone".to_owned(),
             _ => format!("No sessions in {}", show(&store.agent_dir)),
@@ -42,7 +58,9 @@ pub fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
         (Timestamp::now(), console::Term::stdout().size_checked().map(|(_, columns)| usize::from(columns)));
     out.result(&rows, || {
         table::render(&COLUMNS, rows.iter().map(|row| cells(row, now, width.is_some())).collect(), width)
-    })
+    })?;
+    left_behind.iter().for_each(|notice| out.note(notice));
+    Ok(())
 }
 
 fn cells(row: &Row, now: Timestamp, on_terminal: bool) -> [String; 6] {

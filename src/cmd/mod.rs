@@ -1,5 +1,6 @@
 //! One file for each subcommand: from arguments, through a library call, to output.
 
+mod adopt;
 mod complete;
 mod completions;
 mod directory;
@@ -15,5 +16,5 @@ mod root;
 mod table;
 mod undo;
 
-pub use self::dispatch::run;
+pub use self::dispatch::{main, run};
 pub use self::output::Output;

@@ -1,32 +1,77 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::directory::directory;
-use super::{Output, report};
-use crate::cli::Mv;
-use crate::error::Failure;
+use super::directory::{directory, target_directory};
+use super::output::Output;
+use super::report::{self, Ending};
+use crate::cli::MvArgs;
+use crate::error::{Code, Failure};
 use crate::moves::mover::Mover;
-use crate::moves::project;
 use crate::moves::report::{Moved, Status};
-use crate::session::{Store, find};
+use crate::moves::trust_decisions::Grants;
+use crate::moves::{project, several};
+use crate::paths;
+use crate::session::find::{self, Found};
+use crate::session::{Store, listing, store};
 use crate::target::{Target, suggest};
-use crate::text::show;
+use crate::text::{quote, show};
 
-pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
+pub(super) fn run(store: &Store, args: &MvArgs, out: Output) -> Result<ExitCode> {
     let mover = report::start(store, &args.change, out)?;
-    match (&args.from, &args.dir) {
-        (_, Some(dir)) => one(mover, &args.first.to_string_lossy(), dir, out).map(|()| ExitCode::SUCCESS),
-        (old, None) => {
-            let new = Target::existing(&directory(store, &args.first)?);
-            let new = new.map_err(|error| {
-                Failure::of(&error).hint("NEW must be a directory: move the project first, then its sessions")
-            })?;
-            report::print(project::move_project(mover, old.as_deref().unwrap_or_default(), &new)?, out)
-        }
+    let mut words: Vec<&PathBuf> = [&args.first].into_iter().chain(&args.dir).chain(&args.more).collect();
+    let dir = words.pop().unwrap_or(&args.first);
+    if words.is_empty() {
+        let new = Target::existing(&target_directory(store, dir)?).map_err(|error| {
+            Failure::of(&error).hint("NEW must be a directory: move the project first, then its sessions")
+        })?;
+        let report = project::move_renamed(
+            mover,
+            args.from.as_deref().unwrap_or_default(),
+            &new,
+            Grants::from_flag(args.trust),
+        )?;
+        return report::print(store, report, Ending::WithUndo, out);
     }
+
+    let sessions: Vec<_> = words.iter().map(|typed| session(&mover, typed, dir)).collect::<Result<_>>()?;
+    let target = Target::typed(&target_directory(store, dir)?)?;
+    let slip = suggest::near_match(&target, &store.launch_dir)
+        .map(|near| format!("{} did not exist; did you mean {}?", show(&target.dir), show(near)));
+    if let [found] = &sessions[..] {
+        return one(mover, found, &target, slip, out).map(|()| ExitCode::SUCCESS);
+    }
+    let mut report = several::move_several(mover, sessions, &target)?;
+    report.warnings.extend(slip);
+    report::print(store, report, Ending::WithUndo, out)
+}
+
+/// The session that `typed` means: a file or an id, or else a name. `dir` is where it is to go.
+fn session(mover: &Mover, typed: &Path, dir: &Path) -> Result<Found> {
+    let (store, text) = (mover.store, typed.to_string_lossy());
+    let failure = match find::find(store, &mover.open, &text) {
+        Ok(found) => return Ok(found),
+        Err(error) => Failure::of(&error),
+    };
+    let local = directory(store, typed).unwrap_or_default();
+    if failure.code != Code::NotFound && !(failure.code == Code::NotASession && local.is_dir()) {
+        bail!(failure);
+    }
+    let old = if paths::is_windows(&text) { text.clone() } else { local.to_string_lossy() };
+    let cwds = || store::scan(store.folders([])).filter_map(|session| session.header.cwd);
+    let is_project = !old.is_empty() && cwds().any(|cwd| paths::below(&old, &cwd).is_some());
+    if !is_project && let Some(found) = find::only(&text, listing::named(store, &text)?, "give the id")? {
+        return Ok(found);
+    }
+    if !is_project && !local.is_dir() {
+        bail!(failure);
+    }
+    let message =
+        if local.is_dir() { failure.message } else { format!("{} was a directory, not a session", show(&*old)) };
+    let hint = format!("to move all its sessions: pi-cwd {}mv --from {} {}", store.flags, quote(typed), quote(dir));
+    bail!(failure.code.because(message).hint(hint))
 }
 
 #[derive(Serialize)]
@@ -38,12 +83,9 @@ struct OneMoved<'a> {
     resume: &'a str,
 }
 
-fn one(mut mover: Mover, session: &str, dir: &Path, out: Output) -> Result<()> {
+fn one(mut mover: Mover, found: &Found, target: &Target, slip: Option<String>, out: Output) -> Result<()> {
     let store = mover.store;
-    let found = find::find(store, &mover.open, session)?;
-    let target = Target::typed(&directory(store, dir)?)?;
-    let near = suggest::near_match(&target, &store.launch_dir);
-    mover.move_one(&found, &target)?;
+    mover.move_one(found, target)?;
     let mut report = mover.finish()?;
     report.warnings.iter().for_each(|warning| out.warn(warning));
     if let Some(failed) = report.failed.pop() {
@@ -57,9 +99,7 @@ fn one(mut mover: Mover, session: &str, dir: &Path, out: Output) -> Result<()> {
         session.path.clone()
     };
     let resume = store.resume_command(&target.dir, &file, &session.id);
-    if let Some(near) = near {
-        out.warn(&format!("{} did not exist; did you mean {}?", show(&target.dir), show(near)));
-    }
+    slip.iter().for_each(|warning| out.warn(warning));
     out.result(&OneMoved { session, created, repointed: report.repointed, resume: &resume }, || {
         let mut lines = vec![
             report::line(session)

@@ -1,6 +1,6 @@
-//! What `mv` and `undo` share: the progress bar, and the account of what moved.
+//! What `mv`, `adopt` and `undo` share: the progress bar, and the account of what moved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -11,9 +11,13 @@ use crate::cli::Change;
 use crate::error::{Code, Failure};
 use crate::interrupt;
 use crate::moves::mover::Mover;
-use crate::moves::report::{Moved, Report, Status};
+use crate::moves::report::{Moved, NOTE, Report, Status};
 use crate::session::Store;
 use crate::text::{count, show};
+
+/// From so many sessions on, or so many directories, the account ends with a total.
+const LARGE_MOVE_SESSIONS: usize = 10;
+const LARGE_MOVE_DIRS: usize = 4;
 
 pub fn start<'a>(store: &'a Store, change: &Change, out: Output) -> Result<Mover<'a>> {
     let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
@@ -48,33 +52,62 @@ fn sentence(status: Status, what: &str, place: &str) -> String {
     }
 }
 
-/// One line for each directory, and one for each session that a pi has open.
-pub fn print(report: Report, out: Output) -> Result<ExitCode> {
-    report.warnings.iter().for_each(|warning| out.warn(warning));
-    report
-        .failed
-        .iter()
-        .for_each(|failed| out.note(&format!("error: {}: {}", show(&failed.path), failed.error.explained())));
+/// How the account of a large move ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    TotalOnly,
+    WithUndo,
+}
+
+pub(super) fn print(store: &Store, report: Report, ending: Ending, out: Output) -> Result<ExitCode> {
+    let partial = Partial { result: &report, error: tell_trouble(&report, out) };
+    out.result(&partial, || {
+        let is_nothing = report.sessions.is_empty() && partial.error.is_none();
+        let nothing = is_nothing.then(|| "Nothing was left to move".to_owned());
+        lines(store, &report, ending).into_iter().chain(nothing).collect()
+    })?;
+    Ok(partial.exit_code())
+}
+
+/// Prints the warnings and errors, and returns the failure of the command as a whole.
+pub(super) fn tell_trouble(report: &Report, out: Output) -> Option<Failure> {
+    for warning in &report.warnings {
+        if warning.starts_with(NOTE) { out.note(warning) } else { out.warn(warning) }
+    }
+    for failed in &report.failed {
+        out.note(&format!("error: {}: {}", show(&failed.path), failed.error.explained()));
+    }
     let interruption = interrupt::check().err().map(|error| Failure::of(&error));
     if let Some(interruption) = interruption.as_ref().filter(|_| !out.json) {
         out.note(&format!("error: {}", interruption.explained()));
     }
     let incomplete = Code::Incomplete.because(format!("{} could not be moved", count(report.failed.len(), "session")));
-    let error = interruption.or((!report.failed.is_empty()).then_some(incomplete));
-    let partial = Partial { result: &report, error };
-    out.result(&partial, || {
-        let mut groups: BTreeMap<_, usize> = BTreeMap::new();
-        report
-            .sessions
-            .iter()
-            .filter(|session| session.pid.is_none())
-            .for_each(|session| *groups.entry((place(session), session.status)).or_default() += 1);
-        let closed =
-            groups.iter().map(|((place, status), sessions)| sentence(*status, &count(*sessions, "session"), place));
-        let open = report.sessions.iter().filter(|session| session.pid.is_some()).map(line);
-        let nothing =
-            (report.sessions.is_empty() && partial.error.is_none()).then(|| "Nothing was left to move".to_owned());
-        closed.chain(open).chain(repointed(report.repointed)).chain(nothing).collect()
-    })?;
-    Ok(partial.exit_code())
+    interruption.or((!report.failed.is_empty()).then_some(incomplete))
+}
+
+/// One line for each directory, and one for each session that a pi has open.
+pub(super) fn lines(store: &Store, report: &Report, ending: Ending) -> Vec<String> {
+    let (open, closed): (Vec<_>, Vec<_>) = report.sessions.iter().partition(|session| session.pid.is_some());
+    let mut groups: BTreeMap<_, usize> = BTreeMap::new();
+    closed.iter().for_each(|session| *groups.entry((place(session), session.status)).or_default() += 1);
+    let closed =
+        groups.iter().map(|((place, status), sessions)| sentence(*status, &count(*sessions, "session"), place));
+    let lines = closed.chain(open.into_iter().map(line)).chain(repointed(report.repointed));
+    lines.chain(total(store, report, ending)).collect()
+}
+
+fn total(store: &Store, report: &Report, ending: Ending) -> Option<String> {
+    let moved = report.sessions.iter().filter(|session| matches!(session.status, Status::Moved | Status::Planned));
+    let moved: Vec<_> = moved.collect();
+    let dirs = moved.iter().map(|session| &session.cwd).collect::<BTreeSet<_>>().len();
+    if moved.len() < LARGE_MOVE_SESSIONS && dirs < LARGE_MOVE_DIRS {
+        return None;
+    }
+    let (sessions, dirs) =
+        (count(moved.len(), "session"), format!("{dirs} director{}", if dirs == 1 { "y" } else { "ies" }));
+    Some(match ending {
+        _ if moved[0].status == Status::Planned => format!("In all, {sessions} would move to {dirs}."),
+        Ending::TotalOnly => format!("In all, {sessions} moved to {dirs}."),
+        Ending::WithUndo => format!("In all, {sessions} moved to {dirs}. To reverse this: pi-cwd {}undo", store.flags),
+    })
 }

@@ -1,7 +1,7 @@
 //! What can be wrong in a store. Reads only.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -76,12 +76,16 @@ fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
             );
             problems.push(if compare::covers(best, copy)? {
                 let mv = Plan::rewrite(copy, copy.path.clone(), best.header.line.clone())?.mv;
-                let repair = Repair::Merge(Move { dest: best.path.clone(), ..mv });
+                let exists = |dir: &&Path| dir.is_absolute() && dir.is_dir();
+                let then_to = copy.cwd().filter(exists).filter(|_| best.cwd().filter(exists).is_none());
+                let outlook = then_to.map(|dir| format!(", and belongs in {}", show(dir))).unwrap_or_default();
+                let mv = Move { dest: best.path.clone(), ..mv };
+                let repair = Repair::Merge { mv, then_to: then_to.map(Path::to_owned) };
                 let is_open = survey.open.has(&copy.path, &copy.header.id);
                 survey.fixable(
                     Kind::Duplicate,
                     &copy.path,
-                    format!("{both}; the second holds all of the first"),
+                    format!("{both}; the second holds all of the first{outlook}"),
                     if is_open { copy } else { best },
                     repair,
                 )
@@ -126,31 +130,28 @@ fn misfiled(survey: &Survey) -> Result<Vec<Problem>> {
 /// A parent that was deleted is no problem: there is nothing to fix.
 fn moved_parents(survey: &Survey) -> Result<Vec<Problem>> {
     let by_name = survey.by_name();
-    let mut problems = Vec::new();
-    for fork in &survey.sessions {
-        let Some(named) = &fork.header.parent else { continue };
-        if let Some([parent]) = by_name.get(paths::last_component(named)).map(Vec::as_slice)
-            && forks::names_old_path(fork, &parent.header.id, None, &parent.path)
-        {
-            let message = format!("the parent of the fork {} is now {}", show(&fork.path), show(&parent.path));
-            problems.push(survey.fixable(
-                Kind::ParentMoved,
-                &fork.path,
-                message,
-                fork,
-                Repair::Rewrite(Plan::repoint(fork, &parent.path)?),
-            ));
-        }
-    }
-    Ok(problems)
+    let forks = survey.sessions.iter().filter_map(|fork| {
+        let [parent] = by_name.get(paths::last_component(fork.header.parent.as_ref()?))?[..] else { return None };
+        forks::names_old_path(fork, &parent.header.id, None, &parent.path).then(|| ("fork", fork, parent.path.clone()))
+    });
+    let subagents =
+        survey.nested.iter().filter_map(|nested| Some(("subagent's session", &nested.session, nested.moved_parent()?)));
+    let problem = |(what, child, parent): (&str, &Session, PathBuf)| {
+        let message = format!("the parent of the {what} {} is now {}", show(&child.path), show(&parent));
+        let repair = Repair::Rewrite(Plan::repoint(child, &parent)?);
+        Ok(survey.fixable(Kind::ParentMoved, &child.path, message, child, repair))
+    };
+    forks.chain(subagents).map(problem).collect()
 }
 
 fn gone_directories(survey: &Survey) -> Result<Vec<Problem>> {
     let mut by_dir: BTreeMap<&Path, usize> = BTreeMap::new();
-    survey.sessions.iter().filter_map(Session::cwd).for_each(|cwd| *by_dir.entry(cwd).or_default() += 1);
+    let all = survey.sessions.iter().chain(survey.nested.iter().map(|nested| &nested.session));
+    all.filter_map(Session::cwd).for_each(|cwd| *by_dir.entry(cwd).or_default() += 1);
     let problem = |(dir, sessions): (&Path, usize)| {
         let message = format!("{} is gone, and has {}", show(dir), count(sessions, "session"));
-        Problem::new(Kind::DirectoryGone, dir, message, format!("pi-cwd mv --from {} NEW", quote(dir)))
+        let remedy = format!("pi-cwd mv --from {} NEW", quote(dir));
+        Problem { sessions, ..Problem::new(Kind::DirectoryGone, dir, message, remedy) }
     };
     Ok(by_dir.into_iter().filter(|(dir, _)| !dir.is_dir()).map(problem).collect())
 }

@@ -5,6 +5,7 @@ mod fragments;
 mod problem;
 mod repair;
 mod survey;
+pub(crate) mod vanished;
 
 pub use self::checks::examine;
 pub use self::problem::{Kind, Problem};

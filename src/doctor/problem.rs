@@ -27,24 +27,39 @@ pub struct Problem {
     pub remedy: String,
     #[serde(skip)]
     pub(super) repair: Option<Repair>,
+    /// How many sessions a directory that is gone has.
+    #[serde(skip)]
+    pub(super) sessions: usize,
 }
 
 #[derive(Debug)]
 pub(super) enum Repair {
     Recover,
-    Rejoin { survivor: PathBuf },
-    Merge(Move),
+    Rejoin {
+        survivor: PathBuf,
+    },
+    /// `then_to` is the dropped copy's directory, if that exists and the survivor's does not.
+    Merge {
+        mv: Move,
+        then_to: Option<PathBuf>,
+    },
     Rewrite(Plan),
 }
 
 impl Problem {
     /// A problem that is the user's to fix.
     pub fn new(kind: Kind, path: &Path, message: String, remedy: String) -> Self {
-        Self { kind, path: path.to_owned(), message, remedy, repair: None }
+        Self { kind, path: path.to_owned(), message, remedy, repair: None, sessions: 0 }
     }
 
     pub fn is_fixable(&self) -> bool {
         self.repair.is_some()
+    }
+
+    /// For a duplicate whose survivor has to move: the file that is dropped, the survivor, and its directory to be.
+    pub(super) fn survivor_and_home(&self) -> Option<(PathBuf, PathBuf, PathBuf)> {
+        let Some(Repair::Merge { mv, then_to: Some(dir) }) = &self.repair else { return None };
+        Some((self.path.clone(), mv.dest.clone(), dir.clone()))
     }
 
     pub(super) fn bytes_to_copy(&self) -> u64 {
@@ -55,7 +70,7 @@ impl Problem {
 impl Repair {
     pub(super) fn mv(&self) -> Option<&Move> {
         match self {
-            Self::Merge(mv) => Some(mv),
+            Self::Merge { mv, .. } => Some(mv),
             Self::Rewrite(plan) => Some(plan.mv()),
             Self::Recover | Self::Rejoin { .. } => None,
         }

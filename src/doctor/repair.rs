@@ -14,14 +14,16 @@ use crate::lease::stale;
 use crate::moves::forks::Forks;
 use crate::moves::recover;
 use crate::moves::runner::{self, BatchLimit};
-use crate::session::Store;
+use crate::session::{Session, Store};
+use crate::target::Target;
 use crate::transaction::erase::{self, Piece};
 use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::Plan;
 use crate::transaction::{Outcome, Transaction};
 
 /// Returns the problems that were fixed, and warnings.
 pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<String>)> {
-    let (mut fixed, mut warnings) = (Vec::new(), Vec::new());
+    let (mut fixed, mut warnings) = (Vec::<Problem>::new(), Vec::new());
     stale::sweep(store);
     interrupt::install()?;
     let mut survey = Survey::take(store)?;
@@ -33,6 +35,7 @@ pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<String>)> {
         }
         let mut forks = Forks::default();
         survey.sessions.iter().for_each(|session| forks.note(session));
+        let homeless: Vec<_> = problems.iter().filter_map(Problem::survivor_and_home).collect();
         for mut batch in BatchLimit::split(problems, Problem::bytes_to_copy) {
             let done =
                 interrupt::deferred(|| repair(&StoreLock::acquire(store)?, &mut batch, &mut forks, &mut warnings));
@@ -41,6 +44,13 @@ pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<String>)> {
                 Err(error) => warnings.push(Failure::of(&error).explained()),
             }
             interrupt::check()?;
+        }
+        for (dropped, survivor, dir) in homeless {
+            if fixed.iter().any(|problem| problem.path == dropped) {
+                let moved = interrupt::deferred(|| move_survivor(store, &survivor, &dir, &mut forks));
+                warnings.extend(moved.unwrap_or_else(|error| vec![Failure::of(&error).explained()]));
+                interrupt::check()?;
+            }
         }
         survey = Survey::take(store)?;
     }
@@ -65,7 +75,7 @@ fn repair(
         match repair {
             Some(Repair::Recover) => done.extend((!problem.path.exists()).then(|| problem.path.clone())),
             Some(Repair::Rejoin { survivor }) => pieces.push((problem.path.as_path(), survivor)),
-            Some(Repair::Merge(mv)) => merges.push(mv),
+            Some(Repair::Merge { mv, .. }) => merges.push(mv),
             Some(Repair::Rewrite(plan)) => rewrites.push(plan),
             None => {}
         }
@@ -79,7 +89,7 @@ fn repair(
 
     let mut outcome = Outcome::default();
     if !merges.is_empty() {
-        outcome.absorb(runner::close(lock, Transaction::merge(lock, merges)?, forks));
+        outcome.absorb(runner::close(lock, Transaction::merge(lock, merges, None)?, forks));
     }
     if !rewrites.is_empty() {
         outcome.absorb(runner::run_batch(lock, rewrites, None, forks, &ProgressBar::hidden())?);
@@ -92,6 +102,18 @@ fn repair(
         }
     }
     Ok(done)
+}
+
+/// Moves the copy that was kept to `dir`, unless it has gone to another copy's directory. Returns warnings.
+fn move_survivor(store: &Store, survivor: &Path, dir: &Path, forks: &mut Forks) -> Result<Vec<String>> {
+    let lock = StoreLock::acquire(store)?;
+    let is_homeless = |session: &Session| !session.cwd().is_some_and(|cwd| cwd.is_absolute() && cwd.is_dir());
+    let Some(session) = Session::read_if_any(survivor)?.filter(is_homeless) else { return Ok(Vec::new()) };
+    let plan = Plan::to_target(store, &session, &Target::existing(dir)?, &[])?;
+    recover::all(&lock, None)?.ensure_settled(plan.mv())?;
+    let outcome = runner::run_batch(&lock, vec![plan], None, forks, &ProgressBar::hidden())?;
+    let failures = outcome.moves.into_iter().filter_map(|(_, result)| result.err());
+    Ok(failures.map(|failure| failure.explained()).chain(outcome.warnings).collect())
 }
 
 fn rejoin(fragments: &[(&Path, PathBuf)], warnings: &mut Vec<String>) -> Result<Vec<PathBuf>> {

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::problem::{Kind, Problem, Repair};
 use crate::paths::{self, folder_of};
+use crate::session::nested::Nested;
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store, store};
 use crate::transaction::journal;
@@ -17,6 +18,7 @@ pub(super) struct Survey<'a> {
     pub(super) store: &'a Store,
     pub(super) open: OpenSessions,
     pub(super) sessions: Vec<Session>,
+    pub(super) nested: Vec<Nested>,
     pub(super) headerless: Vec<PathBuf>,
 }
 
@@ -31,7 +33,9 @@ impl<'a> Survey<'a> {
                 Err(_) => headerless.extend(file.is_file().then_some(file)),
             }
         }
-        Ok(Self { store, open: OpenSessions::read(store)?, sessions, headerless })
+        let folders = sessions.chunk_by(|a, b| folder_of(&a.path) == folder_of(&b.path));
+        let nested = folders.flat_map(Nested::of_folder).filter(|own| !changing.contains(&own.session.path)).collect();
+        Ok(Self { store, open: OpenSessions::read(store)?, sessions, nested, headerless })
     }
 
     /// A problem that `--fix` fixes, as soon as no pi has `session` open.

@@ -1,4 +1,4 @@
-//! A fork names its parent by path, so it has to be told when the parent moves.
+//! A fork names its parent by path, so it has to be told when the parent moves. So does a subagent's session.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::paths::{self, folder_of};
+use crate::session::nested::Nested;
 use crate::session::open::OpenSessions;
 use crate::session::{Header, Session, Store, store};
 use crate::transaction::ensure_closed;
@@ -44,7 +45,9 @@ impl Forks {
 
     /// Whether any fork may name the session of `mv` as its parent.
     pub fn any_of(&self, mv: &Move) -> bool {
-        !self.of(mv).is_empty()
+        let has_subagents =
+            |file: &Path| Nested::of(file, &mv.id).iter().any(|own| own.session.header.parent.is_some());
+        !self.of(mv).is_empty() || (!mv.in_place() && (has_subagents(&mv.source) || has_subagents(&mv.dest)))
     }
 
     fn of(&self, mv: &Move) -> &[PathBuf] {
@@ -53,7 +56,9 @@ impl Forks {
 
     /// Each fork that names an old path of the `moved` sessions, with the plan that repoints it.
     pub(super) fn plans(&mut self, store: &Store, moved: &[&Move]) -> Result<Vec<(PathBuf, Result<Plan>)>> {
-        if self.by_parent.is_empty() {
+        let nested = moved.iter().filter(|mv| !mv.in_place()).flat_map(|mv| Nested::of(&mv.dest, &mv.id));
+        let subagents: Vec<_> = nested.filter_map(|nested| Some((nested.moved_parent()?, nested.session))).collect();
+        if self.by_parent.is_empty() && subagents.is_empty() {
             return Ok(Vec::new());
         }
         let is_fork = |mv: &&&Move| Header::parse(&mv.new_header).is_some_and(|header| header.parent.is_some());
@@ -61,7 +66,11 @@ impl Forks {
 
         let open = OpenSessions::read(store)?;
         let mut plans = Vec::new();
-        for mv in moved.iter().filter(|mv| self.any_of(mv) && mv.dest.exists()) {
+        for (parent, subagent) in subagents {
+            let plan = Plan::repoint(&subagent, &parent);
+            plans.push((subagent.path, plan.and_then(|plan| ensure_closed(&open, plan.mv(), None).map(|()| plan))));
+        }
+        for mv in moved.iter().filter(|mv| !self.of(mv).is_empty() && mv.dest.exists()) {
             for path in self.of(mv).iter().map(|path| self.moved.get(path).unwrap_or(path)) {
                 let plan = || -> Result<Option<Plan>> {
                     let Some(fork) = Session::read_if_any(path)? else { return Ok(None) };

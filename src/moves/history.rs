@@ -7,18 +7,49 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
+use crate::error::Code;
 use crate::lease::request::post;
 use crate::session::Store;
+use crate::text::show;
 use crate::transaction::erase;
-use crate::transaction::journal::{self, Record, Run};
+use crate::transaction::journal::{self, Kind, Record, Run};
 use crate::transaction::plan::Move;
-use crate::{owner, paths};
+use crate::{atomic, owner, paths};
 
 const FINISHED: &str = "finished";
 const ASKED: &str = "asked";
+const NOTE_FORMAT: u32 = 1;
+
+/// What a command changed besides session headers. The first release passes these files over.
+#[derive(Clone, Copy)]
+pub(super) enum NoteKind {
+    /// Entries added to pi's `trust.json`.
+    Trust,
+    /// Backups of copies that gave way to longer ones.
+    Copies,
+}
+
+impl NoteKind {
+    const ALL: [Self; 2] = [Self::Trust, Self::Copies];
+
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Trust => "trust",
+            Self::Copies => "copies",
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Note<T> {
+    format: u32,
+    run: Run,
+    content: T,
+}
 
 /// What the last shell command did.
 pub struct Last {
@@ -84,6 +115,45 @@ pub(super) fn note_asked(store: &Store, asked: &Asked) -> Result<PathBuf> {
     Ok(file)
 }
 
+/// Call this before the change that `content` describes.
+pub(super) fn write_note(store: &Store, run: &Run, kind: NoteKind, content: &impl Serialize) -> Result<()> {
+    let file = folder(store, run).join(journal::unique_name()).with_extension(kind.extension());
+    let bytes = serde_json::to_vec(&Note { format: NOTE_FORMAT, run: run.clone(), content })?;
+    owner::create_dirs(&folder(store, run))?;
+    atomic::write(&file, &bytes[..], 0o600)
+}
+
+/// Each note's file and content, oldest first.
+pub(super) fn notes<T: DeserializeOwned>(store: &Store, run: &Run, kind: NoteKind) -> Result<Vec<(PathBuf, T)>> {
+    let mut files = paths::try_entries(&folder(store, run))?;
+    files.retain(|file| is_ours(file) && is(file, kind.extension()));
+    files.sort();
+    files.into_iter().map(|file| read_note(&file).map(|note| (file, note.content))).collect()
+}
+
+fn read_note<T: DeserializeOwned>(file: &Path) -> Result<Note<T>> {
+    let bytes = fs_err::read(file)?;
+    let unreadable = || format!("cannot read {}", show(file));
+    if serde_json::from_slice::<Note<IgnoredAny>>(&bytes).with_context(unreadable)?.format > NOTE_FORMAT {
+        bail!(Code::Refused.because(format!("{} was written by a newer pi-cwd", show(file))).hint("upgrade pi-cwd"));
+    }
+    serde_json::from_slice(&bytes).with_context(unreadable)
+}
+
+/// A command that has changed nothing else is then no longer the last one.
+pub(super) fn remove_note(file: &Path) -> Result<()> {
+    erase::scratch(file)?;
+    Ok(erase::empty_dirs([paths::folder_of(file).to_owned()].iter())?)
+}
+
+fn is_ours(file: &Path) -> bool {
+    file.file_stem().and_then(|name| journal::parts_of(name.to_str()?)).is_some()
+}
+
+fn is(file: &Path, kind: &str) -> bool {
+    file.extension().is_some_and(|own| own == kind)
+}
+
 /// Without the mark, repeating the command merely finds nothing left to do.
 pub(super) fn mark_finished(store: &Store, run: &Run) {
     let mark = folder(store, run).join(FINISHED);
@@ -124,21 +194,23 @@ pub(super) fn last(store: &Store) -> Result<Option<Last>> {
     let Some(id) = ids(store).pop() else { return Ok(None) };
     let dir = undo_dir(store).join(id);
     let mut files = paths::try_entries(&dir)?;
-    files.retain(|file| file.file_stem().and_then(|name| journal::parts_of(name.to_str()?)).is_some());
+    files.retain(|file| is_ours(file));
     files.sort();
 
     let (mut run, mut moves, mut created, mut asked) = (None, Vec::new(), BTreeSet::new(), Vec::new());
-    let is = |file: &Path, kind: &str| file.extension().is_some_and(|own| own == kind);
     for file in &files {
         if is(file, ASKED) {
             let note: Asked = serde_json::from_slice(&fs_err::read(file)?)?;
             run = Some(note.run.clone());
             asked.push(note);
+        } else if NoteKind::ALL.iter().any(|kind| is(file, kind.extension())) {
+            run = Some(read_note::<IgnoredAny>(file)?.run);
         } else if is(file, "json")
             && let Some(record) = Record::parse(&fs_err::read(file)?, file)?
         {
             run = record.run;
-            moves.extend(record.moves);
+            // A merge is reversed from its backup.
+            moves.extend(record.moves.into_iter().filter(|_| record.kind != Kind::Merge));
             created.extend(record.created);
         }
     }

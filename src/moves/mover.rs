@@ -20,6 +20,7 @@ use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
 use crate::target::Target;
 use crate::text::show;
+use crate::transaction::Outcome;
 use crate::transaction::journal::Run;
 use crate::transaction::lock::StoreLock;
 use crate::transaction::plan::{Move, Plan};
@@ -184,6 +185,11 @@ impl<'a> Mover<'a> {
         let run = self.run.as_ref();
         let outcome =
             history::remember(self.store, run, || runner::run_batch(lock, ready, run, forks, &self.progress))?;
+        self.absorb(outcome);
+        Ok(())
+    }
+
+    pub(super) fn absorb(&mut self, outcome: Outcome) {
         self.report.repointed += outcome.repointed;
         self.report.warnings.extend(outcome.warnings);
         for (mv, result) in outcome.moves {
@@ -192,7 +198,6 @@ impl<'a> Mover<'a> {
                 Err(failure) => self.fail(&mv.source, failure),
             }
         }
-        Ok(())
     }
 
     /// Runs `moves`, which moves many sessions. After Ctrl-C, the report says what had moved by then.
@@ -228,7 +233,7 @@ impl<'a> Mover<'a> {
         }
     }
 
-    fn note(&mut self, mv: Move, status: Status) {
+    pub(super) fn note(&mut self, mv: Move, status: Status) {
         // `undo` also gives forks that never moved their old headers back.
         if mv.only_repoints() {
             self.report.repointed += usize::from(status == Status::Moved);

@@ -6,6 +6,9 @@ use serde::Serialize;
 
 use crate::error::Failure;
 
+/// Starts a line among the warnings that only tells what else was done.
+pub(crate) const NOTE: &str = "note: ";
+
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub sessions: Vec<Moved>,

@@ -5,21 +5,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::copies::{Backup, Shorter};
 use super::forks::Forks;
 use super::history::{self, Asked, Last};
 use super::mover::Mover;
-use super::open_session;
-use super::report::{Moved, Report, Status};
+use super::report::{Moved, NOTE, Report, Status};
+use super::{open_session, renames, trust_decisions};
 use crate::error::Code;
 use crate::lease::ask::{self, Answer, Wish};
 use crate::lease::request::Reply;
 use crate::paths;
 use crate::session::header::BOM;
 use crate::session::open::OpenSessions;
-use crate::session::{Session, Store};
+use crate::session::{Session, Store, compare, nested};
 use crate::target::Target;
-use crate::text::show;
+use crate::text::{count, show};
 use crate::transaction::erase;
+use crate::transaction::journal::Run;
 use crate::transaction::plan::{Body, Move, Plan};
 
 pub fn undo(mover: Mover) -> Result<Report> {
@@ -34,10 +36,23 @@ pub fn undo(mover: Mover) -> Result<Report> {
         }
         // Read again, since a pi may have made its queued move just before it was told not to.
         let mut last = last_command(store)?;
-        reverse_all(mover, &net_moves(std::mem::take(&mut last.moves)))?;
+        let backups = Backup::all_of(store, &last.run)?;
+        let mut moves = net_moves(std::mem::take(&mut last.moves));
+        drop_reversed(&mut moves, &backups);
+        // A copy that was to move comes back first, since it may be a fork whose old header is among the moves.
+        restore(mover, &last.run, &backups, Shorter::Source)?;
+        if mover.dry_run {
+            moves.retain(|mv| mv.dest.exists() || backups.iter().all(|backup| backup.session() != mv.dest));
+        }
+        reverse_all(mover, &moves)?;
+        restore(mover, &last.run, &backups, Shorter::Dest)?;
         // While a pi has yet to move back, the record stays, in case that pi never does.
         let is_done = mover.report.sessions.iter().all(|session| session.status != Status::Queued);
         if is_done && !mover.dry_run && mover.report.failed.is_empty() {
+            trust_decisions::undo(mover, &last.run);
+        }
+        if is_done && !mover.dry_run && mover.report.failed.is_empty() {
+            renames::forget(store, &last.run)?;
             remove_created_dirs(store, &last)?;
             history::forget(store, &last.run)?;
         }
@@ -54,7 +69,8 @@ fn last_command(store: &Store) -> Result<Last> {
         );
     }
     let nothing = Code::NotFound.because("there is nothing to undo");
-    Ok(history::last(store)?.ok_or(nothing.hint("undo reverses the last `pi-cwd mv`; inside pi, use /cwd -"))?)
+    Ok(history::last(store)?
+        .ok_or(nothing.hint("undo reverses the last `pi-cwd mv` or `pi-cwd adopt`; inside pi, use /cwd -"))?)
 }
 
 /// Tells the pi in which a move may still be queued to drop it.
@@ -83,6 +99,48 @@ fn cancel(mover: &mut Mover, asked: &Asked) -> Result<()> {
     Ok(())
 }
 
+/// Brings back the shorter copies that gave way on one side.
+fn restore(mover: &mut Mover, run: &Run, backups: &[Backup], side: Shorter) -> Result<()> {
+    let folder = history::folder(mover.store, run);
+    let mut restored = HashSet::new();
+    for backup in backups.iter().filter(|backup| backup.shorter() == side) {
+        let file = backup.session();
+        if !paths::is_taken(file) || (mover.dry_run && side == Shorter::Dest) {
+            restored.insert(file);
+        }
+        if !mover.dry_run
+            && let Err(error) = backup.restore(&folder)
+        {
+            restored.remove(file);
+            mover.fail_unless_interrupted(file, error)?;
+        }
+    }
+    if !restored.is_empty() {
+        let verb = if mover.dry_run { "Would bring" } else { "Brought" };
+        let (sessions, place) = (count(restored.len(), "session"), if side == Shorter::Source { "old" } else { "new" });
+        mover.report.warnings.push(format!("{NOTE}{verb} back the other copy of {sessions} in the {place} place"));
+    }
+    Ok(())
+}
+
+/// Leaves out what cannot be told from a conflict or a loss, but only means that an earlier `undo` got that far.
+fn drop_reversed(moves: &mut Vec<Move>, backups: &[Backup]) {
+    let replaced: HashSet<_> = backups.iter().map(Backup::session).collect();
+    let both_are_back = |mv: &Move| {
+        let covers = || compare::covers(&Session::read(&mv.source)?, &Session::read(&mv.dest)?);
+        !mv.in_place() && replaced.contains(&*mv.dest) && covers().unwrap_or(false)
+    };
+    let sidecars_of = |mv: &Move| {
+        let folder = paths::folder_of(&mv.dest).to_owned();
+        nested::sidecars(&mv.dest, &mv.id).map(move |sidecar| folder.join(sidecar))
+    };
+    let sidecars: HashSet<_> =
+        moves.iter().filter(|mv| !mv.in_place() && mv.source.exists()).flat_map(sidecars_of).collect();
+    let went_back_in_sidecar =
+        |mv: &Move| mv.in_place() && mv.dest.ancestors().any(|dir| sidecars.contains(dir)) && !mv.dest.exists();
+    moves.retain(|mv| !both_are_back(mv) && !went_back_in_sidecar(mv));
+}
+
 fn reverse_all(mover: &mut Mover, moves: &[Move]) -> Result<()> {
     // Forks that the command rewrote get their own old headers back. Newer ones are repointed.
     let restored: HashSet<&Path> = moves.iter().flat_map(|mv| [&*mv.source, &*mv.dest]).collect();
@@ -92,7 +150,9 @@ fn reverse_all(mover: &mut Mover, moves: &[Move]) -> Result<()> {
     let bytes = moves.iter().filter_map(|mv| mv.dest.metadata().ok()).map(|metadata| metadata.len()).sum();
     mover.expect(moves.len(), bytes);
 
-    for mv in moves {
+    // A subagent's session gets its old header before its sidecar goes back.
+    let (in_place, others): (Vec<_>, Vec<_>) = moves.iter().partition(|mv| mv.in_place());
+    for mv in in_place.into_iter().chain(others) {
         match reverse(mover, mv) {
             Ok(Some(plan)) => mover.add(&mv.dest, Ok(plan))?,
             Ok(None) => {}

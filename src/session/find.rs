@@ -6,12 +6,14 @@ use anyhow::{Result, bail};
 
 pub use super::file::Found;
 use super::open::OpenSessions;
+use super::summary::Summary;
 use super::{Session, Store, store};
 use crate::error::Code;
 use crate::paths::{absolute, expand_home};
 use crate::text::{count, quote, show};
 
 const MAX_CANDIDATES_SHOWN: usize = 20;
+const MAX_TITLE_CHARS: usize = 60;
 
 pub fn find(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
     let file = absolute(expand_home(Path::new(typed)), &store.launch_dir);
@@ -54,12 +56,24 @@ pub fn by_id(store: &Store, open: &OpenSessions, id: &str, or_prefix: bool) -> R
     if !or_prefix || matches.iter().any(|found| found.id == id) {
         matches.retain(|found| found.id == id);
     }
+    only(id, matches, "give more of the id, or the file")
+}
+
+/// Fails with `hint` if `typed` matches more than one session.
+pub(crate) fn only(typed: &str, mut matches: Vec<Found>, hint: &str) -> Result<Option<Found>> {
     if matches.len() > 1 {
-        let mut cause = format!("{} matches {}:", show(id), count(matches.len(), "session"));
+        let mut cause = format!("{} matches {}:", show(typed), count(matches.len(), "session"));
         for found in matches.iter().take(MAX_CANDIDATES_SHOWN) {
-            cause += &format!("\n  {}  {}", show(&found.id), show(found.file.clone().unwrap_or_default()));
+            let file = found.file.clone().unwrap_or_default();
+            let title = title(&file).map(|title| format!("  {}", show(title))).unwrap_or_default();
+            cause += &format!("\n  {}{title}\n    {}", show(&found.id), show(file));
         }
-        bail!(Code::Ambiguous.because(cause).hint("give more of the id, or the file"));
+        bail!(Code::Ambiguous.because(cause).hint(hint));
     }
     Ok(matches.pop())
+}
+
+fn title(file: &Path) -> Option<String> {
+    let Summary { name, first_message } = Summary::read(&Session::read(file).ok()?).ok()?;
+    Some(name.or(first_message)?.chars().take(MAX_TITLE_CHARS).collect())
 }

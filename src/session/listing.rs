@@ -9,6 +9,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::file::Found;
 use super::open::OpenSessions;
 use super::summary::Summary;
 use super::{Session, Store, store};
@@ -43,6 +44,29 @@ pub struct Row {
 
 /// Newest first.
 pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
+    select(store, filter, paths::is_spelled_alike)
+}
+
+/// [`list`] for the real path `dir` and the directories below it.
+pub(crate) fn list_below(store: &Store, dir: &Path) -> Result<Vec<Row>> {
+    select(store, &Filter::Directory(dir), |dir, cwd| paths::below(dir, cwd).is_some())
+}
+
+/// The sessions that the user has given this name. Its case matters only if that tells sessions apart.
+pub(crate) fn named(store: &Store, name: &str) -> Result<Vec<Found>> {
+    let mut rows = list(store, &Filter::All)?;
+    rows.retain(|row| row.name.as_ref().is_some_and(|own| own.to_lowercase() == name.to_lowercase()));
+    if rows.iter().any(|row| row.name.as_deref() == Some(name)) {
+        rows.retain(|row| row.name.as_deref() == Some(name));
+    }
+    Ok(rows
+        .into_iter()
+        .map(|row| Found { id: row.id, file: Some(row.path), cwd: row.cwd.map(PathBuf::from) })
+        .collect())
+}
+
+/// `takes_in` says whether the filter's directory takes in a session's.
+fn select(store: &Store, filter: &Filter, takes_in: fn(&str, &str) -> bool) -> Result<Vec<Row>> {
     let own_folder = if let Filter::Directory(dir) = filter { Some(store.home(dir).dir) } else { None };
     let open = OpenSessions::read(store)?;
     let sessions = store::scan(store.folders(own_folder)).filter(|session| !open.is_second_name(session));
@@ -61,9 +85,7 @@ pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
         Filter::All => true,
         Filter::Orphans => is_orphan(session),
         Filter::Directory(dir) => match session.cwd() {
-            Some(cwd) => {
-                paths::is_spelled_alike(&real[cwd].as_deref().unwrap_or(cwd).to_string_lossy(), &dir.to_string_lossy())
-            }
+            Some(cwd) => takes_in(&dir.to_string_lossy(), &real[cwd].as_deref().unwrap_or(cwd).to_string_lossy()),
             None => paths::folder_of(&session.path) == store.default_folder(dir),
         },
         Filter::IdPrefix(prefix) => session.header.id.starts_with(prefix),

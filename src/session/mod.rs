@@ -7,9 +7,11 @@ pub mod find;
 pub mod header;
 pub(crate) mod lines;
 pub mod listing;
+pub(crate) mod nested;
 pub mod open;
 pub mod store;
 pub mod summary;
+pub(crate) mod touched;
 
 pub use self::file::Session;
 pub use self::header::Header;

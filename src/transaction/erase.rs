@@ -33,7 +33,7 @@ pub(super) fn carried(name: &Path, tail: &mut Tail, survivor: &Path) -> Result<(
 }
 
 /// A name for the same file as `survivor`, or a copy that is verified to add nothing to it.
-pub(super) fn covered(name: &Path, survivor: &Path) -> Result<()> {
+pub(crate) fn covered(name: &Path, survivor: &Path) -> Result<()> {
     let is_alias = paths::same_file(name, survivor);
     let is_needed = paths::same_name(name, survivor) || (is_alias && survivor.is_symlink());
     if is_needed || !(is_alias || compare::covers(&Session::read(survivor)?, &Session::read(name)?)?) {

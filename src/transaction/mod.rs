@@ -5,6 +5,7 @@
 //! holds everything. Nothing is deleted outside [`erase`].
 
 mod assess;
+pub(crate) mod backup;
 mod deferred_close;
 pub(crate) mod disk;
 pub(crate) mod erase;

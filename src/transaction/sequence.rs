@@ -53,9 +53,9 @@ impl Transaction {
     }
 
     /// Removes duplicates: each move's `source` gives way to its `dest`, which was there before and holds all of it.
-    pub(crate) fn merge(lock: &StoreLock, moves: Vec<Move>) -> Result<Settled> {
+    pub(crate) fn merge(lock: &StoreLock, moves: Vec<Move>, run: Option<Run>) -> Result<Settled> {
         let mut transaction =
-            Self::resume(OwnedRecord::write(lock.store, Record::new(Kind::Merge, None, Vec::new(), moves))?)?;
+            Self::resume(OwnedRecord::write(lock.store, Record::new(Kind::Merge, run, Vec::new(), moves))?)?;
         transaction.refuse_open(lock.store, None);
         for step in transaction.steps.iter_mut().filter(|step| step.failure.is_some()) {
             // No rollback may remove a file that was there before.

@@ -1,6 +1,5 @@
 //! The folders in which other extensions keep a session's data, beside its file.
 
-use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -10,22 +9,13 @@ use indicatif::ProgressBar;
 use super::{disk, erase};
 use crate::owner;
 use crate::paths::{self, folder_of};
-
-const ARTIFACTS: &str = "artifacts";
-/// These belong to all the sessions in a folder, whatever a session file is called.
-const SHARED: [&str; 2] = [ARTIFACTS, "subagent-artifacts"];
+use crate::session::nested::{self, ARTIFACTS};
 
 /// Moves `<file stem>/` and `artifacts/<id>/` from beside `from` to beside `to`, overwriting
 /// nothing. Returns what stayed because its name was taken. Safe to interrupt and repeat.
 pub fn merge(from: &Path, to: &Path, id: &str, temp: &Path) -> Result<Vec<PathBuf>> {
-    // Both names come from outside, and `..` must not lead anywhere.
-    let is_name = |name: &&OsStr| Path::new(name).file_name() == Some(name);
-    let own =
-        from.file_stem().filter(is_name).filter(|stem| !SHARED.iter().any(|shared| shared == stem)).map(PathBuf::from);
-    let artifacts = Some(OsStr::new(id)).filter(is_name).map(|id| Path::new(ARTIFACTS).join(id));
-
     let mut stayed = Vec::new();
-    for sidecar in own.into_iter().chain(artifacts) {
+    for sidecar in nested::sidecars(from, id) {
         let (old, new) = (folder_of(from).join(&sidecar), folder_of(to).join(&sidecar));
         if old.is_dir() && !paths::same_file(&old, &new) {
             disk::create_dirs(folder_of(&new))?;

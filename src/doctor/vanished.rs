@@ -1,0 +1,41 @@
+//! Directories that are gone, grouped for people: renaming one folder is one problem, however many projects it held.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::problem::{Kind, Problem};
+use crate::moves::old_path;
+use crate::paths;
+use crate::text::{count, quote, show};
+
+/// One problem for each group of those `problems` that are vanished directories.
+pub(crate) fn grouped(problems: &[Problem]) -> Vec<Problem> {
+    let mut groups: BTreeMap<&str, Vec<(&str, usize)>> = BTreeMap::new();
+    for problem in problems.iter().filter(|problem| problem.kind == Kind::DirectoryGone) {
+        let dir = problem.path.to_str().unwrap_or_default();
+        let outermost = old_path::ancestors(dir).take_while(|above| old_path::is_gone(above)).last();
+        groups.entry(outermost.unwrap_or(dir)).or_default().push((dir, problem.sessions));
+    }
+    groups.iter().map(|(outermost, dirs)| problem(outermost, dirs)).collect()
+}
+
+fn problem(outermost: &str, dirs: &[(&str, usize)]) -> Problem {
+    let holds_all = |above: &&str| dirs.iter().all(|(dir, _)| paths::below(above, dir).is_some());
+    let parent = old_path::ancestors(dirs[0].0).find(holds_all).unwrap_or(outermost);
+    let sessions = count(dirs.iter().map(|(_, sessions)| sessions).sum(), "session");
+    let spread = if dirs.len() > 1 { format!(" in {} directories", dirs.len()) } else { String::new() };
+    let message = format!("{} is gone, and has {sessions}{spread}", show(parent));
+    Problem::new(
+        Kind::DirectoryGone,
+        Path::new(parent),
+        message,
+        format!("pi-cwd adopt {}", quote(where_to_look(outermost))),
+    )
+}
+
+/// The home directory, unless the project was outside it, in a folder that is still there.
+fn where_to_look(outermost: &str) -> PathBuf {
+    let home = dirs::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| ".".into());
+    let holder = Path::new(outermost).parent().filter(|holder| holder.is_absolute() && holder.is_dir());
+    holder.filter(|holder| !holder.starts_with(&home) && !home.starts_with(holder)).map_or(home, Path::to_owned)
+}

@@ -1,0 +1,79 @@
+//! The quick look for sessions left behind, which pi takes when it starts, and `ls` too.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::homes::Effort;
+use super::search::find_pairs;
+use crate::moves::identity::digest;
+use crate::moves::old_path;
+use crate::moves::scan::Scan;
+use crate::session::{Session, Store, store};
+use crate::target::complete::abbreviate;
+use crate::text::{count, show};
+use crate::{owner, paths};
+
+/// Sessions that `adopt` would offer to bring to a directory.
+pub(crate) struct LeftBehind {
+    /// How many, and from where. It ends with a full stop, and does not say what to do.
+    pub(crate) sentence: String,
+    /// Exists once the user has been told of exactly these.
+    mark: PathBuf,
+}
+
+impl LeftBehind {
+    /// Reads only, and runs no program. It does not search below `dir`, so `adopt` may find more.
+    pub(crate) fn find(store: &Store, dir: &Path) -> Option<Self> {
+        let dir = paths::real(dir).ok().filter(|dir| dir.is_dir())?;
+        let (pairs, _) = find_pairs(store, &dir, &suspect_folders(store, &dir), Effort::Quick);
+        // Rivals claim the same sessions.
+        let mut by_old: BTreeMap<&str, usize> = BTreeMap::new();
+        let mut counted = BTreeSet::new();
+        for pair in pairs.iter().filter(|pair| counted.insert(pair.places.keys().collect::<Vec<_>>())) {
+            *by_old.entry(&pair.old).or_default() += pair.sessions;
+        }
+        let first = show(abbreviate(Path::new(by_old.keys().next()?)));
+        let from = match by_old.len() - 1 {
+            0 => first,
+            others => format!("{first} and {}", count(others, "other place")),
+        };
+        let sessions: usize = by_old.values().sum();
+        let verb = match (pairs.iter().all(|pair| pair.proven), sessions) {
+            (true, 1) => "was",
+            (true, _) => "were",
+            (false, _) => "may have been",
+        };
+        let sentence = format!("{} of this directory {verb} left behind in {from}.", count(sessions, "session"));
+        let finding = serde_json::to_string(&(&dir, &by_old)).ok()?;
+        Some(Self { sentence, mark: store.state_dir().join("told").join(format!("1-{}", digest(&finding))) })
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn was_told(&self) -> bool {
+        self.mark.exists()
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn remember_told(&self) -> Result<()> {
+        owner::create_dirs(paths::folder_of(&self.mark))?;
+        fs_err::write(&self.mark, "")?;
+        owner::hand_over(&self.mark);
+        Ok(())
+    }
+}
+
+/// The sessions of the folders that may hold orphans. A default folder is one directory's, so the header of
+/// its oldest session speaks for all. A custom folder is shared, and is read whole.
+fn suspect_folders(store: &Store, dir: &Path) -> Scan {
+    let has_orphans = |folder: &PathBuf| {
+        let mut cwds = store::files_in(folder).into_iter().filter_map(|file| Session::read(&file).ok()?.header.cwd);
+        cwds.next().is_some_and(|cwd| old_path::is_gone(&cwd))
+    };
+    let defaults = paths::entries(&store.sessions_dir()).map(|entry| entry.path()).filter(has_orphans);
+    let custom = Some(store.home(dir).dir).filter(|folder| !store.is_default_folder(folder));
+    let mut scan = Scan::default();
+    defaults.chain(custom).collect::<BTreeSet<_>>().iter().for_each(|folder| scan.read_folder(folder));
+    scan
+}

@@ -1,0 +1,210 @@
+//! A session that arrives where an earlier copy of it already is, as when another machine's sessions are
+//! copied over a second time. If one holds all of the other, the longer is kept, under the new header.
+//!
+//! The shorter one is deleted only while the longer is on the disk, and `undo` has a backup of it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+use serde::{Deserialize, Serialize};
+
+use super::history::{self, NoteKind};
+use super::mover::Mover;
+use super::recover;
+use super::report::Status;
+use super::runner::{self, BatchLimit};
+use crate::error::Failure;
+use crate::session::header::{CWD, with_field};
+use crate::session::nested::{self, Nested};
+use crate::session::open::OpenSessions;
+use crate::session::{Session, Store, compare};
+use crate::target::Target;
+use crate::transaction::journal::{self, Run};
+use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::{Move, Plan};
+use crate::transaction::{Outcome, Transaction, backup, ensure_closed, erase};
+use crate::{interrupt, owner, paths};
+
+/// Which of the two files is the shorter one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Shorter {
+    /// The one that was to move. So is one that is as long as the other.
+    Source,
+    Dest,
+}
+
+/// Two files of one session, of which one is verified to hold all of the other.
+pub(super) struct Copies {
+    mv: Move,
+    size: u64,
+    target: Target,
+    shorter: Shorter,
+}
+
+/// What `undo` needs to bring a shorter copy back.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Backup {
+    shorter: Shorter,
+    /// Each file, and the name of its backup in the command's folder. The session comes first, then the sidecars.
+    files: Vec<(PathBuf, String)>,
+}
+
+impl Copies {
+    pub(super) fn find(store: &Store, session: &Session, target: &Target) -> Option<Self> {
+        let dest = store.place_for(&session.path, &target.dir, session.cwd());
+        if dest.is_symlink() || session.path.is_symlink() || paths::same_file(&dest, &session.path) {
+            return None;
+        }
+        let there = Session::read(&dest).ok()?;
+        there.cwd().filter(|cwd| paths::same_dir(cwd, &target.dir))?;
+        let shorter = shorter_of(session, &there).ok()??;
+        let header = with_field(&session.header.line, CWD, &target.dir.to_string_lossy());
+        let mv = Move { dest, ..Plan::rewrite(session, session.path.clone(), header).ok()?.mv };
+        Some(Self { mv, size: session.size, target: target.clone(), shorter })
+    }
+
+    /// The sidecars of the two are going to be merged, so both are kept as well.
+    fn back_up(&self, folder: &Path) -> Result<Backup> {
+        let Move { source, dest, id, .. } = &self.mv;
+        let session = if self.shorter == Shorter::Source { source } else { dest };
+        let sidecars = nested::sidecar_files(source, id).chain(nested::sidecar_files(dest, id));
+        let keep = |file: PathBuf| {
+            let name = format!("{}.kept", journal::unique_name());
+            backup::keep(&file, &folder.join(&name)).map(|()| (file, name))
+        };
+        let files = [session.clone()].into_iter().chain(sidecars).map(keep).collect::<Result<_>>()?;
+        Ok(Backup { shorter: self.shorter, files })
+    }
+
+    /// Deletes the shorter files that are in the way. Returns the move that remains, unless it is a merge.
+    fn make_room(&self, store: &Store) -> Result<Option<Plan>> {
+        let Move { source, dest, id, .. } = &self.mv;
+        for nested in Nested::of(source, id) {
+            let (ours, Some(theirs)) = (&nested.session, Session::read_if_any(&nested.path_beside(dest))?) else {
+                continue;
+            };
+            match shorter_of(ours, &theirs)? {
+                Some(Shorter::Source) => erase::covered(&ours.path, &theirs.path)?,
+                Some(Shorter::Dest) => erase::covered(&theirs.path, &ours.path)?,
+                None => {}
+            }
+        }
+        if self.shorter == Shorter::Source {
+            return Ok(None);
+        }
+        erase::covered(dest, source)?;
+        Plan::to_target(store, &Session::read(source)?, &self.target, &[]).map(Some)
+    }
+}
+
+/// `None` if each holds something that the other lacks.
+fn shorter_of(source: &Session, dest: &Session) -> Result<Option<Shorter>> {
+    if compare::covers(dest, source)? {
+        return Ok(Some(Shorter::Source));
+    }
+    Ok(compare::covers(source, dest)?.then_some(Shorter::Dest))
+}
+
+/// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
+pub(super) fn keep_longer(mover: &mut Mover, all: Vec<Copies>) -> Result<()> {
+    let Some(run) = mover.run.clone().filter(|_| !mover.dry_run) else {
+        all.iter().for_each(|copies| mover.note(copies.mv.clone(), Status::Planned));
+        return Ok(());
+    };
+    for batch in BatchLimit::split(all, |copies| copies.size) {
+        interrupt::check()?;
+        let lock = StoreLock::acquire(mover.store);
+        match lock.and_then(|lock| interrupt::ignored(|| run_batch(mover, &lock, &run, &batch))) {
+            Ok(outcome) => mover.absorb(outcome),
+            Err(error) => {
+                interrupt::check()?;
+                batch.iter().for_each(|copies| mover.fail(&copies.mv.source, Failure::of(&error)));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[Copies]) -> Result<Outcome> {
+    let (store, mut outcome) = (mover.store, Outcome::default());
+    let (recovery, open) = (recover::all(lock, None)?, OpenSessions::read(store)?);
+    let folder = history::folder(store, run);
+    owner::create_dirs(&folder)?;
+    let (mut ready, mut backups) = (Vec::new(), Vec::new());
+    for copies in batch {
+        let checked = recovery.ensure_settled(&copies.mv).and_then(|()| ensure_closed(&open, &copies.mv, None));
+        match checked.and_then(|()| copies.back_up(&folder)) {
+            Ok(backup) => {
+                ready.push(copies);
+                backups.push(backup);
+            }
+            Err(error) => outcome.moves.push((copies.mv.clone(), Err(Failure::of(&error)))),
+        }
+    }
+    if ready.is_empty() {
+        erase::empty_dirs([&folder].into_iter())?;
+        return Ok(outcome);
+    }
+    history::write_note(store, run, NoteKind::Copies, &backups)?;
+
+    let (mut merges, mut plans) = (Vec::new(), Vec::new());
+    for copies in &ready {
+        match copies.make_room(store) {
+            Ok(Some(plan)) => plans.push(plan),
+            Ok(None) => merges.push(copies.mv.clone()),
+            Err(error) => outcome.moves.push((copies.mv.clone(), Err(Failure::of(&error)))),
+        }
+    }
+    let forks = mover.forks.get_or_insert_default();
+    // The moves go first: repointing a fork would change a header that one of these plans has read.
+    if !plans.is_empty() {
+        let moves: Vec<_> = plans.iter().map(|plan| plan.mv.clone()).collect();
+        absorb(&mut outcome, moves, runner::run_batch(lock, plans, Some(run), forks, &ProgressBar::hidden()));
+    }
+    if !merges.is_empty() {
+        let settled = Transaction::merge(lock, merges.clone(), Some(run.clone()));
+        absorb(&mut outcome, merges, settled.map(|settled| runner::close(lock, settled, forks)));
+    }
+
+    // A move that did not happen leaves both copies.
+    for (copies, backup) in ready.iter().zip(&backups) {
+        let has_failed = outcome.moves.iter().any(|(mv, result)| mv.source == copies.mv.source && result.is_err());
+        if has_failed && let Err(error) = backup.restore(&folder) {
+            let warning = format!("the shorter copy is missing until `pi-cwd undo`: {}", Failure::of(&error));
+            outcome.warnings.push(warning);
+        }
+    }
+    Ok(outcome)
+}
+
+/// Adds the outcome of `moves`, which all failed if their transaction could not begin.
+fn absorb(outcome: &mut Outcome, moves: Vec<Move>, result: Result<Outcome>) {
+    match result {
+        Ok(done) => outcome.absorb(done),
+        Err(error) => outcome.moves.extend(moves.into_iter().map(|mv| (mv, Err(Failure::of(&error))))),
+    }
+}
+
+impl Backup {
+    /// Those that `run` made, latest first.
+    pub(super) fn all_of(store: &Store, run: &Run) -> Result<Vec<Self>> {
+        let notes = history::notes::<Vec<Self>>(store, run, NoteKind::Copies)?;
+        Ok(notes.into_iter().flat_map(|(_, backups)| backups).rev().collect())
+    }
+
+    pub(super) fn shorter(&self) -> Shorter {
+        self.shorter
+    }
+
+    /// Where the shorter copy was.
+    pub(super) fn session(&self) -> &Path {
+        self.files.first().map_or(Path::new(""), |(file, _)| file)
+    }
+
+    /// Makes each file again that is missing. `folder` is the command's.
+    pub(super) fn restore(&self, folder: &Path) -> Result<()> {
+        self.files.iter().try_for_each(|(file, name)| backup::restore(&folder.join(name), file))
+    }
+}

@@ -1,0 +1,40 @@
+//! Keeping a file for `undo` before it gives way to a longer copy, and putting it back.
+
+use std::path::Path;
+
+use anyhow::Result;
+use fs_err::File;
+use indicatif::ProgressBar;
+
+use super::{disk, erase};
+use crate::paths::{self, folder_of};
+
+/// Gives the content of `file` the further name `backup`. Where a hard link can be made, that takes no space.
+pub(crate) fn keep(file: &Path, backup: &Path) -> Result<()> {
+    if std::fs::hard_link(file, backup).is_ok() { Ok(()) } else { copy(file, backup) }
+}
+
+/// Makes `file` again from `backup`, unless its name is taken. Safe to interrupt and repeat.
+pub(crate) fn restore(backup: &Path, file: &Path) -> Result<()> {
+    let temp = file.with_file_name(format!(".pi-cwd-{}.tmp", backup.file_name().unwrap_or_default().to_string_lossy()));
+    erase::scratch(&temp)?;
+    if paths::is_taken(file) {
+        return Ok(());
+    }
+    disk::create_dirs(folder_of(file))?;
+    // A link would tie the file to one that has moved elsewhere, and both would grow.
+    let result = copy(backup, &temp).and_then(|()| Ok(disk::publish(&temp, file)?));
+    if result.is_err() {
+        erase::scratch(&temp)?;
+    }
+    result?;
+    Ok(disk::sync_folder(folder_of(file))?)
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    let original = File::open(from)?;
+    let (metadata, copy) = (original.metadata()?, disk::create_private(to)?);
+    disk::copy(&original, 0..metadata.len(), &copy, &ProgressBar::hidden())?;
+    disk::imitate(&copy, &metadata)?;
+    Ok(copy.sync_all()?)
+}
