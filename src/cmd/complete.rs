@@ -1,7 +1,7 @@
 use anyhow::Result;
 
-use super::Output;
 use super::directory::directory;
+use super::output::Output;
 use crate::cli::Complete;
 use crate::paths;
 use crate::session::Store;

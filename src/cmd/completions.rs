@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::{Arg, ArgAction, Command, CommandFactory};
 use serde_json::json;
 
-use super::Output;
+use super::output::Output;
 use crate::cli::{Cli, Shell};
 use crate::session::Store;
 use crate::session::listing::{self, Filter};

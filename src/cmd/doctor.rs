@@ -50,7 +50,7 @@ pub fn run(store: &Store, args: &Doctor, out: Output) -> Result<ExitCode> {
             .collect()
     })?;
     if !vanished.is_empty() && !out.json {
-        out.note("hint: if `adopt` does not find where a directory went, `pi-cwd mv --from OLD NEW` tells it");
+        out.note("hint: if `adopt` does not find a project, give both paths to `pi-cwd mv --from`");
     }
     Ok(findings.exit_code())
 }

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Output;
+use super::output::Output;
 use crate::install::{Installation, State, VERSION, others};
 use crate::session::Store;
 use crate::text::show;

@@ -70,7 +70,10 @@ fn session(mover: &Mover, typed: &Path, dir: &Path) -> Result<Found> {
     }
     let message =
         if local.is_dir() { failure.message } else { format!("{} was a directory, not a session", show(&*old)) };
-    let hint = format!("to move all its sessions: pi-cwd {}mv --from {} {}", store.flags, quote(typed), quote(dir));
+    let make =
+        if target_directory(store, dir)?.is_dir() { String::new() } else { format!("mkdir -p {} && ", quote(dir)) };
+    let command = format!("{make}pi-cwd {}mv --from {} {}", store.flags, quote(typed), quote(dir));
+    let hint = format!("to move all its sessions: {command}");
     bail!(failure.code.because(message).hint(hint))
 }
 

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
-use super::Output;
 use super::directory::directory;
+use super::output::Output;
 use crate::cli::Caller;
 use crate::roots::{self, Root};
 use crate::session::Store;

@@ -3,12 +3,10 @@
 //!
 //! The shorter one is deleted only while the longer is on the disk, and `undo` has a backup of it.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::Result;
 use indicatif::ProgressBar;
-use serde::{Deserialize, Serialize};
 
+use super::backups::{Backup, Shorter};
 use super::history::{self, NoteKind};
 use super::mover::Mover;
 use super::recover;
@@ -16,24 +14,15 @@ use super::report::Status;
 use super::runner::{self, BatchLimit};
 use crate::error::Failure;
 use crate::session::header::{CWD, with_field};
-use crate::session::nested::{self, Nested};
+use crate::session::nested::Nested;
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store, compare};
 use crate::target::Target;
 use crate::transaction::journal::{self, Run};
 use crate::transaction::lock::StoreLock;
 use crate::transaction::plan::{Move, Plan};
-use crate::transaction::{Outcome, Transaction, backup, ensure_closed, erase};
+use crate::transaction::{Outcome, Transaction, ensure_closed, erase};
 use crate::{interrupt, owner, paths};
-
-/// Which of the two files is the shorter one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Shorter {
-    /// The one that was to move. So is one that is as long as the other.
-    Source,
-    Dest,
-}
 
 /// Two files of one session, of which one is verified to hold all of the other.
 pub(super) struct Copies {
@@ -41,14 +30,6 @@ pub(super) struct Copies {
     size: u64,
     target: Target,
     shorter: Shorter,
-}
-
-/// What `undo` needs to bring a shorter copy back.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Backup {
-    shorter: Shorter,
-    /// Each file, and the name of its backup in the command's folder. The session comes first, then the sidecars.
-    files: Vec<(PathBuf, String)>,
 }
 
 impl Copies {
@@ -63,19 +44,6 @@ impl Copies {
         let header = with_field(&session.header.line, CWD, &target.dir.to_string_lossy());
         let mv = Move { dest, ..Plan::rewrite(session, session.path.clone(), header).ok()?.mv };
         Some(Self { mv, size: session.size, target: target.clone(), shorter })
-    }
-
-    /// The sidecars of the two are going to be merged, so both are kept as well.
-    fn back_up(&self, folder: &Path) -> Result<Backup> {
-        let Move { source, dest, id, .. } = &self.mv;
-        let session = if self.shorter == Shorter::Source { source } else { dest };
-        let sidecars = nested::sidecar_files(source, id).chain(nested::sidecar_files(dest, id));
-        let keep = |file: PathBuf| {
-            let name = format!("{}.kept", journal::unique_name());
-            backup::keep(&file, &folder.join(&name)).map(|()| (file, name))
-        };
-        let files = [session.clone()].into_iter().chain(sidecars).map(keep).collect::<Result<_>>()?;
-        Ok(Backup { shorter: self.shorter, files })
     }
 
     /// Deletes the shorter files that are in the way. Returns the move that remains, unless it is a merge.
@@ -132,10 +100,11 @@ fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[Copies]) -
     let (recovery, open) = (recover::all(lock, None)?, OpenSessions::read(store)?);
     let folder = history::folder(store, run);
     owner::create_dirs(&folder)?;
+    journal::continue_after(&folder);
     let (mut ready, mut backups) = (Vec::new(), Vec::new());
     for copies in batch {
         let checked = recovery.ensure_settled(&copies.mv).and_then(|()| ensure_closed(&open, &copies.mv, None));
-        match checked.and_then(|()| copies.back_up(&folder)) {
+        match checked.and_then(|()| Backup::make(&copies.mv, copies.shorter, &folder)) {
             Ok(backup) => {
                 ready.push(copies);
                 backups.push(backup);
@@ -184,27 +153,5 @@ fn absorb(outcome: &mut Outcome, moves: Vec<Move>, result: Result<Outcome>) {
     match result {
         Ok(done) => outcome.absorb(done),
         Err(error) => outcome.moves.extend(moves.into_iter().map(|mv| (mv, Err(Failure::of(&error))))),
-    }
-}
-
-impl Backup {
-    /// Those that `run` made, latest first.
-    pub(super) fn all_of(store: &Store, run: &Run) -> Result<Vec<Self>> {
-        let notes = history::notes::<Vec<Self>>(store, run, NoteKind::Copies)?;
-        Ok(notes.into_iter().flat_map(|(_, backups)| backups).rev().collect())
-    }
-
-    pub(super) fn shorter(&self) -> Shorter {
-        self.shorter
-    }
-
-    /// Where the shorter copy was.
-    pub(super) fn session(&self) -> &Path {
-        self.files.first().map_or(Path::new(""), |(file, _)| file)
-    }
-
-    /// Makes each file again that is missing. `folder` is the command's.
-    pub(super) fn restore(&self, folder: &Path) -> Result<()> {
-        self.files.iter().try_for_each(|(file, name)| backup::restore(&folder.join(name), file))
     }
 }

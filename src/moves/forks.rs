@@ -43,6 +43,11 @@ impl Forks {
         self.by_parent.values_mut().for_each(|forks| forks.retain(|fork| !skip(fork)));
     }
 
+    /// Leaves alone the forks of the session in `file`.
+    pub(super) fn forget_parent(&mut self, file: &Path) {
+        self.by_parent.remove(paths::last_component(&file.to_string_lossy()));
+    }
+
     /// Whether any fork may name the session of `mv` as its parent.
     pub fn any_of(&self, mv: &Move) -> bool {
         let has_subagents =

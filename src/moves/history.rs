@@ -100,6 +100,7 @@ pub(crate) fn new_run(store: &Store, project: Option<(String, PathBuf)>) -> Run 
 pub(super) fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce() -> Result<T>) -> Result<T> {
     let Some(run) = run else { return change() };
     owner::create_dirs(&folder(store, run))?;
+    journal::continue_after(&folder(store, run));
     let result = change();
     if !is_in_journal(store, &run.id) {
         // If this fails, `undo` says that the last command moved nothing.

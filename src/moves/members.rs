@@ -10,6 +10,7 @@ use super::forks::Forks;
 use super::mover::Mover;
 use super::report::Status;
 use super::scan::Scan;
+use crate::error::Code;
 use crate::paths;
 use crate::session::Session;
 use crate::session::find::Found;
@@ -17,6 +18,7 @@ use crate::session::header::{CWD, with_field};
 use crate::session::nested::Nested;
 use crate::target::Target;
 use crate::text::show;
+use crate::transaction::journal::{self, Record};
 use crate::transaction::plan::{Move, Plan};
 
 /// The sessions to move, each with the directory that it goes to, and the forks in the store.
@@ -25,6 +27,8 @@ pub(super) struct Members {
     closed: Vec<(Session, PathBuf)>,
     running: Vec<(Found, PathBuf)>,
     nested: Vec<(Nested, PathBuf)>,
+    /// Files of a session that a pi has open under another name.
+    second_names: Vec<Session>,
     forks: Forks,
 }
 
@@ -41,7 +45,8 @@ impl Members {
         for session in scan.sessions {
             members.forks.note(&session);
             let is_open = mover.open.holders(&session.path, &session.header.id).next().is_some();
-            match place_of(&session).filter(|_| !mover.open.is_second_name(&session)) {
+            match place_of(&session) {
+                Some(_) if mover.open.is_second_name(&session) => members.second_names.push(session),
                 Some(dir) if is_open => members.running.push((session.into(), dir)),
                 Some(dir) => members.closed.push((session, dir)),
                 None => {}
@@ -62,7 +67,7 @@ impl Members {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.closed.is_empty() && self.running.is_empty() && self.nested.is_empty()
+        self.closed.is_empty() && self.running.is_empty() && self.nested.is_empty() && self.second_names.is_empty()
     }
 
     pub(super) fn move_all(self, mover: &mut Mover) -> Result<()> {
@@ -72,6 +77,9 @@ impl Members {
             if let Err(error) = Target::existing(&dir).and_then(|target| mover.move_one(&found, &target)) {
                 mover.fail_unless_interrupted(&found.file.unwrap_or_default(), error)?;
             }
+        }
+        for session in &self.second_names {
+            report_if_copy(mover, session);
         }
         move_nested(mover, self.nested)
     }
@@ -101,6 +109,18 @@ fn move_closed(mover: &mut Mover, sessions: Vec<(Session, PathBuf)>) -> Result<(
     }
     mover.flush()?;
     copies::keep_longer(mover, copies)
+}
+
+/// A second name goes away when its pi has finished moving. A copy stays, and the user has to know.
+fn report_if_copy(mover: &mut Mover, session: &Session) {
+    let Session { path, header, .. } = session;
+    let is_about_it = |record: Record| record.moves.iter().any(|mv| mv.id == header.id);
+    let is_moving =
+        journal::names(mover.store).iter().filter_map(|name| journal::peek(mover.store, name)).any(is_about_it);
+    if let Some(obstacle) = mover.open.obstacle(path, &header.id, None).filter(|_| !is_moving && path.exists()) {
+        let failure = Code::SessionOpen.because(format!("another copy of this session is {obstacle}"));
+        mover.fail(path, failure.hint("quit that pi, and run this again"));
+    }
 }
 
 /// Subagents' sessions have come along in the sidecars, and get their new directory where they are.

@@ -2,6 +2,7 @@
 //! All of it goes through [`runner`], which runs plans in batches and repoints the forks.
 
 pub(crate) mod adopt;
+mod backups;
 mod copies;
 pub(crate) mod forks;
 pub(crate) mod history;

@@ -80,3 +80,27 @@ fn follow(dir: &Path, renames: &[Rename]) -> Option<PathBuf> {
         if next.is_dir() { Some(next) } else { follow(&next, &renames[index + 1..]) }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn renames_of_a_parent_are_followed_to_a_directory_that_exists() {
+        let home = tempfile::tempdir().unwrap();
+        let path = |name: &str| home.path().join(name);
+        let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();
+        let rename = |id: &str, old, new| {
+            let run = Run { id: id.to_owned(), project: None };
+            let renaming = Renaming { old: vec![path(old).to_string_lossy().into_owned()], new: path(new) };
+            record(&store, &run, &[renaming]).map(|()| run).unwrap()
+        };
+        rename("1", "a", "b");
+        let last = rename("2", "b/app", "c");
+        std::fs::create_dir_all(path("c/web")).unwrap();
+        assert_eq!(renamed_to(&store, &path("a/app/web")), Some(path("c/web")));
+        assert_eq!(renamed_to(&store, &path("a/app/deleted")), None);
+        forget(&store, &last).unwrap();
+        assert_eq!(renamed_to(&store, &path("a/app/web")), None);
+    }
+}

@@ -34,6 +34,7 @@ impl Scan {
         for root in projects.into_iter().filter(|root| root.is_absolute()).collect::<BTreeSet<_>>() {
             scan.find_own_folders(store, root);
         }
+        scan.own_folders.retain(|folder| !store.is_default_folder(folder));
         store.folders(scan.own_folders.clone()).iter().for_each(|folder| scan.read_folder(folder));
         scan
     }

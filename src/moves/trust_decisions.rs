@@ -135,7 +135,7 @@ impl Changes {
     }
 
     fn tell(self, mover: &mut Mover) {
-        let verb = if mover.dry_run { "Would carry" } else { "Carried" };
+        let verb = if mover.dry_run { "would carry" } else { "carried" };
         for (dir, trusted) in &self.added {
             let decision = if *trusted { "trust" } else { "do not trust" };
             mover.report.warnings.push(format!("{NOTE}{verb} over your decision for {}: {decision}", show(dir)));
@@ -143,7 +143,11 @@ impl Changes {
         let (will_ask, refused): (Vec<_>, Vec<_>) = self.untrusted.iter().partition(|dir| {
             trust::decision(mover.store, dir).is_none() && !self.added.keys().any(|above| dir.starts_with(above))
         });
-        let remedy = if mover.dry_run { "add --trust" } else { "run `pi-cwd undo`, and repeat this with --trust" };
+        let remedy = if mover.dry_run {
+            "add --trust".to_owned()
+        } else {
+            format!("run `pi-cwd {}undo`, and repeat this with --trust", mover.store.flags)
+        };
         for (dirs, consequence) in [(will_ask, "will ask again whether to trust"), (refused, "does not trust")] {
             let Some((first, others)) = dirs.split_first() else { continue };
             let more = if others.is_empty() {

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::copies::{Backup, Shorter};
+use super::backups::{self, Backup, Shorter};
 use super::forks::Forks;
 use super::history::{self, Asked, Last};
 use super::mover::Mover;
-use super::report::{Moved, NOTE, Report, Status};
+use super::report::{Moved, Report, Status};
 use super::{open_session, renames, trust_decisions};
 use crate::error::Code;
 use crate::lease::ask::{self, Answer, Wish};
@@ -19,9 +19,8 @@ use crate::session::header::BOM;
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store, compare, nested};
 use crate::target::Target;
-use crate::text::{count, show};
+use crate::text::show;
 use crate::transaction::erase;
-use crate::transaction::journal::Run;
 use crate::transaction::plan::{Body, Move, Plan};
 
 pub fn undo(mover: Mover) -> Result<Report> {
@@ -40,18 +39,19 @@ pub fn undo(mover: Mover) -> Result<Report> {
         let mut moves = net_moves(std::mem::take(&mut last.moves));
         drop_reversed(&mut moves, &backups);
         // A copy that was to move comes back first, since it may be a fork whose old header is among the moves.
-        restore(mover, &last.run, &backups, Shorter::Source)?;
+        backups::restore_all(mover, &last.run, &backups, Shorter::Source)?;
         if mover.dry_run {
             moves.retain(|mv| mv.dest.exists() || backups.iter().all(|backup| backup.session() != mv.dest));
         }
-        reverse_all(mover, &moves)?;
-        restore(mover, &last.run, &backups, Shorter::Dest)?;
+        reverse_all(mover, &moves, &backups)?;
+        backups::restore_all(mover, &last.run, &backups, Shorter::Dest)?;
         // While a pi has yet to move back, the record stays, in case that pi never does.
         let is_done = mover.report.sessions.iter().all(|session| session.status != Status::Queued);
-        if is_done && !mover.dry_run && mover.report.failed.is_empty() {
-            trust_decisions::undo(mover, &last.run);
+        if !is_done || mover.dry_run || !mover.report.failed.is_empty() {
+            return Ok(());
         }
-        if is_done && !mover.dry_run && mover.report.failed.is_empty() {
+        trust_decisions::undo(mover, &last.run);
+        if mover.report.failed.is_empty() {
             renames::forget(store, &last.run)?;
             remove_created_dirs(store, &last)?;
             history::forget(store, &last.run)?;
@@ -99,30 +99,6 @@ fn cancel(mover: &mut Mover, asked: &Asked) -> Result<()> {
     Ok(())
 }
 
-/// Brings back the shorter copies that gave way on one side.
-fn restore(mover: &mut Mover, run: &Run, backups: &[Backup], side: Shorter) -> Result<()> {
-    let folder = history::folder(mover.store, run);
-    let mut restored = HashSet::new();
-    for backup in backups.iter().filter(|backup| backup.shorter() == side) {
-        let file = backup.session();
-        if !paths::is_taken(file) || (mover.dry_run && side == Shorter::Dest) {
-            restored.insert(file);
-        }
-        if !mover.dry_run
-            && let Err(error) = backup.restore(&folder)
-        {
-            restored.remove(file);
-            mover.fail_unless_interrupted(file, error)?;
-        }
-    }
-    if !restored.is_empty() {
-        let verb = if mover.dry_run { "Would bring" } else { "Brought" };
-        let (sessions, place) = (count(restored.len(), "session"), if side == Shorter::Source { "old" } else { "new" });
-        mover.report.warnings.push(format!("{NOTE}{verb} back the other copy of {sessions} in the {place} place"));
-    }
-    Ok(())
-}
-
 /// Leaves out what cannot be told from a conflict or a loss, but only means that an earlier `undo` got that far.
 fn drop_reversed(moves: &mut Vec<Move>, backups: &[Backup]) {
     let replaced: HashSet<_> = backups.iter().map(Backup::session).collect();
@@ -141,11 +117,13 @@ fn drop_reversed(moves: &mut Vec<Move>, backups: &[Backup]) {
     moves.retain(|mv| !both_are_back(mv) && !went_back_in_sidecar(mv));
 }
 
-fn reverse_all(mover: &mut Mover, moves: &[Move]) -> Result<()> {
+fn reverse_all(mover: &mut Mover, moves: &[Move], backups: &[Backup]) -> Result<()> {
     // Forks that the command rewrote get their own old headers back. Newer ones are repointed.
     let restored: HashSet<&Path> = moves.iter().flat_map(|mv| [&*mv.source, &*mv.dest]).collect();
     let mut forks = Forks::scan(mover.store, moves);
     forks.forget(|fork| restored.contains(fork));
+    // The parent of these is going to be in both places again.
+    backups.iter().for_each(|backup| forks.forget_parent(backup.session()));
     mover.forks = Some(forks);
     let bytes = moves.iter().filter_map(|mv| mv.dest.metadata().ok()).map(|metadata| metadata.len()).sum();
     mover.expect(moves.len(), bytes);

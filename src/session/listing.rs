@@ -59,6 +59,7 @@ pub(crate) fn named(store: &Store, name: &str) -> Result<Vec<Found>> {
     if rows.iter().any(|row| row.name.as_deref() == Some(name)) {
         rows.retain(|row| row.name.as_deref() == Some(name));
     }
+    rows.sort_by(|a, b| a.id.cmp(&b.id));
     Ok(rows
         .into_iter()
         .map(|row| Found { id: row.id, file: Some(row.path), cwd: row.cwd.map(PathBuf::from) })

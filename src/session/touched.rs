@@ -21,7 +21,8 @@ pub(crate) fn files(session: &Session) -> Vec<Vec<String>> {
     // Quotes inside a JSON string are escaped, so this finds keys only, and no entry has to be parsed.
     let argument_at = |at: usize| {
         let line_start = memchr::memrchr(b'\n', &bytes[..at]).unwrap_or(0);
-        memmem::find(&bytes[line_start..at], b"\"toolCall\"")?;
+        let line_end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
+        memmem::find(&bytes[line_start..line_end], b"\"toolCall\"")?;
         serde_json::Deserializer::from_slice(&bytes[at + PATH_KEY.len()..]).into_iter::<String>().next()?.ok()
     };
     let mut arguments: Vec<_> = memmem::find_iter(&bytes, PATH_KEY).filter_map(argument_at).collect();

@@ -21,6 +21,9 @@ use crate::text::show;
 
 const VERSION: u32 = 1;
 
+/// No name that this process makes from now on has a lower number.
+static LATEST: AtomicU64 = AtomicU64::new(0);
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
@@ -165,7 +168,6 @@ pub(crate) fn peek(store: &Store, name: &str) -> Option<Record> {
 
 /// A name that no other process makes. It sorts after those that this process made before.
 pub fn unique_name() -> String {
-    static LATEST: AtomicU64 = AtomicU64::new(0);
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
     LATEST.fetch_max(now, SeqCst);
     name_with(LATEST.fetch_add(1, SeqCst).into())
@@ -177,6 +179,13 @@ pub(crate) fn name_after(latest: Option<&str>) -> String {
     match latest.filter(|latest| **latest >= *name).and_then(parts_of) {
         Some((number, _)) => name_with(number + 1),
         None => name,
+    }
+}
+
+/// Makes all further names sort after those in `folder`, even if the clock has been set back since.
+pub(crate) fn continue_after(folder: &Path) {
+    if let Some((number, _)) = names_in(folder).iter().rev().find_map(|name| parts_of(name)) {
+        LATEST.fetch_max(u64::try_from(number + 1).unwrap_or_default(), SeqCst);
     }
 }
 

@@ -16,7 +16,7 @@ use indicatif::ProgressBar;
 
 use super::disk::Syncs;
 use super::erase;
-use super::journal::{self, Kind, OwnedRecord, Record, Run};
+use super::journal::{Kind, OwnedRecord, Record, Run};
 use super::lock::StoreLock;
 use super::outcome::Outcome;
 use super::plan::{Move, Plan};
@@ -270,8 +270,8 @@ impl Settled {
         match keep_in.filter(|_| self.moved().next().is_some()) {
             Some(folder) => {
                 owner::create_dirs(folder)?;
-                let name = journal::name_after(journal::names_in(folder).last().map(String::as_str));
-                Ok(fs_err::rename(journal.path(), folder.join(format!("{name}.json")))?)
+                // It keeps its name, since `undo` needs the order of beginning: forks' records close first.
+                Ok(fs_err::rename(journal.path(), folder.join(format!("{}.json", journal.name)))?)
             }
             None => Ok(erase::scratch(journal.path())?),
         }

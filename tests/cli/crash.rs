@@ -13,10 +13,10 @@ use crate::support::*;
 
 const CALLS: &str = "openat,write,copy_file_range,sendfile,ftruncate,fsync,syncfs,fchmod,chmod,fchmodat,fchown,utimensat,\
     rename,renameat,renameat2,link,linkat,symlink,symlinkat,unlink,unlinkat,mkdir,mkdirat,rmdir";
-const KILL: &str = "signal=KILL";
-const FULL: &str = "error=ENOSPC";
+pub(crate) const KILL: &str = "signal=KILL";
+pub(crate) const FULL: &str = "error=ENOSPC";
 
-fn traced(world: &World, injections: &[String]) -> Command {
+pub(crate) fn traced(world: &World, injections: &[String]) -> Command {
     let mut strace = world.program("strace");
     // `?` lets it pass over a call that this processor does not have.
     strace.args(["-f", "-y", "-o", "trace", "-e", &format!("trace=?{}", CALLS.replace(',', ",?"))]);
@@ -24,13 +24,13 @@ fn traced(world: &World, injections: &[String]) -> Command {
     strace
 }
 
-fn trace_of(world: &World) -> Vec<String> {
+pub(crate) fn trace_of(world: &World) -> Vec<String> {
     let trace = fs::read_to_string(world.path("trace")).expect("strace is installed");
     trace.lines().map(|line| line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').to_owned()).collect()
 }
 
 /// Each file-changing call of the trace, as its name and how many of that name its thread has made.
-fn fault_points(world: &World) -> BTreeSet<(String, usize)> {
+pub(crate) fn fault_points(world: &World) -> BTreeSet<(String, usize)> {
     let mut counts = HashMap::new();
     let mut threads = BTreeSet::new();
     let trace = fs::read_to_string(world.path("trace")).unwrap();

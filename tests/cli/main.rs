@@ -3,7 +3,11 @@
 
 #![cfg(unix)]
 
+mod adopt;
 mod complete;
+mod copies;
+#[cfg(target_os = "linux")]
+mod copies_crash;
 #[cfg(target_os = "linux")]
 mod crash;
 mod doctor;
@@ -17,8 +21,10 @@ mod manual;
 mod mv;
 mod project;
 mod random;
+mod renamed;
 mod roots;
 mod shells;
 mod spellings;
 mod stored;
 mod support;
+mod trust;

@@ -181,3 +181,34 @@ fn memory_does_not_grow_with_the_session() {
     assert!(world.program("sh").args(["-c", "ulimit -d 16000 && pi-cwd mv s b"]).output().unwrap().status.success());
     assert_eq!(fs::metadata(world.file("b", "s")).unwrap().len(), 100 << 20);
 }
+
+#[test]
+fn several_sessions_and_names() {
+    let mut world = World::new();
+    let naming = |name: &str| serde_json::json!({ "type": "session_info", "name": name }).to_string() + "\n";
+    for (id, name) in [("0001", "Fix login/logout"), ("0002", "notes"), ("0003", "notes")] {
+        append(&world.session("a", id), &naming(name));
+    }
+    let before = world.tree();
+    world.sh(r#"
+        pi-cwd mv 0001 9999 new
+        pi-cwd mv notes new
+        pi-cwd mv 0001 Q:/Users/u/app
+        pi-cwd mv --from a 'Q:\Users\u\app'
+        pi-cwd mv 0001 b --trust 2>&1 | head -n 1
+        pi-cwd mv 0001 0002 new --dry-run
+    "#);
+    assert_eq!(world.tree(), before);
+    world.sh(
+        "pi-cwd mv 'fix login/logout' 0002 0001 new/deep\npi-cwd ls new --recursive | cut -c 1-4 | sort\npi-cwd undo",
+    );
+    assert_eq!(world.tree(), before);
+    assert_snapshot!(world.transcript);
+}
+
+#[test]
+fn the_released_types_refuse_several_sessions() {
+    use clap::Parser;
+    assert!(pi_cwd::cli::Cli::try_parse_from(["pi-cwd", "mv", "one", "dir"]).is_ok());
+    assert!(pi_cwd::cli::Cli::try_parse_from(["pi-cwd", "mv", "one", "two", "dir"]).is_err());
+}

@@ -17,6 +17,9 @@ fn completes(shell: &[&str], setup: &str) {
     let home = world.home.display();
     let cases = [
         ("pi-cwd doc\t--f\t".to_owned(), "pi-cwd doctor --fix".to_owned()),
+        ("pi-cwd ado\t--tr\tmy\t".to_owned(), r"pi-cwd adopt --trust my\ dir".to_owned()),
+        ("pi-cwd ls --rec\t".to_owned(), "pi-cwd ls --recursive".to_owned()),
+        ("pi-cwd mv x 02\tmy\t".to_owned(), r"pi-cwd mv x 02000000 my\ dir".to_owned()),
         ("pi-cwd mv 019\tmy\ti\t".to_owned(), r"pi-cwd mv 019e742e-9d84 my\ dir/inner".to_owned()),
         ("pi-cwd --agent-dir else\t root --session 03\t".to_owned(), "root --session 0377-there".to_owned()),
         (format!("pi-cwd mv --from {home}/gon\tmy\t"), format!(r"--from {home}/gone-away my\ dir")),

@@ -77,3 +77,43 @@ fn suspect_folders(store: &Store, dir: &Path) -> Scan {
     defaults.chain(custom).collect::<BTreeSet<_>>().iter().for_each(|folder| scan.read_folder(folder));
     scan
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::moves::places;
+
+    #[test]
+    fn many_pis_record_one_place_and_each_finding_is_told_once() {
+        let home = tempfile::tempdir().unwrap();
+        let path = |name: &str| paths::real(home.path()).unwrap().join(name);
+        let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();
+        let add_session = |id: &str| {
+            let (folder, cwd) = (store.default_folder(&path("old")), path("old"));
+            std::fs::create_dir_all(&folder).unwrap();
+            let header = serde_json::json!({ "type": "session", "id": id, "cwd": cwd });
+            std::fs::write(folder.join(format!("{id}.jsonl")), header.to_string()).unwrap();
+        };
+        let record = || -> BTreeMap<_, _> {
+            let files = paths::entries(&store.state_dir().join("places"));
+            files.map(|file| (file.path(), std::fs::read(file.path()).unwrap())).collect()
+        };
+        std::fs::create_dir(path("old")).unwrap();
+        std::thread::scope(|scope| {
+            (0..8).for_each(|_| drop(scope.spawn(|| places::record(&store, &path("old")).unwrap())))
+        });
+        let first = record();
+        assert_eq!(first.len(), path("old").ancestors().count() - 1);
+        places::record(&store, &path("old")).unwrap();
+        assert_eq!(record(), first);
+
+        add_session("one");
+        std::fs::rename(path("old"), path("new")).unwrap();
+        let find = || LeftBehind::find(&store, &path("new")).unwrap();
+        assert!(find().sentence.starts_with("1 session of this directory") && !find().was_told());
+        find().remember_told().unwrap();
+        assert!(find().was_told());
+        add_session("two");
+        assert!(!find().was_told());
+    }
+}

@@ -101,7 +101,7 @@ fn pair(key: &Key, members: &[Member]) -> Pair {
     let reasons: BTreeSet<Reason> = members.iter().flat_map(|(_, found, _)| found.reasons.iter().copied()).collect();
     let mut evidence: Vec<_> = reasons.iter().map(|reason| reason.sentence().to_owned()).collect();
     if members.len() > 1 && key.kind == Kind::Renamed {
-        evidence.push(format!("All {} directories that had sessions there exist here.", members.len()));
+        evidence.push(format!("The sessions belong to {} directories, each of which exists here.", members.len()));
     }
     let Files { found, known } = members.iter().fold(Files::default(), |sum, (_, own, _)| Files {
         found: sum.found + own.files.found,
