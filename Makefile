@@ -1,4 +1,4 @@
-.PHONY: soak protocol run build test lint lint-platforms bench bin
+.PHONY: run build test soak test-windows dist test-dist lint lint-platforms bench protocol bin
 
 # make run ARGS='-c' passes arguments to pi.
 run: build
@@ -13,9 +13,11 @@ test:
 
 lint:
 	scripts/lint.sh
+	scripts/lint-workflows.sh
 
 lint-platforms:
 	scripts/lint-platforms.sh
+	scripts/check-min-rust.sh
 
 # make bench ROWS='cwd ls' measures only those.
 bench: build
@@ -33,3 +35,14 @@ soak: build
 # After a change to src/host/protocol.rs.
 protocol:
 	WRITE_PROTOCOL=1 cargo test --locked --lib protocol
+
+# make test-windows ARGS=--short runs only a live move and a shell move.
+test-windows:
+	scripts/test-windows.sh $(ARGS)
+
+# The npm package and the archives for every system, in dist/.
+dist:
+	scripts/dist.sh
+
+test-dist: dist
+	scripts/test-dist.sh

@@ -1,6 +1,7 @@
 /** `make bench`: each piece of work beside its floor and pi's own code. `docs/performance.md` has the method. */
 
 import { World } from "../tests/e2e/support/world.mjs";
+import { adopt } from "./adopt.ts";
 import { cache, cwd, cwdWithDirenv, start, tabDirectories, tabPlaces } from "./in-pi.ts";
 import { type Bench, HEADING } from "./measure.ts";
 import { doctor, from, ls, mv } from "./shell.ts";
@@ -10,6 +11,7 @@ const BENCHES: Record<string, Bench[]> = {
   mv: [mv(200), mv(2000)],
   from: [from(3000), from(30_000)],
   ls: [ls],
+  adopt: [adopt],
   doctor: [doctor("duplicates"), doctor("fragments")],
   tab: [tabDirectories, tabPlaces],
   start: [start],

@@ -21,15 +21,30 @@ export interface Choices {
   defaultTools: string[];
 }
 
+/** What each instance took over, until its first run. */
+const takenOver = new WeakMap<ExtensionAPI, Choices>();
+
 export function capture(pi: ExtensionAPI, ctx: ExtensionContext): Choices {
   const [activeTools, all] = [declarations(pi), pi.getAllTools()];
+  const knownTools = all.map(({ name }) => name);
   const disabled = all.filter(({ name, exposure }) => !activeTools.has(name) && exposure === "direct");
+  const disabledTools = new Set(disabled.map(({ name }) => name));
+  // One move can follow another before the late tools have registered, or have been turned off again.
+  const earlier = takenOver.get(pi);
+  for (const [name, declaration] of earlier?.activeTools ?? []) {
+    if (isLate(name) && !knownTools.includes(name)) activeTools.set(name, declaration);
+  }
+  for (const name of earlier?.disabledTools.filter(isLate) ?? []) {
+    activeTools.delete(name);
+    disabledTools.add(name);
+  }
+  const { model } = ctx;
   return {
-    model: ctx.model,
+    model,
     thinkingLevel: pi.getThinkingLevel(),
     activeTools,
-    disabledTools: disabled.map(({ name }) => name),
-    knownTools: all.map(({ name }) => name),
+    disabledTools: [...disabledTools],
+    knownTools,
     defaultTools: defaultTools(pi),
   };
 }
@@ -43,6 +58,8 @@ export async function restore(
 ): Promise<Notice[]> {
   // Tools come first: whatever else fails, a restricted session must not regain `bash`.
   const notices = restoreTools(pi, before, narrowed);
+  takenOver.set(pi, before);
+  pi.on("agent_start", () => void takenOver.delete(pi));
   const { model } = before;
   if (model && (model.provider !== ctx.model?.provider || model.id !== ctx.model.id)) {
     const found = ctx.modelRegistry.find(model.provider, model.id);

@@ -5,7 +5,7 @@ import { keptPatches } from "./cache.ts";
 import { visitsOf } from "./history.ts";
 import { tell } from "./notify.ts";
 import type { Wish } from "./phase.ts";
-import type { Decision, MoveRequest, PiState } from "./protocol.ts";
+import type { Decision, Guess, Home, MoveRequest, Notice, PiState } from "./protocol.ts";
 import { type Instance, processDir, type Seat, shared } from "./seat.ts";
 
 export function piState({ traffic }: Instance, ctx: ExtensionContext): PiState {
@@ -28,7 +28,7 @@ export async function decide(
   state: PiState,
   wish: Wish,
   owedReply: string | null = null,
-): Promise<Exclude<Decision, { kind: "ask" }> | undefined> {
+): Promise<Exclude<Decision, { kind: "ask" | "adopt" }> | undefined> {
   const { helper } = shared();
   const check = (request: MoveRequest): Promise<Decision> =>
     helper.callWithRetry("check", { seat: seat.number, state, request, owedReply });
@@ -37,25 +37,35 @@ export async function decide(
     : helper.callWithRetry("read", { seat: seat.number, state, ...wish }));
   while (decision.kind === "ask") {
     const { title, choices } = decision;
-    const picked = await ask(
-      ctx,
-      title,
-      choices.map(({ label }) => label),
-    );
-    const request = choices.find(({ label }) => label === picked)?.request;
+    const request = (await choose(ctx, title, choices))?.request;
     if (!request) {
       await abandon(ctx, seat, choices[0]?.request);
       return undefined;
     }
     decision = await check(request);
   }
-  return decision;
+  return decision.kind === "adopt" ? { kind: "say", notices: await adopt(ctx, seat, decision.guesses) } : decision;
 }
 
-async function ask(ctx: ExtensionContext, title: string, labels: string[]): Promise<string | undefined> {
-  const [first = ""] = labels;
-  if (labels.length > 1) return ctx.ui.select(title, [...labels, "Cancel"]);
-  return (await ctx.ui.confirm(title, first)) ? first : undefined;
+async function adopt(ctx: ExtensionContext, seat: Seat, guesses: Guess[]): Promise<Notice[]> {
+  const accepted: Home["pair"][] = [];
+  for (const { title, homes } of ctx.hasUI ? guesses : []) {
+    const home = await choose(ctx, title, homes);
+    if (home) accepted.push(home.pair);
+  }
+  return shared().helper.call("adopt", { seat: seat.number, accepted: ctx.hasUI ? accepted : null });
+}
+
+/** One option makes a yes-or-no question. */
+async function choose<T extends { label: string }>(
+  ctx: ExtensionContext,
+  title: string,
+  options: T[],
+): Promise<T | undefined> {
+  const labels = options.map(({ label }) => label);
+  if (options.length === 1) return (await ctx.ui.confirm(title, labels.join())) ? options[0] : undefined;
+  const picked = await ctx.ui.select(title, [...labels, "Cancel"]);
+  return options.find(({ label }) => label === picked);
 }
 
 /** No move came of a request, so the helper removes the worktree that it may have made for it. */

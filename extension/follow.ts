@@ -2,6 +2,7 @@
 
 import { isAbsolute } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { putBinaryOnPath } from "./binary.ts";
 import { briefly } from "./helper.ts";
 import { complaint } from "./notify.ts";
 import type { Followed, Notice } from "./protocol.ts";
@@ -54,6 +55,7 @@ export async function follow(
     if (typeof value === "string") process.env[name] = value;
     else delete process.env[name];
   }
+  if (Object.keys(followed.changes).length > 0) putBinaryOnPath();
   Object.assign(state(), {
     followedTo: to,
     deactivated: followed.deactivated,

@@ -11,10 +11,7 @@ type Code = typeof import("./register.ts");
 export default async function piCwd(pi: ExtensionAPI): Promise<void> {
   const key = Symbol.for(import.meta.url);
   const kept = globalThis as { [key]?: Code | undefined };
-  if (!kept[key]) {
-    kept[key] = await import("./register.ts");
-    (await import("./binary.ts")).putBinaryOnPath();
-  }
+  kept[key] ??= await import("./register.ts");
   kept[key].register(pi);
   pi.on("session_shutdown", ({ reason }) => {
     if (reason === "reload") kept[key] = undefined;

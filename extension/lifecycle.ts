@@ -142,8 +142,8 @@ async function arrive({ pi }: Instance, seat: Seat, move: Move, ctx: ExtensionCo
   const { from, prepared, choices, notices } = move;
   await attempt(notices, async () => notices.push(...(await restore(pi, ctx, choices, seat.narrowedTools))));
   notices.push(...(await followAfterSwitch(ctx)));
-  if (from !== ctx.cwd || prepared.keepCache)
-    recordVisit(pi, { from, to: ctx.cwd, ...(prepared.keepCache && { keepCache: true }) });
+  const flags = { ...(prepared.keepCache && { keepCache: true }), ...(prepared.followsRename && { renamed: true }) };
+  if (from !== ctx.cwd || prepared.keepCache) recordVisit(pi, { from, to: ctx.cwd, ...flags });
   if (keptPatches(ctx)) warnIfLateToolsDiffer(pi, choices);
 }
 

@@ -13,6 +13,7 @@ export interface Calls {
   complete: [Typed, Completion];
   read: [Read, Decision];
   check: [Check, Decision];
+  adopt: [Adopt, Array<Notice>];
   abandon: [Abandon, Array<Notice>];
   prepare: [Prepare, Prepared];
   catchUp: [Step, null];
@@ -30,6 +31,12 @@ export interface Calls {
  * No move came of a request, so what was made for it goes.
  */
 export type Abandon = { seat: number, request: MoveRequest | null, };
+
+export type Adopt = { seat: number,
+/**
+ * The guesses that the user has confirmed. `null` if nobody could be asked.
+ */
+accepted: Array<[string, string]> | null, };
 
 /**
  * What the extension found after the switch.
@@ -73,7 +80,7 @@ export type Completion = {
  */
 prefix: string, items: Array<Candidate>, };
 
-export type Decision = { "kind": "say", notices: Array<Notice>, } | { "kind": "stay", notices: Array<Notice>, } | { "kind": "ask", title: string, choices: Array<Choice>, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
+export type Decision = { "kind": "say", notices: Array<Notice>, } | { "kind": "stay", notices: Array<Notice>, } | { "kind": "adopt", guesses: Array<Guess>, } | { "kind": "ask", title: string, choices: Array<Choice>, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
 
 /**
  * What the helper says without being asked.
@@ -113,7 +120,18 @@ terminal: [string, string] | null,
  */
 withholdRestore: boolean, notices: Array<Notice>, };
 
+/**
+ * Sessions that may have been left behind by one of `homes`.
+ */
+export type Guess = { title: string, homes: Array<Home>, };
+
 export type HandedOver = { lease: OpenSession, notices: Array<Notice>, };
+
+export type Home = { label: string,
+/**
+ * The old directory and the new one.
+ */
+pair: [string, string], };
 
 export type Level = "info" | "warning" | "error";
 
@@ -223,6 +241,10 @@ entries: Array<string>, owedReply: string | null, };
 
 export type Prepared = { ticket: string, file: string, cwd: string, unwritten: boolean, keepCache: boolean,
 /**
+ * The target is the session's own directory, under a new name.
+ */
+followsRename: boolean,
+/**
  * To be shown if the move succeeds.
  */
 notices: Array<Notice>, };
@@ -281,6 +303,10 @@ export type Typed = { seat: number, text: string, history: Array<Visit>, };
 
 export type Vanished = { seat: number, history: Array<Visit>, };
 
-export type Visit = { from: string, to: string, };
+export type Visit = { from: string, to: string,
+/**
+ * The two are one directory, which was renamed.
+ */
+renamed?: boolean, };
 
 export type WorktreeStage = { "toMake": string } | { "toRestore": string } | { "made": MadeWorktree } | "found";

@@ -2,7 +2,7 @@
 
 import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
 import { guardAgentMoves } from "./agent-tool.ts";
-import { PACKAGE_DIR } from "./binary.ts";
+import { PACKAGE_DIR, putBinaryOnPath } from "./binary.ts";
 import { registerCache } from "./cache.ts";
 import { registerCommand } from "./command.ts";
 import { takeEventRequests } from "./event-requests.ts";
@@ -24,7 +24,9 @@ export function register(pi: ExtensionAPI): void {
 
 function registerAll(pi: ExtensionAPI): void {
   dismissFirstRelease();
+  // The helper starts first, so that it sees whether the user's own PATH has the command.
   shared().helper.warmUp();
+  putBinaryOnPath();
   // The old session's extensions are gone now, and those that load after us should see the new directory.
   tell(undefined, enterPendingDirectory());
   const instance: Instance = {

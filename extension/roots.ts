@@ -86,9 +86,15 @@ async function selection(ctx: ExtensionContext, name: string): Promise<string | 
   return scope[store].get(key);
 }
 
-function run<T>(args: string[], input: string | Uint8Array = "", cwd: string = tmpdir()): Promise<T> {
+/** A rebranded pi has another agent dir, whose files the deny-list has to know. Outside pi, the binary finds one itself. */
+async function pisPlaces(): Promise<NodeJS.ProcessEnv> {
+  const pi = await import("@earendil-works/pi-coding-agent").catch(() => undefined);
+  return pi ? { PI_PACKAGE_DIR: pi.getPackageDir() } : {};
+}
+
+async function run<T>(args: string[], input: string | Uint8Array = "", cwd: string = tmpdir()): Promise<T> {
   // If another pi's bash tool started this process, these name that pi's session, not the caller's.
-  const { PI_SESSION_FILE: _file, PI_SESSION_ID: _id, ...env } = process.env;
+  const { PI_SESSION_FILE: _file, PI_SESSION_ID: _id, ...env } = { ...process.env, ...(await pisPlaces()) };
   const binary = findBinary();
   return new Promise((resolve, reject) => {
     const child = execFile(

@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind};
 
 use serde::{Deserialize, Serialize};
 
+use crate::own_command::spell_out;
+
 /// The `code` of a JSON error. Scripts match on these: add to them, never rename one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -46,7 +48,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self { hint: Some(spell_out(&hint.into())), ..self }
     }
 
     /// Any error as a failure. One that we did not raise ourselves came from the system.

@@ -14,6 +14,7 @@ pub mod install;
 mod interrupt;
 mod lease;
 mod moves;
+mod own_command;
 mod owner;
 pub mod paths;
 mod process;

@@ -61,13 +61,13 @@ pub(super) fn run(store: &Store, args: &Adopt, out: Output) -> Result<ExitCode> 
     let report = search.adopt(mover, &accepted, Grants::from_flag(args.trust))?;
 
     let failure = report::tell_trouble(&report, out);
-    let undecided = undecided(store, &dir, args, &decided);
+    let undecided = undecided(&dir, args, &decided);
     if let Some(undecided) = undecided.as_ref().filter(|_| !out.json) {
         out.note(&format!("{}: {}", if args.change.dry_run { "note" } else { "error" }, undecided.explained()));
     }
     let error = failure.or(undecided.filter(|_| !args.change.dry_run));
     let partial = Partial { result: Adopted { pairs: &decided, report: &report }, error };
-    out.result(&partial, || match report::lines(store, &report, Ending::WithUndo) {
+    out.result(&partial, || match report::lines(&report, Ending::WithUndo) {
         lines if !lines.is_empty() || partial.error.is_some() => lines,
         _ if pairs.is_empty() => vec![format!("Found no sessions that {} left behind", show(&dir))],
         _ if args.change.dry_run => Vec::new(),
@@ -169,17 +169,16 @@ fn confirm(question: &str) -> Result<bool> {
 }
 
 /// Says that guesses were left alone, with the commands that accept them.
-fn undecided(store: &Store, dir: &Path, args: &Adopt, decided: &[Decided]) -> Option<Failure> {
+fn undecided(dir: &Path, args: &Adopt, decided: &[Decided]) -> Option<Failure> {
     let (plain, contested): (Vec<_>, Vec<_>) =
         with(Decision::Undecided, decided).partition(|pair| pair.rivals.is_empty());
-    let (flags, trust) = (&store.flags, if args.trust { " --trust" } else { "" });
+    let trust = if args.trust { " --trust" } else { "" };
     let mut hints = Vec::new();
     if !plain.is_empty() {
-        hints.push(format!("to accept the guesses: pi-cwd {flags}adopt {} --yes{trust}", quote(dir)));
+        hints.push(format!("to accept the guesses: pi-cwd adopt {} --yes{trust}", quote(dir)));
     }
     if !contested.is_empty() {
-        let command =
-            |pair: &&Pair| format!("\n  pi-cwd {flags}mv --from {} {}{trust}", quote(&pair.old), quote(&pair.new));
+        let command = |pair: &&Pair| format!("\n  pi-cwd mv --from {} {}{trust}", quote(&pair.old), quote(&pair.new));
         let commands: String = contested.iter().map(command).collect();
         hints.push(format!("where there are several likely homes, choose one:{commands}"));
     }

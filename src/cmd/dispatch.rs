@@ -10,7 +10,7 @@ use super::output::Output;
 use super::{adopt, complete, completions, doctor, fs, install, ls, mv, root, undo};
 use crate::cli::{ADOPT, Adopt, Cli, Command, MvArgs, RECURSIVE};
 use crate::session::Store;
-use crate::{host, owner};
+use crate::{host, own_command, owner};
 
 /// The whole program. Unlike [`run`], it also knows the arguments that [`Cli`] has no field for.
 #[doc(hidden)]
@@ -40,7 +40,10 @@ fn run_matches(matches: &ArgMatches, out: Output) -> Result<ExitCode> {
 fn locate(agent_dir: Option<&Path>, session_dir: Option<&Path>) -> Result<Store> {
     // A shell whose directory was deleted can still give absolute paths.
     let here = std::env::current_dir().unwrap_or_default();
-    Store::locate(agent_dir, session_dir, here).inspect(|store| owner::work_for_owner_of(&store.agent_dir))
+    let store = Store::locate(agent_dir, session_dir, here)?;
+    owner::work_for_owner_of(&store.agent_dir);
+    own_command::work_on(&store.agent_dir, &store.flags);
+    Ok(store)
 }
 
 pub fn run(cli: Cli, out: Output) -> Result<ExitCode> {

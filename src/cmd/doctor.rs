@@ -22,12 +22,7 @@ pub fn run(store: &Store, args: &Doctor, out: Output) -> Result<ExitCode> {
     warnings.iter().for_each(|warning| out.warn(warning));
     let mut problems = doctor::examine(store)?;
     problems.extend(others::problems(store)?);
-    let mut vanished = doctor::vanished::grouped(&problems);
-    for problem in problems.iter_mut().chain(&mut vanished) {
-        if let Some(rest) = problem.remedy.strip_prefix("pi-cwd ") {
-            problem.remedy = format!("pi-cwd {}{rest}", store.flags);
-        }
-    }
+    let vanished = doctor::vanished::grouped(&problems);
 
     let for_people: Vec<_> =
         problems.iter().filter(|problem| problem.kind != Kind::DirectoryGone).chain(&vanished).collect();

@@ -41,7 +41,7 @@ pub(super) fn run(store: &Store, args: &Ls, reach: Reach, out: Output) -> Result
     };
     let left_behind = dir.as_deref().filter(|_| !out.json).and_then(|dir| {
         let sentence = LeftBehind::find(store, dir)?.sentence;
-        Some(format!("{sentence}\nhint: to bring them here: pi-cwd {}adopt {}", store.flags, quote(dir)))
+        Some(format!("{sentence}\nhint: to bring them here: pi-cwd adopt {}", quote(dir)))
     });
     if rows.is_empty() && !out.json {
         out.note(&match filter {

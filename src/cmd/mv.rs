@@ -16,7 +16,7 @@ use crate::moves::{project, several};
 use crate::paths;
 use crate::session::find::{self, Found};
 use crate::session::{Store, listing, store};
-use crate::target::{Target, suggest};
+use crate::target::{Target, suggest, worktrees};
 use crate::text::{quote, show};
 
 pub(super) fn run(store: &Store, args: &MvArgs, out: Output) -> Result<ExitCode> {
@@ -33,11 +33,17 @@ pub(super) fn run(store: &Store, args: &MvArgs, out: Output) -> Result<ExitCode>
             &new,
             Grants::from_flag(args.trust),
         )?;
-        return report::print(store, report, Ending::WithUndo, out);
+        return report::print(report, Ending::WithUndo, out);
     }
 
     let sessions: Vec<_> = words.iter().map(|typed| session(&mover, typed, dir)).collect::<Result<_>>()?;
     let target = Target::typed(&target_directory(store, dir)?)?;
+    if let Some(deleted) = worktrees::deleted_near(
+        &target.dir,
+        sessions.iter().filter_map(|found| found.cwd.as_deref()).chain([&*store.launch_dir]),
+    ) {
+        bail!(deleted.refusal());
+    }
     let slip = suggest::near_match(&target, &store.launch_dir)
         .map(|near| format!("{} did not exist; did you mean {}?", show(&target.dir), show(near)));
     if let [found] = &sessions[..] {
@@ -45,7 +51,7 @@ pub(super) fn run(store: &Store, args: &MvArgs, out: Output) -> Result<ExitCode>
     }
     let mut report = several::move_several(mover, sessions, &target)?;
     report.warnings.extend(slip);
-    report::print(store, report, Ending::WithUndo, out)
+    report::print(report, Ending::WithUndo, out)
 }
 
 /// The session that `typed` means: a file or an id, or else a name. `dir` is where it is to go.
@@ -72,7 +78,7 @@ fn session(mover: &Mover, typed: &Path, dir: &Path) -> Result<Found> {
         if local.is_dir() { failure.message } else { format!("{} was a directory, not a session", show(&*old)) };
     let make =
         if target_directory(store, dir)?.is_dir() { String::new() } else { format!("mkdir -p {} && ", quote(dir)) };
-    let command = format!("{make}pi-cwd {}mv --from {} {}", store.flags, quote(typed), quote(dir));
+    let command = format!("{make}pi-cwd mv --from {} {}", quote(typed), quote(dir));
     let hint = format!("to move all its sessions: {command}");
     bail!(failure.code.because(message).hint(hint))
 }

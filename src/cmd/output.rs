@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::error::{Code, Failure};
+use crate::own_command::spell_out;
 use crate::text::{show, show_lines};
 
 #[derive(Clone, Copy)]
@@ -41,7 +42,7 @@ impl Output {
     }
 
     pub fn note(self, text: &str) {
-        let _ = writeln!(io::stderr(), "{}", show_lines(text));
+        let _ = writeln!(io::stderr(), "{}", show_lines(&spell_out(text)));
     }
 
     pub fn warn(self, text: &str) {

@@ -12,6 +12,7 @@ use crate::error::{Code, Failure};
 use crate::interrupt;
 use crate::moves::mover::Mover;
 use crate::moves::report::{Moved, NOTE, Report, Status};
+use crate::own_command::spell_out;
 use crate::session::Store;
 use crate::text::{count, show};
 
@@ -59,12 +60,12 @@ pub(super) enum Ending {
     WithUndo,
 }
 
-pub(super) fn print(store: &Store, report: Report, ending: Ending, out: Output) -> Result<ExitCode> {
+pub(super) fn print(report: Report, ending: Ending, out: Output) -> Result<ExitCode> {
     let partial = Partial { result: &report, error: tell_trouble(&report, out) };
     out.result(&partial, || {
         let is_nothing = report.sessions.is_empty() && partial.error.is_none();
         let nothing = is_nothing.then(|| "Nothing was left to move".to_owned());
-        lines(store, &report, ending).into_iter().chain(nothing).collect()
+        lines(&report, ending).into_iter().chain(nothing).collect()
     })?;
     Ok(partial.exit_code())
 }
@@ -86,17 +87,17 @@ pub(super) fn tell_trouble(report: &Report, out: Output) -> Option<Failure> {
 }
 
 /// One line for each directory, and one for each session that a pi has open.
-pub(super) fn lines(store: &Store, report: &Report, ending: Ending) -> Vec<String> {
+pub(super) fn lines(report: &Report, ending: Ending) -> Vec<String> {
     let (open, closed): (Vec<_>, Vec<_>) = report.sessions.iter().partition(|session| session.pid.is_some());
     let mut groups: BTreeMap<_, usize> = BTreeMap::new();
     closed.iter().for_each(|session| *groups.entry((place(session), session.status)).or_default() += 1);
     let closed =
         groups.iter().map(|((place, status), sessions)| sentence(*status, &count(*sessions, "session"), place));
     let lines = closed.chain(open.into_iter().map(line)).chain(repointed(report.repointed));
-    lines.chain(total(store, report, ending)).collect()
+    lines.chain(total(report, ending)).collect()
 }
 
-fn total(store: &Store, report: &Report, ending: Ending) -> Option<String> {
+fn total(report: &Report, ending: Ending) -> Option<String> {
     let moved = report.sessions.iter().filter(|session| matches!(session.status, Status::Moved | Status::Planned));
     let moved: Vec<_> = moved.collect();
     let dirs = moved.iter().map(|session| &session.cwd).collect::<BTreeSet<_>>().len();
@@ -108,6 +109,6 @@ fn total(store: &Store, report: &Report, ending: Ending) -> Option<String> {
     Some(match ending {
         _ if moved[0].status == Status::Planned => format!("In all, {sessions} would move to {dirs}."),
         Ending::TotalOnly => format!("In all, {sessions} moved to {dirs}."),
-        Ending::WithUndo => format!("In all, {sessions} moved to {dirs}. To reverse this: pi-cwd {}undo", store.flags),
+        Ending::WithUndo => spell_out(&format!("In all, {sessions} moved to {dirs}. To reverse this: pi-cwd undo")),
     })
 }

@@ -9,5 +9,5 @@ use crate::moves::undo;
 use crate::session::Store;
 
 pub fn run(store: &Store, change: &Change, out: Output) -> Result<ExitCode> {
-    report::print(store, undo::undo(report::start(store, change, out)?)?, Ending::TotalOnly, out)
+    report::print(undo::undo(report::start(store, change, out)?)?, Ending::TotalOnly, out)
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::own_command::spell_out;
 use crate::transaction::plan::{Move, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -49,7 +50,7 @@ pub(super) enum Repair {
 impl Problem {
     /// A problem that is the user's to fix.
     pub fn new(kind: Kind, path: &Path, message: String, remedy: String) -> Self {
-        Self { kind, path: path.to_owned(), message, remedy, repair: None, sessions: 0 }
+        Self { kind, path: path.to_owned(), message, remedy: spell_out(&remedy), repair: None, sessions: 0 }
     }
 
     pub fn is_fixable(&self) -> bool {

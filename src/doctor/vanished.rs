@@ -35,7 +35,7 @@ fn problem(outermost: &str, dirs: &[(&str, usize)]) -> Problem {
 
 /// The home directory, unless the project was outside it, in a folder that is still there.
 fn where_to_look(outermost: &str) -> PathBuf {
-    let home = dirs::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| ".".into());
+    let home = paths::home().filter(|home| home.is_dir()).unwrap_or_else(|| ".".into());
     let holder = Path::new(outermost).parent().filter(|holder| holder.is_absolute() && holder.is_dir());
     holder.filter(|holder| !holder.starts_with(&home) && !home.starts_with(holder)).map_or(home, Path::to_owned)
 }

@@ -10,7 +10,7 @@ use super::live::Moves;
 use super::pipe::{self, Input};
 use super::protocol::{Call, Notice, Open, Opened, ReplyTo, Typed, results};
 use super::state::Host;
-use super::{arrival, decide, follow, opening, project_trust, tab, whereabouts, worktree};
+use super::{adopt, arrival, decide, follow, opening, project_trust, tab, whereabouts, worktree};
 use crate::interrupt;
 use crate::lease::inbox;
 use crate::lease::request::Reply;
@@ -58,6 +58,7 @@ impl Helper {
                 }
                 results::Check(decide::check(host, check.seat, check.request, &check.state)?)
             }
+            Call::Adopt(call) => results::Adopt(adopt::run(host, &call)?),
             Call::Abandon(abandon) => results::Abandon(worktree::abandon(host, abandon.seat, abandon.request)),
             Call::Prepare(prepare) => results::Prepare(moves.prepare(host, closing, prepare)?),
             Call::CatchUp(step) => results::CatchUp(moves.catch_up(host, &step)?),
@@ -119,7 +120,7 @@ impl Helper {
             pipe::tell(seat, warnings.iter().map(Notice::warning).collect());
         }
         for open in self.opened.drain(..) {
-            opening::after_answer(&self.host, &open);
+            opening::after_answer(&mut self.host, &open);
         }
     }
 

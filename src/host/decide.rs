@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::line::{self, HELP, Line};
+use super::command::HELP;
+use super::line::{self, Line};
 use super::protocol::{Asker, Decision, MoveRequest, Notice, PiState, Read};
 use super::state::Host;
-use super::{names, questions, whereabouts, worktree};
+use super::{adopt, names, questions, whereabouts, worktree};
 use crate::error::Code;
 use crate::paths;
 use crate::target::{Target, typed};
@@ -25,6 +26,10 @@ pub(super) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
     let request = match line {
         Line::Show => return Ok(Decision::Say { notices: whereabouts::show_all(host, here, state) }),
         Line::Help => return Ok(Decision::Say { notices: vec![Notice::info(HELP)] }),
+        Line::Adopt if host.speaks_protocol_1 => {
+            bail!(Code::Refused.because("pi-cwd was upgraded").hint("run /reload first"))
+        }
+        Line::Adopt => return adopt::questions(host, here),
         Line::Back { keep_cache } => {
             let trail = whereabouts::trail(&host.store, &here.session.cwd, &state.history);
             let Some(previous) = trail.into_iter().rfind(|dir| !paths::same_dir(dir, &here.session.cwd)) else {

@@ -8,13 +8,13 @@ use super::command::{self, Command, KEEP_CACHE};
 use crate::error::Code;
 use crate::target::typed;
 
-pub(super) use super::command::HELP;
-
+pub(super) const ADOPT: &str = "--adopt";
 pub(super) const WORKTREE: [&str; 2] = ["--worktree", "-w"];
 
 pub(super) enum Line<'a> {
     Show,
     Help,
+    Adopt,
     Back { keep_cache: bool },
     Go { path: &'a str, keep_cache: bool },
     Worktree { branch: &'a str, keep_cache: bool },
@@ -26,6 +26,7 @@ pub(super) fn parse<'a>(line: &'a str, cwd: &Path) -> Result<Line<'a>> {
     if typed::literal_dir(line.trim(), cwd).is_none() {
         match words[..] {
             ["help"] if !keep_cache => return Ok(Line::Help),
+            [ADOPT] if !keep_cache => return Ok(Line::Adopt),
             [option, branch] if WORKTREE.contains(&option) && !branch.starts_with('-') => {
                 return Ok(Line::Worktree { branch: branch.trim_matches(['"', '\'']), keep_cache });
             }

@@ -12,6 +12,7 @@ use super::{arrival, opening, questions};
 use crate::error::{Code, Failure};
 use crate::lease::inbox;
 use crate::moves::recover;
+use crate::paths;
 use crate::session::open::OpenSession;
 use crate::transaction::live::{HandedOver, Prepared};
 
@@ -52,7 +53,8 @@ impl Moves {
         if request.agreed.contains(&Question::Trust) {
             host.approved.insert(target.dir.clone());
         }
-        Ok(protocol::Prepared { ticket, file, cwd: target.dir, unwritten, keep_cache, notices })
+        let follows_rename = host.seats.get(seat)?.renamed_to().is_some_and(|now| paths::same_dir(&now, &target.dir));
+        Ok(protocol::Prepared { ticket, file, cwd: target.dir, unwritten, keep_cache, follows_rename, notices })
     }
 
     /// Makes sure that this helper has the move, in the phase that pi says it is in.

@@ -3,6 +3,7 @@
 //! It holds the leases, decides what `/cwd` means, words the notices and performs the moves. The
 //! extension only does what needs pi's API. End of input means that pi is gone.
 
+mod adopt;
 mod answer;
 mod arrival;
 mod closing;

@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::closing::Closing;
-use super::pipe;
 use super::protocol::{Notice, Open};
 use super::state::Host;
+use super::{adopt, pipe};
 use crate::error::Code;
 use crate::lease::stale;
-use crate::moves::recover;
+use crate::moves::{places, recover};
 use crate::paths;
 use crate::session::open::{OPENING, OpenSession};
 use crate::session::{Session, Store};
@@ -131,9 +131,14 @@ fn compare_with_file(host: &mut Host, session: &OpenSession, file: &Path) -> Res
 }
 
 /// The work that follows the opening of a session, and that pi does not wait for.
-pub(super) fn after_answer(host: &Host, open: &Open) {
+pub(super) fn after_answer(host: &mut Host, open: &Open) {
+    // Without the record, `adopt` has to guess.
+    let _ = places::record(&host.store, &open.session.cwd);
     if !open.is_new {
         return;
+    }
+    if open.can_ask {
+        adopt::look_in_background(host, open.session.seat, open.session.cwd.clone());
     }
     stale::sweep(&host.store);
     if journal::abandoned(&host.store).is_empty() {

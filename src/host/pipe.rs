@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::protocol::{Event, Notice};
 use crate::interrupt;
+use crate::moves::adopt::notice::LeftBehind;
 use crate::moves::forks::Forks;
 
 /// The extension replaces a helper that owes it an answer and stays silent for several times this long.
@@ -23,6 +24,8 @@ pub(super) enum Input {
     Requests,
     /// The search for forks that had this number has ended.
     Forks(u64, Forks),
+    /// The search for sessions that were left behind has found some, for this seat.
+    LeftBehind(u32, LeftBehind),
     /// pi is gone.
     End,
 }

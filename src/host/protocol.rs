@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::command::Completion;
 use crate::error::Failure;
 use crate::lease::request::Reply;
+use crate::own_command::spell_out;
 use crate::session::open::OpenSession;
 use crate::target::new_worktree::MadeWorktree;
 use crate::text::show_lines;
@@ -69,6 +70,7 @@ calls! {
     Complete(Typed) -> Completion;
     Read(Read) -> Decision;
     Check(Check) -> Decision;
+    Adopt(Adopt) -> Vec<Notice>;
     Abandon(Abandon) -> Vec<Notice>;
     Prepare(Prepare) -> Prepared;
     CatchUp(Step) -> ();
@@ -173,6 +175,10 @@ messages! {
     pub(super) struct Visit {
         pub from: PathBuf,
         pub to: PathBuf,
+        /// The two are one directory, which was renamed.
+        #[serde(default)]
+        #[cfg_attr(test, ts(optional))]
+        pub renamed: Option<bool>,
     }
 
     #[derive(Clone, Copy, PartialEq, Eq)]
@@ -236,6 +242,24 @@ messages! {
         pub request: Option<MoveRequest>,
     }
 
+    /// Sessions that may have been left behind by one of `homes`.
+    pub(super) struct Guess {
+        pub title: String,
+        pub homes: Vec<Home>,
+    }
+
+    pub(super) struct Home {
+        pub label: String,
+        /// The old directory and the new one.
+        pub pair: (String, PathBuf),
+    }
+
+    pub(super) struct Adopt {
+        pub seat: u32,
+        /// The guesses that the user has confirmed. `null` if nobody could be asked.
+        pub accepted: Option<Vec<(String, PathBuf)>>,
+    }
+
     pub(super) struct Choice {
         pub label: String,
         pub request: MoveRequest,
@@ -257,6 +281,8 @@ messages! {
         pub cwd: PathBuf,
         pub unwritten: bool,
         pub keep_cache: bool,
+        /// The target is the session's own directory, under a new name.
+        pub follows_rename: bool,
         /// To be shown if the move succeeds.
         pub notices: Vec<Notice>,
     }
@@ -381,6 +407,10 @@ pub(super) enum Decision {
     Stay {
         notices: Vec<Notice>,
     },
+    /// No move of this session was asked for, but to bring others here.
+    Adopt {
+        guesses: Vec<Guess>,
+    },
     /// One choice makes a yes-or-no question.
     Ask {
         title: String,
@@ -433,7 +463,7 @@ impl MoveRequest {
 
 impl Notice {
     pub(super) fn info(text: impl AsRef<str>) -> Self {
-        Self { level: Level::Info, text: show_lines(text.as_ref()) }
+        Self { level: Level::Info, text: show_lines(&spell_out(text.as_ref())) }
     }
 
     pub(super) fn warning(text: impl AsRef<str>) -> Self {

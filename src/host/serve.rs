@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::answer::Helper;
 use super::pipe::{self, Heartbeat, Input};
 use super::protocol::{Asker, Event, MoveRequest, PROTOCOL};
-use super::protocol_1;
 use super::state::Host;
+use super::{adopt, protocol_1};
 use crate::error::{Code, Failure};
 use crate::lease::inbox;
 use crate::lease::request::{Reply, RequestFile};
@@ -50,6 +50,7 @@ pub fn serve() -> Result<()> {
                 Ok(Input::Call(call)) => respond(&mut helper, call),
                 Ok(Input::Requests) => pass_on_requests(&helper.host),
                 Ok(Input::Forks(search, forks)) => helper.closing.found(search, forks),
+                Ok(Input::LeftBehind(seat, found)) => adopt::tell(&helper.host, seat, &found),
                 Ok(Input::End) | Err(_) => {}
             }
             helper.tidy();

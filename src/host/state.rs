@@ -10,10 +10,10 @@ use super::launch::Launch;
 use super::pipe::Input;
 use super::protocol::Start;
 use super::seats::Seats;
-use crate::owner;
 use crate::session::Store;
 use crate::session::brand::Brand;
 use crate::settings::AllSettings;
+use crate::{own_command, owner};
 
 pub(super) struct Host {
     pub(super) launch: Launch,
@@ -21,6 +21,10 @@ pub(super) struct Host {
     pub(super) seats: Seats,
     /// The directories in which the user has let `--approve` apply.
     pub(super) approved: HashSet<PathBuf>,
+    /// The directories in which we have looked for sessions that were left behind.
+    pub(super) looked_in: HashSet<PathBuf>,
+    pub(super) package_dir: Option<PathBuf>,
+    pub(super) inputs: Sender<Input>,
     /// The extension is the first release's.
     pub(super) speaks_protocol_1: bool,
 }
@@ -41,8 +45,10 @@ impl Host {
             None => Store::locate(launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?,
         };
         owner::work_for_owner_of(&store.agent_dir);
-        let (seats, approved) = (Seats::new(launch.pid, inputs), HashSet::from([launch.dir.clone()]));
-        Ok(Self { launch, store, seats, approved, speaks_protocol_1: start.pi.is_none() })
+        own_command::work_on(&store.agent_dir, &store.flags);
+        let (seats, approved) = (Seats::new(launch.pid, inputs.clone()), HashSet::from([launch.dir.clone()]));
+        let (speaks_protocol_1, package_dir) = (start.pi.is_none(), start.pi.map(|pi| pi.package_dir));
+        Ok(Self { launch, store, seats, approved, looked_in: HashSet::new(), package_dir, inputs, speaks_protocol_1 })
     }
 
     /// Read afresh each time, so that a change applies at once.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::command::{Completion, KEEP_CACHE};
-use super::line::WORKTREE;
+use super::line::{ADOPT, WORKTREE};
 use super::protocol::Visit;
 use super::state::Host;
 use super::whereabouts;
@@ -27,7 +27,7 @@ pub(super) fn complete(host: &Host, seat: u32, line: &str, history: &[Visit]) ->
     }
     let mut items = complete::with_places(&host.store, &origin, rest, Some(WORKTREE[0]));
     if rest.starts_with("--") {
-        let options = [KEEP_CACHE, WORKTREE[0]].into_iter().filter(|option| option.starts_with(rest));
+        let options = [ADOPT, KEEP_CACHE, WORKTREE[0]].into_iter().filter(|option| option.starts_with(rest));
         items.extend(options.map(|option| Candidate {
             value: format!("{option} "),
             label: option.into(),

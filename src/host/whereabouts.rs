@@ -1,10 +1,12 @@
 //! Where a session is, and where it has been.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::protocol::{Notice, PiState, Visit};
 use super::seats::Seat;
 use super::state::Host;
+use crate::moves::renames;
 use crate::paths;
 use crate::session::Store;
 use crate::target::complete::abbreviate;
@@ -18,12 +20,30 @@ pub(super) fn for_user(dir: &Path, state: &PiState) -> String {
     if state.is_terminal { show(abbreviate(dir)) } else { show(dir) }
 }
 
-/// Every directory that the session has been in, in order, ending with `cwd`. A move from the shell leaves no entry.
-pub(super) fn trail(_store: &Store, cwd: &Path, history: &[Visit]) -> Vec<PathBuf> {
-    let mut trail: Vec<_> = history.iter().flat_map(|visit| [visit.from.clone(), visit.to.clone()]).collect();
+/// Every directory that the session has been in, in order, ending with `cwd`. A rename is not a visit, so
+/// a renamed directory stands under its present name. A move from the shell leaves no entry.
+pub(super) fn trail(store: &Store, cwd: &Path, history: &[Visit]) -> Vec<PathBuf> {
+    let mut present_names = HashMap::new();
+    let mut trail = Vec::new();
+    for (index, visit) in history.iter().enumerate() {
+        for dir in [&visit.from, &visit.to] {
+            let present = || follow_renames(dir, &history[index..]).or_else(|| renames::renamed_to(store, dir));
+            trail.push(present_names.entry(dir).or_insert_with(present).clone().unwrap_or_else(|| dir.clone()));
+        }
+    }
     trail.push(cwd.to_owned());
     trail.dedup();
     trail
+}
+
+/// What `dir` became when the session itself followed a rename, if it did.
+fn follow_renames(dir: &Path, later: &[Visit]) -> Option<PathBuf> {
+    let renames = later.iter().filter(|visit| visit.renamed == Some(true));
+    let now = renames.fold(dir.to_owned(), |dir, rename| match dir.strip_prefix(&rename.from) {
+        Ok(below) => paths::absolute(below, &rename.to),
+        Err(_) => dir,
+    });
+    (now != dir && now.is_dir()).then_some(now)
 }
 
 pub(super) fn origin(host: &Host, here: &Seat, history: &[Visit]) -> Origin {

@@ -67,7 +67,7 @@ pub(crate) fn move_renamed(mut mover: Mover, old: &str, new: &Target, grants: Gr
     let stored: BTreeSet<_> = scan.all().filter_map(|session| session.header.cwd.as_ref()).collect();
     let running = mover.open.iter().map(|held| held.session.cwd.to_string_lossy().into_owned());
     let cwds: BTreeSet<_> = stored.into_iter().cloned().chain(running).collect();
-    mover.report.warnings.extend(renaming.learn_spellings(store, &cwds));
+    mover.report.warnings.extend(renaming.learn_spellings(&cwds));
 
     let places: BTreeMap<_, _> = cwds.iter().filter_map(|cwd| Some((cwd.clone(), renaming.place_of(cwd)?))).collect();
     let old = renaming.old[0].clone();

@@ -64,7 +64,6 @@ pub(super) fn forget(store: &Store, run: &Run) -> Result<()> {
 }
 
 /// The existing directory that the vanished `dir` has become, through one rename of it or a parent, or several.
-#[allow(dead_code)]
 pub(crate) fn renamed_to(store: &Store, dir: &Path) -> Option<PathBuf> {
     if dir.is_dir() {
         return None;

@@ -47,7 +47,7 @@ impl Renaming {
     }
 
     /// Adds the spellings of OLD among `cwds` that are sure to mean it. Returns a warning for each that may.
-    pub(super) fn learn_spellings(&mut self, store: &Store, cwds: &BTreeSet<String>) -> Vec<String> {
+    pub(super) fn learn_spellings(&mut self, cwds: &BTreeSet<String>) -> Vec<String> {
         let others = cwds.iter().filter(|cwd| self.place_of(cwd).is_none());
         let dirs: BTreeSet<_> = others.flat_map(|cwd| old_path::ancestors(cwd)).collect();
         let composed: Vec<_> = self.old.iter().map(|old| old_path::composed(old)).collect();
@@ -69,7 +69,7 @@ impl Renaming {
             if is_other_form() || is_link_to_old() {
                 self.old.push(dir.to_owned());
             } else if loose.contains(&old_path::loose_form(dir)) && old_path::is_gone(dir) {
-                let command = format!("pi-cwd {}mv --from {} {}", store.flags, quote(dir), quote(&self.new));
+                let command = format!("pi-cwd mv --from {} {}", quote(dir), quote(&self.new));
                 let warning = format!("the sessions of {} stay, though it may be the same directory", show(dir));
                 warnings.insert(dir, format!("{warning}\nhint: if it is: {command}"));
             }

@@ -146,7 +146,7 @@ impl Changes {
         let remedy = if mover.dry_run {
             "add --trust".to_owned()
         } else {
-            format!("run `pi-cwd {}undo`, and repeat this with --trust", mover.store.flags)
+            "run `pi-cwd undo`, and repeat this with --trust".to_owned()
         };
         for (dirs, consequence) in [(will_ask, "will ask again whether to trust"), (refused, "does not trust")] {
             let Some((first, others)) = dirs.split_first() else { continue };

@@ -87,6 +87,10 @@ impl Store {
         self
     }
 
+    pub(crate) fn must_name_agent_dir(&self) -> bool {
+        self.must_name_agent_dir
+    }
+
     fn session_dir_flag(&self) -> String {
         self.session_flag.as_ref().map(|dir| format!("--session-dir {} ", quote(dir))).unwrap_or_default()
     }

@@ -41,8 +41,9 @@ impl Checkout {
         self.is_linked && self.registered().any(|dot_git| paths::same_dir(paths::folder_of(&dot_git), &self.root))
     }
 
-    pub(super) fn has_deleted_worktree(&self) -> bool {
-        self.registered().any(|dot_git| !dot_git.exists())
+    pub(super) fn has_deleted_worktree_at(&self, dir: &Path) -> bool {
+        let mut roots = self.registered().filter_map(|dot_git| paths::real(paths::folder_of(&dot_git)).ok());
+        roots.any(|root| dir.starts_with(&root) && !root.exists())
     }
 
     /// The working tree that the repository began with. A bare repository has none.

@@ -65,10 +65,15 @@ pub(crate) fn deleted_at(dir: &Path, checkout: Option<&Checkout>) -> Option<List
         return None;
     }
     let around = Checkout::around(dir);
-    let mut suspects = checkout.into_iter().chain(&around).filter(|checkout| checkout.has_deleted_worktree());
+    let mut suspects = checkout.into_iter().chain(&around).filter(|checkout| checkout.has_deleted_worktree_at(dir));
     suspects.find_map(|checkout| {
-        listed(checkout, git::QUICK).ok()?.into_iter().find(|tree| dir.starts_with(&tree.dir) && !tree.dir.exists())
+        listed(checkout, git::SLOW).ok()?.into_iter().find(|tree| dir.starts_with(&tree.dir) && !tree.dir.exists())
     })
+}
+
+/// [`deleted_at`] for the repositories around any of `places`.
+pub(crate) fn deleted_near<'a>(dir: &Path, mut places: impl Iterator<Item = &'a Path>) -> Option<Listed> {
+    places.find_map(|place| deleted_at(dir, Checkout::around(place).as_ref()))
 }
 
 impl Listed {

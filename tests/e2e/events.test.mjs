@@ -45,7 +45,7 @@ coreScenario("a request during a run waits for it to settle, and learns its outc
   assert.equal((await logged(4))[3].by, "user");
 });
 
-scenario("every request has an outcome: bad, needless, refused, or cut short by quitting", async (world) => {
+scenario("every request has an outcome: bad, needless, refused, or cut short by /new", async (world) => {
   const { extension, logged } = asker(world);
   const pi = await world.talking({ after: [extension] });
   world.write("a/file", "");
@@ -56,7 +56,7 @@ scenario("every request has an outcome: bad, needless, refused, or cut short by 
   world.model.script.push({ text: "working", until: new Promise(() => {}) });
   await pi.startRun("work");
   await pi.command('/ask {"path": "../b"}');
-  pi.child.kill("SIGTERM");
+  await pi.send("new_session");
   const outcomes = (await logged(4)).map(({ status, error }) => error?.code ?? status);
   assert.deepEqual(outcomes, ["INVALID_INPUT", "unchanged", "NOT_A_DIRECTORY", "REFUSED"]);
 });

@@ -55,7 +55,7 @@ for (const [kind, args] of [
     await pi.say("second question");
     assert.equal(await pi.bash("pwd"), world.path("renamed"));
     assert.match(world.read(await world.onlyFile()), /first question.*second question/s);
-    assert.match(await pi.command("/cwd -"), /^error: .* does not exist/);
+    assert.match(await pi.command("/cwd -"), /^error: this session has not been anywhere else/);
     assert.ok(!world.exists("a"));
   });
 }

@@ -50,12 +50,10 @@ impl LeftBehind {
         Some(Self { sentence, mark: store.state_dir().join("told").join(format!("1-{}", digest(&finding))) })
     }
 
-    #[allow(dead_code)]
     pub(crate) fn was_told(&self) -> bool {
         self.mark.exists()
     }
 
-    #[allow(dead_code)]
     pub(crate) fn remember_told(&self) -> Result<()> {
         owner::create_dirs(paths::folder_of(&self.mark))?;
         fs_err::write(&self.mark, "")?;
