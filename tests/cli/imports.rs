@@ -113,7 +113,9 @@ impl Crate {
 fn circles(mut graph: Graph) -> Graph {
     while let Some(leaf) = graph.iter().find(|(_, imports)| imports.is_empty()).map(|(file, _)| file.clone()) {
         graph.remove(&leaf);
-        graph.values_mut().for_each(|imports| drop(imports.remove(&leaf)));
+        for imports in graph.values_mut() {
+            imports.remove(&leaf);
+        }
     }
     graph
 }

@@ -105,7 +105,7 @@ fn what_root_creates_in_a_users_store_is_the_users() {
     pi.prepare(&world.path("other")).unwrap();
     let entries = WalkDir::new(&world.home).into_iter().flatten();
     let foreign: Vec<_> =
-        entries.filter(|entry| entry.metadata().is_ok_and(|metadata| metadata.uid() != owner)).collect();
+        entries.filter(|entry| entry.path().symlink_metadata().is_ok_and(|metadata| metadata.uid() != owner)).collect();
     assert!(foreign.is_empty(), "{foreign:?}");
 }
 
