@@ -1,3 +1,22 @@
-/** pi's start-up list names an extension after the folder of its entry file, so that file is here. */
+/**
+ * pi-cwd: `/cwd PATH` moves the session to another working directory.
+ * pi's start-up list names an extension after the folder of its entry file, so that file is here.
+ */
 
-export { default } from "./extension/index.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+type Code = typeof import("./extension/register.ts");
+
+/**
+ * In a new directory pi evaluates every extension's modules again, which would be most of what a
+ * move adds to a switch. So the code is kept, until `/reload` asks for what is on the disk.
+ */
+export default async function piCwd(pi: ExtensionAPI): Promise<void> {
+  const key = Symbol.for(import.meta.url);
+  const kept = globalThis as { [key]?: Code | undefined };
+  kept[key] ??= await import("./extension/register.ts");
+  kept[key].register(pi);
+  pi.on("session_shutdown", ({ reason }) => {
+    if (reason === "reload") kept[key] = undefined;
+  });
+}

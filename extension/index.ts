@@ -1,19 +1,3 @@
-/** pi-cwd: `/cwd PATH` moves the session to another working directory. */
+/** The first release's entry file, which a user's settings or `-e` flag may still name. */
 
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-
-type Code = typeof import("./register.ts");
-
-/**
- * In a new directory pi evaluates every extension's modules again, which would be most of what a
- * move adds to a switch. So the code is kept, until `/reload` asks for what is on the disk.
- */
-export default async function piCwd(pi: ExtensionAPI): Promise<void> {
-  const key = Symbol.for(import.meta.url);
-  const kept = globalThis as { [key]?: Code | undefined };
-  kept[key] ??= await import("./register.ts");
-  kept[key].register(pi);
-  pi.on("session_shutdown", ({ reason }) => {
-    if (reason === "reload") kept[key] = undefined;
-  });
-}
+export { default } from "../index.ts";

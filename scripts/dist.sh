@@ -30,6 +30,7 @@ mkdir "$out"
 npm pack --ignore-scripts --silent --pack-destination "$stage" >/dev/null
 tar -xzf "$stage/pi-cwd-$version.tgz" -C "$stage"
 rm -rf "$stage/package/bin"
+scripts/bundle.sh "$stage/package"
 
 for row in "${systems[@]}"; do
   system=${row%=*} target=${row#*=} binary=pi-cwd

@@ -181,9 +181,17 @@ import fs from "node:fs";\nexport default function (pi) {\n${body}\n}`,
     return join(this.agentDir, "sessions", `--${dir.slice(1).replace(/[/\\:]/g, "-")}--`);
   }
 
-  files() {
-    const entries = fs.readdirSync(this.home, { recursive: true, withFileTypes: true });
-    return entries.filter((entry) => !entry.isDirectory()).map((entry) => join(entry.parentPath, entry.name));
+  /** Every file below `dir`. Other processes may be removing folders meanwhile. */
+  files(dir = this.home) {
+    let entries = [];
+    try {
+      entries = fs.readdirSync(dir, { withFileTypes: true });
+    } catch (error) {
+      if (error.code !== "ENOENT") throw error;
+    }
+    return entries.flatMap((entry) =>
+      entry.isDirectory() ? this.files(join(dir, entry.name)) : join(dir, entry.name),
+    );
   }
 
   sessionFiles() {
