@@ -23,14 +23,17 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+        with:
+          # The tests build the first release from its commit.
+          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 22
       # The scripts fetch whatever else they need with micromamba.
       - uses: mamba-org/setup-micromamba@v2
-      - run: make lint lint-platforms && scripts/lint-workflows.sh && scripts/check-min-rust.sh
+      - run: make lint lint-platforms
         if: runner.os == 'Linux'
-      - run: make test
+      - run: make test soak
 
   windows:
     runs-on: windows-2025

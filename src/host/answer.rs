@@ -35,7 +35,7 @@ impl Helper {
             Call::Close(close) => {
                 self.leave_seat(close.seat);
                 // A session that cannot be held is leased a moment later, when pi has opened it.
-                let _ = close.next.map(|next| opening::hold(&mut self.host, &next));
+                let _ = close.next.filter(|next| next.exists()).map(|next| opening::hold(&mut self.host, &next));
                 results::Close(self.host.seats.close(&self.host.store, close.seat)?)
             }
             Call::Hold(session) => results::Hold(opening::hold(host, &session.file)?),
@@ -131,6 +131,7 @@ impl Helper {
 
     /// pi is gone.
     pub(super) fn leave(mut self) {
+        interrupt::set_requested(false);
         for seat in self.host.seats.numbers() {
             self.leave_seat(seat);
         }

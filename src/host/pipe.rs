@@ -53,6 +53,7 @@ pub(super) fn read_calls(inputs: Sender<Input>) -> Result<()> {
             }
             let _ = inputs.send(Input::Call(call));
         }
+        interrupt::set_requested(true);
         let _ = inputs.send(Input::End);
     })?;
     Ok(())

@@ -1,7 +1,6 @@
 // pi never waits on us, and a shell that waits says for whom and can be interrupted.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { until } from "./support/wait.mjs";
@@ -107,7 +106,16 @@ function endlessGit(world) {
 scenario("a git that does not answer is waited for aloud, and given up on", async (world) => {
   const pi = await world.talking({ env: endlessGit(world) });
   assert.equal(await pi.command("/cwd new"), `info: Waiting for git.\ninfo: Moved to ${world.a}/new (created)`);
-  assert.throws(() => execFileSync("kill", ["-0", world.read("git-pid").trim()], { stdio: "ignore" }));
+  assert.throws(() => process.kill(Number(world.read("git-pid")), 0), /ESRCH/);
+});
+
+scenario("a pi that is killed while its helper waits for git leaves no lease", async (world) => {
+  const pi = await world.talking({ env: endlessGit(world) });
+  pi.command("/cwd --worktree topic").catch(() => {});
+  await until(() => world.exists("git-pid"));
+  await pi.kill();
+  await world.helpersGone();
+  assert.throws(() => process.kill(Number(world.read("git-pid")), 0), /ESRCH/);
 });
 
 scenario("Esc stops a wait", async (world) => {
