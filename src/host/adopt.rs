@@ -38,7 +38,10 @@ pub(super) fn look_in_background(host: &mut Host, seat: u32, dir: PathBuf) {
 
 pub(super) fn tell(host: &Host, seat: u32, found: &LeftBehind) {
     if host.seats.get(seat).is_ok() {
-        pipe::tell(seat, vec![Notice::info(format!("{} To bring them here, run `/cwd --adopt`", found.sentence))]);
+        pipe::tell(
+            seat,
+            vec![Notice::info(format!("{} To bring {} here, run `/cwd --adopt`", found.sentence, found.pronoun))],
+        );
         // If this fails, the notice comes once more.
         let _ = found.remember_told();
     }

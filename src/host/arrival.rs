@@ -29,7 +29,7 @@ pub(super) fn announcement(
     let near = request.near_match.as_ref().map(|near| format!("; did you mean {near}?")).unwrap_or_default();
     let mut notices =
         vec![Notice::info(format!("Moved to {}{created}{near}", whereabouts::for_user(&target.dir, state)))];
-    notices.extend(worktree::notices(here, request));
+    notices.extend(worktree::notices(here, request, state));
     let was_not_asked = !request.agreed.contains(&Question::Trust) && !paths::same_dir(&target.dir, &here.session.cwd);
     if was_not_asked && project_trust::is_widened_by_flag(host, &target.dir) {
         let dir = show(&target.dir);

@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::protocol::{Asker, Choice, Decision, MoveRequest, Notice, PiState, WorktreeStage};
-use super::questions;
 use super::seats::Seat;
 use super::state::Host;
+use super::{questions, whereabouts};
 use crate::error::Code;
 use crate::paths;
 use crate::target::new_worktree::{self, MadeWorktree};
@@ -93,14 +93,17 @@ fn remove(made: &MadeWorktree) -> Result<()> {
 }
 
 /// What to say about the worktree once the session is in it.
-pub(super) fn notices(here: &Seat, request: &MoveRequest) -> Vec<Notice> {
+pub(super) fn notices(here: &Seat, request: &MoveRequest, state: &PiState) -> Vec<Notice> {
     let mut notices = Vec::new();
     if let Some(WorktreeStage::Made(made)) = &request.worktree {
         notices.push(Notice::info(&made.summary));
     }
     if let Some(left) = here.checkout().filter(|left| request.worktree.is_some() && worktrees::has_changes(&left.root))
     {
-        notices.push(Notice::info(format!("Your uncommitted changes stay in {}.", show(&left.root))));
+        notices.push(Notice::info(format!(
+            "Your uncommitted changes stay in {}.",
+            whereabouts::for_user(&left.root, state)
+        )));
     }
     notices
 }

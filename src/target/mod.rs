@@ -1,5 +1,5 @@
 //! From typed text to a directory: reading it, checking it, completing it, and guessing what was meant.
-//! It changes nothing, except that [`new_worktree`] has git make a worktree.
+//! It changes nothing, except that `new_worktree` has git make a worktree.
 
 mod checked;
 pub mod complete;

@@ -26,7 +26,7 @@ coreScenario("after a rename, one notice says what was left behind, and /cwd --a
   await first.quit();
   const second = await world.rpc({ cwd });
   assert.match(await second.command("/cwd --adopt"), /\(1 session, proven\).*Moved 1 session/s);
-  assert.doesNotMatch(second.notices(), /To bring them here/);
+  assert.doesNotMatch(second.notices(), /To bring it here/);
   assert.deepEqual([await world.onlyFile(), second.dialogs()], [join(world.folderOf(cwd), basename(file)), []]);
   await second.quit();
   assert.equal(await (await world.rpc({ cwd, args: ["-c"] })).file(), await world.onlyFile());

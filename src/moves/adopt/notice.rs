@@ -19,6 +19,8 @@ use crate::{owner, paths};
 pub(crate) struct LeftBehind {
     /// How many, and from where. It ends with a full stop, and does not say what to do.
     pub(crate) sentence: String,
+    /// "it" or "them", for a sentence that follows.
+    pub(crate) pronoun: &'static str,
     /// Exists once the user has been told of exactly these.
     mark: PathBuf,
 }
@@ -47,7 +49,8 @@ impl LeftBehind {
         };
         let sentence = format!("{} of this directory {verb} left behind in {from}.", count(sessions, "session"));
         let finding = serde_json::to_string(&(&dir, &by_old)).ok()?;
-        Some(Self { sentence, mark: store.state_dir().join("told").join(format!("1-{}", digest(&finding))) })
+        let pronoun = if sessions == 1 { "it" } else { "them" };
+        Some(Self { sentence, pronoun, mark: store.state_dir().join("told").join(format!("1-{}", digest(&finding))) })
     }
 
     pub(crate) fn was_told(&self) -> bool {
