@@ -72,7 +72,8 @@ async function user(number, random) {
     if (!own.includes(sessionId)) own.push(sessionId);
   };
   const start = async () => {
-    pi = await world.rpc({ cwd: random.pick(dirs) });
+    // Without the flag pi locks trust.json, and crashes if a pi that we stopped or killed holds that lock.
+    pi = await world.rpc({ cwd: random.pick(dirs), args: ["--no-approve"] });
     await say();
   };
   const move = () => pi.send("prompt", { message: `/cwd ${random.pick(dirs)}` });
@@ -101,6 +102,9 @@ async function user(number, random) {
       await setTimeout(random.next() * 80);
       if (random.next() < 0.5) signal(helper, "SIGKILL");
       await pi.kill();
+      // The next pi would wait half a minute for pi's own locks to go stale.
+      for (const name of ["auth", "settings", "models-store"])
+        fs.rmSync(`${world.agentDir}/${name}.json.lock`, { recursive: true, force: true });
       await start();
     },
   };
