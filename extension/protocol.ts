@@ -218,7 +218,11 @@ lease: OpenSession, agentTool: boolean, notices: Array<Notice>, };
  */
 export type Phase = "prepared" | "handedOver" | "arrived" | "aborting";
 
-export type PiProgram = { title: string, agentDir: string, configDir: string, packageDir: string, };
+export type PiProgram = { title: string, agentDir: string, configDir: string, packageDir: string,
+/**
+ * The script that Node was started with.
+ */
+script: string | null, };
 
 /**
  * What only pi knows about a session.

@@ -68,7 +68,13 @@ export function shared(): Shared {
 }
 
 function newHelper(): Helper {
-  const pi = { title: process.title, agentDir: getAgentDir(), configDir: CONFIG_DIR_NAME, packageDir: getPackageDir() };
+  const pi = {
+    title: process.title,
+    agentDir: getAgentDir(),
+    configDir: CONFIG_DIR_NAME,
+    packageDir: getPackageDir(),
+    script: process.argv[1] ?? null,
+  };
   const owner = { onStart: reopenAll, onEvent, needsHelper: () => shared().seats.size > 0 };
   return new Helper(owner, { dir: processDir(), pid: process.pid, args: process.argv.slice(2), pi });
 }

@@ -39,6 +39,15 @@ if [[ ! -e $random_dll ]]; then
     tests/windows/support/bcryptprimitives.c -ladvapi32
 fi
 
+# Wine 8 has no `subst` and no junctions, but two letters for one folder and Unix links behave as they do.
+aliased=$WINEPREFIX/drive_c/aliased
+mkdir -p "$aliased/root" "$aliased/outside"
+ln -s "$aliased" "$WINEPREFIX/dosdevices/p:"
+ln -s "$aliased" "$WINEPREFIX/dosdevices/q:"
+ln -s "$aliased" "$WINEPREFIX/drive_c/junction"
+ln -s "$aliased/outside" "$aliased/root/out"
+export PI_CWD_TEST_ALIASES=1
+
 # Node for Windows cannot write to a Unix pipe, so its output goes to a file, which `tail` shows.
 scenarios() {
   local log=$scratch/scenarios.log pid

@@ -4,9 +4,11 @@
 //! public keeps its path and signature from one release to the next, and new items are not public.
 
 pub mod atomic;
+mod busy;
 pub mod cli;
 pub mod cmd;
 mod doctor;
+mod durable;
 mod environment;
 pub mod error;
 pub mod host;

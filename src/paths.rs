@@ -26,7 +26,48 @@ pub fn expand_home(path: &Path) -> PathBuf {
 
 /// Resolves `.` and `..` in the text, as `cd` and pi do.
 pub fn absolute(path: impl AsRef<Path>, base: &Path) -> PathBuf {
-    base.join(path).clean()
+    base.join(native(path.as_ref())).clean()
+}
+
+/// On Windows, a path as Git Bash writes it becomes the system's own. Any other stays as it is.
+pub(crate) fn native(path: &Path) -> PathBuf {
+    path.to_str().filter(|_| cfg!(windows)).and_then(from_git_bash).map_or_else(|| path.to_owned(), PathBuf::from)
+}
+
+/// What Node's `process.cwd()` says after a `cd` to the absolute `path`, and so what pi names its folder after.
+/// Unix resolves links for that. Windows keeps mapped drives, `subst` and junctions.
+pub(crate) fn as_cwd(path: &Path) -> Result<PathBuf> {
+    let real = real(path)?;
+    if !cfg!(windows) {
+        return Ok(real);
+    }
+    let given = without_verbatim_prefix(&std::path::absolute(path)?.clean().to_string_lossy());
+    // The real path has the upper and lower case that is on the disk.
+    Ok(if is_spelled_alike(&given, &real.to_string_lossy()) { real } else { given.into() })
+}
+
+/// [`real`] as Node's `realpathSync` has it, by which pi saves trust: a mapped or `subst` drive keeps its letter.
+pub(crate) fn real_on_drive(path: &Path) -> Result<PathBuf> {
+    Ok(on_drive_of(&real(path)?, path))
+}
+
+/// The real path `resolved` by way of the drive that `given` names, if it lies on that drive.
+pub(crate) fn on_drive_of(resolved: &Path, given: &Path) -> PathBuf {
+    let by_drive = || {
+        let drive = given.ancestors().last().filter(|_| cfg!(windows))?;
+        let rest = resolved.strip_prefix(real(drive).ok()?).ok()?;
+        Some(as_cwd(drive).ok()?.join(rest).clean())
+    };
+    by_drive().unwrap_or_else(|| resolved.to_owned())
+}
+
+/// For a library that hands paths to Windows as they are, where 260 characters are the limit without `\\?\`.
+pub(crate) fn without_length_limit(path: &Path) -> std::io::Result<PathBuf> {
+    if !cfg!(windows) {
+        return Ok(path.to_owned());
+    }
+    let path = std::path::absolute(if path.as_os_str().is_empty() { Path::new(".") } else { path })?;
+    Ok(path.to_str().map(with_verbatim_prefix).map_or(path, PathBuf::from))
 }
 
 /// The symlink-free form of an absolute path, which need not exist: where a write to it would land.
@@ -127,6 +168,26 @@ pub fn from_url(url: &str, windows: bool) -> Result<String> {
     }
 }
 
+/// `/c/x`, `/mnt/c/x` and `/cygdrive/c/x` as `C:\x`, which is how pi reads them, and `//server/x` as `\\server\x`.
+fn from_git_bash(text: &str) -> Option<String> {
+    if text.starts_with("//") {
+        return Some(text.replace('/', r"\"));
+    }
+    let rest = ["/mnt/", "/cygdrive/", "/"].iter().find_map(|start| text.strip_prefix(start))?;
+    let (drive, rest) = rest.split_once('/').unwrap_or((rest, ""));
+    let is_drive = matches!(drive.as_bytes(), [letter] if letter.is_ascii_alphabetic()) && !text.contains('\\');
+    is_drive.then(|| format!(r"{}:\{}", drive.to_uppercase(), rest.replace('/', r"\")))
+}
+
+/// `text` is absolute, and has backslashes only.
+fn with_verbatim_prefix(text: &str) -> String {
+    match text.strip_prefix(r"\\") {
+        Some(device) if device.starts_with(r"?\") || device.starts_with(r".\") => text.to_owned(),
+        Some(share) => format!(r"\\?\UNC\{share}"),
+        None => format!(r"\\?\{text}"),
+    }
+}
+
 /// `\\?\C:\x` as `C:\x`. pi's own directory never has the prefix, so a header with it would match nothing.
 pub fn without_verbatim_prefix(text: &str) -> String {
     match text.strip_prefix(r"\\?\UNC\") {
@@ -168,4 +229,33 @@ pub fn below(base: &str, path: &str) -> Option<Vec<String>> {
 /// The last component, whichever system wrote the path.
 pub fn last_component(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_of_git_bash() {
+        let cases = [
+            ("/c/Users/x", r"C:\Users\x"),
+            ("/D", r"D:\"),
+            ("/mnt/c/my dir/", r"C:\my dir\"),
+            ("/cygdrive/e/x", r"E:\x"),
+            ("//server/share/x", r"\\server\share\x"),
+        ];
+        for (typed, meant) in cases {
+            assert_eq!(from_git_bash(typed).as_deref(), Some(meant));
+        }
+        for other in ["/", "/home/u", "/mnt/data", "/1/x", "c/x", "C:/x", r"/c/a\b", "/é/x"] {
+            assert_eq!(from_git_bash(other), None, "{other}");
+        }
+    }
+
+    #[test]
+    fn the_verbatim_prefix_is_added_once() {
+        for (plain, verbatim) in [(r"C:\x", r"\\?\C:\x"), (r"\\server\share\x", r"\\?\UNC\server\share\x")] {
+            assert_eq!([plain, verbatim].map(with_verbatim_prefix), [verbatim; 2]);
+        }
+    }
 }

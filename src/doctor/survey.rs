@@ -66,7 +66,7 @@ impl<'a> Survey<'a> {
     /// The real directory and the right folder of a session that is in another default folder.
     pub(super) fn right_place(&self, session: &Session) -> Option<(PathBuf, PathBuf)> {
         let folder = folder_of(&session.path);
-        let cwd = paths::real(session.cwd().filter(|cwd| cwd.is_absolute() && cwd.is_dir())?).ok()?;
+        let cwd = paths::as_cwd(session.cwd().filter(|cwd| cwd.is_absolute() && cwd.is_dir())?).ok()?;
         let right = self.store.default_folder(&cwd);
         let is_chosen = || paths::same_file(folder, &right) || paths::same_file(folder, &self.store.home(&cwd).dir);
         (folder != right && self.store.is_default_folder(folder) && !is_chosen()).then_some((cwd, right))

@@ -104,6 +104,9 @@ messages! {
         pub agent_dir: PathBuf,
         pub config_dir: String,
         pub package_dir: PathBuf,
+        /// The script that Node was started with.
+        #[serde(default)]
+        pub script: Option<PathBuf>,
     }
 
     pub(super) struct Nothing {}

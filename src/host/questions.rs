@@ -22,7 +22,7 @@ pub(super) fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiS
     let needs_consent = |error: &anyhow::Error| Failure::of(error).code == Code::ConsentRequired;
     let (target, plan) = match plan(host, seat, &request, state) {
         Err(error) if needs_consent(&error) && state.can_ask && !request.agreed.contains(&Question::Consent) => {
-            request.target = Target::existing(&request.target)?.dir;
+            request.target = paths::real_on_drive(&Target::existing(&request.target)?.dir)?;
             let fact = format!("It asks to work in {}.", show(&request.target));
             return Ok(confirm(&request, Question::Consent, "Let the agent move this session?", fact));
         }
@@ -84,11 +84,12 @@ pub(super) fn plan(host: &Host, seat: u32, request: &MoveRequest, state: &PiStat
         Asker::Agent => {
             // Consent was given for one real path, and lapses if that has since become a link to another.
             let consent =
-                request.agreed.contains(&Question::Consent) && paths::real(&request.target)? == request.target;
+                request.agreed.contains(&Question::Consent) && paths::real_on_drive(&request.target)? == request.target;
             let mut visited = whereabouts::trail(&host.store, &here.session.cwd, &state.history);
             visited.extend(here.main_checkout());
             let session = Whereabouts { agent_dir: &host.store.agent_dir, cwd: &here.base(), visited };
-            Target::existing(agent::admit(&settings.into(), session, &request.target, consent)?.path())?
+            let admitted = agent::admit(&settings.into(), session, &request.target, consent)?;
+            Target::existing(&paths::on_drive_of(admitted.path(), &request.target))?
         }
         _ => Target::typed(&request.target)?,
     };

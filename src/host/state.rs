@@ -8,12 +8,12 @@ use anyhow::Result;
 
 use super::launch::Launch;
 use super::pipe::Input;
-use super::protocol::Start;
+use super::protocol::{PiProgram, Start};
 use super::seats::Seats;
 use crate::session::Store;
 use crate::session::brand::Brand;
 use crate::settings::AllSettings;
-use crate::{own_command, owner};
+use crate::{own_command, owner, paths};
 
 pub(super) struct Host {
     pub(super) launch: Launch,
@@ -35,9 +35,8 @@ impl Host {
         let store = match &start.pi {
             Some(pi) => {
                 let brand = Brand { config_dir: pi.config_dir.clone(), ..Brand::of_package(&pi.package_dir) };
-                // Only pi's own program sets this title. In a program that embeds pi, the arguments are not pi's.
-                let is_cli = pi.title.strip_suffix("-rpc").unwrap_or(&pi.title) == brand.name;
-                launch.args = launch.args.filter(|_| is_cli);
+                // In a program that embeds pi, the arguments are not pi's.
+                launch.args = launch.args.filter(|_| is_cli(pi, &brand));
                 let store =
                     Store::locate_for(brand, launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?;
                 store.with_agent_dir(&pi.agent_dir)
@@ -55,4 +54,12 @@ impl Host {
     pub(super) fn settings(&self) -> Result<AllSettings> {
         AllSettings::load(&self.store.agent_dir)
     }
+}
+
+/// Only pi's own program sets this title. On Windows that takes a console, so there its script counts too.
+fn is_cli(pi: &PiProgram, brand: &Brand) -> bool {
+    const SCRIPTS: [&str; 4] = ["dist/bundle/cli.js", "dist/bundle/rpc-entry.js", "dist/cli.js", "dist/rpc-entry.js"];
+    let is_pis = |script: &PathBuf| SCRIPTS.iter().any(|own| paths::same_file(script, &pi.package_dir.join(own)));
+    pi.title.strip_suffix("-rpc").unwrap_or(&pi.title) == brand.name
+        || (cfg!(windows) && pi.script.as_ref().is_some_and(is_pis))
 }

@@ -72,7 +72,7 @@ fn current_lease(held: &Held) -> Option<LeaseFile> {
 struct Sent<'a> {
     held: &'a Held,
     name: String,
-    _waiting: fs_err::File,
+    waiting: Option<fs_err::File>,
 }
 
 impl<'a> Sent<'a> {
@@ -80,7 +80,7 @@ impl<'a> Sent<'a> {
         let name = journal::unique_name() + WITHDRAWABLE;
         let waiting = disk::create_private(&request::file(&held.lease_dir, &name, WAITING))?;
         let locked = lock::try_lock(&waiting);
-        let sent = Self { held, name, _waiting: waiting };
+        let sent = Self { held, name, waiting: Some(waiting) };
         locked?;
         request::post(&sent.file(REQUEST), file)?;
         Ok(sent)
@@ -90,7 +90,7 @@ impl<'a> Sent<'a> {
         request::file(&self.held.lease_dir, &self.name, kind)
     }
 
-    fn wait(&self, deadline: Option<Duration>) -> Result<Answer> {
+    fn wait(mut self, deadline: Option<Duration>) -> Result<Answer> {
         let mut wait = Wait::start();
         loop {
             // The lease is read first, so that a reply which came just before pi left is not missed.
@@ -117,8 +117,12 @@ impl<'a> Sent<'a> {
     }
 
     /// Says whether it is certain that pi will not act on the request.
-    fn withdraw(&self, lease: &LeaseFile) -> bool {
+    fn withdraw(&mut self, lease: &LeaseFile) -> bool {
         let was_unread = erase::claimed(&self.file(REQUEST));
+        if cfg!(windows) {
+            // A deleted file may keep its name while it is open, and the helper could still accept it.
+            self.waiting.take();
+        }
         let was_not_accepted = erase::claimed(&self.file(WAITING));
         was_unread || (was_not_accepted && lease.allows_withdrawal)
     }

@@ -9,14 +9,14 @@ use fs_err::{File, OpenOptions};
 use super::request::post;
 use crate::session::Store;
 use crate::session::open::{self, Held, LEASE_FILE, LEASE_VERSION, LOCK_FILE, Lease, LeaseFile, OpenSession};
-use crate::transaction::{erase, journal, lock};
-use crate::{owner, process};
+use crate::transaction::{disk, erase, journal, lock};
+use crate::{busy, owner, process};
 
 pub struct Holder {
     dir: PathBuf,
     pid: u32,
     start_mark: Option<String>,
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl Holder {
@@ -31,7 +31,7 @@ impl Holder {
             let is_new = earlier.is_none();
             let dir = earlier.take().unwrap_or_else(|| open::leases_dir(store).join(journal::unique_name()));
             match lock_folder(&dir) {
-                Ok(Some(lock)) => return Ok(Self { dir, pid, start_mark: process::start_mark(pid), _lock: lock }),
+                Ok(Some(lock)) => return Ok(Self { dir, pid, start_mark: process::start_mark(pid), lock: Some(lock) }),
                 Ok(None) => {}
                 Err(error) => {
                     if is_new {
@@ -64,19 +64,22 @@ impl Holder {
 
 impl Drop for Holder {
     fn drop(&mut self) {
-        let _ = erase::scratch(&self.dir);
+        if let Some(lock) = self.lock.take() {
+            let _ = erase::locked_folder(&self.dir, lock.into());
+        }
     }
 }
 
 /// Until it is locked, the folder looks stale. `None` if another process swept it away in that time.
 fn lock_folder(dir: &Path) -> Result<Option<File>> {
     owner::create_dirs(dir)?;
-    let file = match OpenOptions::new().write(true).create(true).truncate(false).open(dir.join(LOCK_FILE)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        file => file?,
-    };
+    let file =
+        match busy::retry(|| OpenOptions::new().write(true).create(true).truncate(false).open(dir.join(LOCK_FILE))) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            file => file?,
+        };
     owner::hand_over(file.path());
     // On a file system without locks, the lease counts for as long as pi lives.
     let is_ours = lock::try_lock_patiently(&file).unwrap_or(true);
-    Ok((is_ours && file.path().exists()).then_some(file))
+    Ok((is_ours && disk::still_has_name(&file)).then_some(file))
 }

@@ -9,8 +9,8 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, Request, RequestFile, WAITING, WITHDRAWABLE};
 use crate::error::Code;
-use crate::paths;
 use crate::session::open;
+use crate::{busy, paths};
 
 /// How often the folder is looked into where the system cannot watch it.
 const POLL_EVERY: Duration = Duration::from_millis(200);
@@ -30,10 +30,12 @@ pub(crate) fn wake_on_requests(lease_dir: &Path, wake: impl Fn() + Send + 'stati
         let watcher = std::panic::catch_unwind(|| watch(&dir, move || changed.send(()).unwrap_or_default()));
         let is_watched = matches!(watcher, Ok(Ok(_)));
         loop {
-            if !requests_in(&dir).is_empty() {
+            let has_requests = !requests_in(&dir).is_empty();
+            if has_requests {
                 wake();
             }
-            if !is_watched || changes.recv().is_err() {
+            // On Windows a request may be too busy to take, and no event says when that has passed.
+            if !is_watched || (cfg!(windows) && has_requests) || changes.recv().is_err() {
                 std::thread::sleep(POLL_EVERY);
             }
         }
@@ -90,7 +92,7 @@ pub(crate) fn ensure_wanted(lease_dir: &Path, name: &str) -> Result<()> {
 pub(crate) fn accept(lease_dir: &Path, name: &str) -> Result<()> {
     ensure_wanted(lease_dir, name)?;
     let (waiting, accepted) = (request::file(lease_dir, name, WAITING), request::file(lease_dir, name, ACCEPTED));
-    match fs_err::rename(waiting, accepted) {
+    match busy::retry(|| fs_err::rename(&waiting, &accepted)) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => ensure_wanted(lease_dir, name),
         renamed => Ok(renamed?),
     }

@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Failure;
-use crate::owner;
 use crate::transaction::erase;
 use crate::transaction::journal::Run;
+use crate::{busy, owner};
 
 pub(super) const VERSION: u32 = 1;
 pub(super) const REQUEST: &str = "request";
@@ -67,7 +67,7 @@ pub(crate) fn post(path: &Path, value: &impl Serialize) -> Result<()> {
     let temp = path.with_extension("tmp");
     let written = fs_err::write(&temp, serde_json::to_vec(value)?).and_then(|()| {
         owner::hand_over(&temp);
-        fs_err::rename(&temp, path)
+        busy::retry(|| fs_err::rename(&temp, path))
     });
     if written.is_err() {
         let _ = erase::scratch(&temp);

@@ -37,6 +37,6 @@ pub fn sweep(store: &Store) {
         {
             file.lease.sessions.iter().for_each(|session| drop(discard_draft(store, session)));
         }
-        let _ = erase::scratch(&dir);
+        let _ = erase::locked_folder(&dir, lock);
     }
 }

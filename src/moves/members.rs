@@ -133,7 +133,7 @@ fn move_nested(mover: &mut Mover, sessions: Vec<(Nested, PathBuf)>) -> Result<()
         let path = stayed.unwrap_or_else(|| nested.path_beside(moved.get(&nested.owner).unwrap_or(&nested.owner)));
         let plan = || -> Result<Option<Plan>> {
             let session = Session::read(&path)?;
-            let header = with_field(&session.header.line, CWD, &paths::real(&dir)?.to_string_lossy());
+            let header = with_field(&session.header.line, CWD, &paths::as_cwd(&dir)?.to_string_lossy());
             // A longer copy, which has moved before, may have taken its place.
             let is_same = session.header.cwd == nested.session.header.cwd;
             is_same.then(|| Plan::rewrite(&session, path.clone(), header)).transpose()

@@ -51,7 +51,7 @@ fn folder(store: &Store) -> PathBuf {
 
 /// Notes that pi runs in `dir`. It takes no lock, runs no program, and writes only what is not yet known.
 pub(crate) fn record(store: &Store, dir: &Path) -> Result<()> {
-    let dir = paths::real(dir)?;
+    let dir = paths::as_cwd(dir)?;
     let checkout = Checkout::around(&dir);
     for dir in dir.ancestors().filter(|dir| dir.parent().is_some()) {
         let Some(identity) = Identity::of(dir) else { continue };
@@ -70,10 +70,10 @@ pub(crate) fn record(store: &Store, dir: &Path) -> Result<()> {
 /// Not synced, because pi is starting, and a record that is lost is written again the next time.
 fn write(file: &Path, place: &Place) -> Result<()> {
     owner::create_dirs(paths::folder_of(file))?;
-    let mut temp = tempfile::NamedTempFile::new_in(paths::folder_of(file))?;
+    let mut temp = tempfile::NamedTempFile::new_in(paths::without_length_limit(paths::folder_of(file))?)?;
     temp.write_all(&serde_json::to_vec(place)?)?;
     owner::hand_over(temp.path());
-    match temp.persist(file) {
+    match temp.persist(paths::without_length_limit(file)?) {
         // Another pi has written the same.
         Err(_) if file.exists() => Ok(()),
         result => Ok(result.map(drop)?),

@@ -26,12 +26,13 @@ impl Renaming {
         let mut spellings = vec![old.to_owned()];
         if cfg!(windows) || !paths::is_windows(old) {
             let local = paths::absolute(paths::expand_home(Path::new(old)), &store.launch_dir);
-            if paths::is_spelled_alike(&local.to_string_lossy(), &new.dir.to_string_lossy()) {
+            // On Windows, `/home/u/app` is another machine's path, and `/mnt/c/app` may be that of WSL.
+            let may_be_foreign = cfg!(windows) && old.starts_with('/');
+            if !may_be_foreign && paths::is_spelled_alike(&local.to_string_lossy(), &new.dir.to_string_lossy()) {
                 bail!(Code::InvalidInput.because(format!("OLD and NEW are both {}", show(&local))));
             }
             spellings = [&local, &paths::real(&local)?].map(|dir| dir.to_string_lossy().into_owned()).into();
-            // On Windows, `/home/u/app` is another machine's path.
-            spellings.extend((cfg!(windows) && old.starts_with('/')).then(|| old.to_owned()));
+            spellings.extend(may_be_foreign.then(|| old.to_owned()));
         }
         Ok(Self { old: spellings, new: new.dir.clone() })
     }

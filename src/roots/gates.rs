@@ -49,13 +49,13 @@ impl Gates {
 
     /// `in_scope` is given the real path, relative to the root.
     pub fn admit(&self, path: &Path, in_scope: impl Fn(&Path) -> bool) -> Result<Admitted> {
-        let asked = self.root.join(path);
+        let asked = self.root.join(paths::native(path));
         self.pass(&asked, paths::real(&asked)?, in_scope)
     }
 
     /// Admits a name itself, where [`Self::admit`] admits what it leads to.
     pub fn admit_name(&self, path: &Path, in_scope: impl Fn(&Path) -> bool) -> Result<Admitted> {
-        let asked = self.root.join(path);
+        let asked = self.root.join(paths::native(path));
         let Some(name) = asked.file_name() else { return self.admit(path, in_scope) };
         self.pass(&asked, paths::real(paths::folder_of(&asked))?.join(name), in_scope)
     }

@@ -1,7 +1,7 @@
 //! Which sessions a running pi has open: the reading side of the leases.
 //!
 //! Each helper keeps a folder under `leases/`, with the list of sessions and a file `lock` that it
-//! holds locked. These are two files because Windows lets nobody else read a locked one. A lease
+//! holds locked. These are two files because the list is replaced whenever it changes. A lease
 //! counts while it is locked, and also while its pi lives, whose helper may have been killed.
 
 use std::fs::{File, TryLockError};
@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::file::Found;
 use super::{Session, Store};
 use crate::text::show;
-use crate::{paths, process};
+use crate::{busy, paths, process};
 
 pub const LOCK_FILE: &str = "lock";
 pub const LEASE_FILE: &str = "lease.json";
@@ -51,7 +51,7 @@ pub(crate) struct LeaseFile {
 impl LeaseFile {
     /// `None` if there is none, or it cannot be read.
     pub(crate) fn read(lease_dir: &Path) -> Option<Self> {
-        Self::parse(&std::fs::read(lease_dir.join(LEASE_FILE)).ok()?)
+        Self::parse(&lease_bytes(lease_dir).ok()?)
     }
 
     fn parse(bytes: &[u8]) -> Option<Self> {
@@ -141,7 +141,7 @@ impl OpenSessions {
     pub fn read(store: &Store) -> Result<Self> {
         let mut all = Self::default();
         for lease_dir in paths::try_entries(&leases_dir(store))? {
-            let bytes = match std::fs::read(lease_dir.join(LEASE_FILE)) {
+            let bytes = match lease_bytes(&lease_dir) {
                 Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
                 bytes => bytes.unwrap_or_default(),
             };
@@ -202,9 +202,13 @@ pub fn lease_dirs(store: &Store) -> impl Iterator<Item = PathBuf> + use<> {
     paths::entries(&leases_dir(store)).map(|entry| entry.path())
 }
 
+fn lease_bytes(lease_dir: &Path) -> std::io::Result<Vec<u8>> {
+    busy::retry(|| std::fs::read(lease_dir.join(LEASE_FILE)))
+}
+
 pub fn read_lease(lease_dir: &Path) -> Result<Option<Lease>> {
     let file = lease_dir.join(LEASE_FILE);
-    match fs_err::read(&file) {
+    match busy::retry(|| fs_err::read(&file)) {
         Ok(bytes) => serde_json::from_slice(&bytes).with_context(|| format!("cannot read the lease {}", show(&file))),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error.into()),

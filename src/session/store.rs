@@ -10,7 +10,7 @@ use super::Session;
 use super::brand::Brand;
 use crate::error::Code;
 use crate::paths::{self, absolute, expand_home, folder_of, same_file};
-use crate::text::quote;
+use crate::text::{quote, quote_for_pi_on_windows};
 
 pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
 
@@ -182,6 +182,9 @@ impl Store {
 
     /// The command that resumes the session in `file`. pi finds an id only from the right directory.
     pub fn resume_command(&self, cwd: &Path, file: &Path, id: &str) -> String {
+        if cfg!(windows) {
+            return self.resume_command_for_windows(cwd, file);
+        }
         let home = self.home(cwd).dir;
         let listed = (home == folder_of(file) || same_file(&home, folder_of(file))) && is_session_name(file);
         let session = if listed { quote(id) } else { quote(file) };
@@ -194,6 +197,20 @@ impl Store {
             quote(&self.brand.name),
             self.session_dir_flag()
         )
+    }
+
+    /// PowerShell 5.1, cmd and Git Bash share no way to join two commands or to set a variable. No `cd` is
+    /// needed, because pi opens a session that is given by its file in the directory that its header names.
+    fn resume_command_for_windows(&self, cwd: &Path, file: &Path) -> String {
+        let flags = [
+            ("--agent-dir", self.must_name_agent_dir.then(|| self.agent_dir.clone())),
+            ("--session-dir", self.session_flag.as_ref().map(|dir| absolute(as_pi_reads(dir), cwd))),
+            ("--session", Some(file.to_owned())),
+        ];
+        let words = flags
+            .into_iter()
+            .filter_map(|(flag, path)| Some(format!(" {flag} {}", quote_for_pi_on_windows(&path?.to_string_lossy()))));
+        quote(&self.brand.name) + &words.collect::<String>()
     }
 }
 
@@ -218,10 +235,11 @@ pub(crate) fn texts_in(settings: &Value) -> Vec<&str> {
     }
 }
 
-/// A directory in pi's flags or settings may start with `~`, or be a `file://` URL.
+/// A directory in pi's flags or settings may start with `~`, be a `file://` URL, or be written as in Git Bash.
 fn as_pi_reads(dir: &Path) -> PathBuf {
     let url = dir.to_str().and_then(|text| text.strip_prefix("file://"));
-    url.and_then(|url| paths::from_url(url, cfg!(windows)).ok()).map_or_else(|| expand_home(dir), PathBuf::from)
+    url.and_then(|url| paths::from_url(url, cfg!(windows)).ok())
+        .map_or_else(|| expand_home(&paths::native(dir)), PathBuf::from)
 }
 
 fn session_dir_setting(file: &Path) -> Option<PathBuf> {

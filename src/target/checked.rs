@@ -12,7 +12,7 @@ use crate::text::show;
 /// The longest name that common file systems take.
 const MAX_NAME_LENGTH: usize = 255;
 
-/// A symlink-free directory that a session can work in. It exists, or can be made.
+/// A directory that a session can work in, named as pi would name it there. It exists, or can be made.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub dir: PathBuf,
@@ -26,7 +26,7 @@ impl Target {
         if let Some(link) = paths::missing(path).iter().find(|dir| dir.is_symlink()) {
             bail!(Code::NotFound.because(format!("{} is a symbolic link that leads nowhere", show(link))));
         }
-        let dir = paths::real(path)?;
+        let dir = paths::as_cwd(path)?;
         let missing = creatable(&dir)?;
         if missing.is_empty() {
             // A directory that cannot be entered would fail only after the move, in pi.

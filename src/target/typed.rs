@@ -52,9 +52,9 @@ pub(crate) fn bare_name(text: &str) -> Option<String> {
 /// The directory at the start of a line that goes on in words, such as `../web and fix the tests`.
 pub(crate) fn before_words(text: &str, cwd: &Path) -> Option<PathBuf> {
     let starts = text.rmatch_indices(char::is_whitespace).map(|(at, _)| text[..at].trim_end());
-    let is_whole = |start: &&str| !start.ends_with('\\') && start.matches('"').count() % 2 == 0;
+    let is_whole = |start: &&str| !start.ends_with('\\') && start.matches('"').count().is_multiple_of(2);
     let dirs = starts.filter(is_whole).filter_map(|start| resolve(start.trim_end_matches([',', ';', ':']), cwd).ok());
-    dirs.filter(|dir| dir.is_dir()).find_map(|dir| paths::real(&dir).ok())
+    dirs.filter(|dir| dir.is_dir()).find_map(|dir| paths::as_cwd(&dir).ok())
 }
 
 pub fn literal_dir(text: &str, cwd: &Path) -> Option<PathBuf> {

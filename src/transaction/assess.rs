@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::disk::Syncs;
-use super::erase::{self, Piece};
+use super::erase;
 use super::plan::Move;
 use super::step::{Stage, Step};
 use crate::paths;
@@ -13,6 +13,7 @@ impl Step {
     /// Works out from the files how far a dead owner got, and clears away its temporary files.
     pub(super) fn assess(&mut self, syncs: Syncs) -> Result<()> {
         self.remove_temps()?;
+        self.names().clear_aside()?;
         self.rescue_backup_link()?;
         let Move { source, dest, .. } = &self.mv;
         let Some(new) = Session::read_if_any(dest)?.filter(|_| !dest.is_symlink()) else { return Ok(()) };
@@ -37,9 +38,8 @@ impl Step {
 
     /// Entries that reached the old file in the instant before a crash are in the backup link alone.
     fn rescue_backup_link(&self) -> Result<()> {
-        let Some(kept) = Session::read_if_any(&self.backup_link())? else { return Ok(()) };
+        let Some(kept) = Session::read_if_any(&self.names().backup_link)? else { return Ok(()) };
         let survivor = Session::read(if self.mv.source.exists() { &self.mv.source } else { &self.mv.dest })?;
-        let known = kept.header.end() + compare::shared(&kept, &survivor)?.unwrap_or(0);
-        erase::rejoined(&[Piece { path: &kept.path, known, survivor: &survivor.path }])?.into_iter().collect()
+        erase::replaced(&kept, &survivor)
     }
 }

@@ -7,6 +7,7 @@ use fs_err::File;
 use indicatif::ProgressBar;
 
 use super::{disk, erase};
+use crate::durable;
 use crate::paths::{self, folder_of};
 
 /// Gives the content of `file` the further name `backup`. Where a hard link can be made, that takes no space.
@@ -36,5 +37,5 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
     let (metadata, copy) = (original.metadata()?, disk::create_private(to)?);
     disk::copy(&original, 0..metadata.len(), &copy, &ProgressBar::hidden())?;
     disk::imitate(&copy, &metadata)?;
-    Ok(copy.sync_all()?)
+    Ok(durable::sync(&copy)?)
 }

@@ -13,7 +13,7 @@ use tempfile::TempPath;
 
 use crate::error::{Code, Failure};
 use crate::text::show;
-use crate::{interrupt, owner, paths};
+use crate::{busy, durable, interrupt, owner, paths};
 
 /// How much is copied before the disk is set to work on it, and between two looks for Ctrl-C.
 const CHUNK: u64 = 512 << 10;
@@ -79,16 +79,24 @@ pub(crate) fn changed_meanwhile(path: &Path) -> Failure {
 
 /// Renames `from` to `to`, unless that name is taken.
 pub(crate) fn publish(from: &Path, to: &Path) -> io::Result<()> {
-    let mut from = TempPath::try_from_path(from)?;
-    from.disable_cleanup(true);
-    let Err(refused) = from.persist_noclobber(to) else { return Ok(()) };
-    match refused.error.kind() {
+    let Err(refused) = busy::retry(|| rename_exclusively(from, to)) else { return Ok(()) };
+    match refused.kind() {
         // Some file systems have neither an exclusive rename nor hard links. The store's lock has to do.
-        ErrorKind::Unsupported | ErrorKind::PermissionDenied if !paths::is_taken(to) => {
-            fs_err::rename(&refused.path, to)
-        }
-        kind => Err(io::Error::new(kind, format!("cannot create {}: {}", show(to), refused.error))),
+        ErrorKind::Unsupported | ErrorKind::PermissionDenied if !paths::is_taken(to) => fs_err::rename(from, to),
+        kind => Err(io::Error::new(kind, format!("cannot create {}: {refused}", show(to)))),
     }
+}
+
+fn rename_exclusively(from: &Path, to: &Path) -> io::Result<()> {
+    let mut from = TempPath::try_from_path(paths::without_length_limit(from)?)?;
+    from.disable_cleanup(true);
+    from.persist_noclobber(paths::without_length_limit(to)?).map_err(|refused| refused.error)
+}
+
+/// Whether nobody has deleted `file` since it was opened. Windows may list a deleted name until the
+/// file is closed, but does not open it.
+pub(crate) fn still_has_name(file: &File) -> bool {
+    if cfg!(windows) { File::open(file.path()).is_ok() } else { file.path().exists() }
 }
 
 pub(crate) fn symlink(original: &Path, link: &Path) -> io::Result<()> {
@@ -99,7 +107,7 @@ pub(crate) fn symlink(original: &Path, link: &Path) -> io::Result<()> {
 }
 
 pub(crate) fn sync_file(path: &Path) -> io::Result<()> {
-    OpenOptions::new().read(true).write(cfg!(windows)).open(path)?.sync_all()
+    durable::sync(&OpenOptions::new().read(true).write(cfg!(windows)).open(path)?)
 }
 
 /// Makes the names in `folder` durable. Windows, and some network file systems, offer no way to.
@@ -107,7 +115,7 @@ pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
     }
-    match File::open(folder)?.sync_all() {
+    match durable::sync(&File::open(folder)?) {
         Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
         result => result,
     }
@@ -135,7 +143,7 @@ impl Syncs {
 
     /// Call for each file written, and then [`Self::files_in`] once.
     pub(crate) fn file(self, file: &File) -> io::Result<()> {
-        if matches!(self, Self::EachFile) { file.sync_all() } else { Ok(()) }
+        if matches!(self, Self::EachFile) { durable::sync(file) } else { Ok(()) }
     }
 
     /// [`Self::file`] for a file that is not open.

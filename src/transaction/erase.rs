@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use super::disk::{self, Syncs};
 use super::tail::{self, Tail};
+use crate::busy;
 use crate::error::{Code, Failure};
 use crate::paths::{self, folder_of};
 use crate::session::lines::{self, Line, MAX_LINE};
@@ -23,13 +24,37 @@ pub fn scratch(path: &Path) -> io::Result<()> {
 }
 
 /// A message between processes, which its reader or its withdrawal uses up. Says whether it was still there.
+#[cfg(not(windows))]
 pub(crate) fn claimed(path: &Path) -> bool {
     std::fs::remove_file(path).is_ok()
 }
 
+/// Windows lets two processes delete or rename a file at once, and tells both that they did.
+/// Only one at a time can open it in this way.
+#[cfg(windows)]
+pub(crate) fn claimed(path: &Path) -> bool {
+    use std::os::windows::fs::OpenOptionsExt;
+    use windows_sys::Win32::Storage::FileSystem::{
+        DELETE, FILE_FLAG_DELETE_ON_CLOSE, FILE_SHARE_READ, FILE_SHARE_WRITE,
+    };
+    let mut options = std::fs::File::options();
+    options.access_mode(DELETE).share_mode(FILE_SHARE_READ | FILE_SHARE_WRITE).custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
+    busy::retry(|| options.open(path)).is_ok()
+}
+
+/// A [`scratch`] folder that holds the open file `lock`. On Windows, that may keep the folder there until it is closed.
+pub(crate) fn locked_folder(dir: &Path, lock: std::fs::File) -> io::Result<()> {
+    if !cfg!(windows) {
+        return scratch(dir);
+    }
+    let removed = paths::try_entries(dir)?.iter().try_for_each(|entry| scratch(entry));
+    drop(lock);
+    removed.and(empty_dirs([dir.to_owned()].iter()))
+}
+
 /// The old name of a session whose synced copy we made ourselves: `tail` carries over the rest.
 pub(super) fn carried(name: &Path, tail: &mut Tail, survivor: &Path) -> Result<()> {
-    tail.displace(survivor, || Ok(unlink(name)?), survivor)
+    tail.displace(survivor, |_| Ok(unlink(name)?), survivor)
 }
 
 /// A name for the same file as `survivor`, or a copy that is verified to add nothing to it.
@@ -63,6 +88,12 @@ pub(crate) fn rejoined(pieces: &[Piece]) -> Result<Vec<Result<()>>> {
         Ok(unlink(piece.path)?)
     };
     Ok(pieces.iter().zip(copied).map(remove).collect())
+}
+
+/// A session's old file under a spare name, once `survivor` has each of its lines.
+pub(super) fn replaced(old: &Session, survivor: &Session) -> Result<()> {
+    let known = old.header.end() + compare::shared(old, survivor)?.unwrap_or(0);
+    rejoined(&[Piece { path: &old.path, known, survivor: &survivor.path }])?.into_iter().collect()
 }
 
 /// Returns how much of the piece was read. A large piece is copied in parts, to bound the memory.
@@ -131,5 +162,6 @@ fn make_durable(path: &Path) -> io::Result<()> {
 }
 
 fn unlink(path: &Path) -> io::Result<()> {
-    fs_err::remove_file(path).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    busy::retry(|| fs_err::remove_file(path))
+        .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }

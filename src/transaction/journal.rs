@@ -15,9 +15,9 @@ use serde::{Deserialize, Serialize};
 use super::plan::Move;
 use super::{disk, erase, lock};
 use crate::error::Code;
-use crate::paths;
 use crate::session::{Store, open};
 use crate::text::show;
+use crate::{durable, paths};
 
 const VERSION: u32 = 1;
 
@@ -93,11 +93,11 @@ impl OwnedRecord {
             let mut file = disk::create_private(&record_path(store, &name))?;
             let mut fill = || -> Result<bool> {
                 // Until it is locked, the empty record looks abandoned, and another process may remove it.
-                if !lock::try_lock_patiently(&file)? || !file.path().exists() {
+                if !lock::try_lock_patiently(&file)? || !disk::still_has_name(&file) {
                     return Ok(false);
                 }
                 file.write_all(&bytes)?;
-                file.sync_all()?;
+                durable::sync(&file)?;
                 disk::sync_folder(&dir)?;
                 Ok(true)
             };
@@ -105,7 +105,11 @@ impl OwnedRecord {
             if matches!(filled, Ok(true)) {
                 return Ok(Self { name, record, file });
             }
-            erase::scratch(file.path())?;
+            if filled.is_ok() {
+                // On Windows, a record that another process has removed keeps its name until it is closed.
+                drop(file);
+            }
+            erase::scratch(&record_path(store, &name))?;
             filled?;
         }
     }
@@ -118,7 +122,7 @@ impl OwnedRecord {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             file => file?,
         };
-        if !lock::try_lock_patiently(&file)? || !path.exists() {
+        if !lock::try_lock_patiently(&file)? || !disk::still_has_name(&file) {
             return Ok(None);
         }
         let mut bytes = Vec::new();

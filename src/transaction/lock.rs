@@ -63,11 +63,41 @@ fn holder(store: &Store) -> String {
 
 /// Locks `file` until it is closed, unless another process has it locked.
 pub(crate) fn try_lock(file: &File) -> Result<bool> {
-    match file.file().try_lock() {
+    match lock_exclusively(file.file()) {
         Ok(()) => Ok(true),
         Err(TryLockError::WouldBlock) => Ok(false),
         Err(TryLockError::Error(cause)) => Err(no_locks(file.path(), &cause)),
     }
+}
+
+#[cfg(not(windows))]
+fn lock_exclusively(file: &std::fs::File) -> Result<(), TryLockError> {
+    file.try_lock()
+}
+
+/// Windows lets nobody else read what is locked, so this locks one byte far beyond the content.
+/// Whoever tries to lock the whole file still finds it taken.
+#[cfg(windows)]
+fn lock_exclusively(file: &std::fs::File) -> Result<(), TryLockError> {
+    lock_byte(file, 1 << 62)
+}
+
+#[cfg(windows)]
+fn lock_byte(file: &std::fs::File, offset: u64) -> Result<(), TryLockError> {
+    use std::os::windows::io::AsRawHandle;
+    use windows_sys::Win32::Foundation::ERROR_LOCK_VIOLATION;
+    use windows_sys::Win32::Storage::FileSystem::{LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx};
+    use windows_sys::Win32::System::IO::{OVERLAPPED, OVERLAPPED_0_0};
+    let mut place = OVERLAPPED::default();
+    place.Anonymous.Anonymous = OVERLAPPED_0_0 { Offset: offset as u32, OffsetHigh: (offset >> 32) as u32 };
+    let flags = LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY;
+    // SAFETY: the handle is open and synchronous, so the call is done with `place` when it returns.
+    if unsafe { LockFileEx(file.as_raw_handle(), flags, 0, 1, 0, &mut place) } != 0 {
+        return Ok(());
+    }
+    let error = std::io::Error::last_os_error();
+    let is_taken = error.raw_os_error() == Some(ERROR_LOCK_VIOLATION as i32);
+    Err(if is_taken { TryLockError::WouldBlock } else { TryLockError::Error(error) })
 }
 
 /// [`try_lock`], allowing for another process that is only looking whether the file is locked.
@@ -89,4 +119,25 @@ fn no_locks(path: &Path, cause: &std::io::Error) -> anyhow::Error {
              a symbolic link to a local disk",
         )
         .into()
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+    use crate::session::open::is_locked;
+
+    #[test]
+    fn a_lock_is_seen_by_others_and_leaves_the_content_free() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("record");
+        std::fs::write(&path, "content").unwrap();
+        let (owner, other) = (File::open(&path).unwrap(), File::open(&path).unwrap());
+        assert!(try_lock(&owner).unwrap());
+        assert!(is_locked(&path) && !try_lock(&other).unwrap());
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "content");
+        // Wine lets anyone read a locked byte, but it does refuse to lock one twice.
+        assert!(lock_byte(other.file(), 0).is_ok());
+        drop((owner, other));
+        assert!(!is_locked(&path));
+    }
 }

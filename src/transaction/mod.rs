@@ -14,6 +14,7 @@ pub(crate) mod live;
 pub(crate) mod lock;
 mod outcome;
 pub(crate) mod plan;
+mod replace;
 mod sequence;
 mod sidecars;
 pub(crate) mod step;

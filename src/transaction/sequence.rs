@@ -25,7 +25,7 @@ use crate::error::{Code, Failure};
 use crate::paths::folder_of;
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
-use crate::{interrupt, owner};
+use crate::{busy, interrupt, owner};
 
 #[must_use = "a transaction must be finished or rolled back"]
 pub struct Transaction {
@@ -271,7 +271,7 @@ impl Settled {
             Some(folder) => {
                 owner::create_dirs(folder)?;
                 // It keeps its name, since `undo` needs the order of beginning: forks' records close first.
-                Ok(fs_err::rename(journal.path(), folder.join(format!("{}.json", journal.name)))?)
+                Ok(busy::retry(|| fs_err::rename(journal.path(), folder.join(format!("{}.json", journal.name))))?)
             }
             None => Ok(erase::scratch(journal.path())?),
         }

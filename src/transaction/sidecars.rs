@@ -7,9 +7,9 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::{disk, erase};
-use crate::owner;
 use crate::paths::{self, folder_of};
 use crate::session::nested::{self, ARTIFACTS};
+use crate::{durable, owner};
 
 /// Moves `<file stem>/` and `artifacts/<id>/` from beside `from` to beside `to`, overwriting
 /// nothing. Returns what stayed because its name was taken. Safe to interrupt and repeat.
@@ -62,7 +62,7 @@ fn copy_entry(old: &Path, new: &Path, metadata: &std::fs::Metadata, temp: &Path)
         let copy = disk::create_private(temp)?;
         disk::copy(&fs_err::File::open(old)?, 0..metadata.len(), &copy, &ProgressBar::hidden())?;
         disk::imitate(&copy, metadata)?;
-        copy.sync_all()?;
+        durable::sync(&copy)?;
         disk::publish(temp, new)?;
     }
     Ok(disk::sync_folder(folder_of(new))?)

@@ -10,6 +10,7 @@ use indicatif::ProgressBar;
 use super::disk::{self, Syncs};
 use super::outcome::Outcome;
 use super::plan::{Body, Move};
+use super::replace::Names;
 use super::tail::{self, Tail};
 use super::{erase, sidecars};
 use crate::error::Failure;
@@ -56,9 +57,8 @@ impl Step {
         file.with_file_name(format!(".pi-cwd-{}.tmp", self.tag))
     }
 
-    /// A second name for a live session's old file, so that it outlasts a crash until it is drained.
-    pub(super) fn backup_link(&self) -> PathBuf {
-        self.mv.source.with_file_name(format!(".pi-cwd-{}.old", self.tag))
+    pub(super) fn names(&self) -> Names {
+        Names::new(&self.mv.source, &self.tag)
     }
 
     /// Writes the new header and the body under a temporary name.
@@ -109,13 +109,13 @@ impl Step {
     /// Puts `temp`, which is the new file or a link to it, in the old file's place.
     fn rename_over_source(&mut self, temp: &Path, carried: u64) -> Result<()> {
         let mut tail = Tail::open(&self.mv.source, &self.mv.old_header, carried, self.live)?;
+        let names = self.names();
         if self.live {
             // Without hard links there is no backup link, and only the open descriptor holds the old file.
-            let _ = std::fs::hard_link(&self.mv.source, self.backup_link());
+            names.link_backup();
         }
         let mut renamed = false;
-        let result =
-            tail.displace(temp, || Ok(fs_err::rename(temp, &self.mv.source).map(|()| renamed = true)?), &self.mv.dest);
+        let result = tail.displace(temp, |tail| names.replace(temp, tail).map(|()| renamed = true), &self.mv.dest);
         if renamed {
             self.stage = Stage::Moved;
             self.tail = Some(tail).filter(|_| self.live || result.is_err());
@@ -249,14 +249,20 @@ impl Step {
         back.release_old_file()
     }
 
-    /// Drains the displaced file for the last time, and removes its backup link.
+    /// Drains the displaced file for the last time, and removes its spare names.
     fn release_old_file(&mut self) -> Result<()> {
         if let Some(tail) = &mut self.tail {
             tail.live = false;
             tail.drain(&self.mv.dest)?;
         }
+        if cfg!(windows) {
+            // A deleted name may stay taken for as long as the file is open.
+            self.tail = None;
+        }
+        let names = self.names();
+        names.clear_aside()?;
+        erase::scratch(&names.backup_link)?;
         if self.live {
-            erase::scratch(&self.backup_link())?;
             self.remove_temps()?;
         }
         Ok(())

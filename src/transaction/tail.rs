@@ -6,18 +6,21 @@
 
 use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use fs_err::{File, OpenOptions};
 
 use super::deferred_close::DeferredClose;
 use super::disk;
+use crate::durable;
 use crate::session::{Header, compare, lines};
 
 /// The old file, held open so that it can still be read when it has no name.
 pub struct Tail {
-    old: DeferredClose,
+    old: Option<DeferredClose>,
+    /// Where the old file is opened again after [`Self::close`].
+    name: PathBuf,
     /// The copy has everything before this offset.
     pub carried: u64,
     /// A pi is running: an unfinished line is a write in progress, and waits for the next drain.
@@ -32,34 +35,43 @@ impl Tail {
         if Header::read(&old)?.line != header || old.metadata()?.len() < carried {
             bail!(disk::changed_meanwhile(path));
         }
-        Ok(Self { old: DeferredClose::new(old), carried, live, unsynced: false })
+        Ok(Self { old: Some(DeferredClose::new(old)), name: path.to_owned(), carried, live, unsynced: false })
+    }
+
+    /// Closes the old file until the next drain, which finds it at `name`.
+    pub(super) fn close(&mut self, name: &Path) {
+        (self.old, self.name) = (None, name.to_owned());
     }
 
     /// Takes the old name away by `act`, with nothing lost on either side of that instant.
     /// The copy is at `before` until then and at `after` from then on.
-    pub fn displace(&mut self, before: &Path, act: impl FnOnce() -> Result<()>, after: &Path) -> Result<()> {
+    pub fn displace(&mut self, before: &Path, act: impl FnOnce(&mut Self) -> Result<()>, after: &Path) -> Result<()> {
         self.drain(before)?;
-        act()?;
+        act(self)?;
         self.drain(after)
     }
 
     /// Appends to `copy` what it lacks, and syncs it.
     pub fn drain(&mut self, copy: &Path) -> Result<()> {
-        let length = self.old.metadata()?.len();
+        let mut old: &File = match &mut self.old {
+            Some(old) => old,
+            closed => closed.insert(DeferredClose::new(File::open(&self.name)?)),
+        };
+        let length = old.metadata()?.len();
         if length <= self.carried && !self.unsynced {
             return Ok(());
         }
         self.unsynced = true;
         let mut copy = OpenOptions::new().append(true).open(copy)?;
-        (&*self.old).seek(SeekFrom::Start(self.carried))?;
-        let mut rest = BufReader::new((&*self.old).take(length.saturating_sub(self.carried)));
+        old.seek(SeekFrom::Start(self.carried))?;
+        let mut rest = BufReader::new(old.take(length.saturating_sub(self.carried)));
         let mut line = Vec::new();
         while rest.read_until(b'\n', &mut line)? > 0 && (line.ends_with(b"\n") || !self.live) {
             append_whole(&mut copy, &line)?;
             self.carried += line.len() as u64;
             line.clear();
         }
-        copy.sync_all()?;
+        durable::sync(&copy)?;
         self.unsynced = false;
         Ok(())
     }
@@ -70,9 +82,14 @@ fn append_whole(file: &mut File, line: &[u8]) -> Result<()> {
     let before = file.metadata()?.len();
     let result = file.write_all(line);
     if result.is_err() && (before + 1..before + line.len() as u64).contains(&file.metadata()?.len()) {
-        file.set_len(before)?;
+        cut_back(file, before)?;
     }
     Ok(result?)
+}
+
+/// Windows does not shorten a file through a handle that is open for appending.
+fn cut_back(file: &File, length: u64) -> std::io::Result<()> {
+    if cfg!(windows) { OpenOptions::new().write(true).open(file.path())?.set_len(length) } else { file.set_len(length) }
 }
 
 /// Ends an unterminated last line, which would swallow the next entry, and returns a length at
@@ -102,4 +119,20 @@ pub fn append_missing(lines: &[Vec<u8>], session: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_a_line_is_cut_off_a_file_that_is_open_for_appending() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("session");
+        std::fs::write(&path, "whole\nha").unwrap();
+        let mut file = OpenOptions::new().append(true).open(&path).unwrap();
+        cut_back(&file, 6).unwrap();
+        append_whole(&mut file, b"next\n").unwrap();
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "whole\nnext\n");
+    }
 }

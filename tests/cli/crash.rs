@@ -1,6 +1,8 @@
 //! Each scenario is traced once, and then repeated with a fault at every system call that changes
 //! a file: once a kill, once a full disk. The binary has no hooks for this; strace injects them.
 
+mod open_file;
+
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};

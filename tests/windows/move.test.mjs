@@ -1,7 +1,10 @@
 // Moves of a session that pi has open.
 
 import assert from "node:assert/strict";
-import { bodyOf, headerOf } from "../e2e/support/world.mjs";
+import fs from "node:fs";
+import { join } from "node:path";
+import { Rpc } from "../e2e/support/rpc.mjs";
+import { bodyOf, entriesOf, headerOf, piPackage, REPO } from "../e2e/support/world.mjs";
 import { assertStoredIn, scenario, succeeds } from "./support/world.mjs";
 
 scenario("a live move and the way back show no warning", async (world) => {
@@ -24,7 +27,7 @@ scenario("a move in place keeps the file's name and its entries", async (world) 
   assert.match(bodyOf(file), /second question/);
 });
 
-scenario("mv moves a running pi", async (world) => {
+scenario("mv moves a running pi, and undo brings it back", async (world) => {
   const pi = await world.talking();
   const file = await pi.file();
   const body = bodyOf(file);
@@ -35,4 +38,77 @@ scenario("mv moves a running pi", async (world) => {
   const moved = await assertStoredIn(world, world.b);
   assert.ok(bodyOf(moved).startsWith(body));
   assert.match(bodyOf(moved), /second question/);
+
+  await succeeds(world.cli("undo"));
+  assert.equal((await pi.probe()).cwd, world.a);
+  assert.equal(await assertStoredIn(world, world.a), file);
+  assert.match(bodyOf(file), /second question/);
+  await pi.quit();
+  await world.helpersGone();
+});
+
+for (const [where, args] of [
+  ["to another folder", []],
+  ["in place", ["--session", "notes.jsonl"]],
+]) {
+  scenario(`a vetoed move ${where} changes nothing, and entries from a switch are kept`, async (world) => {
+    const other = world.extension(
+      "other.js",
+      `pi.on("session_before_switch", () => {
+        pi.appendEntry("before-switch", {});
+        return { cancel: fs.existsSync("veto") };
+      });
+      pi.on("session_shutdown", () => pi.appendEntry("shutdown", {}));`,
+    );
+    const pi = await world.talking({ args, after: [other] });
+    const veto = world.write("a/veto", "");
+    assert.doesNotMatch(await pi.command("/cwd ../b"), /Moved to|denied/);
+    assert.equal(headerOf(await world.onlyFile()).cwd, world.a);
+
+    fs.rmSync(veto);
+    assert.equal(await pi.command("/cwd ../b"), `info: Moved to ${world.b}`);
+    const types = entriesOf(await world.onlyFile()).map(({ customType }) => customType);
+    assert.deepEqual(types.filter(Boolean), ["before-switch", "before-switch", "shutdown", "pi-cwd"]);
+  });
+
+  for (const event of ["session_before_switch", "session_shutdown"]) {
+    scenario(`a move ${where} outlasts a helper that is killed at ${event}`, async (world) => {
+      // A record's name ends in the process id of its owner.
+      const killer = world.extension(
+        "killer.js",
+        `pi.on("${event}", () => {
+          const [record] = fs.readdirSync(${JSON.stringify(world.path(".pi/agent/pi-cwd/journal"))});
+          if (!record) return;
+          process.kill(Number(record.match(/-(\\d+)/)[1]));
+          pi.appendEntry("killed", {});
+        });`,
+      );
+      const pi = await world.talking({ args, after: [killer] });
+      const body = bodyOf(await pi.file());
+
+      await pi.moveTo(world.b);
+      await pi.say("second question");
+      const file = await world.onlyFile();
+      assert.deepEqual([await pi.file(), headerOf(file).cwd], [file, world.b]);
+      assert.ok(bodyOf(file).startsWith(body));
+      assert.match(bodyOf(file), /"killed".*second question/s);
+
+      await succeeds(world.cli("mv", file, world.a));
+      assert.equal((await pi.probe()).cwd, world.a);
+    });
+  }
+}
+
+scenario("a pi without a console follows its session too", async (world) => {
+  const script = join(piPackage(), "dist/bundle/cli.js");
+  const args = [script, "-e", REPO, "-e", join(REPO, "tests/e2e/support/probe.js"), "--mode", "rpc"];
+  const title = world.extension(
+    "title.js",
+    `pi.registerCommand("title", { handler: (_text, ctx) => ctx.ui.notify(process.title, "info") });`,
+  );
+  const pi = new Rpc(process.execPath, [...args, "-e", title], { cwd: world.a, env: world.env, detached: true });
+  world.atEnd(() => pi.kill());
+  assert.doesNotMatch(await pi.command("/title"), /^info: pi(-rpc)?$/);
+  await pi.moveTo(world.b);
+  assert.equal((await pi.probe()).processDir, world.b);
 });

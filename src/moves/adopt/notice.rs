@@ -28,7 +28,7 @@ pub(crate) struct LeftBehind {
 impl LeftBehind {
     /// Reads only, and runs no program. It does not search below `dir`, so `adopt` may find more.
     pub(crate) fn find(store: &Store, dir: &Path) -> Option<Self> {
-        let dir = paths::real(dir).ok().filter(|dir| dir.is_dir())?;
+        let dir = paths::as_cwd(dir).ok().filter(|dir| dir.is_dir())?;
         let (pairs, _) = find_pairs(store, &dir, &suspect_folders(store, &dir), Effort::Quick);
         // Rivals claim the same sessions.
         let mut by_old: BTreeMap<&str, usize> = BTreeMap::new();
