@@ -35,13 +35,14 @@ scenario("the home directory is the one in USERPROFILE", async (world) => {
 
 scenario("the resume command works in cmd, whatever is in the path", async (world) => {
   const probe = join(REPO, "tests/e2e/support/probe.js");
-  world.write("pi.cmd", `@"${process.execPath}" "${join(piPackage(), "dist/bundle/cli.js")}" %*\r\n`);
+  // npm's `pi` is a batch file, but Wine's cmd expands the arguments of one a second time, which Windows does not.
+  const program = `"${process.execPath}" "${join(piPackage(), "dist/bundle/cli.js")}" -e "${probe}" --mode rpc`;
   let file = await closedSession(world);
   for (const target of [world.mkdir("Bob's (x86) dir"), world.mkdir("$a `b %TEMP%")]) {
     const { resume } = JSON.parse(await succeeds(world.cli("mv", "--json", file, target)));
     file = await assertStoredIn(world, target);
     assert.doesNotMatch(resume, /[\\$`]|&&/);
-    const pi = new Rpc(`${resume} -e "${probe}" --mode rpc`, [], { cwd: world.home, env: world.env, shell: true });
+    const pi = new Rpc(resume.replace(/^pi/, program), [], { cwd: world.home, env: world.env, shell: true });
     try {
       assert.deepEqual([await pi.file(), (await pi.probe()).cwd], [file, target]);
     } finally {
