@@ -66,7 +66,9 @@ elif (($#)); then
   scenarios "$@"
 else
   status=0
-  CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine cross_cargo test "$target" --tests --no-fail-fast || status=$?
+  # One at a time: Wine 8 gives a folder's last change as its time of birth, and all tests change the temporary one.
+  RUST_TEST_THREADS=1 CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine \
+    cross_cargo test "$target" --tests --no-fail-fast || status=$?
   scenarios tests/windows/*.test.mjs || status=$?
   exit "$status"
 fi

@@ -1,8 +1,6 @@
 //! The pure functions: header rewriting, the folder encoding, typed text, and Windows paths.
 
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use pi_cwd::host::command::{self, Command as Cwd};
 use pi_cwd::paths::{below, without_verbatim_prefix};
@@ -12,8 +10,7 @@ use pi_cwd::session::store::folder_name;
 use pi_cwd::target::typed::{from_url, unquote};
 use pi_cwd::target::{Target, suggest};
 use proptest::prelude::*;
-use proptest::strategy::ValueTree;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 fn seeded() -> Config {
@@ -49,6 +46,12 @@ fn of_a_repeated_key_the_last_counts_as_in_javascript() {
 #[test]
 #[cfg(unix)]
 fn the_folder_encoding_is_pis_own() {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    use proptest::strategy::ValueTree;
+    use proptest::test_runner::TestRunner;
+
     let mut runner = TestRunner::new(seeded());
     let dirs: Vec<String> = (0..500)
         .map(|_| r"(/[-:\\ a-cÉ中😀~%_][-:\\. a-cÉ中😀]{0,6}){1,5}|/".new_tree(&mut runner).unwrap().current())
