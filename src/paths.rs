@@ -156,7 +156,7 @@ pub fn is_windows(text: &str) -> bool {
 }
 
 /// What follows `file://`, as a path.
-pub fn from_url(url: &str, windows: bool) -> Result<String> {
+pub(crate) fn from_url(url: &str, windows: bool) -> Result<String> {
     let invalid = |cause: &str| Code::InvalidInput.because(format!("file://{} {cause}", show(url)));
     let path = percent_decode_str(url).decode_utf8().map_err(|_| invalid("is not valid UTF-8"))?;
     let path = path.strip_prefix("localhost/").map_or(path.to_string(), |rest| format!("/{rest}"));

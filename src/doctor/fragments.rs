@@ -15,6 +15,7 @@ use crate::text::{quote, show};
 
 /// A file with no entry in so many lines is not pi's.
 const LINES_TRIED: usize = 16;
+const EDITOR: &str = if cfg!(windows) { "notepad" } else { "\"${EDITOR:-vi}\"" };
 
 pub(super) fn check(survey: &Survey) -> Result<Vec<Problem>> {
     let by_name = survey.by_name();
@@ -25,7 +26,7 @@ pub(super) fn check(survey: &Survey) -> Result<Vec<Problem>> {
                 "{} has its header on line {line}, so pi does not open it; move that line to the top",
                 show(path)
             );
-            problems.push(Problem::new(Kind::Fragment, path, message, format!("\"${{EDITOR:-vi}}\" {}", quote(path))));
+            problems.push(Problem::new(Kind::Fragment, path, message, format!("{EDITOR} {}", quote(path))));
             continue;
         }
         let Some(parent_id) = first_parent_id(path) else { continue };
@@ -40,6 +41,8 @@ pub(super) fn check(survey: &Survey) -> Result<Vec<Problem>> {
             survey.fixable(Kind::Fragment, path, message, session, Repair::Rejoin { survivor: session.path.clone() })
         } else {
             let message = format!("{} has no header, and it is not certain which session it continues", show(path));
+            // PowerShell 5.1 would append UTF-16.
+            let message = if cfg!(windows) { message + "; join them in Git Bash only" } else { message };
             Problem::new(Kind::Fragment, path, message, format!("cat {} >> SESSION_FILE", quote(path)))
         });
     }

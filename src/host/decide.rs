@@ -45,7 +45,7 @@ pub(super) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
             let request = request_for(typed::resolve_local(path, &base)?, keep_cache);
             match by {
                 Asker::User => match names::look_up(host, here, path, request, state)? {
-                    names::Found::Request(request) => request,
+                    names::Found::Request(request) => *request,
                     names::Found::Question(question) => return Ok(question),
                 },
                 _ => request,

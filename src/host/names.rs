@@ -15,7 +15,7 @@ use crate::text::show;
 const MAX_OFFERS: usize = 8;
 
 pub(super) enum Found {
-    Request(MoveRequest),
+    Request(Box<MoveRequest>),
     Question(Decision),
 }
 
@@ -24,11 +24,11 @@ pub(super) fn look_up(host: &Host, here: &Seat, text: &str, request: MoveRequest
     let base = here.base();
     // Whatever is wrong with the path is reported by the checks that follow.
     let Some(target) = Target::typed(&request.target).ok().filter(|target| !target.missing.is_empty()) else {
-        return Ok(Found::Request(request));
+        return Ok(Found::Request(Box::new(request)));
     };
     let origin = whereabouts::origin(host, here, &state.history);
     if worktree::deleted_among(&origin, &target.dir).is_some() {
-        return Ok(Found::Request(request));
+        return Ok(Found::Request(Box::new(request)));
     }
     let name = typed::bare_name(text);
     let places =
@@ -43,7 +43,7 @@ pub(super) fn look_up(host: &Host, here: &Seat, text: &str, request: MoveRequest
     if let Some(best) =
         places.first().filter(|best| !can_create && best.is_exact && matches!(best.destination, Destination::Dir(_)))
     {
-        return Ok(Found::Request(request_for(&best.destination)));
+        return Ok(Found::Request(Box::new(request_for(&best.destination))));
     }
 
     let slip = suggest::slip_for(&target, &origin);
@@ -59,7 +59,7 @@ pub(super) fn look_up(host: &Host, here: &Seat, text: &str, request: MoveRequest
             Destination::Dir(dir) => show(dir),
             Destination::Branch(branch) => format!("`/cwd --worktree {}`", show(branch)),
         });
-        return Ok(Found::Request(MoveRequest { near_match, ..request }));
+        return Ok(Found::Request(Box::new(MoveRequest { near_match, ..request })));
     }
     let choice = |offer: &Place| Choice { label: label(offer, state), request: request_for(&offer.destination) };
     let mut choices: Vec<_> = asked.into_iter().map(choice).collect();

@@ -420,7 +420,7 @@ pub(super) enum Decision {
         choices: Vec<Choice>,
     },
     Go {
-        request: MoveRequest,
+        request: Box<MoveRequest>,
         unwritten: bool,
     },
 }
@@ -444,7 +444,7 @@ pub(super) enum Event {
     Request {
         seat: u32,
         name: String,
-        request: MoveRequest,
+        request: Box<MoveRequest>,
     },
     /// `pi-cwd undo` asks to drop the move that the shell command `run` queued.
     Cancel {

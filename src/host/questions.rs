@@ -68,7 +68,7 @@ pub(super) fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiS
         let fact = "A ! command seems to be running, and moving ends it.".to_owned();
         return Ok(confirm(&request, Question::Bash, "Kill the running ! command?", fact));
     }
-    Ok(Decision::Go { unwritten: plan.mv().unwritten, request })
+    Ok(Decision::Go { unwritten: plan.mv().unwritten, request: Box::new(request) })
 }
 
 fn confirm(request: &MoveRequest, question: Question, title: &str, label: String) -> Decision {

@@ -90,7 +90,7 @@ fn pass_on_requests(host: &Host) {
             None => Event::Request {
                 seat,
                 name,
-                request: MoveRequest { run: request.run, ..MoveRequest::new(request.target, by) }
+                request: Box::new(MoveRequest { run: request.run, ..MoveRequest::new(request.target, by) })
             },
         });
         if host.speaks_protocol_1 {

@@ -5,7 +5,6 @@ use std::path::{Component, Path, PathBuf, is_separator};
 use anyhow::{Result, bail};
 
 use crate::error::Code;
-pub use crate::paths::from_url;
 use crate::paths::{self, absolute, expand_home};
 use crate::text::show;
 
@@ -70,6 +69,11 @@ pub fn decode(text: &str) -> Result<String> {
         Some(url) => from_url(url, cfg!(windows)),
         None => Ok(text),
     }
+}
+
+/// What follows `file://`, as a path.
+pub fn from_url(url: &str, windows: bool) -> Result<String> {
+    paths::from_url(url, windows)
 }
 
 /// Reads `text` as a shell would read one word, but forgivingly: spaces need no quotes, the

@@ -15,7 +15,7 @@ use crate::error::{Code, Failure};
 use crate::text::show;
 use crate::{busy, durable, interrupt, owner, paths};
 
-/// How much is copied before the disk is set to work on it, and between two looks for Ctrl-C.
+/// How much is copied between two looks for Ctrl-C.
 const CHUNK: u64 = 512 << 10;
 /// From this many files on, one sync of the file system is quicker than one for each.
 const SHARED_SYNC_FROM: usize = 8;
@@ -55,23 +55,9 @@ pub(crate) fn copy(from: &File, range: Range<u64>, to: &File, progress: &Progres
             bail!(changed_meanwhile(from.path()));
         }
         progress.inc(length);
-        if length == CHUNK {
-            start_writing(to);
-        }
     }
     Ok(())
 }
-
-/// Lets the disk work while the copying goes on, so that less is left for the sync that follows.
-#[cfg(target_os = "linux")]
-fn start_writing(file: &File) {
-    use std::os::fd::AsRawFd;
-    // SAFETY: the descriptor is open, and the call touches no memory. It is only a hint.
-    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn start_writing(_: &File) {}
 
 pub(crate) fn changed_meanwhile(path: &Path) -> Failure {
     Code::Conflict.because(format!("{} was changed by another program meanwhile", show(path))).hint("try again")

@@ -22,7 +22,7 @@ use super::outcome::Outcome;
 use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
 use crate::error::{Code, Failure};
-use crate::paths::folder_of;
+use crate::paths::{self, folder_of};
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
 use crate::{busy, interrupt, owner};
@@ -173,7 +173,8 @@ impl Transaction {
         let open = OpenSessions::read(store).unwrap_or_default();
         let mut restored = Vec::new();
         for step in self.steps.iter_mut().filter(|step| step.stage == Stage::Moved && !step.mv.in_place()) {
-            let has_old_name = |held: &&Held| held.session.file.as_ref() == Some(&step.mv.source);
+            let has_old_name =
+                |held: &&Held| held.session.file.as_ref().is_some_and(|file| paths::same_name(file, &step.mv.source));
             let Some(held) = open.holders(&step.mv.source, &step.mv.id).find(has_old_name).cloned() else { continue };
             if step.restore_old_name().is_ok() {
                 step.failure = Some(is_open(&held.describe()));
