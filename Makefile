@@ -1,4 +1,4 @@
-.PHONY: run build test soak test-windows dist test-dist lint lint-platforms bench protocol bin
+.PHONY: run build test soak test-windows dist test-dist lint lint-platforms bench generated bin
 
 # make run ARGS='-c' passes arguments to pi.
 run: build
@@ -32,9 +32,10 @@ bin: build
 soak: build
 	scripts/soak.sh $(or $(SECONDS),60) $(or $(SEED),1)
 
-# After a change to src/host/protocol.rs.
-protocol:
+# After a change to src/host/protocol.rs or to the extension.
+generated:
 	WRITE_PROTOCOL=1 cargo test --locked --lib protocol
+	scripts/bundle.sh
 
 # make test-windows ARGS=--short runs only a live move and a shell move.
 test-windows:

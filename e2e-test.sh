@@ -13,6 +13,7 @@ need git tmux direnv
 [[ $(uname) != Linux ]] || need strace
 need_standalone_pi
 need_first_release
+scripts/bundle.sh
 cargo build --release --locked --target-dir target
 
 (($#)) || set -- tests/e2e/*.test.mjs

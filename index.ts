@@ -5,6 +5,7 @@
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
+/** `bundle.ts` is that file, joined with all that it imports. */
 type Code = typeof import("./extension/register.ts");
 
 /**
@@ -14,7 +15,7 @@ type Code = typeof import("./extension/register.ts");
 export default async function piCwd(pi: ExtensionAPI): Promise<void> {
   const key = Symbol.for(import.meta.url);
   const kept = globalThis as { [key]?: Code | undefined };
-  kept[key] ??= await import("./extension/register.ts");
+  kept[key] ??= (await import("./extension/bundle.ts")) as unknown as Code;
   kept[key].register(pi);
   pi.on("session_shutdown", ({ reason }) => {
     if (reason === "reload") kept[key] = undefined;

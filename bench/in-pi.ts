@@ -1,9 +1,8 @@
 /** What a user of pi waits for. */
 
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { sharedPrefix } from "../tests/e2e/support/prefix.mjs";
 import { until } from "../tests/e2e/support/wait.mjs";
@@ -109,27 +108,17 @@ export const tabPlaces: Bench = (world) => {
   return tab(world, "Tab, 3,000 known places", "proj", world.path(".pi/agent/sessions"));
 };
 
-/** The extension as the npm package has it, in one file. */
-function packaged(world: World): string {
-  const copy = world.mkdir("pi-cwd");
-  for (const name of ["index.ts", "package.json"]) fs.copyFileSync(join(REPO, name), join(copy, name));
-  execFileSync(join(REPO, "scripts/bundle.sh"), [copy]);
-  return copy;
-}
-
 export const start: Bench = async (world) => {
-  const startWith = (extension: string) => async (): Promise<Sample> => {
+  const startWith = (load: string[]) => async (): Promise<Sample> => {
     let pi: { quit(): Promise<void> } | undefined;
     const sample = await timed(async () => {
-      pi = await world.rpc({ load: [extension] });
+      pi = await world.rpc({ load });
     });
     await pi?.quit();
     return sample;
   };
-  const extensions = [world.extension("empty.ts", ""), packaged(world), REPO];
-  const samples = await race(61, ...extensions.map(startWith));
-  const fromSource = samples.filter((_, index) => index !== 1);
-  return `${row("pi's start-up, npm package", samples.slice(0, 2))}\n${row("pi's start-up, from source", fromSource)}`;
+  const samples = await race(61, startWith([world.extension("empty.ts", "")]), startWith([REPO]), startWith([]));
+  return row("pi's start-up", samples, "No extension");
 };
 
 export const cache =

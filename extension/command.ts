@@ -81,7 +81,8 @@ async function attempt(
   try {
     if (waiting) await ctx.waitForIdle();
     const from = ctx.cwd;
-    const decision = await decide(ctx, seat, piState(instance, ctx), wish, owedReply);
+    const state = piState(instance, ctx);
+    const decision = await decide(ctx, seat, state, wish, owedReply);
     if (!decision) return { status: "declined" };
     if (decision.kind !== "go") {
       const repairs = decision.kind === "stay" ? await follow(ctx, from, from, "now") : [];
@@ -92,7 +93,12 @@ async function attempt(
     dropWaiting(seat, "the user moved the session first");
     if (!waiting && !ctx.isIdle()) ctx.abort();
     await ctx.waitForIdle();
-    return { status: "moved", from, by: request.by, fresh: await move(instance, seat, ctx, decision, owedReply) };
+    return {
+      status: "moved",
+      from,
+      by: request.by,
+      fresh: await move(instance, seat, ctx, { ...decision, state, owedReply }),
+    };
   } catch (error) {
     await abandon(seat.instance?.ctx ?? ctx, seat, request);
     return { status: "failed", error: describe(error) };

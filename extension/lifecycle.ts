@@ -8,7 +8,6 @@ import type {
   SessionStartEvent,
 } from "@earendil-works/pi-coding-agent";
 import { registerAgentTool } from "./agent-tool.ts";
-import { keptPatches } from "./cache.ts";
 import { restore, warnIfLateToolsDiffer } from "./carry.ts";
 import { registerAlias } from "./command.ts";
 import { addCompletion } from "./complete.ts";
@@ -144,7 +143,7 @@ async function arrive({ pi }: Instance, seat: Seat, move: Move, ctx: ExtensionCo
   notices.push(...(await followAfterSwitch(ctx)));
   const flags = { ...(prepared.keepCache && { keepCache: true }), ...(prepared.followsRename && { renamed: true }) };
   if (from !== ctx.cwd || prepared.keepCache) recordVisit(pi, { from, to: ctx.cwd, ...flags });
-  if (keptPatches(ctx)) warnIfLateToolsDiffer(pi, choices);
+  if (move.keepsCache) warnIfLateToolsDiffer(pi, choices);
 }
 
 async function shutDown(

@@ -2,27 +2,25 @@
 
 import { resolve } from "node:path";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { keptPatches, lastRequestTokens, modelKeepsPrefix } from "./cache.ts";
+import { lastRequestTokens, modelKeepsPrefix } from "./cache.ts";
 import { capture, haveToolsChanged } from "./carry.ts";
-import { piState } from "./decide.ts";
 import { enterPendingDirectory } from "./follow.ts";
 import { pinLeaf } from "./history.ts";
 import { complaint, tell } from "./notify.ts";
 import type { Move } from "./phase.ts";
-import type { Arrival, Decision, Notice } from "./protocol.ts";
+import type { Arrival, Decision, Notice, PiState } from "./protocol.ts";
 import { type Instance, processDir, type Seat, serialize, shared, stepOf } from "./seat.ts";
 
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
 export type FreshContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
-export type Go = Extract<Decision, { kind: "go" }>;
+export type Go = Extract<Decision, { kind: "go" }> & { state: PiState; owedReply: string | null };
 
 /** pi must be idle, and the phase `deciding`. Returns the new context, or throws with the session where it was. */
 export async function move(
   instance: Instance,
   seat: Seat,
   ctx: ExtensionCommandContext,
-  go: Go,
-  owedReply: string | null,
+  { request, unwritten, state, owedReply }: Go,
 ): Promise<FreshContext> {
   const { helper } = shared();
   const { machine } = seat;
@@ -30,21 +28,27 @@ export async function move(
   const { cwd: from, sessionManager: oldManager } = ctx;
   if (oldManager.getLeafId() !== (oldManager.getEntries().at(-1)?.id ?? null)) pinLeaf(instance.pi);
   const queued = instance.traffic.queued(ctx);
-  const choices = capture(instance.pi, ctx);
 
-  const entries = go.unwritten ? serialize(oldManager) : [];
-  const call = { seat: seat.number, request: go.request, state: piState(instance, ctx), entries, owedReply };
-  const prepared = await helper.call("prepare", call);
-  const move: Move = { prepared, oldManager, from, choices, notices: [] };
+  const entries = unwritten ? serialize(oldManager) : [];
+  const preparing = helper.call("prepare", { seat: seat.number, request, state, entries, owedReply });
+  const choices = capture(instance.pi, ctx);
+  const prepared = await preparing;
+  const move: Move = {
+    prepared,
+    oldManager,
+    from,
+    choices,
+    keepsCache: state.keepsCache || prepared.keepCache,
+    notices: [],
+  };
   machine.enter({ name: "prepared", move });
 
   const fresh = await switchTo(instance, seat, ctx, move).catch(async (failure: unknown) => {
     machine.enter({ name: "aborting", move, cause: failure });
-    const { state } = machine;
-    const step = stepOf(seat);
-    if (state.name !== "aborting" || !step) throw failure;
+    const [now, step] = [machine.state, stepOf(seat)];
+    if (now.name !== "aborting" || !step) throw failure;
     tell(seat.instance?.ctx, await helper.callWithRetry("abort", step).catch((error) => [complaint(error, "warning")]));
-    throw state.cause;
+    throw now.cause;
   });
 
   machine.enter({ name: "arrived", move });
@@ -91,14 +95,14 @@ async function switchTo(
   return fresh;
 }
 
-function arrival({ instance }: Seat, { choices }: Move, fresh: FreshContext): Arrival {
+function arrival({ instance }: Seat, { choices, keepsCache }: Move, fresh: FreshContext): Arrival {
   return {
     extensionLoaded: instance !== undefined,
     trusted: fresh.isProjectTrusted(),
     sessionDir: resolve(processDir(), fresh.sessionManager.getSessionDir()),
     tokens: lastRequestTokens(fresh),
     toolsChanged: instance !== undefined && haveToolsChanged(instance.pi, choices, "exceptLate"),
-    keepsCache: instance !== undefined && keptPatches(fresh) !== undefined,
+    keepsCache: instance !== undefined && keepsCache,
     modelKeepsPrefix: modelKeepsPrefix(fresh),
   };
 }

@@ -28,6 +28,8 @@ export interface Move {
   readonly prepared: Prepared;
   readonly from: string;
   readonly choices: Choices;
+  /** The prompt cache is kept from this move on, or was already. */
+  readonly keepsCache: boolean;
   /** Unlike the old context, this can still be read after the switch. */
   readonly oldManager: ExtensionContext["sessionManager"];
   /** Shown at the end, because pi's "Resumed session" would overwrite them. */

@@ -1,4 +1,4 @@
-// Generated from src/host/protocol.rs by `make protocol`. Do not edit.
+// Generated from src/host/protocol.rs by `make generated`. Do not edit.
 
 export type Protocol = 2;
 

@@ -1,12 +1,18 @@
 #!/usr/bin/env bash
-# scripts/bundle.sh PACKAGE: joins the extension's files into one, in a copy of the package.
-# pi's loader spends about a millisecond on each file at every start.
+# Writes extension/bundle.ts, which is what pi loads. With --check, fails if that file is stale.
+# pi's loader spends over a millisecond on each file at every start, and an install from git has no
+# build step, so the joined file is committed.
 set -euo pipefail
-package=$(cd "$1" && pwd)
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
 
 need_packages .
 # The result keeps the ending .ts, because only then does pi supply its own modules to it.
-node_modules/.bin/esbuild extension/register.ts --bundle --packages=external --platform=node --format=esm \
-  --target=node22 --log-level=warning --outfile="$package/extension/register.ts"
+bundle=$(node_modules/.bin/esbuild extension/register.ts --bundle --packages=external --platform=node --format=esm \
+  --target=node22 --log-level=warning --banner:js=$'// Generated from the other files here by `make generated`. Do not edit.\n// @ts-nocheck')
+[[ $bundle != "$(cat extension/bundle.ts)" ]] || exit 0
+if [[ ${1-} == --check ]]; then
+  echo "error: extension/bundle.ts is stale; run: make generated" >&2
+  exit 1
+fi
+printf '%s\n' "$bundle" >extension/bundle.ts

@@ -19,6 +19,7 @@ max_package_bytes=10000000
 need_node
 need zip
 need_cross_tools
+scripts/bundle.sh --check
 
 version=$(node -p 'require("./package.json").version')
 stage=$(mktemp -d)
@@ -30,7 +31,6 @@ mkdir "$out"
 npm pack --ignore-scripts --silent --pack-destination "$stage" >/dev/null
 tar -xzf "$stage/pi-cwd-$version.tgz" -C "$stage"
 rm -rf "$stage/package/bin"
-scripts/bundle.sh "$stage/package"
 
 for row in "${systems[@]}"; do
   system=${row%=*} target=${row#*=} binary=pi-cwd

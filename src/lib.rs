@@ -18,6 +18,7 @@ mod lease;
 mod moves;
 mod own_command;
 mod owner;
+mod parallel;
 pub mod paths;
 mod process;
 mod program;

@@ -119,8 +119,11 @@ impl Helper {
         for (seat, warnings) in self.closing.advance(&self.host.store) {
             pipe::tell(seat, warnings.iter().map(Notice::warning).collect());
         }
-        for open in self.opened.drain(..) {
-            opening::after_answer(&mut self.host, &open);
+        // During a move, the next call follows at once.
+        if !self.moves.is_any_under_way() {
+            for open in self.opened.drain(..) {
+                opening::after_answer(&mut self.host, &open);
+            }
         }
     }
 

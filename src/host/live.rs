@@ -57,6 +57,10 @@ impl Moves {
         Ok(protocol::Prepared { ticket, file, cwd: target.dir, unwritten, keep_cache, follows_rename, notices })
     }
 
+    pub(super) fn is_any_under_way(&self) -> bool {
+        !self.by_seat.is_empty()
+    }
+
     /// Makes sure that this helper has the move, in the phase that pi says it is in.
     pub(super) fn take_up(&mut self, host: &mut Host, step: &Step) -> Result<()> {
         let live = self.take(host, step)?;

@@ -1,4 +1,4 @@
-//! Generates `extension/protocol.ts`, and fails when that file is stale. `make protocol` rewrites it.
+//! Generates `extension/protocol.ts`, and fails when that file is stale. `make generated` rewrites it.
 
 use std::collections::BTreeMap;
 
@@ -42,7 +42,7 @@ fn the_extensions_protocol_is_up_to_date() {
     TypeVisitor::visit::<Event>(&mut generator);
     let declarations: Vec<_> = generator.declarations.into_values().collect();
     let text = format!(
-        "// Generated from src/host/protocol.rs by `make protocol`. Do not edit.\n\n\
+        "// Generated from src/host/protocol.rs by `make generated`. Do not edit.\n\n\
          export type Protocol = {PROTOCOL};\n\n\
          /** For each call, its arguments and its result. */\nexport interface Calls {{\n{}}}\n\n{}",
         generator.calls,
@@ -54,5 +54,5 @@ fn the_extensions_protocol_is_up_to_date() {
     if std::env::var_os("WRITE_PROTOCOL").is_some() {
         std::fs::write(file, &text).unwrap();
     }
-    assert!(std::fs::read_to_string(file).unwrap() == text, "extension/protocol.ts is stale; run `make protocol`");
+    assert!(std::fs::read_to_string(file).unwrap() == text, "extension/protocol.ts is stale; run `make generated`");
 }

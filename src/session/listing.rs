@@ -13,7 +13,7 @@ use super::file::Found;
 use super::open::OpenSessions;
 use super::summary::Summary;
 use super::{Session, Store, store};
-use crate::paths;
+use crate::{parallel, paths};
 
 const MIN_SHORT_ID: usize = 8;
 const MAX_THREADS: usize = 4;
@@ -112,17 +112,7 @@ fn select(store: &Store, filter: &Filter, takes_in: fn(&str, &str) -> bool) -> R
 
     let wanted: Vec<_> = sessions.iter().filter(is_wanted).collect();
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let mut rows: Vec<Row> = thread::scope(|scope| {
-        let shares = wanted.chunks(wanted.len().div_ceil(threads).max(1));
-        let describe_all = |share: &[&Session]| share.iter().filter_map(describe).collect::<Vec<_>>();
-        let start = |share| (share, thread::Builder::new().spawn_scoped(scope, move || describe_all(share)));
-        let workers: Vec<_> = shares.map(start).collect();
-        // Where no thread could be started, this one does the work.
-        let rows_of = |(share, worker): (_, std::io::Result<thread::ScopedJoinHandle<_>>)| {
-            worker.ok().and_then(|worker| worker.join().ok()).unwrap_or_else(|| describe_all(share))
-        };
-        workers.into_iter().flat_map(rows_of).collect()
-    });
+    let mut rows: Vec<Row> = parallel::map(&wanted, threads, &describe).into_iter().flatten().collect();
     rows.sort_by_key(|row| Reverse(row.modified));
     Ok(rows)
 }

@@ -9,9 +9,9 @@ pub(crate) use super::recent::Effort;
 use super::recent::{self, fold};
 use super::repository::Checkout;
 use super::worktrees::{self, Branch, Listed};
-use crate::paths;
 use crate::session::Store;
 use crate::text::show;
+use crate::{parallel, paths};
 
 /// Where a search starts from.
 pub(crate) struct Origin {
@@ -117,6 +117,12 @@ fn fit_of_dir(typed: &str, dir: &Path) -> Option<Fit> {
 /// An empty name gives every place but the branches.
 pub(crate) fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> Vec<Place> {
     let typed = fold(name);
+    let ask_git = || {
+        origin.listed();
+        if typed.is_empty() { Vec::new() } else { origin.other_branches() }
+    };
+    let (branches, of_other_sessions) = parallel::join(ask_git, || recent::directories(store, &typed, effort));
+
     let mut found: Vec<(Fit, Destination, String)> = Vec::new();
     let mut add = |fit: Option<Fit>, destination: Destination, what: String| {
         let Some(fit) = fit.filter(|_| !destination.is_dir(&origin.cwd)) else { return };
@@ -142,14 +148,10 @@ pub(crate) fn matching(store: &Store, origin: &Origin, name: &str, effort: Effor
         let what = format!("worktree: {}", tree.branch.as_ref().map_or("detached".to_owned(), show));
         add(best, Destination::Dir(origin.same_subdirectory_in(&tree.dir)), what);
     }
-    if !typed.is_empty() {
-        for branch in
-            origin.other_branches().into_iter().filter(|branch| fit(&typed, &branch.name).is_some()).take(effort.most())
-        {
-            add(fit(&typed, &branch.name), Destination::Branch(branch.name.clone()), kind_of(&branch).to_owned());
-        }
+    for branch in branches.iter().filter(|branch| fit(&typed, &branch.name).is_some()).take(effort.most()) {
+        add(fit(&typed, &branch.name), Destination::Branch(branch.name.clone()), kind_of(branch).to_owned());
     }
-    for dir in recent::directories(store, &typed, effort) {
+    for dir in of_other_sessions {
         add(fit_of_dir(&typed, &dir), Destination::Dir(dir), "recent".to_owned());
     }
 

@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::lookalike;
-use crate::paths;
 use crate::session::{Session, Store, store};
+use crate::{parallel, paths};
 
 /// With nothing typed, only so many are worth offering.
 const WITHOUT_A_NAME: usize = 8;
@@ -25,7 +25,7 @@ impl Effort {
     /// How many folders or branches are looked at.
     pub(super) fn most(self) -> usize {
         match self {
-            Self::Quick => 40,
+            Self::Quick => 20,
             Self::Thorough => 400,
         }
     }
@@ -45,9 +45,13 @@ pub(super) fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<Pat
         let Some(at) = name.rfind(&encoded) else { continue };
         // The fewer dashes follow, the likelier it is that the text is in the directory's own name.
         let dashes_after = name[at + encoded.len()..].matches('-').count();
-        folders.push((dashes_after, Reverse(entry.metadata().and_then(|metadata| metadata.modified()).ok()), entry));
+        folders.push((dashes_after, entry));
     }
-    folders.sort_by_key(|(dashes_after, age, _)| (*dashes_after, *age));
+    let times =
+        parallel::map(&folders, 2, &|(_, folder)| folder.metadata().and_then(|metadata| metadata.modified()).ok());
+    let mut folders: Vec<_> =
+        folders.iter().zip(times).map(|((dashes, folder), time)| (*dashes, Reverse(time), folder)).collect();
+    folders.sort_unstable_by_key(|(dashes_after, age, _)| (*dashes_after, *age));
 
     let newest = |folder: &Path, count| store::files_in(folder).into_iter().rev().take(count).collect::<Vec<_>>();
     let samples =
@@ -55,7 +59,7 @@ pub(super) fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<Pat
     let mut files: Vec<_> = samples.take(effort.most()).flatten().collect();
     let custom = store.home(&store.launch_dir).dir;
     if !store.is_default_folder(&custom) {
-        files.extend(newest(&custom, 5 * effort.most()));
+        files.extend(newest(&custom, 10 * effort.most()));
     }
     files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|metadata| metadata.modified()).ok()));
 

@@ -134,6 +134,8 @@ fn without_file_locks_a_move_says_the_cause_and_the_remedy() {
 fn without_threads_everything_still_works() {
     let world = World::new();
     world.session("a", "s");
+    // A few sessions would be listed without a thread in any case.
+    (0..40).for_each(|index| drop(world.session("a", &format!("other{index}"))));
     let no_threads = "?clone,?clone3:error=EAGAIN";
     assert!(said(&with_fault(&world, no_threads, &["ls", "--all"])).contains("question of s"));
     let output = finished(world.program("strace").args([

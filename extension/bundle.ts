@@ -1,0 +1,1513 @@
+// Generated from the other files here by `make generated`. Do not edit.
+// @ts-nocheck
+
+// extension/register.ts
+import { VERSION as VERSION2 } from "@earendil-works/pi-coding-agent";
+
+// extension/agent-tool.ts
+import { Type } from "typebox";
+
+// extension/history.ts
+import { homedir } from "node:os";
+import { sep } from "node:path";
+import { Text } from "@earendil-works/pi-tui";
+
+// extension/binary.ts
+import { existsSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+var PACKAGE_DIR = dirname(dirname(fileURLToPath(import.meta.url)));
+var NAME = process.platform === "win32" ? "pi-cwd.exe" : "pi-cwd";
+var SYSTEM = `${process.platform}-${process.arch}`;
+var SHIPPED = [join(PACKAGE_DIR, "bin", SYSTEM, NAME), join(PACKAGE_DIR, "bin", NAME)];
+var BUILT = join(PACKAGE_DIR, "target", "release", NAME);
+var PiCwdError = class _PiCwdError extends Error {
+  /** One of the codes in `docs/commands.md`, or `HELPER` if the binary could not be run. */
+  code;
+  hint;
+  constructor({ code, message, hint }) {
+    super(message);
+    this.name = _PiCwdError.name;
+    this.code = code;
+    this.hint = hint;
+  }
+};
+function findBinary() {
+  const named = process.env.PI_CWD_BIN;
+  if (named) {
+    if (existsSync(named) && basename(named) !== named) process.env.PI_CWD_BIN = resolve(named);
+    return process.env.PI_CWD_BIN ?? named;
+  }
+  return [...SHIPPED, BUILT].find(existsSync) ?? NAME;
+}
+function putBinaryOnPath() {
+  const key = /* @__PURE__ */ Symbol.for("pi-cwd:binary-on-path");
+  const remembered = globalThis;
+  const binary = remembered[key] && existsSync(remembered[key]) ? remembered[key] : findBinary();
+  if (!isAbsolute(binary) || basename(binary) !== NAME) return;
+  remembered[key] = binary;
+  const folder = dirname(binary);
+  const folders = process.env.PATH ? process.env.PATH.split(delimiter) : [];
+  if (folders.length === 0 || folders.includes(folder) || folder.includes(delimiter)) return;
+  const goesLast = process.env.PI_CWD_BIN || existsSync(join(folder, "..", "installed.json"));
+  process.env.PATH = (goesLast ? [...folders, folder] : [folder, ...folders]).join(delimiter);
+}
+function unusable(binary, cause) {
+  const isUnsupported = !process.env.PI_CWD_BIN && binary === NAME && existsSync(join(PACKAGE_DIR, "bin"));
+  const reason = isUnsupported ? ` (this package has no binary for ${SYSTEM})` : "";
+  const message = `pi-cwd's helper (${binary}) ${cause}${reason}`;
+  return new PiCwdError({ code: "HELPER", message, hint: repairHint(binary) });
+}
+function repairHint(binary) {
+  if (process.env.PI_CWD_BIN) return "point PI_CWD_BIN at the pi-cwd that came with this extension, or unset it";
+  if (binary === SHIPPED[0]) return "run `pi remove npm:pi-cwd`, then `pi install npm:pi-cwd`";
+  if (SHIPPED.includes(binary) || !existsSync(join(PACKAGE_DIR, "Cargo.toml"))) {
+    return "run `pi-cwd install`, or reinstall the pi-cwd package";
+  }
+  const quoted = `'${PACKAGE_DIR.replaceAll("'", process.platform === "win32" ? "''" : "'\\''")}'`;
+  return `run: cargo install --locked --path ${quoted}`;
+}
+
+// extension/notify.ts
+function refusal(message) {
+  return { code: "REFUSED", message };
+}
+function describe(error) {
+  if (!(error instanceof Error)) return refusal(String(error));
+  if (error.name !== PiCwdError.name) return refusal(error.message);
+  const { code, message, hint } = error;
+  return { code: code === "HELPER" ? "REFUSED" : code, message, ...hint && { hint } };
+}
+function complaint(error, level = "error") {
+  const { message, hint } = describe(error);
+  return { level, text: hint ? `${message}
+hint: ${hint}` : message };
+}
+function printable(text) {
+  return text.replace(/[^\P{Cc}\n]/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
+}
+function tell(ctx, notices) {
+  const info = notices.filter(({ level }) => level === "info").map(({ text }) => text);
+  const joined = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];
+  for (const { level, text } of [...joined, ...notices.filter(({ level: level2 }) => level2 !== "info")]) {
+    try {
+      if (!ctx?.hasUI) throw new Error("nobody to notify");
+      ctx.ui.notify(printable(text), level);
+    } catch {
+      console.error(printable(text));
+    }
+  }
+}
+
+// extension/history.ts
+var MOVE_ENTRY = "pi-cwd";
+var PIN_ENTRY = "pi-cwd-pin";
+var NOTE = "pi-cwd-note";
+var VERSION = 1;
+var announced = /* @__PURE__ */ new WeakMap();
+function recordVisit(pi, visit) {
+  const data = { version: VERSION, ...visit };
+  announced.set(pi, data);
+  pi.appendEntry(MOVE_ENTRY, data);
+}
+function pinLeaf(pi) {
+  pi.appendEntry(PIN_ENTRY, { version: VERSION });
+}
+function visitOf(entry) {
+  if (entry.type !== "custom" || entry.customType !== MOVE_ENTRY) return void 0;
+  const data = entry.data;
+  return typeof data?.from === "string" && typeof data.to === "string" ? data : void 0;
+}
+function visitsOf({ sessionManager }) {
+  const visits = sessionManager.getEntries().filter(({ type }) => type === "custom");
+  return visits.flatMap((entry) => visitOf(entry) ?? []);
+}
+function registerHistory(pi) {
+  pi.registerEntryRenderer(MOVE_ENTRY, (entry, _options, theme) => {
+    const visit = visitOf(entry);
+    if (!visit || visit.from === visit.to || visit === announced.get(pi)) return void 0;
+    const line = `cwd: ${abbreviate(visit.from)} \u2192 ${abbreviate(visit.to)}`;
+    return new Text(theme.fg("dim", printable(line.replaceAll("\n", "\\n"))), 1, 0);
+  });
+}
+function abbreviate(dir) {
+  return (dir + sep).startsWith(homedir() + sep) ? `~${dir.slice(homedir().length)}` : dir;
+}
+
+// extension/cache.ts
+function modelKeepsPrefix(ctx) {
+  const compat = ctx.model?.compat;
+  return compat?.supportsMidConvoSystemMessages === true;
+}
+function lastRequestTokens({ sessionManager }) {
+  let entry = sessionManager.getLeafEntry();
+  while (entry && entry.type !== "compaction") {
+    const usage = entry.type === "message" && entry.message.role === "assistant" ? entry.message.usage : void 0;
+    const tokens = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0;
+    if (tokens > 0) return Math.round(tokens);
+    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : void 0;
+  }
+  return 0;
+}
+function keptPatches(ctx) {
+  let kept;
+  for (const entry of ctx.sessionManager.getBranch()) {
+    if (entry.type === "compaction") kept = void 0;
+    else if (visitOf(entry)?.keepCache) kept ??= /* @__PURE__ */ new Set();
+    else if (entry.type === "message" && entry.message.role === "system") kept?.add(entry.message.timestamp);
+  }
+  return kept;
+}
+function registerCache(pi) {
+  pi.on("context_with_system", ({ messages }, ctx) => {
+    const kept = modelKeepsPrefix(ctx) ? void 0 : keptPatches(ctx);
+    return kept?.size ? { messages: leaveInPlace(messages, kept) } : void 0;
+  });
+}
+function leaveInPlace(messages, kept) {
+  const leading = messages.find(({ role }) => role === "system");
+  const replaced = /* @__PURE__ */ new Set();
+  let hasNote = false;
+  return messages.flatMap((message) => {
+    if (message.role === "custom" && message.customType === NOTE) hasNote = true;
+    if (message.role === "assistant") hasNote = false;
+    if (message.role !== "system" || message === leading || !kept.has(message.timestamp)) return [message];
+    const sections = Object.entries(message.sections ?? {});
+    if (message.sections?.cwd) for (const [name] of sections) replaced.add(name);
+    const inPlace = sections.filter(([name]) => replaced.has(name));
+    if (inPlace.length === 0) return [message];
+    const rest = { ...message, sections: Object.fromEntries(sections.filter(([name]) => !replaced.has(name))) };
+    return [
+      rest,
+      { role: "user", content: [{ type: "text", text: announce(inPlace, hasNote) }], timestamp: message.timestamp }
+    ];
+  });
+}
+function announce(sections, hasNote) {
+  const moved = !hasNote && sections.some(([name]) => name === "cwd") ? "This session has moved to another working directory. " : "";
+  return [
+    `${moved}The sections below replace the sections of the same name in the system prompt and in earlier notes like this one. Follow these, and disregard the old ones.`,
+    ...sections.map(([name, text]) => text ?? `The section <${name}> no longer applies.`)
+  ].join("\n\n");
+}
+
+// extension/seat.ts
+import {
+  CONFIG_DIR_NAME,
+  getAgentDir,
+  getPackageDir
+} from "@earendil-works/pi-coding-agent";
+
+// extension/helper.ts
+import { spawn } from "node:child_process";
+import { tmpdir } from "node:os";
+var PROTOCOL = 2;
+var BRIEF_MS = 1500;
+var WATCHDOG_TICK_MS = 500;
+var SILENT_TICKS_ALLOWED = 10;
+var Helper = class {
+  owner;
+  start;
+  pending = /* @__PURE__ */ new Map();
+  child;
+  lastId = 0;
+  watchdog;
+  silentTicks = 0;
+  /** This helper has answered all that it was asked. One that never did would only die again if it were restarted. */
+  hasWorked = false;
+  whenDone = [];
+  constructor(owner, start2) {
+    this.owner = owner;
+    this.start = start2;
+  }
+  call(op, args) {
+    return this.send(op, args, false);
+  }
+  /** For calls that a new helper can take up: questions, and the steps of a move that is in the journal. */
+  async callWithRetry(op, args) {
+    try {
+      return await this.call(op, args);
+    } catch (error) {
+      if (error instanceof PiCwdError && error.code === "HELPER") return this.call(op, args);
+      throw error;
+    }
+  }
+  /** For calls that must not keep pi from exiting. The caller waits with {@link briefly}, or not at all. */
+  callOptionally(op, args) {
+    const answer = this.send(op, args, true);
+    answer.catch(() => {
+    });
+    return answer;
+  }
+  /** Starts the process ahead of the first call, while pi is still loading. That call reports any failure. */
+  warmUp() {
+    try {
+      if (!this.child && this.lastId === 0) this.spawn();
+    } catch {
+    }
+  }
+  /** Runs `act` once no answer is due any more. */
+  onceDone(act) {
+    this.whenDone.push(act);
+    this.pendingChanged();
+  }
+  send(op, args, isOptional) {
+    return new Promise((resolve5, reject) => {
+      const child = this.child ?? this.spawn();
+      const id = ++this.lastId;
+      this.pending.set(id, { resolve: resolve5, reject, isOptional });
+      this.pendingChanged();
+      child.stdin.write(`${JSON.stringify({ id, op, ...args })}
+`);
+    });
+  }
+  spawn() {
+    const child = spawn(findBinary(), ["serve"], { cwd: tmpdir(), detached: true, windowsHide: true });
+    for (const handle2 of [child, child.stdin, child.stdout, child.stderr])
+      handle2?.unref?.();
+    let stderr = "";
+    let partial = "";
+    child.on("error", (error) => this.discard(child, `cannot be started: ${error.message}`));
+    child.on("close", (code, signal) => this.discard(child, `stopped (${signal ?? `exit ${code}`}) ${stderr}`.trim()));
+    child.stdin.on("error", () => {
+    });
+    child.stderr.setEncoding("utf8").on("data", (text) => {
+      stderr = (stderr + text).replace(new RegExp("\\p{Cc}+", "gu"), " ").slice(0, 300);
+    });
+    child.stdout.setEncoding("utf8").on("data", (text) => {
+      const lines = (partial + text).split("\n");
+      partial = lines.pop() ?? "";
+      for (const line of lines) if (this.child === child) this.receive(child, line);
+    });
+    this.child = child;
+    this.hasWorked = false;
+    child.stdin.write(`${JSON.stringify(this.start)}
+`);
+    this.owner.onStart();
+    return child;
+  }
+  receive(child, text) {
+    this.silentTicks = 0;
+    const line = parse(text);
+    if (line && "event" in line) {
+      this.owner.onEvent(line);
+    } else if (line && "id" in line) {
+      const call = this.pending.get(line.id);
+      this.pending.delete(line.id);
+      if (this.pending.size === 0) this.hasWorked = true;
+      this.pendingChanged();
+      if (line.error) call?.reject(new PiCwdError(line.error));
+      else call?.resolve(line.ok);
+    } else if (!line?.protocols?.includes(PROTOCOL)) {
+      this.discard(child, "is not the version that this extension needs");
+    }
+  }
+  discard(child, cause) {
+    if (this.child !== child) return;
+    this.child = void 0;
+    if (child.pid) child.kill("SIGKILL");
+    for (const call of this.pending.values()) call.reject(unusable(child.spawnfile, cause));
+    this.pending.clear();
+    this.pendingChanged();
+    try {
+      if (this.hasWorked && this.owner.needsHelper()) this.spawn();
+    } catch {
+    }
+  }
+  pendingChanged() {
+    if (this.pending.size === 0) {
+      clearInterval(this.watchdog);
+      this.watchdog = void 0;
+      this.silentTicks = 0;
+      for (const act of this.whenDone.splice(0)) act();
+      return;
+    }
+    this.watchdog ??= setInterval(() => {
+      if (++this.silentTicks > SILENT_TICKS_ALLOWED && this.child) this.discard(this.child, "does not answer");
+    }, WATCHDOG_TICK_MS);
+    const mustWait = [...this.pending.values()].some(({ isOptional }) => !isOptional);
+    if (mustWait !== this.watchdog.hasRef()) this.watchdog[mustWait ? "ref" : "unref"]();
+  }
+};
+async function briefly(answer) {
+  let timer;
+  const deadline = new Promise((resolve5) => {
+    timer = setTimeout(() => setImmediate(resolve5, void 0), BRIEF_MS);
+  });
+  return Promise.race([answer, deadline]).finally(() => clearTimeout(timer));
+}
+function parse(text) {
+  try {
+    const line = JSON.parse(text);
+    return line instanceof Object ? line : void 0;
+  } catch {
+    return void 0;
+  }
+}
+
+// extension/phase.ts
+var NEXT = {
+  idle: ["deciding", "otherSwitch", "closed"],
+  otherSwitch: ["otherSwitch", "idle", "closed"],
+  deciding: ["prepared", "idle", "closed"],
+  prepared: ["handedOver", "arrived", "aborting", "closed"],
+  handedOver: ["arrived", "closed"],
+  arrived: ["idle", "closed"],
+  aborting: ["idle", "closed"],
+  closed: []
+};
+var MoveMachine = class {
+  #state = { name: "idle" };
+  #heldInput = [];
+  #watchers = [];
+  get state() {
+    return this.#state;
+  }
+  /** The move that has a record in the journal. */
+  get move() {
+    return "move" in this.#state ? this.#state.move : void 0;
+  }
+  /** A `/cwd` is under way. */
+  get isBusy() {
+    return this.#state.name === "deciding" || this.move !== void 0;
+  }
+  /** Says whether `phase` can follow the present one. If not, nothing changes. */
+  enter(phase) {
+    if (!NEXT[this.#state.name].includes(phase.name)) return false;
+    this.#state = { ...phase, waiting: this.#state.waiting };
+    for (const watcher of this.#watchers.splice(0)) watcher();
+    return true;
+  }
+  /** Resolves at the next change of phase. */
+  changed() {
+    return new Promise((resolve5) => this.#watchers.push(resolve5));
+  }
+  /** A shell that was told that its move is queued gives way to a later request. Anyone else is still waiting. */
+  get acceptsRequest() {
+    const { name, waiting } = this.#state;
+    const isReplaceable = !waiting || waiting.by === "shell" && !waiting.owedReply;
+    return isReplaceable && (name === "idle" || name === "otherSwitch");
+  }
+  /** Returns who was waiting before. */
+  setWaiting(waiting) {
+    const before = this.#state.waiting;
+    this.#state = { ...this.#state, waiting };
+    return before;
+  }
+  /** Keeps a message until the move is over, and says whether it did. */
+  holdInput(message) {
+    if (this.isBusy) this.#heldInput.push(message);
+    return this.isBusy;
+  }
+  takeHeldInput() {
+    return this.#heldInput.splice(0);
+  }
+};
+
+// extension/seat.ts
+function shared() {
+  const key = /* @__PURE__ */ Symbol.for(`pi-cwd/${PROTOCOL}`);
+  const scope = globalThis;
+  scope[key] ??= {
+    seats: /* @__PURE__ */ new Set(),
+    lastSeat: 0,
+    hasMoved: false,
+    isAsking: false,
+    leftManagers: /* @__PURE__ */ new WeakSet(),
+    helper: newHelper()
+  };
+  return scope[key];
+}
+function newHelper() {
+  const pi = {
+    title: process.title,
+    agentDir: getAgentDir(),
+    configDir: CONFIG_DIR_NAME,
+    packageDir: getPackageDir(),
+    script: process.argv[1] ?? null
+  };
+  const owner = { onStart: reopenAll, onEvent, needsHelper: () => shared().seats.size > 0 };
+  return new Helper(owner, { dir: processDir(), pid: process.pid, args: process.argv.slice(2), pi });
+}
+function reopenAll() {
+  const { helper, seats } = shared();
+  for (const seat of seats) {
+    helper.callOptionally("open", {
+      session: seat.lease,
+      moving: stepOf(seat),
+      expectsFile: false,
+      isNew: false,
+      canAsk: false
+    });
+    const { state: state2 } = seat.machine;
+    if (state2.name === "otherSwitch") for (const file of state2.heldFiles) helper.callOptionally("hold", { file });
+  }
+}
+function onEvent(event) {
+  const { seats, isAsking } = shared();
+  if (event.event === "alive") return;
+  if (event.event === "waiting") {
+    showWait([...seats].find(({ instance: instance2 }) => instance2)?.instance?.ctx, event.text);
+    return;
+  }
+  const instance = [...seats].find(({ number }) => number === event.seat)?.instance;
+  if (event.event === "notices") tell(instance?.ctx, event.notices);
+  else if (instance) instance.onShellEvent(event);
+  else {
+    const cause = isAsking ? "that pi is asking its user a question" : "that pi cannot take requests just now";
+    reply(event.name, { status: "failed", error: refusal(cause) });
+  }
+}
+function showWait(ctx, text) {
+  const { helper } = shared();
+  let canStop = false;
+  try {
+    if (ctx?.mode === "tui") {
+      const onKey = (key) => void (isEscape(key) && helper.callOptionally("interrupt", {}));
+      helper.onceDone(ctx.ui.onTerminalInput(onKey));
+      canStop = true;
+    }
+  } catch {
+  }
+  tell(ctx, [{ level: "info", text: canStop ? `${text}. Press Esc to stop.` : `${text}.` }]);
+}
+function isEscape(key) {
+  return key === "\x1B" || key === "\x1B[27u" || key.startsWith("\x1B[27;1");
+}
+function findSeat(ctx) {
+  const marks = [ctx.sessionManager, ctx.sessionManager.getSessionFile()];
+  return [...shared().seats].find(({ successor }) => successor && marks.includes(successor));
+}
+function newSeat(session) {
+  const number = ++shared().lastSeat;
+  return { number, machine: new MoveMachine(), lease: { ...session, seat: number }, narrowedTools: [] };
+}
+function stepOf({ number, machine: { state: state2 } }) {
+  if (!("move" in state2)) return null;
+  const { prepared, oldManager } = state2.move;
+  return {
+    seat: number,
+    ticket: prepared.ticket,
+    phase: state2.name,
+    entries: prepared.unwritten ? serialize(oldManager) : []
+  };
+}
+function serialize(manager) {
+  return manager.getEntries().map((entry) => JSON.stringify(entry));
+}
+function reply(name, reply2) {
+  shared().helper.callOptionally("reply", { name, reply: reply2 });
+}
+function processDir() {
+  try {
+    return process.cwd();
+  } catch {
+    return "";
+  }
+}
+
+// extension/decide.ts
+function piState({ traffic }, ctx) {
+  const history = visitsOf(ctx);
+  return {
+    header: JSON.stringify(ctx.sessionManager.getHeader()),
+    history,
+    canAsk: ctx.hasUI,
+    isTerminal: ctx.mode === "tui",
+    bashRunning: traffic.isBashRunning(ctx),
+    keepsCache: history.some(({ keepCache }) => keepCache) && keptPatches(ctx) !== void 0,
+    processDir: processDir()
+  };
+}
+async function decide(ctx, seat, state2, wish, owedReply = null) {
+  const { helper } = shared();
+  const check = (request) => helper.callWithRetry("check", { seat: seat.number, state: state2, request, owedReply });
+  let decision = await ("request" in wish ? check(wish.request) : helper.callWithRetry("read", { seat: seat.number, state: state2, ...wish }));
+  while (decision.kind === "ask") {
+    const { title, choices } = decision;
+    const request = (await choose(ctx, title, choices))?.request;
+    if (!request) {
+      await abandon(ctx, seat, choices[0]?.request);
+      return void 0;
+    }
+    decision = await check(request);
+  }
+  return decision.kind === "adopt" ? { kind: "say", notices: await adopt(ctx, seat, decision.guesses) } : decision;
+}
+async function adopt(ctx, seat, guesses) {
+  const accepted = [];
+  for (const { title, homes } of ctx.hasUI ? guesses : []) {
+    const home = await choose(ctx, title, homes);
+    if (home) accepted.push(home.pair);
+  }
+  return shared().helper.call("adopt", { seat: seat.number, accepted: ctx.hasUI ? accepted : null });
+}
+async function choose(ctx, title, options) {
+  const labels = options.map(({ label }) => label);
+  if (options.length === 1) return await ctx.ui.confirm(title, labels.join()) ? options[0] : void 0;
+  const picked = await ctx.ui.select(title, [...labels, "Cancel"]);
+  return options.find(({ label }) => label === picked);
+}
+async function abandon(ctx, seat, request) {
+  const call = { seat: seat.number, request: request ?? null };
+  tell(
+    ctx,
+    await shared().helper.call("abandon", call).catch(() => [])
+  );
+}
+
+// extension/waiting.ts
+var DESCRIPTION = "Show or change this session's working directory";
+var RUN_WAITING = "--requested";
+function commandName({ pi }) {
+  try {
+    return pi.getCommands().find(({ description }) => description === DESCRIPTION)?.name ?? "cwd";
+  } catch {
+    return "cwd";
+  }
+}
+function startWaitingMove(instance) {
+  const state2 = instance?.seat?.machine.state;
+  if (!instance || state2?.name !== "idle" || !state2.waiting || instance.traffic.isRunning()) return;
+  instance.pi.sendUserMessage(`/${commandName(instance)} ${RUN_WAITING}`, { expandPromptTemplates: true });
+}
+function report(waiting, outcome) {
+  if (waiting?.by === "shell" && waiting.owedReply) reply(waiting.owedReply, outcome);
+  if (waiting?.by === "extension") waiting.done(outcome);
+}
+function dropWaiting(seat, cause) {
+  report(seat.machine.setWaiting(void 0), { status: "failed", error: refusal(cause) });
+}
+function busy({ machine }) {
+  if (machine.state.name === "closed") return refusal("pi has left the session");
+  return refusal(`a move is already under way${shared().isAsking ? ", and pi is asking its user a question" : ""}`);
+}
+
+// extension/agent-tool.ts
+var NAME2 = "change_directory";
+function guardAgentMoves(instance) {
+  const { pi } = instance;
+  const isLeaving = () => instance.seat?.machine.state.waiting?.by === "agent";
+  let batchMoves = false;
+  let stoppedByUs = false;
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return;
+    const isOurs = () => pi.getActiveTools().includes(NAME2);
+    batchMoves = message.content.some((part) => part.type === "toolCall" && part.name === NAME2) && isOurs();
+  });
+  pi.on("tool_call", ({ toolName }) => {
+    if (!isLeaving() && (!batchMoves || toolName === NAME2)) return void 0;
+    const reason = `Not run: it was batched with ${NAME2}. Call it again on its own if it is still needed.`;
+    return { block: true, terminate: true, reason };
+  });
+  pi.on("turn_start", (_event, ctx) => {
+    stoppedByUs = isLeaving();
+    if (stoppedByUs) ctx.abort();
+  });
+  pi.on("agent_settled", ({ aborted }) => {
+    if (aborted && !stoppedByUs && isLeaving()) instance.seat?.machine.setWaiting(void 0);
+  });
+}
+function registerAgentTool(instance, seat) {
+  instance.pi.registerTool({
+    name: NAME2,
+    label: "Change directory",
+    description: "Move this session to another existing directory, such as a git worktree. All tools, project instructions and skills are then that directory's, and you continue there. Call it alone: other calls in the same batch are not run.",
+    promptSnippet: "Move the session to another working directory",
+    parameters: Type.Object({ path: Type.String({ description: "Absolute, or relative to the current directory" }) }),
+    exposure: "model-only",
+    executionMode: "sequential",
+    async execute(_id, { path }, _signal, _onUpdate, ctx) {
+      const wish = { text: path, by: "agent", keepCache: false };
+      const decision = await decide(ctx, seat, piState(instance, ctx), wish).catch((error) => {
+        throw new Error(complaint(error).text);
+      });
+      if (!decision) throw new Error("The user declined the move.");
+      const result = (text, terminate) => ({
+        content: [{ type: "text", text }],
+        details: void 0,
+        terminate
+      });
+      if (decision.kind !== "go") return result(decision.notices.map(({ text }) => text).join("\n"), false);
+      dropWaiting(seat, "the agent asked for another move");
+      seat.machine.setWaiting({ by: "agent", wish: { request: decision.request } });
+      return result("The session moves when this turn ends.", true);
+    }
+  });
+}
+
+// extension/events.ts
+var MOVE_EVENT = "pi-cwd:move";
+var MOVED_EVENT = "pi-cwd:moved";
+
+// extension/follow.ts
+import { isAbsolute as isAbsolute2 } from "node:path";
+
+// extension/terminal.ts
+var RESTORE_REPORT = "\x1B]7577;";
+function tellTerminal({ terminal, withholdRestore }) {
+  if (!terminal) return;
+  const [now, onExit] = terminal;
+  const key = /* @__PURE__ */ Symbol.for("pi-cwd/terminal");
+  const scope = globalThis;
+  scope[key] ??= watch({ onExit, withholdRestore });
+  scope[key].withholdRestore = withholdRestore;
+  process.stdout.write(now);
+}
+function watch(state2) {
+  process.once("exit", () => process.stdout.write(state2.onExit));
+  const write = process.stdout.write.bind(process.stdout);
+  process.stdout.write = (chunk, ...rest) => {
+    const isRestoreCommand = typeof chunk === "string" && chunk.startsWith(RESTORE_REPORT) && chunk.includes(":argv=");
+    return write(isRestoreCommand && state2.withholdRestore ? "" : chunk, ...rest);
+  };
+  return state2;
+}
+
+// extension/follow.ts
+function state() {
+  const key = /* @__PURE__ */ Symbol.for("pi-cwd/process");
+  const scope = globalThis;
+  scope[key] ??= { deactivated: [], noticesOfSwitch: [] };
+  return scope[key];
+}
+async function follow(ctx, from, to, chdir) {
+  let followed;
+  try {
+    const provider = ctx.model?.provider ?? null;
+    followed = await shared().helper.callWithRetry("follow", {
+      from,
+      to,
+      processDir: processDir(),
+      isTerminal: ctx.mode === "tui",
+      environment: process.env,
+      provider,
+      keySource: (provider && ctx.modelRegistry.getProviderAuthStatus(provider).label) ?? null,
+      deactivated: state().deactivated
+    });
+  } catch (error) {
+    return [complaint(error, "warning")];
+  }
+  for (const [name, value] of Object.entries(followed.changes)) {
+    if (typeof value === "string") process.env[name] = value;
+    else delete process.env[name];
+  }
+  if (Object.keys(followed.changes).length > 0) putBinaryOnPath();
+  Object.assign(state(), {
+    followedTo: to,
+    deactivated: followed.deactivated,
+    pendingDir: followed.chdir ? to : void 0
+  });
+  tellTerminal(followed);
+  return [...followed.notices, ...chdir === "now" ? enterPendingDirectory() : []];
+}
+function enterPendingDirectory() {
+  const dir = state().pendingDir;
+  state().pendingDir = void 0;
+  if (!dir) return [];
+  try {
+    process.chdir(dir);
+    process.env.PWD = dir;
+    return [];
+  } catch (error) {
+    return [complaint(error, "warning")];
+  }
+}
+async function followToSessionIn(ctx, file) {
+  const dir = await briefly(shared().helper.callOptionally("hold", { file })).catch(() => void 0);
+  if (!dir || dir === ctx.cwd && dir === processDir()) return;
+  const chdir = isAbsolute2(ctx.sessionManager.getSessionFile() ?? "/") ? "now" : "atNextLoad";
+  state().noticesOfSwitch = await follow(ctx, ctx.cwd, dir, chdir);
+}
+async function followAfterSwitch(ctx) {
+  const notices = state().noticesOfSwitch.splice(0);
+  const { followedTo = processDir() } = state();
+  return followedTo === ctx.cwd ? notices : [...notices, ...await follow(ctx, followedTo || ctx.cwd, ctx.cwd, "now")];
+}
+
+// extension/other-switch.ts
+import { resolve as resolve2 } from "node:path";
+var GIVE_UP_AFTER_MS = 5e3;
+async function beforeOtherSwitch(seat, ctx, target) {
+  const { machine } = seat;
+  const file = target && resolve2(processDir(), target);
+  const heldBefore = machine.state.name === "otherSwitch" ? machine.state.heldFiles : [];
+  const isAnotherSession = file && file !== seat.lease.file;
+  if (!machine.enter({ name: "otherSwitch", heldFiles: isAnotherSession ? [...heldBefore, file] : heldBefore })) {
+    tell(ctx, [
+      complaint("that was cancelled, because the session is being moved\nhint: try again when the move is over")
+    ]);
+    return { cancel: true };
+  }
+  giveUpLater(seat);
+  if (!isAnotherSession) return void 0;
+  try {
+    await briefly(shared().helper.callOptionally("hold", { file }));
+    return void 0;
+  } catch (error) {
+    if (error instanceof Error && error.code === "HELPER") return void 0;
+    tell(ctx, [complaint(error)]);
+    giveUp(seat);
+    return { cancel: true };
+  }
+}
+function giveUpLater(seat) {
+  let askedAt = Date.now();
+  const timer = setInterval(() => {
+    if (shared().isAsking) askedAt = Date.now();
+    if (Date.now() - askedAt >= GIVE_UP_AFTER_MS) giveUp(seat);
+  }, GIVE_UP_AFTER_MS / 20).unref();
+  void seat.machine.changed().then(() => clearInterval(timer));
+}
+function giveUp(seat) {
+  if (seat.machine.state.name !== "otherSwitch") return;
+  releaseHeldFiles(seat);
+  seat.machine.enter({ name: "idle" });
+  startWaitingMove(seat.instance);
+}
+function releaseHeldFiles({ machine: { state: state2 } }, except) {
+  if (state2.name !== "otherSwitch") return;
+  for (const file of state2.heldFiles) if (file !== except) shared().helper.callOptionally("release", { file });
+}
+async function otherSwitchOver({ machine }) {
+  const hold = setInterval(() => {
+  }, GIVE_UP_AFTER_MS);
+  while (machine.state.name === "otherSwitch") await machine.changed();
+  clearInterval(hold);
+}
+
+// extension/leave.ts
+async function closeSeat(seat, next) {
+  const { helper, seats } = shared();
+  if (seat.machine.state.name === "deciding") helper.callOptionally("interrupt", {});
+  const closing = helper.callOptionally("close", { seat: seat.number, next });
+  releaseHeldFiles(seat, next);
+  seat.machine.enter({ name: "closed" });
+  seats.delete(seat);
+  dropWaiting(seat, "pi left the session first");
+  return await briefly(closing).catch(() => void 0) ?? void 0;
+}
+function printPartingHint(resume) {
+  process.once(
+    "exit",
+    () => process.stdout.write(`The session has moved, so use this in place of pi's command above:
+${resume}
+`)
+  );
+}
+
+// extension/move.ts
+import { resolve as resolve3 } from "node:path";
+
+// extension/carry.ts
+import { setTimeout as setTimeout2 } from "node:timers/promises";
+var DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
+var LATE_TOOLS_MS = 1e4;
+var takenOver = /* @__PURE__ */ new WeakMap();
+function capture(pi, ctx) {
+  const [activeTools, all] = [declarations(pi), pi.getAllTools()];
+  const knownTools = all.map(({ name }) => name);
+  const disabled = all.filter(({ name, exposure }) => !activeTools.has(name) && exposure === "direct");
+  const disabledTools = new Set(disabled.map(({ name }) => name));
+  const earlier = takenOver.get(pi);
+  for (const [name, declaration] of earlier?.activeTools ?? []) {
+    if (isLate(name) && !knownTools.includes(name)) activeTools.set(name, declaration);
+  }
+  for (const name of earlier?.disabledTools.filter(isLate) ?? []) {
+    activeTools.delete(name);
+    disabledTools.add(name);
+  }
+  const { model } = ctx;
+  return {
+    model,
+    thinkingLevel: pi.getThinkingLevel(),
+    activeTools,
+    disabledTools: [...disabledTools],
+    knownTools,
+    defaultTools: defaultTools(pi)
+  };
+}
+async function restore(pi, ctx, before, narrowed) {
+  const notices = restoreTools(pi, before, narrowed);
+  takenOver.set(pi, before);
+  pi.on("agent_start", () => void takenOver.delete(pi));
+  const { model } = before;
+  if (model && (model.provider !== ctx.model?.provider || model.id !== ctx.model.id)) {
+    const found = ctx.modelRegistry.find(model.provider, model.id);
+    if (!found || !await pi.setModel(found)) {
+      notices.push({ level: "warning", text: `The model ${model.provider}/${model.id} is not available here.` });
+    }
+  }
+  if (pi.getThinkingLevel() !== before.thinkingLevel) pi.setThinkingLevel(before.thinkingLevel);
+  return notices;
+}
+function restoreTools(pi, before, narrowed) {
+  const known = pi.getAllTools().map(({ name }) => name);
+  const defaults = defaultTools(pi);
+  const carried = [...before.activeTools.keys()].filter((name) => known.includes(name));
+  const dropped = carried.filter((name) => before.defaultTools.includes(name) && !defaults.includes(name));
+  const regained = narrowed.filter((name) => defaults.includes(name) && !carried.includes(name));
+  narrowed.splice(0, Infinity, ...narrowed.filter((name) => !defaults.includes(name)), ...dropped);
+  const brought = pi.getActiveTools().filter((name) => !before.knownTools.includes(name));
+  const tools = [...carried.filter((name) => !dropped.includes(name)), ...regained, ...brought];
+  if (tools.join() !== pi.getActiveTools().join()) pi.setActiveTools(tools);
+  keepLateToolsOff(
+    pi,
+    before.disabledTools.filter((name) => isLate(name) && !known.includes(name))
+  );
+  const notices = [];
+  if (dropped.length > 0)
+    notices.push({ level: "info", text: `This project's defaultTools turns off: ${dropped.join(", ")}.` });
+  if (regained.length > 0) notices.push({ level: "info", text: `These tools are on again: ${regained.join(", ")}.` });
+  return notices;
+}
+function isLate(name) {
+  return name.startsWith("mcp__");
+}
+function keepLateToolsOff(pi, disabled) {
+  if (disabled.length === 0) return;
+  const deadline = Date.now() + LATE_TOOLS_MS;
+  let awaited = disabled;
+  const turnOff = () => {
+    const arrived = pi.getAllTools().map(({ name }) => name).filter((name) => awaited.includes(name));
+    if (arrived.length > 0) pi.setActiveTools(pi.getActiveTools().filter((name) => !arrived.includes(name)));
+    awaited = awaited.filter((name) => !arrived.includes(name));
+  };
+  pi.on("before_agent_start", async () => {
+    for (turnOff(); awaited.length > 0 && Date.now() < deadline; turnOff()) await setTimeout2(10);
+  });
+  pi.on("turn_end", turnOff);
+}
+function haveToolsChanged(pi, before, which) {
+  const now = declarations(pi);
+  const names = [...now.keys(), ...before.activeTools.keys()].filter((name) => which === "all" || !isLate(name));
+  return names.some((name) => now.get(name) !== before.activeTools.get(name));
+}
+function warnIfLateToolsDiffer(pi, before) {
+  let isDue = !haveToolsChanged(pi, before, "exceptLate");
+  pi.on("agent_start", (_event, ctx) => {
+    const text = "The MCP tools are different here, so the prompt cache could not be kept.";
+    if (isDue && haveToolsChanged(pi, before, "all")) tell(ctx, [{ level: "warning", text }]);
+    isDue = false;
+  });
+}
+function declarations(pi) {
+  const all = new Map(
+    pi.getAllTools().map(({ name, description, parameters }) => [name, JSON.stringify([description, parameters])])
+  );
+  return new Map(pi.getActiveTools().map((name) => [name, all.get(name) ?? ""]));
+}
+function defaultTools(pi) {
+  const entries = pi.getSettings().defaultTools;
+  if (!Array.isArray(entries)) return DEFAULT_TOOLS;
+  const names = entries.map(String);
+  const plain = names.filter((entry) => !/^[+-]/.test(entry));
+  const tools = new Set(plain.length > 0 || names.length === 0 ? plain : DEFAULT_TOOLS);
+  for (const entry of names) {
+    if (entry.startsWith("+")) tools.add(entry.slice(1));
+    if (entry.startsWith("-")) tools.delete(entry.slice(1));
+  }
+  return [...tools];
+}
+
+// extension/move.ts
+async function move(instance, seat, ctx, { request, unwritten, state: state2, owedReply }) {
+  const { helper } = shared();
+  const { machine } = seat;
+  ensureCurrent(instance, seat);
+  const { cwd: from, sessionManager: oldManager } = ctx;
+  if (oldManager.getLeafId() !== (oldManager.getEntries().at(-1)?.id ?? null)) pinLeaf(instance.pi);
+  const queued = instance.traffic.queued(ctx);
+  const entries = unwritten ? serialize(oldManager) : [];
+  const preparing = helper.call("prepare", { seat: seat.number, request, state: state2, entries, owedReply });
+  const choices = capture(instance.pi, ctx);
+  const prepared = await preparing;
+  const move2 = {
+    prepared,
+    oldManager,
+    from,
+    choices,
+    keepsCache: state2.keepsCache || prepared.keepCache,
+    notices: []
+  };
+  machine.enter({ name: "prepared", move: move2 });
+  const fresh = await switchTo(instance, seat, ctx, move2).catch(async (failure) => {
+    machine.enter({ name: "aborting", move: move2, cause: failure });
+    const [now, step2] = [machine.state, stepOf(seat)];
+    if (now.name !== "aborting" || !step2) throw failure;
+    tell(seat.instance?.ctx, await helper.callWithRetry("abort", step2).catch((error) => [complaint(error, "warning")]));
+    throw now.cause;
+  });
+  machine.enter({ name: "arrived", move: move2 });
+  move2.notices.push(...enterPendingDirectory());
+  const step = stepOf(seat);
+  const commit = step ? helper.callWithRetry("commit", { step, arrival: arrival(seat, move2, fresh) }) : Promise.resolve([]);
+  const closing = await commit.catch((error) => [complaint(error, "warning")]);
+  const astray = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
+  tell(fresh, [...fresh.cwd === prepared.cwd ? prepared.notices : [astray], ...move2.notices, ...closing]);
+  if (queued.length > 0) handBack(fresh, queued);
+  shared().hasMoved = true;
+  return fresh;
+}
+function ensureCurrent(instance, seat) {
+  if (seat.machine.state.name === "closed") throw new Error("pi left the session before it could be moved");
+  if (seat.instance !== instance)
+    throw new Error("pi reloaded its extensions, so the session was not moved\nhint: try again");
+}
+async function switchTo(instance, seat, ctx, move2) {
+  ensureCurrent(instance, seat);
+  let fresh;
+  await ctx.switchSession(move2.prepared.file, {
+    // A throw in here would end the TUI, so it does nothing that can.
+    withSession: async (replacement) => {
+      fresh = replacement;
+    }
+  });
+  if (!fresh) throw new Error("another extension cancelled the move; nothing was changed");
+  const manager = fresh.sessionManager;
+  if (manager.getSessionId() !== move2.oldManager.getSessionId() || manager.getSessionFile() !== move2.prepared.file) {
+    throw new Error("pi opened another session instead, so this one was not moved");
+  }
+  return fresh;
+}
+function arrival({ instance }, { choices, keepsCache }, fresh) {
+  return {
+    extensionLoaded: instance !== void 0,
+    trusted: fresh.isProjectTrusted(),
+    sessionDir: resolve3(processDir(), fresh.sessionManager.getSessionDir()),
+    tokens: lastRequestTokens(fresh),
+    toolsChanged: instance !== void 0 && haveToolsChanged(instance.pi, choices, "exceptLate"),
+    keepsCache: instance !== void 0 && keepsCache,
+    modelKeepsPrefix: modelKeepsPrefix(fresh)
+  };
+}
+function handBack(fresh, queued) {
+  const text = queued.join("\n\n");
+  fresh.ui.setEditorText([text, fresh.ui.getEditorText()].filter(Boolean).join("\n\n"));
+  tell(fresh, [
+    { level: "warning", text: `These queued messages were not sent, and are back in the editor:
+${text}` }
+  ]);
+}
+
+// extension/command.ts
+var ALIAS_DESCRIPTION = "The same as /cwd";
+function registerCommand(instance) {
+  instance.pi.registerCommand("cwd", { description: DESCRIPTION, handler: (text, ctx) => handle(instance, text, ctx) });
+  instance.pi.on("agent_settled", () => startWaitingMove(instance));
+}
+function registerAlias(instance) {
+  const taken = instance.pi.getCommands().find(({ name }) => name === "cd" || name.startsWith("cd:"));
+  if (taken) return taken.description === ALIAS_DESCRIPTION;
+  instance.pi.registerCommand("cd", {
+    description: ALIAS_DESCRIPTION,
+    handler: (text, ctx) => handle(instance, text, ctx)
+  });
+  return true;
+}
+async function handle(instance, text, ctx) {
+  const { seat } = instance;
+  if (!seat) return tell(ctx, [complaint("/cwd needs a session that has started")]);
+  const { machine } = seat;
+  if (text === RUN_WAITING && machine.state.waiting) {
+    const waiting = machine.enter({ name: "deciding" }) && machine.setWaiting(void 0);
+    if (waiting) await runWaiting(instance, seat, ctx, waiting);
+    return;
+  }
+  if (machine.state.name === "otherSwitch") await otherSwitchOver(seat);
+  if (!machine.enter({ name: "deciding" })) return tell(ctx, [complaint(new PiCwdError(busy(seat)))]);
+  const { cwd } = ctx;
+  const ending = await attempt(instance, seat, ctx, { text, by: "user", keepCache: false });
+  if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
+  conclude(seat, ctx, ending);
+}
+async function runWaiting(instance, seat, ctx, waiting) {
+  const ending = await attempt(instance, seat, ctx, waiting.wish, waiting);
+  conclude(seat, ctx, ending);
+  report(waiting, outcomeOf(ending));
+  if (waiting.by === "agent") await carryOn(instance, seat, ctx, ending);
+}
+async function attempt(instance, seat, ctx, wish, waiting) {
+  const owedReply = waiting?.by === "shell" ? waiting.owedReply : null;
+  let request;
+  try {
+    if (waiting) await ctx.waitForIdle();
+    const from = ctx.cwd;
+    const state2 = piState(instance, ctx);
+    const decision = await decide(ctx, seat, state2, wish, owedReply);
+    if (!decision) return { status: "declined" };
+    if (decision.kind !== "go") {
+      const repairs = decision.kind === "stay" ? await follow(ctx, from, from, "now") : [];
+      tell(ctx, waiting ? repairs : [...decision.notices, ...repairs]);
+      return { status: "unchanged" };
+    }
+    request = decision.request;
+    dropWaiting(seat, "the user moved the session first");
+    if (!waiting && !ctx.isIdle()) ctx.abort();
+    await ctx.waitForIdle();
+    return {
+      status: "moved",
+      from,
+      by: request.by,
+      fresh: await move(instance, seat, ctx, { ...decision, state: state2, owedReply })
+    };
+  } catch (error) {
+    await abandon(seat.instance?.ctx ?? ctx, seat, request);
+    return { status: "failed", error: describe(error) };
+  }
+}
+function conclude(seat, ctx, ending) {
+  const complain = (error) => tell(seat.instance?.ctx ?? ctx, [complaint(error)]);
+  if (ending.status === "failed") complain(new PiCwdError(ending.error));
+  const isOrphaned = ending.status === "failed" && typeof seat.successor === "string";
+  if (isOrphaned) void closeSeat(seat, null);
+  else seat.machine.enter({ name: "idle" });
+  const pi = seat.instance?.pi;
+  if (ending.status === "moved")
+    pi?.events.emit(MOVED_EVENT, { from: ending.from, to: seat.lease.cwd, by: ending.by });
+  const sender = ending.status === "moved" ? ending.fresh : pi;
+  for (const message of seat.machine.takeHeldInput()) {
+    if (sender)
+      sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);
+    else complain(`this message was not sent: ${typeof message === "string" ? message : JSON.stringify(message[0])}`);
+  }
+  startWaitingMove(seat.instance);
+}
+function outcomeOf(ending) {
+  if (ending.status === "moved") return { status: "moved", file: ending.fresh.sessionManager.getSessionFile() ?? "" };
+  if (ending.status === "failed") return ending;
+  if (ending.status === "unchanged") return { status: "unchanged" };
+  return { status: "failed", error: { code: "REFUSED", message: "the user declined the move" } };
+}
+async function carryOn(instance, seat, ctx, ending) {
+  if (ending.status === "moved")
+    return ending.fresh.sendUserMessage("[pi-cwd] Continue with the task.", { deliverAs: "followUp" });
+  if (seat.instance !== instance) return;
+  const outcome = outcomeOf(ending);
+  const cause = outcome.status === "failed" ? `The move failed: ${outcome.error.message}. ` : "";
+  const content = `${cause}You are still in ${ctx.cwd}. Continue with the task.`;
+  instance.pi.sendMessage(
+    { customType: "pi-cwd-stayed", content, display: false },
+    { triggerTurn: true, deliverAs: "followUp" }
+  );
+  await ctx.waitForIdle();
+}
+
+// extension/event-requests.ts
+function takeEventRequests(instance) {
+  const { pi } = instance;
+  let early = [];
+  const takeEarly = () => {
+    const requests = early ?? [];
+    early = void 0;
+    for (const request of requests) take(instance, request);
+  };
+  pi.events.on(MOVE_EVENT, (request) => early ? early.push(request) : take(instance, request));
+  pi.on("resources_discover", takeEarly);
+  pi.on("session_shutdown", takeEarly);
+}
+function take(instance, request) {
+  const { path, keepCache, done: callback } = request ?? {};
+  const done = (outcome) => {
+    if (outcome.status === "queued") return;
+    try {
+      if (typeof callback === "function") callback(outcome);
+    } catch (error) {
+      tell(instance.seat?.instance?.ctx, [complaint(error, "warning")]);
+    }
+  };
+  const { seat } = instance;
+  if (typeof path !== "string") {
+    done({ status: "failed", error: { code: "INVALID_INPUT", message: `${MOVE_EVENT} needs a path` } });
+  } else if (seat?.instance !== instance) {
+    done({ status: "failed", error: { code: "REFUSED", message: "pi has left the session" } });
+  } else if (!seat.machine.acceptsRequest) {
+    done({ status: "failed", error: busy(seat) });
+  } else {
+    seat.machine.setWaiting({
+      by: "extension",
+      wish: { text: path, by: "extension", keepCache: keepCache === true },
+      done
+    });
+    startWaitingMove(instance);
+  }
+}
+
+// extension/first-release.ts
+function dismissFirstRelease() {
+  const key = /* @__PURE__ */ Symbol.for("pi-cwd/1");
+  const scope = globalThis;
+  scope[key]?.seats.clear();
+  scope[key]?.helper.child?.stdin.end();
+  scope[key] = void 0;
+}
+
+// extension/lifecycle.ts
+import { isAbsolute as isAbsolute3, resolve as resolve4 } from "node:path";
+
+// extension/complete.ts
+function addCompletion(ctx, seat, commandNames) {
+  const argument = (lines, line, column) => {
+    const before = lines[0]?.slice(0, column).trimStart() ?? "";
+    const name = line === 0 ? commandNames().find((name2) => before.startsWith(`/${name2} `)) : void 0;
+    return name && before.slice(`/${name} `.length);
+  };
+  ctx.ui.addAutocompleteProvider((inner) => ({
+    ...inner.triggerCharacters && { triggerCharacters: inner.triggerCharacters },
+    async getSuggestions(lines, line, column, options) {
+      const text = argument(lines, line, column);
+      if (text === void 0) return inner.getSuggestions(lines, line, column, options);
+      if (!options.force) return null;
+      try {
+        return await shared().helper.callOptionally("complete", { seat: seat.number, text, history: visitsOf(ctx) });
+      } catch {
+        return null;
+      }
+    },
+    applyCompletion(lines, line, column, item, prefix) {
+      if (argument(lines, line, column) === void 0) return inner.applyCompletion(lines, line, column, item, prefix);
+      const [first = "", ...others] = lines;
+      const completed = first.slice(0, column - prefix.length) + item.value;
+      return { lines: [completed + first.slice(column), ...others], cursorLine: 0, cursorCol: completed.length };
+    },
+    shouldTriggerFileCompletion(lines, line, column) {
+      return argument(lines, line, column) !== void 0 || (inner.shouldTriggerFileCompletion?.(lines, line, column) ?? true);
+    }
+  }));
+}
+
+// extension/lifecycle.ts
+function registerLifecycle(instance) {
+  const { pi } = instance;
+  pi.on("session_start", (event, ctx) => start(instance, event, ctx));
+  pi.on("session_shutdown", (event, ctx) => shutDown(instance, event, ctx));
+  pi.on("session_before_fork", (_event, ctx) => instance.seat && beforeOtherSwitch(instance.seat, ctx));
+  pi.on("session_before_switch", async ({ targetSessionFile }, ctx) => {
+    const { seat } = instance;
+    if (!seat) return void 0;
+    const { state: state2 } = seat.machine;
+    if (state2.name !== "prepared" || targetSessionFile !== state2.move.prepared.file)
+      return beforeOtherSwitch(seat, ctx, targetSessionFile);
+    try {
+      await catchUp(seat);
+      return void 0;
+    } catch (cause) {
+      seat.machine.enter({ name: "aborting", move: state2.move, cause });
+      return { cancel: true };
+    }
+  });
+}
+async function catchUp(seat) {
+  const step = stepOf(seat);
+  if (step) await shared().helper.callWithRetry("catchUp", step);
+}
+async function attempt2(notices, act) {
+  await act().catch((error) => notices.push(complaint(error, "warning")));
+}
+async function start(instance, { reason }, ctx) {
+  const manager = ctx.sessionManager;
+  if (reason === "reload" && shared().leftManagers.has(manager)) return;
+  const changedDirectory = enterPendingDirectory();
+  const file = manager.getSessionFile();
+  const session = { id: manager.getSessionId(), file: file ? resolve4(processDir(), file) : null, cwd: ctx.cwd };
+  const left = instance.seat ?? findSeat(ctx);
+  const seat = left ?? newSeat({ ...session, draft: false });
+  Object.assign(seat, { instance, successor: void 0 });
+  Object.assign(instance, { seat, ctx });
+  shared().isAsking = false;
+  const move2 = reason === "reload" ? void 0 : seat.machine.move;
+  const notices = move2?.notices ?? [];
+  notices.push(...changedDirectory);
+  if (move2) await attempt2(notices, () => takeInLateEntries(seat, move2, ctx));
+  seat.lease = { ...seat.lease, ...session };
+  await attempt2(notices, () => open(instance, seat, ctx, left === void 0, notices));
+  const hasAlias = registerAlias(instance);
+  if (ctx.hasUI) addCompletion(ctx, seat, () => [commandName(instance), ...hasAlias ? ["cd"] : []]);
+  if (move2) return arrive(instance, seat, move2, ctx);
+  if (reason !== "startup" && reason !== "reload") notices.push(...await followAfterSwitch(ctx));
+  if (reason === "resume") setTimeout(() => seat.instance === instance && tell(ctx, notices), 0);
+  else tell(ctx, notices);
+  if (left) giveUp(seat);
+  startWaitingMove(instance);
+}
+async function open(instance, seat, ctx, isNew, notices) {
+  const { helper, seats } = shared();
+  const asked = seat.lease;
+  const expectsFile = isNew && hasConversation(ctx);
+  const opening = helper.callOptionally("open", {
+    session: asked,
+    moving: stepOf(seat),
+    expectsFile,
+    isNew,
+    canAsk: ctx.hasUI
+  });
+  seats.add(seat);
+  const apply = ({ lease, agentTool, notices: notices2 }) => {
+    if (seat.instance !== instance || seat.lease !== asked) return [];
+    seat.lease = lease;
+    if (lease.file && lease.file !== asked.file) readAgain(ctx, lease.file);
+    if (agentTool) registerAgentTool(instance, seat);
+    return notices2;
+  };
+  const opened = await briefly(opening);
+  if (opened) notices.push(...apply(opened));
+  else
+    opening.then((late) => tell(ctx, apply(late))).catch((error) => tell(seat.instance?.ctx, [complaint(error, "warning")]));
+}
+function hasConversation({ sessionManager }) {
+  let entry = sessionManager.getLeafEntry();
+  while (entry && !(entry.type === "message" && ["user", "assistant"].includes(entry.message.role))) {
+    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : void 0;
+  }
+  return entry !== void 0;
+}
+function readAgain(ctx, file) {
+  ctx.sessionManager.setSessionFile(file);
+}
+async function takeInLateEntries(seat, move2, ctx) {
+  if (seat.machine.state.name === "prepared") await handOver(seat, move2);
+  await catchUp(seat);
+  const last = move2.oldManager.getLeafId();
+  if (last && !ctx.sessionManager.getEntry(last)) readAgain(ctx, move2.prepared.file);
+}
+async function arrive({ pi }, seat, move2, ctx) {
+  const { from, prepared, choices, notices } = move2;
+  await attempt2(notices, async () => notices.push(...await restore(pi, ctx, choices, seat.narrowedTools)));
+  notices.push(...await followAfterSwitch(ctx));
+  const flags = { ...prepared.keepCache && { keepCache: true }, ...prepared.followsRename && { renamed: true } };
+  if (from !== ctx.cwd || prepared.keepCache) recordVisit(pi, { from, to: ctx.cwd, ...flags });
+  if (move2.keepsCache) warnIfLateToolsDiffer(pi, choices);
+}
+async function shutDown(instance, { reason, targetSessionFile }, ctx) {
+  const { seat } = instance;
+  if (!seat) return;
+  const { machine } = seat;
+  const { move: move2 } = machine;
+  try {
+    if (reason === "reload") {
+      seat.successor = ctx.sessionManager;
+    } else if (move2 && targetSessionFile === move2.prepared.file) {
+      shared().leftManagers.add(move2.oldManager);
+      seat.successor = targetSessionFile;
+      await handOver(seat, move2);
+      const appendsTo = resolve4(move2.prepared.cwd, move2.oldManager.getSessionFile() ?? "");
+      const isSafeNow = isAbsolute3(move2.oldManager.getSessionFile() ?? "") || appendsTo === move2.prepared.file;
+      move2.notices.push(...await follow(ctx, move2.from, move2.prepared.cwd, isSafeNow ? "now" : "atNextLoad"));
+    } else if (machine.state.name === "prepared" && reason !== "quit") {
+      seat.successor = machine.state.move.prepared.file;
+    } else if (targetSessionFile && targetSessionFile === seat.lease.file) {
+      seat.successor = targetSessionFile;
+    } else {
+      await leave(seat, ctx, reason, targetSessionFile);
+    }
+  } finally {
+    if (seat.instance === instance) seat.instance = void 0;
+  }
+}
+async function handOver(seat, move2) {
+  seat.machine.enter({ name: "handedOver", move: move2 });
+  await attempt2(move2.notices, async () => {
+    const step = stepOf(seat);
+    if (!step) return;
+    const { lease, notices } = await shared().helper.callWithRetry("handOver", step);
+    seat.lease = lease;
+    move2.notices.push(...notices);
+  });
+}
+async function leave(seat, ctx, reason, target) {
+  shared().leftManagers.add(ctx.sessionManager);
+  const next = target ? resolve4(processDir(), target) : null;
+  const closing = closeSeat(seat, next);
+  if (reason === "quit") {
+    const resume = await closing;
+    if (resume && shared().hasMoved && ctx.mode === "tui") printPartingHint(resume);
+  } else if (reason === "resume" && next) {
+    await followToSessionIn(ctx, next);
+  }
+}
+
+// extension/model-note.ts
+function registerModelNote(pi) {
+  pi.on("before_agent_start", async (_event, ctx) => {
+    const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
+    if (!known || known === now || known === now.replaceAll("\\", "/")) return;
+    const content = await shared().helper.call("note", { known, now }).catch(() => null);
+    if (content)
+      pi.sendMessage(
+        { customType: NOTE, content, display: false, details: { version: 1, to: now } },
+        { triggerTurn: false }
+      );
+  });
+}
+function lastKnownDirectory({ sessionManager }) {
+  let atLastAnswer;
+  let hasAnswer = false;
+  for (let entry = sessionManager.getLeafEntry(); entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : void 0) {
+    if (entry.type === "custom_message" && entry.customType === NOTE)
+      return entry.details?.to;
+    if (!hasAnswer) atLastAnswer = visitOf(entry)?.from ?? atLastAnswer;
+    if (entry.type !== "message") continue;
+    const section = entry.message.role === "system" && entry.message.sections?.cwd;
+    if (section) return section.replace(/^<cwd>\n|\n<\/cwd>$/g, "");
+    hasAnswer ||= entry.message.role === "assistant";
+  }
+  return hasAnswer ? atLastAnswer : void 0;
+}
+
+// extension/requests.ts
+async function takeShellEvent(instance, event) {
+  try {
+    const { seat } = instance;
+    if (!seat) throw new Error("that pi is still starting");
+    const outcome = event.event === "cancel" ? cancel(seat, event.run) : await take2(instance, seat, event.name, event.request);
+    if (outcome) reply(event.name, outcome);
+  } catch (error) {
+    reply(event.name, { status: "failed", error: describe(error) });
+  }
+}
+async function take2(instance, seat, name, asked) {
+  const { machine } = seat;
+  await otherSwitchOver(seat);
+  const { ctx } = instance;
+  if (!ctx || !machine.acceptsRequest) throw new PiCwdError(busy(seat));
+  const state2 = { ...piState(instance, ctx), bashRunning: false };
+  const decision = await decide(ctx, seat, state2, { request: asked }, name);
+  if (!decision) throw new PiCwdError({ code: "CONSENT_REQUIRED", message: "the user declined the move" });
+  if (!machine.acceptsRequest) throw new PiCwdError(busy(seat));
+  if (decision.kind !== "go") {
+    machine.setWaiting(void 0);
+    return { status: "unchanged" };
+  }
+  const wish = { request: decision.request };
+  const isIdle = ctx.isIdle() && !instance.traffic.isBashRunning(ctx);
+  const before = machine.setWaiting({ by: "shell", wish, owedReply: name });
+  if (!isIdle) {
+    const told = shared().helper.call("reply", { name, reply: { status: "queued" } });
+    const isQueued = await told.then(
+      () => true,
+      () => false
+    );
+    if (machine.state.waiting?.wish === wish)
+      machine.setWaiting(isQueued ? { by: "shell", wish, owedReply: null } : before);
+  }
+  startWaitingMove(seat.instance);
+  return void 0;
+}
+function cancel(seat, run) {
+  const { waiting } = seat.machine.state;
+  if (waiting?.by === "shell" && waiting.wish.request.run?.id === run) seat.machine.setWaiting(void 0);
+  else if (seat.machine.isBusy) return { status: "failed", error: busy(seat) };
+  return { status: "unchanged" };
+}
+
+// extension/traffic.ts
+function watchTraffic(pi, hold) {
+  let running = false;
+  let queued = [];
+  let bashExpected;
+  const bashRecorded = (ctx) => ctx.sessionManager.getEntries().filter((entry) => entry.type === "message" && entry.message.role === "bashExecution").length;
+  pi.on("agent_start", () => {
+    running = true;
+  });
+  pi.on("agent_settled", () => {
+    running = false;
+  });
+  pi.on("user_bash", (_event, ctx) => {
+    bashExpected = (bashExpected ?? bashRecorded(ctx)) + 1;
+  });
+  pi.on("input", (event, ctx) => {
+    if (hold(event.images?.length ? [{ type: "text", text: event.text }, ...event.images] : event.text))
+      return { action: "handled" };
+    if (!ctx.hasPendingMessages()) queued = [];
+    if (event.streamingBehavior) queued.push(event.text);
+    return { action: "continue" };
+  });
+  pi.on("message_start", ({ message }) => {
+    if (message.role !== "user" || queued.length === 0) return;
+    const [first] = typeof message.content === "string" ? [{ text: message.content }] : message.content;
+    const delivered = queued.indexOf(first && "text" in first ? first.text : "");
+    if (delivered >= 0) queued.splice(delivered, 1);
+  });
+  return {
+    isRunning: () => running,
+    isBashRunning: (ctx) => bashExpected !== void 0 && bashRecorded(ctx) < bashExpected,
+    queued: (ctx) => ctx.hasPendingMessages() ? queued : []
+  };
+}
+
+// extension/watch.ts
+import { existsSync as existsSync2 } from "node:fs";
+function watchQuestions({ pi }) {
+  const setAsking = (isAsking) => {
+    shared().isAsking = isAsking;
+    shared().helper.callOptionally("asking", { isAsking });
+  };
+  pi.on("ui_prompt_start", () => setAsking(true));
+  pi.on("ui_prompt_end", () => setAsking(false));
+  pi.on("project_trust", async ({ cwd }, ctx) => {
+    const answer = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
+    const trusted = await briefly(answer).catch(() => void 0);
+    if (typeof trusted === "boolean") return { trusted: trusted ? "yes" : "no" };
+    shared().isAsking = ctx.hasUI;
+    return { trusted: "undecided" };
+  });
+}
+function watchDirectory(instance) {
+  let wasSaid = false;
+  const look = async (ctx) => {
+    const { seat } = instance;
+    if (existsSync2(ctx.cwd)) wasSaid = false;
+    else if (seat?.machine.state.name === "idle" && !seat.machine.state.waiting && !wasSaid) {
+      wasSaid = true;
+      const notices = shared().helper.callOptionally("vanished", { seat: seat.number, history: visitsOf(ctx) });
+      tell(ctx, await briefly(notices).catch(() => void 0) ?? []);
+    }
+  };
+  instance.pi.on("agent_settled", (_event, ctx) => look(ctx));
+  instance.pi.on("user_bash", async (_event, ctx) => void await look(ctx));
+}
+
+// extension/register.ts
+function register(pi) {
+  if (!(Number.parseInt(VERSION2, 10) >= 1)) registerTooOld(pi);
+  else if (!isSecondCopy(pi)) registerAll(pi);
+}
+function registerAll(pi) {
+  dismissFirstRelease();
+  shared().helper.warmUp();
+  putBinaryOnPath();
+  tell(void 0, enterPendingDirectory());
+  const instance = {
+    pi,
+    traffic: watchTraffic(pi, (message) => instance.seat?.machine.holdInput(message) ?? false),
+    onShellEvent: (event) => void takeShellEvent(instance, event)
+  };
+  guardAgentMoves(instance);
+  registerLifecycle(instance);
+  watchDirectory(instance);
+  watchQuestions(instance);
+  registerCommand(instance);
+  takeEventRequests(instance);
+  registerHistory(pi);
+  registerModelNote(pi);
+  registerCache(pi);
+}
+function registerTooOld(pi) {
+  const text = `pi-cwd needs pi 1.0 or later, and this is ${VERSION2}
+hint: run \`pi update\``;
+  pi.on("session_start", (_event, ctx) => tell(ctx, [complaint(text, "warning")]));
+  pi.registerCommand("cwd", {
+    description: "Needs pi 1.0 or later",
+    handler: async (_text, ctx) => tell(ctx, [complaint(text)])
+  });
+}
+function isSecondCopy(pi) {
+  const answers = [];
+  pi.events.emit("pi-cwd:roll-call", answers);
+  if (answers.some((dir) => dir !== PACKAGE_DIR)) return true;
+  pi.events.on("pi-cwd:roll-call", (list) => list.push(PACKAGE_DIR));
+  return false;
+}
+export {
+  register
+};
