@@ -32,8 +32,9 @@ cross_cargo() {
   flags+=("--remap-path-prefix=$(realpath "$TOOLS/rust-cross")=rust")
   # The C library and its start-up files come from Zig.
   [[ $target != *-musl ]] || flags+=(-Clink-self-contained=no)
-  # These crates are large, and do little work in a run. Keeping them small lets five binaries fit in one package.
-  local crate small=()
+  # Five binaries have to fit in one package, and the program mostly waits for the system, so it is built for size.
+  # The crates below are large and do little work in a run, so they are made smaller still.
+  local crate small=(--config "profile.release.opt-level='s'")
   for crate in aho-corasick clap_builder regex-automata regex-syntax; do
     small+=(--config "profile.release.package.$crate.opt-level='z'")
   done
