@@ -162,6 +162,13 @@ impl Case {
     }
 }
 
+/// `fault` is [`KILL`] or [`FULL`] at one call.
+fn assert_struck(world: &World, fault: &str) {
+    let has_struck =
+        |line: &String| (line.contains("ENOSPC") && line.contains("INJECTED")) || line.contains("killed by SIGKILL");
+    assert!(trace_of(world).iter().any(has_struck), "{fault} did not strike");
+}
+
 /// Runs `act` on a fresh case for every fault at every point, and checks the outcome.
 fn at_every_point(case: impl Fn() -> Case, act: impl Fn(&mut Case, &[String]) -> Option<i32>) {
     let mut clean = case();
@@ -174,8 +181,7 @@ fn at_every_point(case: impl Fn() -> Case, act: impl Fn(&mut Case, &[String]) ->
         for fault in [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}")) {
             let mut case = case();
             let exit = act(&mut case, std::slice::from_ref(&fault));
-            let has_struck = |line: &String| line.contains("INJECTED") || line.contains("killed by SIGKILL");
-            assert!(trace_of(&case.world).iter().any(has_struck), "{fault} did not strike");
+            assert_struck(&case.world, &fault);
             let tidy = case.world.litter().is_empty();
             let moved = case.assert_settles(&fault);
             // An exit status, where there is one, tells the truth, and a failure cleans up after itself.

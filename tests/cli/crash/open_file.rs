@@ -12,9 +12,13 @@ fn refusal(case: impl Fn() -> Case, act: impl Fn(&mut Case, &[String]) -> Option
     let mut case = case();
     act(&mut case, &[]);
     let trace = trace_of(&case.world);
-    let is_plain_rename = |line: &&String| line.starts_with("rename(") || line.starts_with("renameat(");
-    let first = 1 + trace.iter().filter(is_plain_rename).position(|line| line.contains("_s.jsonl")).unwrap();
-    format!("?rename,?renameat:error=EACCES:when={first}..{}", first + more)
+    let calls: Vec<_> = trace.iter().filter_map(|line| line.split_once('(')).collect();
+    let is_it = |(name, args): &(&str, &str)| matches!(*name, "rename" | "renameat") && args.contains("_s.jsonl");
+    let index = calls.iter().position(is_it).unwrap();
+    // strace counts the calls of each name apart.
+    let name = calls[index].0;
+    let first = calls[..=index].iter().filter(|(other, _)| *other == name).count();
+    format!("{name}:error=EACCES:when={first}..{}", first + more)
 }
 
 /// [`at_every_point`] on top of the `standing` faults. strace takes one fault for each call, so theirs are left out.
@@ -37,6 +41,7 @@ fn at_every_other_point(
         for fault in [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}")) {
             let mut case = case();
             let exit = act(&mut case, &[standing, std::slice::from_ref(&fault)].concat());
+            assert_struck(&case.world, &fault);
             if spare_name == ".aside" {
                 // Until then, the conversation may be under its spare name only.
                 case.world.run(&["doctor", "--fix"]);
