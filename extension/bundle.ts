@@ -1266,9 +1266,10 @@ function readAgain(ctx, file) {
 }
 async function takeInLateEntries(seat, move2, ctx) {
   if (seat.machine.state.name === "prepared") await handOver(seat, move2);
-  await catchUp(seat);
   const last = move2.oldManager.getLeafId();
-  if (last && !ctx.sessionManager.getEntry(last)) readAgain(ctx, move2.prepared.file);
+  if (!last || ctx.sessionManager.getEntry(last)) return;
+  await catchUp(seat);
+  readAgain(ctx, move2.prepared.file);
 }
 async function arrive({ pi }, seat, move2, ctx) {
   const { from, prepared, choices, notices } = move2;

@@ -132,9 +132,10 @@ function readAgain(ctx: ExtensionContext, file: string): void {
 /** pi read the new file before other extensions had finished appending. If any did, it reads it again. */
 async function takeInLateEntries(seat: Seat, move: Move, ctx: ExtensionContext): Promise<void> {
   if (seat.machine.state.name === "prepared") await handOver(seat, move);
-  await catchUp(seat);
   const last = move.oldManager.getLeafId();
-  if (last && !ctx.sessionManager.getEntry(last)) readAgain(ctx, move.prepared.file);
+  if (!last || ctx.sessionManager.getEntry(last)) return;
+  await catchUp(seat);
+  readAgain(ctx, move.prepared.file);
 }
 
 async function arrive({ pi }: Instance, seat: Seat, move: Move, ctx: ExtensionContext): Promise<void> {
