@@ -53,6 +53,8 @@ export function row(work: string, [floor, ours, other]: Sample[], otherName = ""
     ms < 1000 ? `${ms.toFixed(ms < 100 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(2)} s`;
   const cost = (sample: Sample): string =>
     time(sample) + (sample.megabytes ? `, ${sample.megabytes.toFixed(0)} MB` : "");
-  const theirs = other ? `${otherName}: ${cost(other)} (pi-cwd takes ${(ours.ms / other.ms).toFixed(2)} × that)` : "";
+  const theirs = other
+    ? `${otherName}: ${cost(other)} (pi-cwd takes ${(ours.ms / other.ms).toPrecision(3)} × that)`
+    : "";
   return `| ${work} | ${time(floor)} | ${cost(ours)} | ${(ours.ms / floor.ms).toFixed(2)} | ${theirs} |`;
 }

@@ -38,6 +38,8 @@ cross_cargo() {
   for crate in aho-corasick clap_builder regex-automata regex-syntax; do
     small+=(--config "profile.release.package.$crate.opt-level='z'")
   done
+  # The binaries have no symbols, so the standard library is built without its code for backtraces.
+  small+=(-Zbuild-std-features=panic-unwind)
   # RUSTC_BOOTSTRAP lets a stable cargo accept -Zbuild-std.
   PATH=$TOOLS/rust-cross/bin:$TOOLS/zig/bin:$PATH RUSTC_BOOTSTRAP=1 \
     CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
