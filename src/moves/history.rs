@@ -190,6 +190,12 @@ fn runs_in_journal(store: &Store) -> impl Iterator<Item = Run> {
     journal::names(store).into_iter().filter_map(|name| journal::peek(store, &name)?.run)
 }
 
+/// The last command, unless it got to its end. The records of one that did are not read, since they can be large.
+pub(super) fn last_if_cut_short(store: &Store) -> Result<Option<Last>> {
+    let is_finished = ids(store).pop().is_some_and(|id| undo_dir(store).join(id).join(FINISHED).exists());
+    if is_finished { Ok(None) } else { last(store) }
+}
+
 /// `None` if there was no command, or the last one moved nothing.
 pub(super) fn last(store: &Store) -> Result<Option<Last>> {
     let Some(id) = ids(store).pop() else { return Ok(None) };

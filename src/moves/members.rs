@@ -1,14 +1,14 @@
 //! The sessions of the directories that a command moves, and the order in which they go.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::copies::{self, Copies};
 use super::forks::Forks;
 use super::mover::Mover;
-use super::report::Status;
+use super::report::{Moved, Status};
 use super::scan::Scan;
 use crate::error::Code;
 use crate::paths;
@@ -23,24 +23,24 @@ use crate::transaction::plan::{Move, Plan};
 
 /// The sessions to move, each with the directory that it goes to, and the forks in the store.
 #[derive(Default)]
-pub(super) struct Members {
-    closed: Vec<(Session, PathBuf)>,
-    running: Vec<(Found, PathBuf)>,
-    nested: Vec<(Nested, PathBuf)>,
+pub(super) struct Members<'a> {
+    closed: Vec<(Session, &'a Path)>,
+    running: Vec<(Found, &'a Path)>,
+    nested: Vec<(Nested, &'a Path)>,
     /// Files of a session that a pi has open under another name.
     second_names: Vec<Session>,
     forks: Forks,
 }
 
-impl Members {
+impl<'a> Members<'a> {
     /// `done` are the moves that an interrupted run of this command has made.
-    pub(super) fn find(mover: &Mover, scan: Scan, places: &BTreeMap<String, PathBuf>, done: &[Move]) -> Self {
+    pub(super) fn find(mover: &Mover, scan: Scan, places: &'a BTreeMap<String, PathBuf>, done: &[Move]) -> Self {
         let mut members = Self::default();
         let arrived: HashSet<_> =
             done.iter().filter(|mv| mv.old_cwd() != mv.new_cwd()).map(|mv| (&mv.dest, mv.new_cwd())).collect();
         let place_of = |session: &Session| {
             let cwd = session.header.cwd.as_ref()?;
-            places.get(cwd).filter(|_| !arrived.contains(&(&session.path, Some(cwd.into())))).cloned()
+            places.get(cwd).filter(|_| !arrived.contains(&(&session.path, Some(cwd.into())))).map(PathBuf::as_path)
         };
         for session in scan.sessions {
             members.forks.note(&session);
@@ -60,7 +60,7 @@ impl Members {
             let is_unwritten = session.file.as_ref().is_some_and(|file| !file.exists());
             if is_unwritten && members.running.iter().all(|(found, _)| found.id != session.id) {
                 let place = places.get(&*session.cwd.to_string_lossy());
-                members.running.extend(place.map(|dir| (session.found(), dir.clone())));
+                members.running.extend(place.map(|dir| (session.found(), dir.as_path())));
             }
         }
         members
@@ -74,7 +74,7 @@ impl Members {
         mover.forks = Some(self.forks);
         move_closed(mover, self.closed)?;
         for (found, dir) in self.running {
-            if let Err(error) = Target::existing(&dir).and_then(|target| mover.move_one(&found, &target)) {
+            if let Err(error) = Target::existing(dir).and_then(|target| mover.move_one(&found, &target)) {
                 mover.fail_unless_interrupted(&found.file.unwrap_or_default(), error)?;
             }
         }
@@ -85,7 +85,7 @@ impl Members {
     }
 }
 
-fn move_closed(mover: &mut Mover, sessions: Vec<(Session, PathBuf)>) -> Result<()> {
+fn move_closed(mover: &mut Mover, sessions: Vec<(Session, &Path)>) -> Result<()> {
     mover.expect(sessions.len(), sessions.iter().map(|(session, _)| session.size).sum());
     let (mut targets, mut copies) = (BTreeMap::new(), Vec::new());
     for (session, dir) in sessions {
@@ -124,8 +124,10 @@ fn report_if_copy(mover: &mut Mover, session: &Session) {
 }
 
 /// Subagents' sessions have come along in the sidecars, and get their new directory where they are.
-fn move_nested(mover: &mut Mover, sessions: Vec<(Nested, PathBuf)>) -> Result<()> {
-    let moved = mover.report.sessions.iter().filter(|session| session.status == Status::Moved);
+fn move_nested(mover: &mut Mover, sessions: Vec<(Nested, &Path)>) -> Result<()> {
+    let owners: HashSet<_> = sessions.iter().map(|(nested, _)| &nested.owner).collect();
+    let is_moved_owner = |session: &&Moved| session.status == Status::Moved && owners.contains(&session.old_path);
+    let moved = mover.report.sessions.iter().filter(is_moved_owner);
     let moved: HashMap<_, _> = moved.map(|session| (session.old_path.clone(), session.path.clone())).collect();
     let failed: HashSet<_> = mover.report.failed.iter().map(|failed| failed.path.clone()).collect();
     for (nested, dir) in sessions.into_iter().filter(|(nested, _)| !failed.contains(&nested.owner)) {
@@ -133,7 +135,7 @@ fn move_nested(mover: &mut Mover, sessions: Vec<(Nested, PathBuf)>) -> Result<()
         let path = stayed.unwrap_or_else(|| nested.path_beside(moved.get(&nested.owner).unwrap_or(&nested.owner)));
         let plan = || -> Result<Option<Plan>> {
             let session = Session::read(&path)?;
-            let header = with_field(&session.header.line, CWD, &paths::as_cwd(&dir)?.to_string_lossy());
+            let header = with_field(&session.header.line, CWD, &paths::as_cwd(dir)?.to_string_lossy());
             // A longer copy, which has moved before, may have taken its place.
             let is_same = session.header.cwd == nested.session.header.cwd;
             is_same.then(|| Plan::rewrite(&session, path.clone(), header)).transpose()
@@ -146,9 +148,9 @@ fn move_nested(mover: &mut Mover, sessions: Vec<(Nested, PathBuf)>) -> Result<()
 }
 
 /// A directory that the project no longer has is not made: its sessions were orphans before, too.
-fn target_at(known: &mut BTreeMap<PathBuf, Target>, dir: PathBuf) -> Result<&Target> {
-    if !known.contains_key(&dir) {
-        known.insert(dir.clone(), Target { missing: Vec::new(), ..Target::check(&dir)? });
+fn target_at<'a>(known: &'a mut BTreeMap<PathBuf, Target>, dir: &Path) -> Result<&'a Target> {
+    if !known.contains_key(dir) {
+        known.insert(dir.to_owned(), Target { missing: Vec::new(), ..Target::check(dir)? });
     }
-    Ok(&known[&dir])
+    Ok(&known[dir])
 }

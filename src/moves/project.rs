@@ -32,7 +32,7 @@ pub(super) struct Job {
 impl Job {
     /// A command that was cut short goes on as the same one, so that one `undo` reverses all of it.
     fn earlier_attempt(&self, mover: &Mover) -> Result<Option<Last>> {
-        Ok(history::last(mover.store)?.filter(|last| !last.finished && last.run.project.as_ref() == Some(&self.name)))
+        Ok(history::last_if_cut_short(mover.store)?.filter(|last| last.run.project.as_ref() == Some(&self.name)))
     }
 
     /// Reports what could not be read, if it may belong to the directories that move.

@@ -22,7 +22,7 @@ pub fn merge(from: &Path, to: &Path, id: &str, temp: &Path) -> Result<Vec<PathBu
             merge_entry(&old, &new, temp, &mut stayed)?;
             disk::sync_folder(folder_of(&new))?;
         }
-        if new.is_dir() && sidecar.starts_with(ARTIFACTS) {
+        if sidecar.starts_with(ARTIFACTS) && new.is_dir() {
             erase::empty_dirs([folder_of(&old).to_owned()].iter())?;
         }
     }
