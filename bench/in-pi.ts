@@ -117,7 +117,8 @@ export const start: Bench = async (world) => {
     await pi?.quit();
     return sample;
   };
-  const samples = await race(61, startWith([world.extension("empty.ts", "")]), startWith([REPO]), startWith([]));
+  // One start differs from the next by more than all that we add.
+  const samples = await race(201, startWith([world.extension("empty.ts", "")]), startWith([REPO]), startWith([]));
   return row("pi's start-up", samples, "No extension");
 };
 
