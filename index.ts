@@ -7,6 +7,8 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 /** `bundle.ts` is that file, joined with all that it imports. */
 type Code = typeof import("./extension/register.ts");
+/** pi's loader takes a millisecond longer over a relative path. */
+const BUNDLE: string = new URL("./extension/bundle.ts", import.meta.url).href;
 
 /**
  * In a new directory pi evaluates every extension's modules again, which would be most of what a
@@ -15,7 +17,7 @@ type Code = typeof import("./extension/register.ts");
 export default async function piCwd(pi: ExtensionAPI): Promise<void> {
   const key = Symbol.for(import.meta.url);
   const kept = globalThis as { [key]?: Code | undefined };
-  kept[key] ??= (await import("./extension/bundle.ts")) as unknown as Code;
+  kept[key] ??= (await import(BUNDLE)) as Code;
   kept[key].register(pi);
   pi.on("session_shutdown", ({ reason }) => {
     if (reason === "reload") kept[key] = undefined;
