@@ -38,7 +38,8 @@ pub(crate) fn fault_points(world: &World) -> BTreeSet<(String, usize)> {
     let trace = fs::read_to_string(world.path("trace")).unwrap();
     let point = |line: &str| {
         let (thread, name) = line.split_once('(').filter(|_| !line.contains("resumed>"))?.0.split_once(' ')?;
-        let name = name.trim().to_owned();
+        // For a thread that ends with the process, strace may print a call that it cannot name.
+        let name = CALLS.split(',').find(|call| *call == name.trim())?.to_owned();
         let count = *counts.entry((thread.to_owned(), name.clone())).and_modify(|count| *count += 1).or_insert(1);
         let is_harmless = (name == "openat" && line.contains("O_RDONLY")) || (name == "write" && !line.contains("</"));
         threads.extend((!is_harmless).then(|| thread.to_owned()));
@@ -46,7 +47,7 @@ pub(crate) fn fault_points(world: &World) -> BTreeSet<(String, usize)> {
     };
     let points = trace.lines().filter_map(point).collect();
     // strace counts for each thread, so a call on a second one could not be singled out.
-    assert_eq!(threads.len(), 1, "files were changed on several threads");
+    assert_eq!(threads.len(), 1, "files were changed on several threads:\n{trace}");
     points
 }
 
