@@ -1152,6 +1152,7 @@ function addCompletion(ctx, seat, commandNames) {
     const name = line === 0 ? commandNames().find((name2) => before.startsWith(`/${name2} `)) : void 0;
     return name && before.slice(`/${name} `.length);
   };
+  let listedFor;
   ctx.ui.addAutocompleteProvider((inner) => ({
     ...inner.triggerCharacters && { triggerCharacters: inner.triggerCharacters },
     async getSuggestions(lines, line, column, options) {
@@ -1159,13 +1160,18 @@ function addCompletion(ctx, seat, commandNames) {
       if (text === void 0) return inner.getSuggestions(lines, line, column, options);
       if (!options.force) return null;
       try {
-        return await shared().helper.callOptionally("complete", { seat: seat.number, text, history: visitsOf(ctx) });
+        const typed = { seat: seat.number, text, history: visitsOf(ctx) };
+        const list = await shared().helper.callOptionally("complete", typed);
+        if (!options.signal.aborted) listedFor = text;
+        return list;
       } catch {
         return null;
       }
     },
     applyCompletion(lines, line, column, item, prefix) {
-      if (argument(lines, line, column) === void 0) return inner.applyCompletion(lines, line, column, item, prefix);
+      const text = argument(lines, line, column);
+      if (text === void 0) return inner.applyCompletion(lines, line, column, item, prefix);
+      if (text !== listedFor) return { lines, cursorLine: line, cursorCol: column };
       const [first = "", ...others] = lines;
       const completed = first.slice(0, column - prefix.length) + item.value;
       return { lines: [completed + first.slice(column), ...others], cursorLine: 0, cursorCol: completed.length };

@@ -14,6 +14,9 @@ export function addCompletion(ctx: ExtensionContext, seat: Seat, commandNames: (
     return name && before.slice(`/${name} `.length);
   };
 
+  /** The argument that the list was made for. The list stays open while the user types on, until the next one comes. */
+  let listedFor: string | undefined;
+
   ctx.ui.addAutocompleteProvider((inner) => ({
     ...(inner.triggerCharacters && { triggerCharacters: inner.triggerCharacters }),
 
@@ -22,7 +25,10 @@ export function addCompletion(ctx: ExtensionContext, seat: Seat, commandNames: (
       if (text === undefined) return inner.getSuggestions(lines, line, column, options);
       if (!options.force) return null;
       try {
-        return await shared().helper.callOptionally("complete", { seat: seat.number, text, history: visitsOf(ctx) });
+        const typed = { seat: seat.number, text, history: visitsOf(ctx) };
+        const list = await shared().helper.callOptionally("complete", typed);
+        if (!options.signal.aborted) listedFor = text;
+        return list;
       } catch {
         // A throw here would crash pi.
         return null;
@@ -30,7 +36,9 @@ export function addCompletion(ctx: ExtensionContext, seat: Seat, commandNames: (
     },
 
     applyCompletion(lines, line, column, item, prefix) {
-      if (argument(lines, line, column) === undefined) return inner.applyCompletion(lines, line, column, item, prefix);
+      const text = argument(lines, line, column);
+      if (text === undefined) return inner.applyCompletion(lines, line, column, item, prefix);
+      if (text !== listedFor) return { lines, cursorLine: line, cursorCol: column };
       const [first = "", ...others] = lines;
       const completed = first.slice(0, column - prefix.length) + item.value;
       return { lines: [completed + first.slice(column), ...others], cursorLine: 0, cursorCol: completed.length };

@@ -1,6 +1,7 @@
 // The TUI, in tmux.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { never } from "./support/wait.mjs";
 import { coreScenario, headerOf, scenario } from "./support/world.mjs";
@@ -36,11 +37,26 @@ scenario("Tab on an empty argument offers subdirectories, worktrees and recent d
   await terminal.type("/cwd ");
   terminal.press("Tab");
   await terminal.sees(/docs\/.*\n.*~\/trees\/second +worktree: feature.*\n.*~\/b +recent/);
+  terminal.press("Tab");
+  await terminal.edits("/cwd docs/");
   terminal.press("C-u");
   await terminal.edits("");
   await terminal.type("/cwd feat");
   terminal.press("Tab");
   await terminal.edits(`/cwd ${tree}/`);
+});
+
+scenario("a row of a list that typing has outdated is not taken", async (world) => {
+  world.mkdir("a/docs");
+  world.mkdir("a/src");
+  const terminal = await world.tui();
+  await terminal.type("/cwd ");
+  terminal.press("Tab");
+  await terminal.sees(/docs\/.*\n.*src\//);
+  const helper = Number(execFileSync("pgrep", ["-P", String(terminal.pid()), "-f", "serve$"], { encoding: "utf8" }));
+  process.kill(helper, "SIGSTOP");
+  terminal.press("z", "Tab", "!");
+  await terminal.edits("/cwd z!").finally(() => process.kill(helper, "SIGCONT"));
 });
 
 coreScenario("a move is one quiet line, and quitting prints a command that resumes", async (world) => {
