@@ -10,12 +10,13 @@ scenario("the launcher passes on arguments, output and the exit code", async (wo
   for (const name of ["package.json", "launcher/pi-cwd.js"]) {
     world.write(join("package", name), fs.readFileSync(join(REPO, name)));
   }
-  world.write(`package/bin/win32-${process.arch}/pi-cwd.exe`, fs.readFileSync(BINARY));
+  const packaged = world.write(`package/bin/win32-${process.arch}/pi-cwd.exe`, fs.readFileSync(BINARY));
   const launch = (...args) => world.run(process.execPath, [world.path("package/launcher/pi-cwd.js"), ...args]);
 
   assert.equal(await succeeds(launch("--version")), await succeeds(world.cli("--version")));
   const args = ["mv", 'no "such" session & more', world.b];
-  const direct = await world.cli(...args);
+  // The hint names the binary that ran, so both runs use the same copy.
+  const direct = await world.run(packaged, args);
   assert.notEqual(direct.code, 0);
   assert.deepEqual(await launch(...args), direct);
 });
