@@ -35,7 +35,8 @@ pub(super) struct Members<'a> {
 impl<'a> Members<'a> {
     /// `done` are the moves that an interrupted run of this command has made.
     pub(super) fn find(mover: &Mover, scan: Scan, places: &'a BTreeMap<String, PathBuf>, done: &[Move]) -> Self {
-        let mut members = Self::default();
+        // A list that grows leaves its earlier copies in memory, which adds megabytes in a large store.
+        let mut members = Self { closed: Vec::with_capacity(scan.sessions.len()), ..Self::default() };
         let arrived: HashSet<_> =
             done.iter().filter(|mv| mv.old_cwd() != mv.new_cwd()).map(|mv| (&mv.dest, mv.new_cwd())).collect();
         let place_of = |session: &Session| {

@@ -74,6 +74,7 @@ impl<'a> Mover<'a> {
     /// Announces how much is going to be moved.
     pub fn expect(&mut self, files: usize, bytes: u64) {
         self.limit = BatchLimit::for_total(bytes);
+        self.report.sessions.reserve(files);
         if self.dry_run || (files < BatchLimit::FILES && bytes < QUICK_MOVE) {
             self.progress = ProgressBar::hidden();
         }
