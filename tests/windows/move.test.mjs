@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { Rpc } from "../e2e/support/rpc.mjs";
+import { until } from "../e2e/support/wait.mjs";
 import { bodyOf, entriesOf, headerOf, piPackage, REPO } from "../e2e/support/world.mjs";
 import { assertStoredIn, scenario, succeeds } from "./support/world.mjs";
 
@@ -45,6 +46,31 @@ scenario("mv moves a running pi, and undo brings it back", async (world) => {
   assert.match(bodyOf(file), /second question/);
   await pi.quit();
   await world.helpersGone();
+});
+
+scenario("a request to a pi that does not answer is withdrawn when the command is killed", async (world) => {
+  // Windows cannot suspend a process by a signal, so this keeps pi's only thread busy.
+  const freezer = world.extension(
+    "freezer.js",
+    `pi.registerCommand("freeze", { handler: () => {
+      fs.writeFileSync("frozen", "");
+      while (fs.existsSync("frozen")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    } });`,
+  );
+  const pi = await world.talking({ after: [freezer] });
+  const file = await pi.file();
+  const frozen = pi.command("/freeze");
+  await until(() => world.exists("a/frozen"));
+  const moving = world.start("mv", file, world.b);
+  await until(() => moving.stderr.includes("Waiting for pi"));
+  moving.child.kill();
+  await moving.done;
+  fs.rmSync(world.path("a/frozen"));
+  await frozen;
+
+  // Requests are taken in order, so by this one's reply the first has been dealt with.
+  assert.match(await succeeds(world.cli("mv", file, world.a)), /^Already in/);
+  assert.deepEqual([await world.onlyFile(), world.exists(world.folderOf(world.b))], [file, false]);
 });
 
 for (const [where, args] of [

@@ -25,6 +25,7 @@ function forWindows(world) {
   Object.assign(world.env, { USERPROFILE: world.home, PI_CODING_AGENT_DIR: world.agentDir, PI_CWD_BIN: BINARY });
   return Object.assign(world, {
     cli: (...args) => world.run(BINARY, args),
+    start: (...args) => world.startProgram(BINARY, args),
     folderOf: (dir) => join(world.agentDir, "sessions", `--${dir.replace(/[/\\:]/g, "-")}--`),
     litter: () =>
       fs.readdirSync(world.home, { recursive: true }).filter((file) => /(^|\\)\.pi-cwd-|pi-cwd\\journal\\/.test(file)),
