@@ -1,4 +1,4 @@
-//! On Windows, a file that another process is reading can be closed to renaming and deleting for that
+//! On Windows, a file or folder that is being read can be closed to renaming and deleting for that
 //! moment, and one that is being replaced or deleted can be closed to reading.
 
 use std::io::{self, ErrorKind};

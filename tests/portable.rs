@@ -1,8 +1,9 @@
 //! The binary's main jobs, with nothing that only Unix has. `scripts/test-windows.sh` runs these under Wine.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use pi_cwd::session::store::folder_name;
 use serde_json::{Value, json};
@@ -45,13 +46,18 @@ impl Home {
         self.file(dir, id)
     }
 
-    fn run(&self, args: &[&str]) -> Output {
+    fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pi-cwd"));
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"PI_")) {
             command.env_remove(name);
         }
         command.env(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, &self.dir);
-        command.current_dir(&self.dir).arg("--json").args(args).output().unwrap()
+        command.current_dir(&self.dir);
+        command
+    }
+
+    fn run(&self, args: &[&str]) -> Output {
+        self.command().arg("--json").args(args).output().unwrap()
     }
 
     /// The result of a command that has to succeed without a warning, and leave no temporary file or open record.
@@ -200,4 +206,27 @@ fn the_lease_of_a_pi_that_died_is_cleared_away() {
     home.ok(&["mv", "s", "b"]);
     home.assert_in(&home.file("b", "s"), "b");
     assert!(!lease.exists());
+}
+
+/// Emptying the lease's folder wakes the thread that looks for requests. On Windows, a folder cannot be removed
+/// while that thread lists it, which happens only now and then.
+#[test]
+fn helpers_that_end_leave_no_lease() {
+    let home = Home::new();
+    let pi = json!({ "title": "pi", "agentDir": home.path(".pi/agent"), "configDir": ".pi", "packageDir": home.dir });
+    let start = json!({ "dir": home.dir, "pid": std::process::id(), "args": [], "pi": pi });
+    let session =
+        json!({ "seat": 1, "id": "s", "file": home.session("a", "s"), "cwd": home.path("a"), "draft": false });
+    let open = json!({ "id": 1, "op": "open", "session": session });
+    let leases = || fs::read_dir(home.path(".pi/agent/pi-cwd/leases")).unwrap().count();
+    for round in 0..200 {
+        let mut helper = home.command().arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        writeln!(helper.stdin.as_ref().unwrap(), "{start}\n{open}").unwrap();
+        let mut lines = BufReader::new(helper.stdout.take().unwrap()).lines();
+        assert!(lines.any(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap()["id"] == 1));
+        assert_eq!(leases(), 1);
+        // This closes the helper's input, as the end of pi does.
+        assert!(helper.wait().unwrap().success());
+        assert_eq!(leases(), 0, "in round {round}");
+    }
 }

@@ -17,7 +17,7 @@ use crate::text::show;
 /// Something of our own making that never was the only copy of anything.
 pub fn scratch(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_dir() => fs_err::remove_dir_all(path),
+        Ok(metadata) if metadata.is_dir() => busy::retry(|| fs_err::remove_dir_all(path)),
         Ok(_) => unlink(path),
         Err(_) => Ok(()),
     }
@@ -146,7 +146,7 @@ pub fn empty_dirs<'a>(dirs: impl DoubleEndedIterator<Item = &'a PathBuf>) -> io:
     for dir in
         dirs.rev().filter(|dir| !dir.is_symlink() && dir.read_dir().is_ok_and(|mut entries| entries.next().is_none()))
     {
-        fs_err::remove_dir(dir)?;
+        busy::retry(|| fs_err::remove_dir(dir))?;
     }
     Ok(())
 }

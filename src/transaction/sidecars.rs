@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use super::{disk, erase};
 use crate::paths::{self, folder_of};
 use crate::session::nested::{self, ARTIFACTS};
-use crate::{durable, owner};
+use crate::{busy, durable, owner};
 
 /// Moves `<file stem>/` and `artifacts/<id>/` from beside `from` to beside `to`, overwriting
 /// nothing. Returns what stayed because its name was taken. Safe to interrupt and repeat.
@@ -32,7 +32,7 @@ pub fn merge(from: &Path, to: &Path, id: &str, temp: &Path) -> Result<Vec<PathBu
 fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<PathBuf>) -> Result<()> {
     let metadata = fs_err::symlink_metadata(old)?;
     if !paths::is_taken(new) {
-        match fs_err::rename(old, new) {
+        match busy::retry(|| fs_err::rename(old, new)) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => copy_entry(old, new, &metadata, temp)?,
             renamed => return Ok(renamed?),
         }
