@@ -6,9 +6,10 @@ use serde::Serialize;
 use super::output::{Output, Partial};
 use crate::cli::Doctor;
 use crate::doctor::{self, Kind, Problem};
-use crate::error::Code;
+use crate::error::{Code, Failure};
 use crate::install::others;
 use crate::session::Store;
+use crate::settings::AllSettings;
 use crate::text::count;
 
 #[derive(Serialize)]
@@ -20,6 +21,9 @@ struct Findings<'a> {
 pub fn run(store: &Store, args: &Doctor, out: Output) -> Result<ExitCode> {
     let (fixed, warnings) = if args.fix && !args.change.dry_run { doctor::fix(store)? } else { Default::default() };
     warnings.iter().for_each(|warning| out.warn(warning));
+    if let Err(error) = AllSettings::load(&store.agent_dir) {
+        out.warn(&format!("/cwd does not work until the settings are corrected: {}", Failure::of(&error).explained()));
+    }
     let mut problems = doctor::examine(store)?;
     problems.extend(others::problems(store)?);
     let vanished = doctor::vanished::grouped(&problems);

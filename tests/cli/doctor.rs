@@ -82,3 +82,17 @@ fn rejoining_can_be_repeated() {
     world.json(&["doctor", "--fix"]);
     assert_eq!(body_of(&world.file("b", "s")), format!("{}{first}not json\n{second}", body("s")));
 }
+
+#[test]
+fn settings_that_stop_cwd_are_a_warning() {
+    let world = healthy();
+    let warning_for = |settings: &str| {
+        world.write(".pi/agent/pi-cwd.json", settings);
+        let output = world.run(&["doctor"]);
+        assert!(output.status.success());
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert_eq!(warning_for(r#"{ "keepCache": true }"#), "");
+    assert!(warning_for(r#"{ "keepcache": true }"#).contains("pi-cwd.json: unknown field `keepcache`"));
+    assert!(warning_for(r#"{ "allow": ["code"] }"#).contains("hint: start it with / or ~/"));
+}
