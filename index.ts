@@ -6,7 +6,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 /** `bundle.ts` is that file, joined with all that it imports. */
-type Code = typeof import("./extension/register.ts");
+type Bundle = typeof import("./extension/register.ts");
 /** pi's loader takes a millisecond longer over a relative path. */
 const BUNDLE: string = new URL("./extension/bundle.ts", import.meta.url).href;
 
@@ -16,8 +16,8 @@ const BUNDLE: string = new URL("./extension/bundle.ts", import.meta.url).href;
  */
 export default async function piCwd(pi: ExtensionAPI): Promise<void> {
   const key = Symbol.for(import.meta.url);
-  const kept = globalThis as { [key]?: Code | undefined };
-  kept[key] ??= (await import(BUNDLE)) as Code;
+  const kept = globalThis as { [key]?: Bundle | undefined };
+  kept[key] ??= (await import(BUNDLE)) as Bundle;
   kept[key].register(pi);
   pi.on("session_shutdown", ({ reason }) => {
     if (reason === "reload") kept[key] = undefined;

@@ -5,7 +5,7 @@ import { keptPatches } from "./cache.ts";
 import { visitsOf } from "./history.ts";
 import { tell } from "./notify.ts";
 import type { Wish } from "./phase.ts";
-import type { Decision, Guess, Home, MoveRequest, Notice, PiState } from "./protocol.ts";
+import type { Decision, Guess, LikelyHome, MoveRequest, Notice, PiState } from "./protocol.ts";
 import { type Instance, processDir, type Seat, shared } from "./seat.ts";
 
 export function piState({ traffic }: Instance, ctx: ExtensionContext): PiState {
@@ -48,7 +48,7 @@ export async function decide(
 }
 
 async function adopt(ctx: ExtensionContext, seat: Seat, guesses: Guess[]): Promise<Notice[]> {
-  const accepted: Home["pair"][] = [];
+  const accepted: LikelyHome["pair"][] = [];
   for (const { title, homes } of ctx.hasUI ? guesses : []) {
     const home = await choose(ctx, title, homes);
     if (home) accepted.push(home.pair);

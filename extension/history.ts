@@ -5,7 +5,7 @@ import { sep } from "node:path";
 import type { CustomEntry, ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { printable } from "./notify.ts";
-import type { Visit as Places } from "./protocol.ts";
+import type { Visit } from "./protocol.ts";
 
 const MOVE_ENTRY = "pi-cwd";
 const PIN_ENTRY = "pi-cwd-pin";
@@ -13,12 +13,12 @@ const PIN_ENTRY = "pi-cwd-pin";
 export const NOTE = "pi-cwd-note";
 const VERSION = 1;
 
-export type Visit = Places & { keepCache?: boolean };
+export type StoredVisit = Visit & { keepCache?: boolean };
 
 /** The entry that each instance recorded on its arrival. A notice announces that move, so its entry is not drawn. */
 const announced = new WeakMap<ExtensionAPI, object>();
 
-export function recordVisit(pi: ExtensionAPI, visit: Visit): void {
+export function recordVisit(pi: ExtensionAPI, visit: StoredVisit): void {
   const data = { version: VERSION, ...visit };
   announced.set(pi, data);
   pi.appendEntry(MOVE_ENTRY, data);
@@ -29,13 +29,13 @@ export function pinLeaf(pi: ExtensionAPI): void {
   pi.appendEntry(PIN_ENTRY, { version: VERSION });
 }
 
-export function visitOf(entry: SessionEntry): Visit | undefined {
+export function visitOf(entry: SessionEntry): StoredVisit | undefined {
   if (entry.type !== "custom" || entry.customType !== MOVE_ENTRY) return undefined;
-  const data = entry.data as Partial<Visit> | undefined;
-  return typeof data?.from === "string" && typeof data.to === "string" ? (data as Visit) : undefined;
+  const data = entry.data as Partial<StoredVisit> | undefined;
+  return typeof data?.from === "string" && typeof data.to === "string" ? (data as StoredVisit) : undefined;
 }
 
-export function visitsOf({ sessionManager }: ExtensionContext): Visit[] {
+export function visitsOf({ sessionManager }: ExtensionContext): StoredVisit[] {
   const visits = sessionManager.getEntries().filter(({ type }) => type === "custom");
   return visits.flatMap((entry) => visitOf(entry) ?? []);
 }

@@ -9,7 +9,7 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Choices } from "./carry.ts";
-import type { Asker, MoveRequest, Notice, Prepared, Reply } from "./protocol.ts";
+import type { Asker, MoveRequest, Notice, PreparedMove, Reply } from "./protocol.ts";
 
 export type Message = Parameters<ExtensionAPI["sendUserMessage"]>[0];
 
@@ -25,7 +25,7 @@ export type Waiting =
 
 /** A move from its preparation to its end. */
 export interface Move {
-  readonly prepared: Prepared;
+  readonly prepared: PreparedMove;
   readonly from: string;
   readonly choices: Choices;
   /** The prompt cache is kept from this move on, or was already. */

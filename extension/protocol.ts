@@ -1,4 +1,4 @@
-// Generated from src/host/protocol.rs by `make generated`. Do not edit.
+// Generated from src/host/wire/protocol/ by `make generated`. Do not edit.
 
 export type Protocol = 2;
 
@@ -13,13 +13,13 @@ export interface Calls {
   complete: [Typed, Completion];
   read: [Read, Decision];
   check: [Check, Decision];
-  adopt: [Adopt, Array<Notice>];
+  adopt: [AdoptCall, Array<Notice>];
   abandon: [Abandon, Array<Notice>];
-  prepare: [Prepare, Prepared];
-  catchUp: [Step, null];
-  handOver: [Step, HandedOver];
+  prepare: [Prepare, PreparedMove];
+  catchUp: [MoveStep, null];
+  handOver: [MoveStep, HandedOverMove];
   commit: [Commit, Array<Notice>];
-  abort: [Step, Array<Notice>];
+  abort: [MoveStep, Array<Notice>];
   follow: [Follow, Followed];
   note: [Note, string | null];
   vanished: [Vanished, Array<Notice>];
@@ -32,7 +32,7 @@ export interface Calls {
  */
 export type Abandon = { seat: number, request: MoveRequest | null, };
 
-export type Adopt = { seat: number,
+export type AdoptCall = { seat: number,
 /**
  * The guesses that the user has confirmed. `null` if nobody could be asked.
  */
@@ -72,7 +72,7 @@ next: string | null, };
  */
 export type Code = "USAGE" | "INVALID_INPUT" | "NOT_FOUND" | "AMBIGUOUS" | "NOT_A_SESSION" | "NOT_A_DIRECTORY" | "NAME_TOO_LONG" | "CONFLICT" | "SESSION_OPEN" | "REFUSED" | "INTERRUPTED" | "INCOMPLETE" | "PERMISSION_DENIED" | "OUTSIDE_ROOT" | "DENY_LISTED" | "CONSENT_REQUIRED" | "IO";
 
-export type Commit = { step: Step, arrival: Arrival, };
+export type Commit = { step: MoveStep, arrival: Arrival, };
 
 export type Completion = {
 /**
@@ -123,17 +123,17 @@ withholdRestore: boolean, notices: Array<Notice>, };
 /**
  * Sessions that may have been left behind by one of `homes`.
  */
-export type Guess = { title: string, homes: Array<Home>, };
+export type Guess = { title: string, homes: Array<LikelyHome>, };
 
-export type HandedOver = { lease: OpenSession, notices: Array<Notice>, };
+export type HandedOverMove = { lease: OpenSession, notices: Array<Notice>, };
 
-export type Home = { label: string,
+export type Level = "info" | "warning" | "error";
+
+export type LikelyHome = { label: string,
 /**
  * The old directory and the new one.
  */
 pair: [string, string], };
-
-export type Level = "info" | "warning" | "error";
 
 /**
  * Only [`find_or_make`] and [`restore`] make one, so removing it never touches a worktree or branch of the user's.
@@ -165,6 +165,15 @@ worktree: WorktreeStage | null,
  */
 nearMatch: string | null, };
 
+/**
+ * Names a move, and says where it is.
+ */
+export type MoveStep = { seat: number, ticket: string, phase: StepPhase,
+/**
+ * All the entries of a session that pi has not written.
+ */
+entries: Array<string>, };
+
 export type Note = {
 /**
  * The directory that the model knew last.
@@ -183,7 +192,7 @@ expectsFile: boolean,
 /**
  * The move that is under way, which a new helper has to take up.
  */
-moving: Step | null,
+moving: MoveStep | null,
 /**
  * The session is starting. Otherwise it goes on, after a move, a reload or the death of a helper.
  */
@@ -213,11 +222,6 @@ export type Opened = {
  */
 lease: OpenSession, agentTool: boolean, notices: Array<Notice>, };
 
-/**
- * The phases in which a move has a record in the journal.
- */
-export type Phase = "prepared" | "handedOver" | "arrived" | "aborting";
-
 export type PiProgram = { title: string, agentDir: string, configDir: string, packageDir: string,
 /**
  * The script that Node was started with.
@@ -243,7 +247,7 @@ export type Prepare = { seat: number, request: MoveRequest, state: PiState,
  */
 entries: Array<string>, owedReply: string | null, };
 
-export type Prepared = { ticket: string, file: string, cwd: string, unwritten: boolean, keepCache: boolean,
+export type PreparedMove = { ticket: string, file: string, cwd: string, unwritten: boolean, keepCache: boolean,
 /**
  * The target is the session's own directory, under a new name.
  */
@@ -293,13 +297,9 @@ args: Array<string> | null,
 pi: PiProgram | null, };
 
 /**
- * Names a move, and says where it is.
+ * The phases in which a move has a record in the journal.
  */
-export type Step = { seat: number, ticket: string, phase: Phase,
-/**
- * All the entries of a session that pi has not written.
- */
-entries: Array<string>, };
+export type StepPhase = "prepared" | "handedOver" | "arrived" | "aborting";
 
 export type Trust = { dir: string, canAsk: boolean, };
 

@@ -13,7 +13,7 @@ import {
 import { Helper, PROTOCOL } from "./helper.ts";
 import { refusal, tell } from "./notify.ts";
 import { MoveMachine } from "./phase.ts";
-import type { Event, OpenSession, Reply, Step } from "./protocol.ts";
+import type { Event, OpenSession, Reply, MoveStep } from "./protocol.ts";
 import type { Traffic } from "./traffic.ts";
 
 export type ShellEvent = Extract<Event, { name: string }>;
@@ -143,7 +143,7 @@ export function newSeat(session: Omit<OpenSession, "seat">): Seat {
 }
 
 /** Names the seat's move and its phase, if it has one. */
-export function stepOf({ number, machine: { state } }: Seat): Step | null {
+export function stepOf({ number, machine: { state } }: Seat): MoveStep | null {
   if (!("move" in state)) return null;
   const { prepared, oldManager } = state.move;
   return {

@@ -10,4 +10,4 @@ cargo clippy --locked --all-targets -- -D warnings
 node_modules/.bin/biome ci --error-on-warnings .
 node_modules/.bin/tsc
 scripts/bundle.sh --check
-shellcheck --external-sources .ci/run ./*.sh scripts/*.sh src/cmd/shells/*.bash
+shellcheck --external-sources .ci/run ./*.sh scripts/*.sh src/cli/shells/*.bash

@@ -6,20 +6,21 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::fragments;
-use super::problem::{Kind, Problem, Repair};
+use super::problem::{Problem, ProblemKind, Repair};
 use super::survey::{FIX, Survey};
-use crate::moves::forks;
-use crate::paths;
-use crate::session::header::{CWD, with_field};
-use crate::session::{Session, Store, compare};
-use crate::text::{count, quote, show};
-use crate::transaction::journal;
-use crate::transaction::plan::{Move, Plan, in_folder};
+use crate::product::moves::forks;
+use crate::product::session::header::{CWD, with_field};
+use crate::product::session::{Session, Store, compare};
+use crate::product::system::paths;
+use crate::product::system::presence;
+use crate::product::system::text::{count, quote, show};
+use crate::product::transaction::journal;
+use crate::product::transaction::plan::{Move, Plan, in_folder};
 
-type Check = fn(&Survey) -> Result<Vec<Problem>>;
+type Examination = fn(&Survey) -> Result<Vec<Problem>>;
 
 /// In this order, because each repair can change what the later checks find.
-pub(super) const CHECKS: [Check; 6] =
+pub(super) const CHECKS: [Examination; 6] =
     [unfinished, fragments::check, duplicates, misfiled, moved_parents, gone_directories];
 
 pub fn examine(store: &Store) -> Result<Vec<Problem>> {
@@ -42,7 +43,7 @@ fn unfinished(survey: &Survey) -> Result<Vec<Problem>> {
         };
         Problem {
             repair: Some(Repair::Recover),
-            ..Problem::new(Kind::UnfinishedMove, &path, format!("a move of {what} is unfinished"), FIX.into())
+            ..Problem::new(ProblemKind::UnfinishedMove, &path, format!("a move of {what} is unfinished"), FIX.into())
         }
     };
     Ok(journal::abandoned(survey.store).into_iter().map(problem).collect())
@@ -76,14 +77,14 @@ fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
             );
             problems.push(if compare::covers(best, copy)? {
                 let mv = Plan::rewrite(copy, copy.path.clone(), best.header.line.clone())?.mv;
-                let exists = |dir: &&Path| dir.is_absolute() && dir.is_dir();
+                let exists = |dir: &&Path| presence::is_there(dir);
                 let then_to = copy.cwd().filter(exists).filter(|_| best.cwd().filter(exists).is_none());
                 let outlook = then_to.map(|dir| format!(", and belongs in {}", show(dir))).unwrap_or_default();
                 let mv = Move { dest: best.path.clone(), ..mv };
                 let repair = Repair::Merge { mv, then_to: then_to.map(Path::to_owned) };
                 let is_open = survey.open.has(&copy.path, &copy.header.id);
                 survey.fixable(
-                    Kind::Duplicate,
+                    ProblemKind::Duplicate,
                     &copy.path,
                     format!("{both}; the second holds all of the first{outlook}"),
                     if is_open { copy } else { best },
@@ -96,7 +97,7 @@ fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
                     quote(copy.path.with_extension("jsonl.bak"))
                 );
                 Problem::new(
-                    Kind::Duplicate,
+                    ProblemKind::Duplicate,
                     &copy.path,
                     format!("{both}; they differ, so make the first a session of its own"),
                     remedy,
@@ -115,11 +116,11 @@ fn misfiled(survey: &Survey) -> Result<Vec<Problem>> {
             format!("{} belongs to {}, but is in another directory's folder", show(&session.path), show(&cwd));
         let header = with_field(&session.header.line, CWD, &cwd.to_string_lossy());
         problems.push(match Plan::rewrite(session, in_folder(&folder, &session.path), header) {
-            Ok(plan) => survey.fixable(Kind::Misfiled, &session.path, message, session, Repair::Rewrite(plan)),
+            Ok(plan) => survey.fixable(ProblemKind::Misfiled, &session.path, message, session, Repair::Rewrite(plan)),
             Err(error) => Problem::new(
-                Kind::Misfiled,
+                ProblemKind::Misfiled,
                 &session.path,
-                format!("{message}, and {error}"),
+                format!("{message}, and {error:#}"),
                 format!("pi-cwd mv {} DIR", quote(&session.path)),
             ),
         });
@@ -139,7 +140,7 @@ fn moved_parents(survey: &Survey) -> Result<Vec<Problem>> {
     let problem = |(what, child, parent): (&str, &Session, PathBuf)| {
         let message = format!("the parent of the {what} {} is now {}", show(&child.path), show(&parent));
         let repair = Repair::Rewrite(Plan::repoint(child, &parent)?);
-        Ok(survey.fixable(Kind::ParentMoved, &child.path, message, child, repair))
+        Ok(survey.fixable(ProblemKind::ParentMoved, &child.path, message, child, repair))
     };
     forks.chain(subagents).map(problem).collect()
 }
@@ -151,7 +152,7 @@ fn gone_directories(survey: &Survey) -> Result<Vec<Problem>> {
     let problem = |(dir, sessions): (&Path, usize)| {
         let message = format!("{} is gone, and has {}", show(dir), count(sessions, "session"));
         let remedy = format!("pi-cwd mv --from {} NEW", quote(dir));
-        Problem { sessions, ..Problem::new(Kind::DirectoryGone, dir, message, remedy) }
+        Problem { sessions, ..Problem::new(ProblemKind::DirectoryGone, dir, message, remedy) }
     };
-    Ok(by_dir.into_iter().filter(|(dir, _)| !dir.is_dir()).map(problem).collect())
+    Ok(by_dir.into_iter().filter(|(dir, _)| presence::is_gone(dir)).map(problem).collect())
 }

@@ -5,13 +5,13 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::problem::{Kind, Problem, Repair};
+use super::problem::{Problem, ProblemKind, Repair};
 use super::survey::Survey;
-use crate::paths;
-use crate::session::header::late_header_line;
-use crate::session::summary::parse_entry;
-use crate::session::{Session, lines};
-use crate::text::{quote, show};
+use crate::product::session::header::late_header_line;
+use crate::product::session::summary::parse_entry;
+use crate::product::session::{Session, lines};
+use crate::product::system::paths;
+use crate::product::system::text::{quote, show};
 
 /// A file with no entry in so many lines is not pi's.
 const LINES_TRIED: usize = 16;
@@ -26,7 +26,7 @@ pub(super) fn check(survey: &Survey) -> Result<Vec<Problem>> {
                 "{} has its header on line {line}, so pi does not open it; move that line to the top",
                 show(path)
             );
-            problems.push(Problem::new(Kind::Fragment, path, message, format!("{EDITOR} {}", quote(path))));
+            problems.push(Problem::new(ProblemKind::Fragment, path, message, format!("{EDITOR} {}", quote(path))));
             continue;
         }
         let Some(parent_id) = first_parent_id(path) else { continue };
@@ -38,12 +38,18 @@ pub(super) fn check(survey: &Survey) -> Result<Vec<Problem>> {
         }
         problems.push(if let [session] = owners[..] {
             let message = format!("{} has no header: it continues {}", show(path), show(&session.path));
-            survey.fixable(Kind::Fragment, path, message, session, Repair::Rejoin { survivor: session.path.clone() })
+            survey.fixable(
+                ProblemKind::Fragment,
+                path,
+                message,
+                session,
+                Repair::Rejoin { survivor: session.path.clone() },
+            )
         } else {
             let message = format!("{} has no header, and it is not certain which session it continues", show(path));
             // PowerShell 5.1 would append UTF-16.
             let message = if cfg!(windows) { message + "; join them in Git Bash only" } else { message };
-            Problem::new(Kind::Fragment, path, message, format!("cat {} >> SESSION_FILE", quote(path)))
+            Problem::new(ProblemKind::Fragment, path, message, format!("cat {} >> SESSION_FILE", quote(path)))
         });
     }
     Ok(problems)

@@ -8,5 +8,5 @@ mod survey;
 pub(crate) mod vanished;
 
 pub use self::checks::examine;
-pub use self::problem::{Kind, Problem};
-pub use self::repair::fix;
+pub use self::problem::{Problem, ProblemKind};
+pub(crate) use self::repair::fix;

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::own_command::spell_out;
-use crate::transaction::plan::{Move, Plan};
+use crate::product::system::own_command::spell_out;
+use crate::product::transaction::plan::{Move, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum ProblemKind {
     UnfinishedMove,
     Fragment,
     Duplicate,
@@ -21,7 +21,7 @@ pub enum Kind {
 
 #[derive(Debug, Serialize)]
 pub struct Problem {
-    pub kind: Kind,
+    pub kind: ProblemKind,
     pub path: PathBuf,
     pub message: String,
     /// The command that fixes it.
@@ -49,7 +49,7 @@ pub(super) enum Repair {
 
 impl Problem {
     /// A problem that is the user's to fix.
-    pub fn new(kind: Kind, path: &Path, message: String, remedy: String) -> Self {
+    pub fn new(kind: ProblemKind, path: &Path, message: String, remedy: String) -> Self {
         Self { kind, path: path.to_owned(), message, remedy: spell_out(&remedy), repair: None, sessions: 0 }
     }
 

@@ -8,21 +8,22 @@ use indicatif::ProgressBar;
 use super::checks::CHECKS;
 use super::problem::{Problem, Repair};
 use super::survey::Survey;
-use crate::error::Failure;
-use crate::interrupt;
-use crate::lease::stale;
-use crate::moves::forks::Forks;
-use crate::moves::recover;
-use crate::moves::runner::{self, BatchLimit};
-use crate::session::{Session, Store};
-use crate::target::Target;
-use crate::transaction::erase::{self, Piece};
-use crate::transaction::lock::StoreLock;
-use crate::transaction::plan::Plan;
-use crate::transaction::{Outcome, Transaction};
+use crate::product::destination::Target;
+use crate::product::lease::stale;
+use crate::product::moves::forks::Forks;
+use crate::product::moves::recover;
+use crate::product::moves::runner::{self, BatchLimit};
+use crate::product::session::{Session, Store};
+use crate::product::system::interrupt;
+use crate::product::system::notice::Notice;
+use crate::product::system::presence;
+use crate::product::transaction::erase::{self, Piece};
+use crate::product::transaction::lock::StoreLock;
+use crate::product::transaction::plan::Plan;
+use crate::product::transaction::{Outcome, Transaction};
 
 /// Returns the problems that were fixed, and warnings.
-pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<String>)> {
+pub(crate) fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<Notice>)> {
     let (mut fixed, mut warnings) = (Vec::<Problem>::new(), Vec::new());
     stale::sweep(store);
     interrupt::install()?;
@@ -41,14 +42,14 @@ pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<String>)> {
                 interrupt::deferred(|| repair(&StoreLock::acquire(store)?, &mut batch, &mut forks, &mut warnings));
             match done {
                 Ok(done) => fixed.extend(batch.into_iter().filter(|problem| done.contains(&problem.path))),
-                Err(error) => warnings.push(Failure::of(&error).explained()),
+                Err(error) => warnings.push(Notice::of_error(&error)),
             }
             interrupt::check()?;
         }
         for (dropped, survivor, dir) in homeless {
             if fixed.iter().any(|problem| problem.path == dropped) {
                 let moved = interrupt::deferred(|| move_survivor(store, &survivor, &dir, &mut forks));
-                warnings.extend(moved.unwrap_or_else(|error| vec![Failure::of(&error).explained()]));
+                warnings.extend(moved.unwrap_or_else(|error| vec![Notice::of_error(&error)]));
                 interrupt::check()?;
             }
         }
@@ -62,14 +63,14 @@ fn repair(
     lock: &StoreLock,
     batch: &mut [Problem],
     forks: &mut Forks,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Notice>,
 ) -> Result<Vec<PathBuf>> {
     let recovery = recover::all(lock, None)?;
     let (mut done, mut pieces, mut merges, mut rewrites) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for problem in batch {
         let repair = problem.repair.take();
         if let Some(Err(error)) = repair.as_ref().and_then(Repair::mv).map(|mv| recovery.ensure_settled(mv)) {
-            warnings.push(Failure::of(&error).message);
+            warnings.push(Notice::warning(format!("{error:#}")));
             continue;
         }
         match repair {
@@ -98,31 +99,31 @@ fn repair(
     for (mv, result) in outcome.moves {
         match result {
             Ok(()) => done.extend((!outcome.unfinished).then_some(mv.source)),
-            Err(failure) => warnings.push(failure.explained()),
+            Err(error) => warnings.push(Notice::of_error(&error)),
         }
     }
     Ok(done)
 }
 
 /// Moves the copy that was kept to `dir`, unless it has gone to another copy's directory. Returns warnings.
-fn move_survivor(store: &Store, survivor: &Path, dir: &Path, forks: &mut Forks) -> Result<Vec<String>> {
+fn move_survivor(store: &Store, survivor: &Path, dir: &Path, forks: &mut Forks) -> Result<Vec<Notice>> {
     let lock = StoreLock::acquire(store)?;
-    let is_homeless = |session: &Session| !session.cwd().is_some_and(|cwd| cwd.is_absolute() && cwd.is_dir());
+    let is_homeless = |session: &Session| session.cwd().is_none_or(|cwd| cwd.is_relative() || presence::is_gone(cwd));
     let Some(session) = Session::read_if_any(survivor)?.filter(is_homeless) else { return Ok(Vec::new()) };
     let plan = Plan::to_target(store, &session, &Target::existing(dir)?, &[])?;
     recover::all(&lock, None)?.ensure_settled(plan.mv())?;
     let outcome = runner::run_batch(&lock, vec![plan], None, forks, &ProgressBar::hidden())?;
     let failures = outcome.moves.into_iter().filter_map(|(_, result)| result.err());
-    Ok(failures.map(|failure| failure.explained()).chain(outcome.warnings).collect())
+    Ok(failures.map(|error| Notice::of_error(&error)).chain(outcome.warnings).collect())
 }
 
-fn rejoin(fragments: &[(&Path, PathBuf)], warnings: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+fn rejoin(fragments: &[(&Path, PathBuf)], warnings: &mut Vec<Notice>) -> Result<Vec<PathBuf>> {
     let pieces: Vec<_> = fragments.iter().map(|(path, survivor)| Piece { path, known: 0, survivor }).collect();
     let mut done = Vec::new();
     for (piece, result) in pieces.iter().zip(erase::rejoined(&pieces)?) {
         match result {
             Ok(()) => done.push(piece.path.to_owned()),
-            Err(error) => warnings.push(Failure::of(&error).explained()),
+            Err(error) => warnings.push(Notice::of_error(&error)),
         }
     }
     Ok(done)

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::problem::{Kind, Problem, Repair};
-use crate::paths::{self, folder_of};
-use crate::session::nested::Nested;
-use crate::session::open::OpenSessions;
-use crate::session::{Session, Store, store};
-use crate::transaction::journal;
+use super::problem::{Problem, ProblemKind, Repair};
+use crate::product::session::nested::Nested;
+use crate::product::session::open::OpenSessions;
+use crate::product::session::{Session, Store, store};
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::presence;
+use crate::product::transaction::journal;
 
 pub(super) const FIX: &str = "pi-cwd doctor --fix";
 
@@ -41,7 +42,7 @@ impl<'a> Survey<'a> {
     /// A problem that `--fix` fixes, as soon as no pi has `session` open.
     pub(super) fn fixable(
         &self,
-        kind: Kind,
+        kind: ProblemKind,
         path: &Path,
         message: String,
         session: &Session,
@@ -66,7 +67,7 @@ impl<'a> Survey<'a> {
     /// The real directory and the right folder of a session that is in another default folder.
     pub(super) fn right_place(&self, session: &Session) -> Option<(PathBuf, PathBuf)> {
         let folder = folder_of(&session.path);
-        let cwd = paths::as_cwd(session.cwd().filter(|cwd| cwd.is_absolute() && cwd.is_dir())?).ok()?;
+        let cwd = paths::as_cwd(session.cwd().filter(|cwd| presence::is_there(cwd))?).ok()?;
         let right = self.store.default_folder(&cwd);
         let is_chosen = || paths::same_file(folder, &right) || paths::same_file(folder, &self.store.home(&cwd).dir);
         (folder != right && self.store.is_default_folder(folder) && !is_chosen()).then_some((cwd, right))

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::problem::{Kind, Problem};
-use crate::moves::old_path;
-use crate::paths;
-use crate::text::{count, quote, show};
+use super::problem::{Problem, ProblemKind};
+use crate::product::system::old_path;
+use crate::product::system::paths;
+use crate::product::system::presence;
+use crate::product::system::text::{count, quote, show};
 
 /// One problem for each group of those `problems` that are vanished directories.
 pub(crate) fn grouped(problems: &[Problem]) -> Vec<Problem> {
     let mut groups: BTreeMap<&str, Vec<(&str, usize)>> = BTreeMap::new();
-    for problem in problems.iter().filter(|problem| problem.kind == Kind::DirectoryGone) {
+    for problem in problems.iter().filter(|problem| problem.kind == ProblemKind::DirectoryGone) {
         let dir = problem.path.to_str().unwrap_or_default();
-        let outermost = old_path::ancestors(dir).take_while(|above| old_path::is_gone(above)).last();
+        let outermost = old_path::ancestors(dir).take_while(|above| presence::is_gone(above)).last();
         groups.entry(outermost.unwrap_or(dir)).or_default().push((dir, problem.sessions));
     }
     groups.iter().map(|(outermost, dirs)| problem(outermost, dirs)).collect()
@@ -26,7 +27,7 @@ fn problem(outermost: &str, dirs: &[(&str, usize)]) -> Problem {
     let spread = if dirs.len() > 1 { format!(" in {} directories", dirs.len()) } else { String::new() };
     let message = format!("{} is gone, and has {sessions}{spread}", show(parent));
     Problem::new(
-        Kind::DirectoryGone,
+        ProblemKind::DirectoryGone,
         Path::new(parent),
         message,
         format!("pi-cwd adopt {}", quote(where_to_look(outermost))),
@@ -36,6 +37,6 @@ fn problem(outermost: &str, dirs: &[(&str, usize)]) -> Problem {
 /// The home directory, unless the project was outside it, in a folder that is still there.
 fn where_to_look(outermost: &str) -> PathBuf {
     let home = paths::home().filter(|home| home.is_dir()).unwrap_or_else(|| ".".into());
-    let holder = Path::new(outermost).parent().filter(|holder| holder.is_absolute() && holder.is_dir());
+    let holder = Path::new(outermost).parent().filter(|holder| presence::is_there(holder));
     holder.filter(|holder| !holder.starts_with(&home) && !home.starts_with(holder)).map_or(home, Path::to_owned)
 }

@@ -6,24 +6,31 @@ use std::path::{Path, PathBuf};
 use super::direnv::Direnv;
 use super::keep::Keep;
 use super::{Variables, virtualenv};
-use crate::text::show;
+use crate::product::system::notice::Notice;
+use crate::product::system::text::show;
 
 /// A notice names no more variables than this in one list.
 const MAX_NAMES: usize = 12;
 
 #[derive(Default)]
-pub(crate) struct Change {
+pub(crate) struct EnvironmentChange {
     /// `None` removes a variable.
     pub(crate) variables: BTreeMap<String, Option<String>>,
     /// The virtualenvs to activate again when the session returns to their projects.
     pub(crate) deactivated: Vec<PathBuf>,
     pub(crate) summary: Vec<String>,
-    pub(crate) warnings: Vec<String>,
+    pub(crate) warnings: Vec<Notice>,
 }
 
 /// Never fails: what cannot be done is left out, with a warning.
-pub(crate) fn change(before: &Variables, from: &Path, to: &Path, deactivated: &[PathBuf], keep: &Keep) -> Change {
-    let mut change = Change { deactivated: deactivated.to_vec(), ..Change::default() };
+pub(crate) fn change(
+    before: &Variables,
+    from: &Path,
+    to: &Path,
+    deactivated: &[PathBuf],
+    keep: &Keep,
+) -> EnvironmentChange {
+    let mut change = EnvironmentChange { deactivated: deactivated.to_vec(), ..EnvironmentChange::default() };
     let mut after = before.clone();
     let direnv = Direnv::for_move(before, to).unwrap_or_else(|warning| {
         change.warnings.push(warning);

@@ -10,8 +10,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Variables;
-use crate::program::{self, Finished};
-use crate::text::{quote, show};
+use crate::product::system::notice::Notice;
+use crate::product::system::program::{self, Finished};
+use crate::product::system::text::{quote, show};
 
 const DEADLINE: Duration = Duration::from_secs(10);
 const RETRY: &str = "`/cwd .`";
@@ -20,10 +21,10 @@ const RETRY: &str = "`/cwd .`";
 pub(super) struct Direnv {
     /// direnv may be on no `PATH` but the one that is about to be unloaded.
     path: Option<String>,
-    target: Target,
+    target: Envrc,
 }
 
-enum Target {
+enum Envrc {
     NoFile,
     NotAllowed(PathBuf),
     Allowed(PathBuf),
@@ -31,13 +32,13 @@ enum Target {
 
 impl Direnv {
     /// `None` if there is nothing to unload or load, or direnv is not installed.
-    pub(super) fn for_move(variables: &Variables, to: &Path) -> Result<Option<Self>, String> {
+    pub(super) fn for_move(variables: &Variables, to: &Path) -> Result<Option<Self>, Notice> {
         let may_have_file = to.ancestors().any(|dir| dir.join(".envrc").exists() || dir.join(".env").exists());
         if !may_have_file && !variables.contains_key("DIRENV_DIFF") {
             return Ok(None);
         }
         let path = variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path.clone());
-        let mut direnv = Self { path, target: Target::NoFile };
+        let mut direnv = Self { path, target: Envrc::NoFile };
         let status = match direnv.run(&["status"], variables, to) {
             Ok(status) => status.stdout,
             Err(error)
@@ -46,48 +47,45 @@ impl Direnv {
                 return Ok(None);
             }
             Err(error) => {
-                return Err(format!(
-                    "The environment is still the old directory's: {error}.\nhint: to try again, run {RETRY}"
-                ));
+                return Err(Notice::warning(format!("The environment is still the old directory's: {error:#}."))
+                    .hint(format!("to try again, run {RETRY}")));
             }
         };
         let field = |name: &str| status.lines().find_map(|line| line.strip_prefix(name));
         if let Some(file) = field("Found RC path ").map(PathBuf::from) {
             // Before version 2.33 direnv says `true`, and since then `0`.
             let is_allowed = matches!(field("Found RC allowed "), Some("true" | "0"));
-            direnv.target = if is_allowed { Target::Allowed(file) } else { Target::NotAllowed(file) };
+            direnv.target = if is_allowed { Envrc::Allowed(file) } else { Envrc::NotAllowed(file) };
         }
         Ok(Some(direnv))
     }
 
     /// A step of its own, so that the old project's variables are gone even if the target's file fails.
-    pub(super) fn unload(&self, variables: &mut Variables) -> Result<(), String> {
+    pub(super) fn unload(&self, variables: &mut Variables) -> Result<(), Notice> {
         let loaded = variables.get("DIRENV_FILE").map(PathBuf::from);
-        let stays = matches!(&self.target, Target::Allowed(file) if Some(file) == loaded.as_ref());
+        let stays = matches!(&self.target, Envrc::Allowed(file) if Some(file) == loaded.as_ref());
         if stays || !variables.contains_key("DIRENV_DIFF") {
             return Ok(());
         }
         let temp = std::env::temp_dir();
         let outside_any_project = temp.ancestors().last().unwrap_or(&temp);
         self.export(variables, outside_any_project).map_err(|cause| {
-            format!("The old directory's .envrc is still loaded: {cause}.\nhint: to try again, run {RETRY}")
+            Notice::warning(format!("The old directory's .envrc is still loaded: {cause:#}."))
+                .hint(format!("to try again, run {RETRY}"))
         })
     }
 
-    pub(super) fn load(&self, variables: &mut Variables, to: &Path) -> Result<(), String> {
+    pub(super) fn load(&self, variables: &mut Variables, to: &Path) -> Result<(), Notice> {
         match &self.target {
-            Target::NoFile => Ok(()),
-            Target::NotAllowed(file) => Err(format!(
-                "{} is not allowed, so it was not loaded.\nhint: read it, run `direnv allow {}` in a shell, and then run {RETRY}",
-                show(file),
-                quote(file)
-            )),
-            Target::Allowed(file) => self.export(variables, to).map_err(|cause| {
+            Envrc::NoFile => Ok(()),
+            Envrc::NotAllowed(file) => {
+                Err(Notice::warning(format!("{} is not allowed, so it was not loaded.", show(file)))
+                    .hint(format!("read it, run `direnv allow {}` in a shell, and then run {RETRY}", quote(file))))
+            }
+            Envrc::Allowed(file) => self.export(variables, to).map_err(|cause| {
                 let see_why = format!("direnv exec {} true", quote(to));
-                format!(
-                    "{} was not loaded: {cause}.\nhint: `{see_why}` in a shell shows why; then run {RETRY}",
-                    show(file)
-                )
+                Notice::warning(format!("{} was not loaded: {cause:#}.", show(file)))
+                    .hint(format!("`{see_why}` in a shell shows why; then run {RETRY}"))
             }),
         }
     }

@@ -1,7 +1,7 @@
 //! The variables that no move changes, because pi or the model in use would stop working.
 
-use crate::session::Store;
-use crate::session::store::{pi_settings, texts_in};
+use crate::product::session::Store;
+use crate::product::session::store::{pi_settings, texts_in};
 
 /// pi finds its own files and reaches the network by these.
 const PIS_OWN: [&str; 6] = ["HOME", "USERPROFILE", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"];

@@ -4,9 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use super::Variables;
-use crate::paths::{self, folder_of};
-use crate::target::repository::Checkout;
-use crate::text::show;
+use crate::product::git::checkout::Checkout;
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::text::show;
 
 const ACTIVE: &str = "VIRTUAL_ENV";
 

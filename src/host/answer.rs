@@ -5,15 +5,18 @@ use std::sync::mpsc::Sender;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::closing::Closing;
-use super::live::Moves;
-use super::pipe::{self, Input};
-use super::protocol::{Call, Notice, Open, Opened, ReplyTo, Typed, results};
+use super::notices::{arrival, whereabouts};
+use super::request::{adopt, decide, project_trust, tab, worktree};
 use super::state::Host;
-use super::{adopt, arrival, decide, follow, opening, project_trust, tab, whereabouts, worktree};
-use crate::interrupt;
-use crate::lease::inbox;
-use crate::lease::request::Reply;
+use super::steps::closing::Closing;
+use super::steps::live::Moves;
+use super::steps::{follow, opening};
+use super::wire::pipe::{self, Input};
+use super::wire::protocol::{Call, Open, Opened, ReplyTo, Typed, results};
+use crate::product::lease::inbox;
+use crate::product::lease::request::Reply;
+use crate::product::system::interrupt;
+use crate::product::system::notice::Notice;
 
 pub(super) struct Helper {
     pub(super) host: Host,
@@ -67,10 +70,10 @@ impl Helper {
                 let warnings = moves.commit(host, closing, &commit.step)?;
                 let mut notices =
                     arrival::notices(host, &host.seats.get(commit.step.seat)?.session.cwd, &commit.arrival);
-                notices.extend(warnings.iter().map(Notice::warning));
+                notices.extend(warnings);
                 results::Commit(notices)
             }
-            Call::Abort(step) => results::Abort(moves.abort(host, &step)?.iter().map(Notice::warning).collect()),
+            Call::Abort(step) => results::Abort(moves.abort(host, &step)?),
             Call::Follow(call) => results::Follow(follow::follow(host, &call)),
             Call::Note(note) => results::Note(arrival::note_for_model(&note)),
             Call::Vanished(call) => {
@@ -117,7 +120,7 @@ impl Helper {
         // A failure is reported where the lease is needed.
         let _ = self.host.seats.ensure_published(&self.host.store);
         for (seat, warnings) in self.closing.advance(&self.host.store) {
-            pipe::tell(seat, warnings.iter().map(Notice::warning).collect());
+            pipe::tell(seat, warnings);
         }
         // During a move, the next call follows at once.
         if !self.moves.is_any_under_way() {

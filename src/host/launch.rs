@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::paths::expand_home;
-use crate::session::Store;
-use crate::session::store::{AGENT_DIR_VAR, pi_settings, texts_in};
-use crate::text::quote;
+use crate::product::session::Store;
+use crate::product::session::store::{AGENT_DIR_VAR, pi_settings, texts_in};
+use crate::product::system::paths::expand_home;
+use crate::product::system::text::quote;
 
 /// pi reads these again for each session, against the process's directory. Paths given to
 /// `--extension`, `--skill` and the like it resolves once, at its start.

@@ -3,30 +3,14 @@
 //! It holds the leases, decides what `/cwd` means, words the notices and performs the moves. The
 //! extension only does what needs pi's API. End of input means that pi is gone.
 
-mod adopt;
 mod answer;
-mod arrival;
-mod closing;
-pub mod command;
-mod decide;
-mod follow;
-pub mod launch;
-mod line;
-mod live;
-mod names;
-mod opening;
-mod pipe;
-mod project_trust;
-mod protocol;
-mod protocol_1;
-mod questions;
+pub(crate) mod launch;
+mod notices;
+pub(crate) mod request;
 mod seats;
 mod serve;
 mod state;
-mod tab;
-#[cfg(test)]
-mod typescript;
-mod whereabouts;
-mod worktree;
+mod steps;
+mod wire;
 
 pub use self::serve::serve;

@@ -8,16 +8,16 @@ use std::sync::mpsc::Sender;
 
 use anyhow::{Context, Result};
 
-use super::pipe::Input;
-use crate::lease::holder::Holder;
-use crate::lease::{inbox, stale};
-use crate::paths;
-use crate::session::Store;
-use crate::session::open::{Held, OpenSession};
-use crate::target::new_worktree::MadeWorktree;
-use crate::target::repository::Checkout;
+use super::wire::pipe::Input;
+use crate::product::git::checkout::Checkout;
+use crate::product::git::new_worktree::MadeWorktree;
+use crate::product::lease::holder::Holder;
+use crate::product::lease::{inbox, stale};
+use crate::product::session::Store;
+use crate::product::session::open::{Held, OpenSession};
+use crate::product::system::paths;
 
-pub(super) struct Seat {
+pub(crate) struct Seat {
     pub(super) session: OpenSession,
     /// The worktree that was made for a move which has yet to happen.
     pub(super) made_worktree: Option<MadeWorktree>,

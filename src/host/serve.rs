@@ -7,14 +7,15 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::answer::Helper;
-use super::pipe::{self, Heartbeat, Input};
-use super::protocol::{Asker, Event, MoveRequest, PROTOCOL};
+use super::request::adopt;
 use super::state::Host;
-use super::{adopt, protocol_1};
-use crate::error::{Code, Failure};
-use crate::lease::inbox;
-use crate::lease::request::{Reply, RequestFile};
-use crate::waiting;
+use super::wire::pipe::{self, Heartbeat, Input};
+use super::wire::protocol::{Asker, Event, MoveRequest, PROTOCOL};
+use super::wire::protocol_1;
+use crate::product::lease::inbox;
+use crate::product::lease::request::{Reply, RequestFile};
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::waiting;
 
 /// How often work that found the store locked is tried again.
 const RETRY_EVERY: Duration = Duration::from_millis(100);

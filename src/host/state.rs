@@ -7,15 +7,15 @@ use std::sync::mpsc::Sender;
 use anyhow::Result;
 
 use super::launch::Launch;
-use super::pipe::Input;
-use super::protocol::{PiProgram, Start};
 use super::seats::Seats;
-use crate::session::Store;
-use crate::session::brand::Brand;
-use crate::settings::AllSettings;
-use crate::{own_command, owner, paths};
+use super::wire::pipe::Input;
+use super::wire::protocol::{PiProgram, Start};
+use crate::product::config::settings::Settings;
+use crate::product::session::Store;
+use crate::product::session::brand::Brand;
+use crate::product::system::{own_command, owner, paths};
 
-pub(super) struct Host {
+pub(crate) struct Host {
     pub(super) launch: Launch,
     pub(super) store: Store,
     pub(super) seats: Seats,
@@ -51,8 +51,8 @@ impl Host {
     }
 
     /// Read afresh each time, so that a change applies at once.
-    pub(super) fn settings(&self) -> Result<AllSettings> {
-        AllSettings::load(&self.store.agent_dir)
+    pub(super) fn settings(&self) -> Result<Settings> {
+        Settings::load(&self.store.agent_dir)
     }
 }
 

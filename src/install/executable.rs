@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::atomic;
-use crate::paths::{self, folder_of};
-use crate::relocate::erase;
+use crate::product::system::atomic;
+use crate::product::system::paths::{self, folder_of};
+use crate::product::transaction::erase;
 
 const OLD_COPY_PREFIX: &str = "pi-cwd.old-";
 

@@ -8,11 +8,12 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::error::Code;
-use crate::paths::{self, folder_of};
-use crate::text::show;
-use crate::transaction::erase;
-use crate::{atomic, settings};
+use crate::product::config::settings;
+use crate::product::system::atomic;
+use crate::product::system::error::Code;
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::text::show;
+use crate::product::transaction::erase;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 const RECEIPT: &str = "installed.json";

@@ -7,12 +7,12 @@ use anyhow::Result;
 use walkdir::WalkDir;
 
 use super::{Installation, State, VERSION};
-use crate::doctor::{Kind, Problem};
-use crate::paths::{self, absolute, expand_home};
-use crate::session::Store;
-use crate::session::open::OpenSessions;
-use crate::session::store::pi_settings;
-use crate::text::{quote, show};
+use crate::product::doctor::{Problem, ProblemKind};
+use crate::product::session::Store;
+use crate::product::session::open::OpenSessions;
+use crate::product::session::store::pi_settings;
+use crate::product::system::paths::{self, absolute, expand_home};
+use crate::product::system::text::{quote, show};
 
 /// An extension or package, other than the one that `install` writes.
 pub struct Other {
@@ -95,7 +95,8 @@ fn registers_cwd(path: &Path) -> bool {
 pub fn problems(store: &Store) -> Result<Vec<Problem>> {
     let own = Installation::of(&store.agent_dir);
     let (state, others) = (own.state()?, find(store));
-    let problem = |path: &Path, message: String, remedy: String| Problem::new(Kind::Extension, path, message, remedy);
+    let problem =
+        |path: &Path, message: String, remedy: String| Problem::new(ProblemKind::Extension, path, message, remedy);
     let mismatch = |path: &Path, release: &str| {
         format!("the extension in {} ({}) does not match this pi-cwd ({VERSION})", show(path), show(release))
     };

@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, Request, RequestFile, VERSION, WAITING, WITHDRAWABLE};
-use crate::error::{Code, Failure};
-use crate::interrupt;
-use crate::session::open::{self, Held, LOCK_FILE, LeaseFile};
-use crate::transaction::journal::{self, Run};
-use crate::transaction::{disk, erase, lock};
-use crate::waiting::Wait;
+use crate::product::session::open::{self, Held, LOCK_FILE, LeaseFile};
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::interrupt;
+use crate::product::system::waiting::Wait;
+use crate::product::transaction::journal::{self, Run};
+use crate::product::transaction::{disk, erase, lock};
 
 /// How long the shell waits for a pi, which may be suspended.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
@@ -33,15 +33,6 @@ pub(crate) enum Answer {
     Continues(&'static str),
     /// pi has quit or left the session.
     Gone,
-}
-
-/// `None` if that pi quit without answering.
-pub fn send(held: &Held, target: &Path, run: Option<Run>) -> Result<Option<Reply>> {
-    Ok(match ask(held, Wish::Move { target, run })? {
-        Answer::Replied(reply) => Some(reply),
-        Answer::Continues(_) => Some(Reply::Queued),
-        Answer::Gone => None,
-    })
 }
 
 pub(crate) fn ask(held: &Held, wish: Wish) -> Result<Answer> {

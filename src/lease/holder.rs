@@ -7,10 +7,10 @@ use anyhow::Result;
 use fs_err::{File, OpenOptions};
 
 use super::request::post;
-use crate::session::Store;
-use crate::session::open::{self, Held, LEASE_FILE, LEASE_VERSION, LOCK_FILE, Lease, LeaseFile, OpenSession};
-use crate::transaction::{disk, erase, journal, lock};
-use crate::{busy, owner, process};
+use crate::product::session::Store;
+use crate::product::session::open::{self, Held, LEASE_FILE, LEASE_VERSION, LOCK_FILE, Lease, LeaseFile, OpenSession};
+use crate::product::system::{busy, owner, process};
+use crate::product::transaction::{disk, erase, journal, lock};
 
 pub struct Holder {
     dir: PathBuf,
@@ -51,10 +51,6 @@ impl Holder {
         Held { session: session.clone(), pid: self.pid, lease_dir: self.dir.clone() }
     }
 
-    pub fn publish(&self, sessions: Vec<OpenSession>) -> Result<()> {
-        self.publish_state(sessions, false)
-    }
-
     pub(crate) fn publish_state(&self, sessions: Vec<OpenSession>, is_asking: bool) -> Result<()> {
         let lease = Lease { version: LEASE_VERSION, pid: self.pid, sessions };
         let file = LeaseFile { lease, start_mark: self.start_mark.clone(), allows_withdrawal: true, is_asking };
@@ -78,7 +74,7 @@ fn lock_folder(dir: &Path) -> Result<Option<File>> {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             file => file?,
         };
-    owner::hand_over(file.path());
+    owner::give_to_store_owner(file.path());
     // On a file system without locks, the lease counts for as long as pi lives.
     let is_ours = lock::try_lock_patiently(&file).unwrap_or(true);
     Ok((is_ours && disk::still_has_name(&file)).then_some(file))

@@ -7,19 +7,13 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, Request, RequestFile, WAITING, WITHDRAWABLE};
-use crate::error::Code;
-use crate::session::open;
-use crate::{busy, paths};
+use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, RequestFile, WAITING, WITHDRAWABLE};
+use crate::product::session::open;
+use crate::product::system::error::Code;
+use crate::product::system::{busy, paths};
 
 /// How often the folder is looked into where the system cannot watch it.
 const POLL_EVERY: Duration = Duration::from_millis(200);
-
-/// Calls `on_request` with the name and content of each request, for as long as the watcher is kept.
-pub fn listen(lease_dir: &Path, on_request: impl Fn(String, Request) + Send + 'static) -> Result<RecommendedWatcher> {
-    let dir = lease_dir.to_owned();
-    watch(lease_dir, move || take_all(&dir).into_iter().for_each(|(name, file)| on_request(name, file.request)))
-}
 
 /// Calls `wake` from another thread whenever there are requests to take, until the process ends.
 pub(crate) fn wake_on_requests(lease_dir: &Path, wake: impl Fn() + Send + 'static) -> Result<()> {
@@ -43,7 +37,7 @@ pub(crate) fn wake_on_requests(lease_dir: &Path, wake: impl Fn() + Send + 'stati
     Ok(())
 }
 
-fn watch(dir: &Path, on_request: impl Fn() + Send + 'static) -> Result<RecommendedWatcher> {
+pub(crate) fn watch(dir: &Path, on_request: impl Fn() + Send + 'static) -> Result<RecommendedWatcher> {
     let folder = dir.to_owned();
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         let may_be_a_request = |event: notify::Event| {

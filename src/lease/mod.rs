@@ -1,6 +1,6 @@
 //! Which pi has a session open, and requests from the shell to that pi.
 //!
-//! This is the writing side of the leases. [`crate::session::open`] reads them.
+//! This is the writing side of the leases. [`crate::product::session::open`] reads them.
 
 pub(crate) mod ask;
 pub(crate) mod holder;

@@ -10,10 +10,10 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Failure;
-use crate::transaction::erase;
-use crate::transaction::journal::Run;
-use crate::{busy, owner};
+use crate::product::system::error::Failure;
+use crate::product::system::{busy, owner};
+use crate::product::transaction::erase;
+use crate::product::transaction::journal::Run;
 
 pub(super) const VERSION: u32 = 1;
 pub(super) const REQUEST: &str = "request";
@@ -66,7 +66,7 @@ pub(super) fn file(lease_dir: &Path, name: &str, kind: &str) -> PathBuf {
 pub(crate) fn post(path: &Path, value: &impl Serialize) -> Result<()> {
     let temp = path.with_extension("tmp");
     let written = fs_err::write(&temp, serde_json::to_vec(value)?).and_then(|()| {
-        owner::hand_over(&temp);
+        owner::give_to_store_owner(&temp);
         busy::retry(|| fs_err::rename(&temp, path))
     });
     if written.is_err() {

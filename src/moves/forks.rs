@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::paths::{self, folder_of};
-use crate::session::nested::Nested;
-use crate::session::open::OpenSessions;
-use crate::session::{Header, Session, Store, store};
-use crate::transaction::ensure_closed;
-use crate::transaction::plan::{Move, Plan};
+use crate::product::session::nested::Nested;
+use crate::product::session::open::OpenSessions;
+use crate::product::session::{Header, Session, Store, store};
+use crate::product::system::paths::{self, folder_of};
+use crate::product::transaction::ensure_closed;
+use crate::product::transaction::plan::{Move, Plan};
 
 /// The forks in the store, by their parent's file name: the part of the path that no move changes.
 #[derive(Debug, Default)]
@@ -44,7 +44,7 @@ impl Forks {
     }
 
     /// Leaves alone the forks of the session in `file`.
-    pub(super) fn forget_parent(&mut self, file: &Path) {
+    pub(crate) fn forget_parent(&mut self, file: &Path) {
         self.by_parent.remove(paths::last_component(&file.to_string_lossy()));
     }
 
@@ -60,7 +60,7 @@ impl Forks {
     }
 
     /// Each fork that names an old path of the `moved` sessions, with the plan that repoints it.
-    pub(super) fn plans(&mut self, store: &Store, moved: &[&Move]) -> Result<Vec<(PathBuf, Result<Plan>)>> {
+    pub(crate) fn plans(&mut self, store: &Store, moved: &[&Move]) -> Result<Vec<(PathBuf, Result<Plan>)>> {
         let nested = moved.iter().filter(|mv| !mv.in_place()).flat_map(|mv| Nested::of(&mv.dest, &mv.id));
         let subagents: Vec<_> = nested.filter_map(|nested| Some((nested.moved_parent()?, nested.session))).collect();
         if self.by_parent.is_empty() && subagents.is_empty() {

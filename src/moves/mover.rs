@@ -9,35 +9,37 @@ use indicatif::ProgressBar;
 use super::forks::Forks;
 use super::report::{Failed, Moved, Report, Status};
 use super::runner::{self, BatchLimit};
-use super::{history, open_session, recover};
-use crate::error::{Code, Failure};
-use crate::interrupt;
-use crate::lease::ask::Answer;
-use crate::lease::request::Reply;
-use crate::paths::folder_of;
-use crate::session::find::Found;
-use crate::session::open::OpenSessions;
-use crate::session::{Session, Store};
-use crate::target::Target;
-use crate::text::show;
-use crate::transaction::Outcome;
-use crate::transaction::journal::Run;
-use crate::transaction::lock::StoreLock;
-use crate::transaction::plan::{Move, Plan};
+use super::undo::history;
+use super::{open_session, recover};
+use crate::product::destination::Target;
+use crate::product::lease::ask::Answer;
+use crate::product::lease::request::Reply;
+use crate::product::session::find::Found;
+use crate::product::session::open::OpenSessions;
+use crate::product::session::{Session, Store};
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::interrupt;
+use crate::product::system::notice::Notice;
+use crate::product::system::paths::folder_of;
+use crate::product::system::text::show;
+use crate::product::transaction::Outcome;
+use crate::product::transaction::journal::Run;
+use crate::product::transaction::lock::StoreLock;
+use crate::product::transaction::plan::{Move, Plan};
 
 /// Below this many bytes, and less than a full batch of files, a move is over before a progress bar helps.
 const QUICK_MOVE: u64 = 128 << 20;
 
-pub struct Mover<'a> {
-    pub store: &'a Store,
+pub(crate) struct Mover<'a> {
+    pub(crate) store: &'a Store,
     /// As they were when the command started. The transaction looks again.
-    pub open: OpenSessions,
-    pub dry_run: bool,
-    pub report: Report,
+    pub(crate) open: OpenSessions,
+    pub(crate) dry_run: bool,
+    pub(crate) report: Report,
     /// Under which name `undo` remembers these moves, if at all.
-    pub(super) run: Option<Run>,
+    pub(crate) run: Option<Run>,
     /// Scanned when first needed, unless the caller has read all headers anyway.
-    pub(super) forks: Option<Forks>,
+    pub(crate) forks: Option<Forks>,
     progress: ProgressBar,
     limit: BatchLimit,
     batch: Batch,
@@ -52,7 +54,7 @@ struct Batch {
 
 impl<'a> Mover<'a> {
     /// First finishes or rolls back whatever an earlier command left unfinished.
-    pub fn start(store: &'a Store, dry_run: bool, progress: ProgressBar) -> Result<Self> {
+    pub(crate) fn start(store: &'a Store, dry_run: bool, progress: ProgressBar) -> Result<Self> {
         let mut report = Report::default();
         if !dry_run {
             interrupt::install()?;
@@ -72,7 +74,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Announces how much is going to be moved.
-    pub fn expect(&mut self, files: usize, bytes: u64) {
+    pub(crate) fn expect(&mut self, files: usize, bytes: u64) {
         self.limit = BatchLimit::for_total(bytes);
         self.report.sessions.reserve(files);
         if self.dry_run || (files < BatchLimit::FILES && bytes < QUICK_MOVE) {
@@ -82,11 +84,11 @@ impl<'a> Mover<'a> {
     }
 
     /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
-    pub fn add(&mut self, path: &Path, plan: Result<Plan>) -> Result<()> {
+    pub(crate) fn add(&mut self, path: &Path, plan: Result<Plan>) -> Result<()> {
         interrupt::check()?;
         if let Some(plan) = plan.as_ref().ok().filter(|plan| plan.chosen_by_project) {
             let folder = show(folder_of(&plan.mv.dest));
-            self.warn_once(format!("the target's .pi/settings.json keeps its sessions in {folder}"));
+            self.warn_once(Notice::warning(format!("the target's .pi/settings.json keeps its sessions in {folder}")));
         }
         match plan {
             Err(error) => self.fail(path, Failure::of(&error)),
@@ -105,7 +107,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Moves one session, whether or not a pi has it open.
-    pub fn move_one(&mut self, found: &Found, target: &Target) -> Result<()> {
+    pub(crate) fn move_one(&mut self, found: &Found, target: &Target) -> Result<()> {
         if self.hand_to_pi(found, &target.dir)? {
             return Ok(());
         }
@@ -122,13 +124,13 @@ impl<'a> Mover<'a> {
     }
 
     /// If a pi has the session open, asks that pi to move it, and says that it did.
-    pub(super) fn hand_to_pi(&mut self, found: &Found, target: &Path) -> Result<bool> {
+    pub(crate) fn hand_to_pi(&mut self, found: &Found, target: &Path) -> Result<bool> {
         let Some(old_path) = found.file.clone() else {
             bail!(Code::Refused.because("that pi runs with --no-session, so there is nothing to move"))
         };
         let Some(held) = open_session::holder(self.store, &old_path, &found.id)? else { return Ok(false) };
         let mut queued = |doing: &str| {
-            self.report.warnings.push(format!("pi (process {}) {doing}", held.pid));
+            self.report.warnings.push(Notice::warning(format!("pi (process {}) {doing}", held.pid)));
             Status::Queued
         };
         let mut path = old_path.clone();
@@ -153,7 +155,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Runs the plans that were added. Fails only when that was interrupted.
-    pub fn flush(&mut self) -> Result<()> {
+    pub(crate) fn flush(&mut self) -> Result<()> {
         let plans = std::mem::take(&mut self.batch).plans;
         if plans.is_empty() {
             return Ok(());
@@ -190,19 +192,19 @@ impl<'a> Mover<'a> {
         Ok(())
     }
 
-    pub(super) fn absorb(&mut self, outcome: Outcome) {
+    pub(crate) fn absorb(&mut self, outcome: Outcome) {
         self.report.repointed += outcome.repointed;
         self.report.warnings.extend(outcome.warnings);
         for (mv, result) in outcome.moves {
             match result {
                 Ok(()) => self.note(mv, Status::Moved),
-                Err(failure) => self.fail(&mv.source, failure),
+                Err(error) => self.fail(&mv.source, Failure::of(&error)),
             }
         }
     }
 
     /// Runs `moves`, which moves many sessions. After Ctrl-C, the report says what had moved by then.
-    pub(super) fn report_on(mut self, moves: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
+    pub(crate) fn report_on(mut self, moves: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
         let result = interrupt::deferred(|| moves(&mut self).and_then(|()| self.flush()));
         self.progress.finish_and_clear();
         match result {
@@ -211,30 +213,30 @@ impl<'a> Mover<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Result<Report> {
+    pub(crate) fn finish(mut self) -> Result<Report> {
         self.flush()?;
         self.progress.finish_and_clear();
         Ok(self.report)
     }
 
-    pub(super) fn fail(&mut self, path: &Path, error: Failure) {
+    pub(crate) fn fail(&mut self, path: &Path, error: Failure) {
         self.report.failed.push(Failed { path: path.to_owned(), error });
     }
 
     /// Reports one session's failure and goes on, unless the failure is Ctrl-C.
-    pub(super) fn fail_unless_interrupted(&mut self, path: &Path, error: anyhow::Error) -> Result<()> {
+    pub(crate) fn fail_unless_interrupted(&mut self, path: &Path, error: anyhow::Error) -> Result<()> {
         interrupt::check()?;
         self.fail(path, Failure::of(&error));
         Ok(())
     }
 
-    fn warn_once(&mut self, warning: String) {
+    fn warn_once(&mut self, warning: Notice) {
         if !self.report.warnings.contains(&warning) {
             self.report.warnings.push(warning);
         }
     }
 
-    pub(super) fn note(&mut self, mv: Move, status: Status) {
+    pub(crate) fn note(&mut self, mv: Move, status: Status) {
         // `undo` also gives forks that never moved their old headers back.
         if mv.only_repoints() {
             self.report.repointed += usize::from(status == Status::Moved);

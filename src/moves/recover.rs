@@ -6,28 +6,29 @@ use anyhow::{Result, bail};
 
 use super::forks::Forks;
 use super::runner;
-use crate::error::{Code, Failure};
-use crate::lease::stale;
-use crate::paths;
-use crate::session::open::{self, Held, OpenSessions};
-use crate::session::{Store, summary};
-use crate::transaction::journal::{self, Kind, OwnedRecord, Record};
-use crate::transaction::lock::StoreLock;
-use crate::transaction::plan::Move;
-use crate::transaction::step::{Stage, Step};
-use crate::transaction::{Settled, Transaction, Way};
+use crate::product::lease::stale;
+use crate::product::session::open::{self, Held, OpenSessions};
+use crate::product::session::{Store, summary};
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::notice::Notice;
+use crate::product::system::paths;
+use crate::product::transaction::journal::{self, OwnedRecord, Record, RecordKind};
+use crate::product::transaction::lock::StoreLock;
+use crate::product::transaction::plan::Move;
+use crate::product::transaction::step::{Stage, Step};
+use crate::product::transaction::{Settled, Transaction, Way};
 
 #[derive(Debug, Default)]
-pub struct Recovery {
-    pub settled: usize,
-    pub warnings: Vec<String>,
+pub(crate) struct Recovery {
+    pub(crate) settled: usize,
+    pub(crate) warnings: Vec<Notice>,
     /// The moves of the records that are still in the journal.
     unfinished: Vec<Move>,
 }
 
 impl Recovery {
     /// A second move on top of an unfinished one could strand the first one's files.
-    pub fn ensure_settled(&self, mv: &Move) -> Result<()> {
+    pub(crate) fn ensure_settled(&self, mv: &Move) -> Result<()> {
         if self.unfinished.iter().any(|earlier| earlier.is_same_session(mv)) {
             bail!(earlier_move_is_unfinished());
         }
@@ -40,14 +41,14 @@ fn earlier_move_is_unfinished() -> Failure {
 }
 
 /// Recovers, after waiting for any change in progress. Touches nothing if the journal is empty.
-pub fn if_needed(store: &Store, own: Option<&Held>) -> Result<Recovery> {
+pub(crate) fn if_needed(store: &Store, own: Option<&Held>) -> Result<Recovery> {
     stale::sweep(store);
     if journal::names(store).is_empty() { Ok(Recovery::default()) } else { all(&StoreLock::acquire(store)?, own) }
 }
 
 /// Recovers each abandoned record, unless a pi has one of its sessions open. The exception is `own`,
 /// the session of the pi that is asking: there, the file that this pi has open wins.
-pub fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
+pub(crate) fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
     let (store, mut recovery) = (lock.store, Recovery::default());
     for name in journal::abandoned(store) {
         match take_up(store, &name, own) {
@@ -68,7 +69,7 @@ pub fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
 
 /// Recovers the records of the session that the asking pi has open, which needs no lock.
 /// Returns the transactions, whose records the caller closes, and warnings.
-pub(crate) fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<String>) {
+pub(crate) fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<Notice>) {
     let is_own = |name: &String| {
         journal::peek(store, name)
             .is_some_and(|record| record.moves.iter().any(|mv| own.session.is(&mv.source, &mv.id)))
@@ -116,7 +117,7 @@ fn obstacles(store: &Store) -> impl Iterator<Item = (String, Record)> {
     let abandoned = journal::abandoned(store);
     let records =
         journal::names(store).into_iter().filter_map(|name| Some((name.clone(), journal::peek(store, &name)?)));
-    records.filter(move |(name, record)| record.kind != Kind::Live || abandoned.contains(name))
+    records.filter(move |(name, record)| record.kind != RecordKind::Live || abandoned.contains(name))
 }
 
 /// `None` if another pi has one of the record's sessions open, or another process took the record.
@@ -139,24 +140,24 @@ fn take_up(store: &Store, name: &str, own: Option<&Held>) -> Result<Option<Settl
     Ok(Some(Transaction::resume(journal)?.finish_or_roll_back(|step| way(step, kind, own))))
 }
 
-fn cannot_recover(error: &anyhow::Error) -> String {
-    format!("an interrupted move cannot be finished yet: {}", Failure::of(error).explained())
+fn cannot_recover(error: &anyhow::Error) -> Notice {
+    Notice::of_error(error).meaning("an interrupted move cannot be finished yet")
 }
 
 /// A move that had not taken effect is rolled back; one that had is finished.
-fn way(step: &Step, kind: Kind, own: Option<&Held>) -> Way {
+fn way(step: &Step, kind: RecordKind, own: Option<&Held>) -> Way {
     let Step { mv, stage, .. } = step;
     let own = own.map(|held| &held.session).filter(|session| session.is(&mv.source, &mv.id));
     let forward = match (stage, own) {
         (Stage::Planned, _) => false,
         (_, Some(session)) if mv.in_place() => {
-            kind != Kind::Live || mv.new_cwd().is_some_and(|cwd| paths::same_dir(&cwd, &session.cwd))
+            kind != RecordKind::Live || mv.new_cwd().is_some_and(|cwd| paths::same_dir(&cwd, &session.cwd))
         }
         // A file that is gone cannot be the one that pi goes on with, unless pi never wrote it.
         (_, Some(session)) if mv.unwritten || paths::is_taken(&mv.source) => {
             session.file.as_ref().is_some_and(|file| paths::same_name(file, &mv.dest))
         }
-        (Stage::Copied { .. }, None) => kind == Kind::Merge,
+        (Stage::Copied { .. }, None) => kind == RecordKind::Merge,
         (Stage::Moved, None) if mv.unwritten => summary::has_conversation(&mv.dest).unwrap_or(true),
         _ => true,
     };

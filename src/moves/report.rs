@@ -4,19 +4,17 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::error::Failure;
-
-/// Starts a line among the warnings that only tells what else was done.
-pub(crate) const NOTE: &str = "note: ";
+use crate::product::system::error::Failure;
+use crate::product::system::notice::Notice;
 
 #[derive(Debug, Default, Serialize)]
-pub struct Report {
-    pub sessions: Vec<Moved>,
-    pub failed: Vec<Failed>,
+pub(crate) struct Report {
+    pub(crate) sessions: Vec<Moved>,
+    pub(crate) failed: Vec<Failed>,
     /// Forks that were pointed at their parent's new file.
-    pub repointed: usize,
+    pub(crate) repointed: usize,
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<Notice>,
 }
 
 #[derive(Debug, Serialize)]

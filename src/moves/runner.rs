@@ -7,15 +7,15 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::forks::Forks;
-use super::history;
-use crate::error::{Code, Failure};
-use crate::interrupt;
-use crate::session::Store;
-use crate::text::show;
-use crate::transaction::journal::Run;
-use crate::transaction::lock::StoreLock;
-use crate::transaction::plan::{Move, Plan};
-use crate::transaction::{Outcome, Settled, Transaction};
+use super::undo::history;
+use crate::product::session::Store;
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::interrupt;
+use crate::product::system::text::show;
+use crate::product::transaction::journal::Run;
+use crate::product::transaction::lock::StoreLock;
+use crate::product::transaction::plan::{Move, Plan};
+use crate::product::transaction::{Outcome, Settled, Transaction};
 
 /// What one batch may hold. All of it is on the disk twice for a moment.
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ pub(crate) fn close(lock: &StoreLock, mut settled: Settled, forks: &mut Forks) -
     let mut outcome = std::mem::take(&mut settled.outcome);
     let moved: Vec<_> = settled.moved().collect();
     if let Err(error) = interrupt::ignored(|| repoint(lock, &moved, settled.command(), forks, &mut outcome)) {
-        fork_stays_behind(&mut outcome, None, &Failure::of(&error));
+        fork_stays_behind(&mut outcome, None, &error);
     }
     settled.outcome = outcome;
     close_without_forks(lock.store, settled)
@@ -94,7 +94,7 @@ fn repoint(
     for (fork, plan) in forks.plans(lock.store, moved)? {
         match plan {
             Ok(plan) => plans.push(plan),
-            Err(error) => fork_stays_behind(outcome, Some(&fork), &Failure::of(&error)),
+            Err(error) => fork_stays_behind(outcome, Some(&fork), &error),
         }
     }
     for batch in BatchLimit::split(plans, |plan| plan.size) {
@@ -104,16 +104,17 @@ fn repoint(
         for (fork, result) in done.moves {
             match result {
                 Ok(()) => outcome.repointed += 1,
-                Err(failure) => fork_stays_behind(outcome, Some(&fork.source), &failure),
+                Err(error) => fork_stays_behind(outcome, Some(&fork.source), &error),
             }
         }
     }
     Ok(())
 }
 
-fn fork_stays_behind(outcome: &mut Outcome, fork: Option<&Path>, failure: &Failure) {
+fn fork_stays_behind(outcome: &mut Outcome, fork: Option<&Path>, error: &anyhow::Error) {
     let who = fork.map_or("a fork".to_owned(), |fork| format!("the fork {}", show(fork)));
-    let when = if failure.code == Code::SessionOpen { "once it is closed" } else { "once it can be changed" };
+    let when =
+        if Failure::of(error).code == Code::SessionOpen { "once it is closed" } else { "once it can be changed" };
     let consequence = format!("{who} still names its parent's old file");
-    outcome.note_side_trouble(failure, &consequence, &format!("{when}, `pi-cwd doctor --fix` repoints it"));
+    outcome.note_side_trouble(error, &consequence, &format!("{when}, `pi-cwd doctor --fix` repoints it"));
 }

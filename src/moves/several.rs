@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::mover::Mover;
 use super::report::Report;
-use crate::session::Session;
-use crate::session::find::Found;
-use crate::target::Target;
-use crate::transaction::plan::Plan;
+use crate::product::destination::Target;
+use crate::product::session::Session;
+use crate::product::session::find::Found;
+use crate::product::transaction::plan::Plan;
 
 pub(crate) fn move_several(mover: Mover, mut sessions: Vec<Found>, target: &Target) -> Result<Report> {
     let mut seen = HashSet::new();

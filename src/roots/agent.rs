@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::gates::{self, Admitted, Gates};
-use crate::paths;
-use crate::settings::{self, Settings};
-use crate::target::worktrees;
+use crate::product::config::settings::{self, Settings};
+use crate::product::git::worktrees;
+use crate::product::system::paths;
 
 pub struct Whereabouts<'a> {
     pub agent_dir: &'a Path,
@@ -17,7 +17,7 @@ pub struct Whereabouts<'a> {
 }
 
 /// `target` is absolute. Fails with `CONSENT_REQUIRED` where only the user can allow the move.
-pub fn admit(settings: &Settings, session: Whereabouts, target: &Path, consent: bool) -> Result<Admitted> {
+pub(crate) fn admit(settings: &Settings, session: Whereabouts, target: &Path, consent: bool) -> Result<Admitted> {
     let refusal = format!("the agent may not move its session: \"agentTool\" is off in {}", settings::FILE_NAME);
     gates::permission(settings.agent_tool.then_some(()), &refusal)?;
 
@@ -25,7 +25,7 @@ pub fn admit(settings: &Settings, session: Whereabouts, target: &Path, consent: 
     let is_free = |path: &Path| {
         let mut known = session.visited.iter().chain(&settings.allow).map(PathBuf::as_path).chain([session.cwd]);
         known.any(|dir| is_within(path, dir))
-            || worktrees::list(session.cwd).iter().any(|tree| is_within(path, &tree.dir))
+            || worktrees::existing(session.cwd).iter().any(|tree| is_within(path, &tree.dir))
     };
     // Leaving the root is the point, so the whole file system contains a move.
     let everything = paths::real(target)?.ancestors().last().map(Path::to_owned).unwrap_or_default();

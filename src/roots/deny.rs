@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::{paths, settings};
+use crate::product::config::settings;
+use crate::product::system::paths;
 
 /// Denied wherever they stand in a path, even above the root.
 const FOLDERS: [&str; 10] =

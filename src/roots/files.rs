@@ -9,13 +9,14 @@ use serde::Serialize;
 
 use super::gates::{self, Admitted, Gates};
 use super::policy::{Mode, Policy, RootKind, Rule};
-use crate::error::Code;
-use crate::paths::{self, folder_of};
-use crate::text::show;
-use crate::{atomic, target};
+use crate::product::destination;
+use crate::product::system::atomic;
+use crate::product::system::error::Code;
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::text::show;
 
 /// Who is calling, and what the user has said.
-pub struct Call<'a> {
+pub struct FileCall<'a> {
     pub policy: &'a Policy,
     pub agent_dir: &'a Path,
     /// Resolves the calling session's root. Not called where the policy does not need it.
@@ -30,7 +31,7 @@ pub struct Entry {
     pub directory: bool,
 }
 
-impl Call<'_> {
+impl FileCall<'_> {
     pub fn read(&self, path: &Path) -> Result<(Admitted, fs_err::File)> {
         let (rule, gates) = self.gates(Mode::Read)?;
         let file = gates.admit(path, |path| in_scope(rule, path))?;
@@ -46,7 +47,7 @@ impl Call<'_> {
         if file.path().exists() {
             ensure_regular(file.path())?;
         }
-        target::creatable(folder_of(file.path()))?;
+        destination::creatable(folder_of(file.path()))?;
         atomic::write(file.path(), content, 0o666)?;
         Ok(file)
     }

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use crate::error::{Code, Failure};
-use crate::paths;
-use crate::session::Store;
-use crate::session::find::{self, Found};
-use crate::session::open::OpenSessions;
-use crate::text::show;
+use crate::product::session::Store;
+use crate::product::session::find::{self, Found};
+use crate::product::session::open::OpenSessions;
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::paths;
+use crate::product::system::presence;
+use crate::product::system::text::show;
 
 #[derive(Debug, Serialize)]
 pub struct Root {
@@ -59,7 +60,7 @@ fn calling_session(store: &Store, open: &OpenSessions, named: Option<&str>) -> R
 }
 
 pub(super) fn existing(dir: &Path, what: &str) -> Result<PathBuf> {
-    if !(dir.is_absolute() && dir.is_dir()) {
+    if !presence::is_there(dir) {
         bail!(Code::NotFound.because(format!("{what}, {}, does not exist", show(dir))));
     }
     paths::real(dir)

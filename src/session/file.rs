@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::header::Header;
-use crate::error::{Code, Failure};
-use crate::paths;
-use crate::text::show;
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::paths;
+use crate::product::system::text::show;
 
 /// A session file, and its header when it was read.
 #[derive(Clone, Debug)]

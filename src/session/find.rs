@@ -8,9 +8,9 @@ pub use super::file::Found;
 use super::open::OpenSessions;
 use super::summary::Summary;
 use super::{Session, Store, store};
-use crate::error::Code;
-use crate::paths::{absolute, expand_home};
-use crate::text::{count, quote, show};
+use crate::product::system::error::Code;
+use crate::product::system::paths::{absolute, expand_home};
+use crate::product::system::text::{count, quote, show};
 
 const MAX_CANDIDATES_SHOWN: usize = 20;
 const MAX_TITLE_CHARS: usize = 60;

@@ -11,8 +11,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::error::Code;
-use crate::text::show;
+use crate::product::system::error::Code;
+use crate::product::system::text::show;
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 pub const CWD: &str = "cwd";

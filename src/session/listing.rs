@@ -13,7 +13,8 @@ use super::file::Found;
 use super::open::OpenSessions;
 use super::summary::Summary;
 use super::{Session, Store, store};
-use crate::{parallel, paths};
+use crate::product::system::presence;
+use crate::product::system::{parallel, paths};
 
 const MIN_SHORT_ID: usize = 8;
 const MAX_THREADS: usize = 4;
@@ -79,9 +80,9 @@ fn select(store: &Store, filter: &Filter, takes_in: fn(&str, &str) -> bool) -> R
     let mut real = HashMap::new();
     for cwd in sessions.iter().filter_map(Session::cwd) {
         real.entry(cwd)
-            .or_insert_with(|| paths::real(&path_clean::clean(cwd)).ok().filter(|_| cwd.is_absolute() && cwd.is_dir()));
+            .or_insert_with(|| paths::real(&path_clean::clean(cwd)).ok().filter(|_| presence::is_there(cwd)));
     }
-    let is_orphan = |session: &Session| session.cwd().is_some_and(|cwd| real[cwd].is_none());
+    let is_orphan = |session: &Session| session.cwd().is_some_and(|cwd| real[cwd].is_none() && presence::is_gone(cwd));
     let is_wanted = |session: &&Session| match filter {
         Filter::All => true,
         Filter::Orphans => is_orphan(session),
@@ -127,5 +128,5 @@ fn short_id(id: &str, all: &BTreeSet<&str>) -> String {
 /// The directories that have sessions but no longer exist.
 pub fn gone_directories(store: &Store) -> Vec<String> {
     let dirs: BTreeSet<_> = store::scan(store.folders([])).filter_map(|session| session.header.cwd).collect();
-    dirs.into_iter().filter(|dir| !Path::new(dir).is_dir()).collect()
+    dirs.into_iter().filter(|dir| presence::is_gone(dir)).collect()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Session, store};
-use crate::paths::{self, folder_of};
+use crate::product::system::paths::{self, folder_of};
 
 pub(crate) const ARTIFACTS: &str = "artifacts";
 /// These belong to all the sessions in a folder, whatever a session file is called.

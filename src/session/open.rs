@@ -14,8 +14,8 @@ use serde_json::Value;
 
 use super::file::Found;
 use super::{Session, Store};
-use crate::text::show;
-use crate::{busy, paths, process};
+use crate::product::system::text::show;
+use crate::product::system::{busy, paths, process};
 
 pub const LOCK_FILE: &str = "lock";
 pub const LEASE_FILE: &str = "lease.json";

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::Session;
 use super::brand::Brand;
-use crate::error::Code;
-use crate::paths::{self, absolute, expand_home, folder_of, same_file};
-use crate::text::{quote, quote_for_pi_on_windows};
+use crate::product::system::error::Code;
+use crate::product::system::paths::{self, absolute, expand_home, folder_of, same_file};
+use crate::product::system::text::{quote, quote_for_pi_on_windows};
 
 pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use memchr::memmem;
 
 use super::Session;
-use crate::paths;
+use crate::product::system::paths;
 
 /// How much of a session is searched.
 const REACH: u64 = 128 << 10;

@@ -7,8 +7,8 @@ use fs_err::File;
 use indicatif::ProgressBar;
 
 use super::{disk, erase};
-use crate::durable;
-use crate::paths::{self, folder_of};
+use crate::product::system::durable;
+use crate::product::system::paths::{self, folder_of};
 
 /// Gives the content of `file` the further name `backup`. Where a hard link can be made, that takes no space.
 pub(crate) fn keep(file: &Path, backup: &Path) -> Result<()> {

@@ -11,9 +11,9 @@ use fs_err::{File, OpenOptions};
 use indicatif::ProgressBar;
 use tempfile::TempPath;
 
-use crate::error::{Code, Failure};
-use crate::text::show;
-use crate::{busy, durable, interrupt, owner, paths};
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::text::show;
+use crate::product::system::{busy, durable, interrupt, owner, paths};
 
 /// How much is copied between two looks for Ctrl-C.
 const CHUNK: u64 = 512 << 10;
@@ -26,7 +26,7 @@ pub(crate) fn create_private(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let file = options.write(true).create_new(true).open(path)?;
-    owner::hand_over(path);
+    owner::give_to_store_owner(path);
     Ok(file)
 }
 

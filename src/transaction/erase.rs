@@ -7,12 +7,12 @@ use anyhow::{Result, bail};
 
 use super::disk::{self, Syncs};
 use super::tail::{self, Tail};
-use crate::busy;
-use crate::error::{Code, Failure};
-use crate::paths::{self, folder_of};
-use crate::session::lines::{self, Line, MAX_LINE};
-use crate::session::{Session, compare, summary};
-use crate::text::show;
+use crate::product::session::lines::{self, Line, MAX_LINE};
+use crate::product::session::{Session, compare, summary};
+use crate::product::system::busy;
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::text::show;
 
 /// Something of our own making that never was the only copy of anything.
 pub fn scratch(path: &Path) -> io::Result<()> {

@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::Move;
 use super::{disk, erase, lock};
-use crate::error::Code;
-use crate::session::{Store, open};
-use crate::text::show;
-use crate::{durable, paths};
+use crate::product::session::{Store, open};
+use crate::product::system::error::Code;
+use crate::product::system::text::show;
+use crate::product::system::{durable, paths};
 
 const VERSION: u32 = 1;
 
@@ -27,7 +27,7 @@ static LATEST: AtomicU64 = AtomicU64::new(0);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
-    pub kind: Kind,
+    pub kind: RecordKind,
     /// The shell command that this belongs to, which `undo` can reverse.
     pub run: Option<Run>,
     /// Directories made for these moves, outermost first.
@@ -37,7 +37,7 @@ pub struct Record {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum RecordKind {
     /// Sessions that no pi has open.
     Closed,
     /// A session that the pi which has it open is moving.
@@ -57,7 +57,7 @@ pub struct Run {
 }
 
 impl Record {
-    pub fn new(kind: Kind, run: Option<Run>, created: Vec<PathBuf>, moves: Vec<Move>) -> Self {
+    pub fn new(kind: RecordKind, run: Option<Run>, created: Vec<PathBuf>, moves: Vec<Move>) -> Self {
         Self { version: VERSION, kind, run, created, moves }
     }
 

@@ -8,9 +8,10 @@ use indicatif::ProgressBar;
 use super::journal::{OwnedRecord, Run};
 use super::plan::{Move, Plan};
 use super::sequence::{Settled, Transaction, Way, ensure_closed};
-use crate::error::Failure;
-use crate::session::Store;
-use crate::session::open::{Held, OpenSessions};
+use crate::product::session::Store;
+use crate::product::session::open::{Held, OpenSessions};
+use crate::product::system::error::Failure;
+use crate::product::system::notice::Notice;
 
 /// The new file is on the disk, and pi still writes to the old one.
 pub(crate) struct Prepared(Transaction);
@@ -24,7 +25,7 @@ impl Prepared {
         let prepared = Self(Transaction::begin(store, vec![plan], run, Some(mover), &ProgressBar::hidden())?);
         if let Some(failure) = prepared.0.failure() {
             prepared.roll_back();
-            bail!(failure);
+            bail!(Failure::of(&failure));
         }
         Ok(prepared)
     }
@@ -45,13 +46,13 @@ impl Prepared {
     }
 
     /// pi goes on with the new file even if this had trouble, which finishing the move then makes up for.
-    pub(crate) fn hand_over(mut self, entries: &[String]) -> (HandedOver, Option<Failure>) {
-        let trouble = self.0.link_old_names(entries).err().map(|error| Failure::of(&error));
+    pub(crate) fn hand_over(mut self, entries: &[String]) -> (HandedOver, Option<Notice>) {
+        let trouble = self.0.link_old_names(entries).err().map(|error| Notice::of_error(&error));
         (HandedOver(self.0), trouble)
     }
 
     /// Returns warnings.
-    pub(crate) fn roll_back(self) -> Vec<String> {
+    pub(crate) fn roll_back(self) -> Vec<Notice> {
         self.0.finish_or_roll_back(|_| Way::Back).close_record(None).warnings
     }
 }
@@ -76,7 +77,7 @@ impl HandedOver {
     }
 
     /// For a pi that did not arrive after all, and still has the old name open. Returns warnings.
-    pub(crate) fn roll_back(self) -> Vec<String> {
+    pub(crate) fn roll_back(self) -> Vec<Notice> {
         Prepared(self.0).roll_back()
     }
 }

@@ -11,12 +11,12 @@ use anyhow::Result;
 use fs_err::{File, OpenOptions};
 
 use super::disk;
-use crate::error::Code;
-use crate::paths::folder_of;
-use crate::session::Store;
-use crate::text::show;
-use crate::waiting::Wait;
-use crate::{owner, process};
+use crate::product::session::Store;
+use crate::product::system::error::Code;
+use crate::product::system::paths::folder_of;
+use crate::product::system::text::show;
+use crate::product::system::waiting::Wait;
+use crate::product::system::{owner, process};
 
 /// Proof that no other command is changing closed sessions.
 pub struct StoreLock<'a> {
@@ -39,7 +39,7 @@ impl<'a> StoreLock<'a> {
     pub(crate) fn try_acquire(store: &'a Store) -> Result<Option<Self>> {
         disk::create_dirs(&store.state_dir())?;
         let mut file = OpenOptions::new().write(true).create(true).truncate(false).open(lock_path(store))?;
-        owner::hand_over(file.path());
+        owner::give_to_store_owner(file.path());
         if !try_lock(&file)? {
             return Ok(None);
         }
@@ -124,7 +124,7 @@ fn no_locks(path: &Path, cause: &std::io::Error) -> anyhow::Error {
 #[cfg(all(test, windows))]
 mod tests {
     use super::*;
-    use crate::session::open::is_locked;
+    use crate::product::session::open::is_locked;
 
     #[test]
     fn a_lock_is_seen_by_others_and_leaves_the_content_free() {

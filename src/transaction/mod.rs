@@ -20,5 +20,6 @@ mod sidecars;
 pub(crate) mod step;
 mod tail;
 
-pub use self::outcome::Outcome;
-pub use self::sequence::{Settled, Transaction, Way, ensure_closed};
+pub(crate) use self::outcome::Outcome;
+pub(crate) use self::sequence::{Settled, Transaction};
+pub use self::sequence::{Way, ensure_closed};

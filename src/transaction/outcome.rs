@@ -1,38 +1,39 @@
 //! How a transaction ended.
 
 use super::plan::Move;
-use crate::error::{Code, Failure};
+use crate::product::system::error::{self, Code, Failure, SharedError};
+use crate::product::system::notice::Notice;
 
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub(crate) struct Outcome {
     /// Each move, and why it did not happen if it did not.
-    pub moves: Vec<(Move, Result<(), Failure>)>,
-    pub repointed: usize,
-    pub warnings: Vec<String>,
+    pub(crate) moves: Vec<(Move, Result<(), SharedError>)>,
+    pub(crate) repointed: usize,
+    pub(crate) warnings: Vec<Notice>,
     /// The record is still in the journal, for a later command to finish.
-    pub unfinished: bool,
+    pub(crate) unfinished: bool,
 }
 
 impl Outcome {
     /// Notes trouble with a session's own file. An error from the system may pass, so the work is
     /// tried again later. A conflict is the user's to resolve.
-    pub(crate) fn note_trouble(&mut self, failure: &Failure) {
-        if failure.code == Code::Io {
+    pub(crate) fn note_trouble(&mut self, error: &anyhow::Error) {
+        if Failure::of(error).code == Code::Io {
             self.unfinished = true;
-            self.warnings
-                .push(format!("a move is not finished yet: {failure}\nhint: `pi-cwd doctor --fix` finishes it"));
+            let warning = Notice::warning(format!("a move is not finished yet: {error:#}"));
+            self.warnings.push(warning.hint("`pi-cwd doctor --fix` finishes it"));
         } else {
-            self.warnings.push(failure.explained());
+            self.warnings.push(Notice::of_error(error));
         }
     }
 
     /// Notes trouble with a fork or a sidecar. Only a full disk is worth another try: anything else
     /// may last, and an unfinished move would keep the session from ever moving again.
-    pub(crate) fn note_side_trouble(&mut self, failure: &Failure, consequence: &str, remedy: &str) {
-        if failure.is_disk_full() {
-            self.note_trouble(failure);
+    pub(crate) fn note_side_trouble(&mut self, error: &anyhow::Error, consequence: &str, remedy: &str) {
+        if error::is_disk_full(error) {
+            self.note_trouble(error);
         } else {
-            self.warnings.push(format!("{consequence}: {failure}\nhint: {remedy}"));
+            self.warnings.push(Notice::warning(format!("{consequence}: {error:#}")).hint(remedy));
         }
     }
 

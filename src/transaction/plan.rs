@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Code, Failure};
-use crate::paths::{self, folder_of};
-use crate::session::header::{CWD, PARENT, with_field};
-use crate::session::{Header, Session, Store};
-use crate::target::{self, Target};
-use crate::text::{quote, show};
+use crate::product::destination::{self, Target};
+use crate::product::session::header::{CWD, PARENT, with_field};
+use crate::product::session::{Header, Session, Store};
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::text::{quote, show};
 
 /// One file getting a new header and, unless `source` is `dest`, a new place. The journal stores these.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -140,7 +140,7 @@ impl Plan {
         if source != dest && paths::is_taken(&dest) && !paths::same_file(&source, &dest) {
             bail!(name_is_taken(session, &dest));
         }
-        let create = target::creatable(folder_of(&dest))?;
+        let create = destination::creatable(folder_of(&dest))?;
         let Header { id, line: old_header, bom, .. } = session.header.clone();
         let mv = Move {
             id,

@@ -16,19 +16,19 @@ use indicatif::ProgressBar;
 
 use super::disk::Syncs;
 use super::erase;
-use super::journal::{Kind, OwnedRecord, Record, Run};
+use super::journal::{OwnedRecord, Record, RecordKind, Run};
 use super::lock::StoreLock;
 use super::outcome::Outcome;
 use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
-use crate::error::{Code, Failure};
-use crate::paths::{self, folder_of};
-use crate::session::Store;
-use crate::session::open::{Held, OpenSessions};
-use crate::{busy, interrupt, owner};
+use crate::product::session::Store;
+use crate::product::session::open::{Held, OpenSessions};
+use crate::product::system::error::{Code, Failure, SharedError};
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::{busy, interrupt, owner};
 
 #[must_use = "a transaction must be finished or rolled back"]
-pub struct Transaction {
+pub(crate) struct Transaction {
     journal: OwnedRecord,
     steps: Vec<Step>,
     syncs: Syncs,
@@ -42,7 +42,7 @@ pub enum Way {
 
 impl Transaction {
     /// Moves sessions that no pi has open, from start to end. Each plan succeeds or fails by itself.
-    pub fn run(lock: &StoreLock, plans: Vec<Plan>, run: Option<Run>, progress: &ProgressBar) -> Result<Settled> {
+    pub(crate) fn run(lock: &StoreLock, plans: Vec<Plan>, run: Option<Run>, progress: &ProgressBar) -> Result<Settled> {
         let mut transaction = Self::begin(lock.store, plans, run, None, progress)?;
         transaction.refuse_open(lock.store, None);
         transaction.each(Step::retire);
@@ -55,7 +55,7 @@ impl Transaction {
     /// Removes duplicates: each move's `source` gives way to its `dest`, which was there before and holds all of it.
     pub(crate) fn merge(lock: &StoreLock, moves: Vec<Move>, run: Option<Run>) -> Result<Settled> {
         let mut transaction =
-            Self::resume(OwnedRecord::write(lock.store, Record::new(Kind::Merge, run, Vec::new(), moves))?)?;
+            Self::resume(OwnedRecord::write(lock.store, Record::new(RecordKind::Merge, run, Vec::new(), moves))?)?;
         transaction.refuse_open(lock.store, None);
         for step in transaction.steps.iter_mut().filter(|step| step.failure.is_some()) {
             // No rollback may remove a file that was there before.
@@ -75,7 +75,7 @@ impl Transaction {
     ) -> Result<Self> {
         let created: BTreeSet<_> = plans.iter().flat_map(|plan| &plan.create).cloned().collect();
         let (moves, bodies): (Vec<_>, Vec<_>) = plans.into_iter().map(|plan| (plan.mv, plan.body)).unzip();
-        let kind = if mover.is_some() { Kind::Live } else { Kind::Closed };
+        let kind = if mover.is_some() { RecordKind::Live } else { RecordKind::Closed };
         let record = Record::new(kind, run, created.into_iter().collect(), moves);
         let mut this = Self::of(OwnedRecord::write(store, record)?);
         let syncs = this.syncs;
@@ -93,7 +93,7 @@ impl Transaction {
     }
 
     /// Carries on from wherever the record's files are.
-    pub fn resume(journal: OwnedRecord) -> Result<Self> {
+    pub(crate) fn resume(journal: OwnedRecord) -> Result<Self> {
         let mut this = Self::of(journal);
         let syncs = this.syncs;
         this.steps.iter_mut().try_for_each(|step| step.assess(syncs))?;
@@ -102,17 +102,17 @@ impl Transaction {
     }
 
     fn of(journal: OwnedRecord) -> Self {
-        let live = journal.record.kind == Kind::Live;
+        let live = journal.record.kind == RecordKind::Live;
         let step = |(index, mv): (usize, &Move)| Step::new(mv.clone(), format!("{}-{index}", journal.name), live);
         let steps: Vec<_> = journal.record.moves.iter().enumerate().map(step).collect();
         Self { syncs: Syncs::for_files(steps.len()), journal, steps }
     }
 
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.journal.name
     }
 
-    pub fn moves(&self) -> &[Move] {
+    pub(crate) fn moves(&self) -> &[Move] {
         &self.journal.record.moves
     }
 
@@ -122,7 +122,7 @@ impl Transaction {
     }
 
     /// Why a move could not be prepared. The transaction must be rolled back all the same.
-    pub fn failure(&self) -> Option<Failure> {
+    pub(crate) fn failure(&self) -> Option<SharedError> {
         self.steps.iter().find_map(|step| step.failure.clone())
     }
 
@@ -144,11 +144,11 @@ impl Transaction {
                 Way::Back => step.roll_back(&mut outcome),
             });
             if let Err(error) = result {
-                outcome.note_trouble(&Failure::of(&error));
+                outcome.note_trouble(&error);
             }
         }
         if let Err(error) = self.remove_unused_dirs() {
-            outcome.note_trouble(&Failure::of(&error));
+            outcome.note_trouble(&error);
         }
         Settled { transaction: self, outcome }
     }
@@ -177,7 +177,7 @@ impl Transaction {
                 |held: &&Held| held.session.file.as_ref().is_some_and(|file| paths::same_name(file, &step.mv.source));
             let Some(held) = open.holders(&step.mv.source, &step.mv.id).find(has_old_name).cloned() else { continue };
             if step.restore_old_name().is_ok() {
-                step.failure = Some(is_open(&held.describe()));
+                step.failure = Some(SharedError::new(is_open(&held.describe()).into()));
                 restored.push(step.mv.source.clone());
             }
         }
@@ -200,7 +200,10 @@ impl Transaction {
     /// Does something on which all the moves depend.
     fn all(&mut self, act: impl FnOnce(&Self) -> Result<()>) {
         if let Err(error) = act(self) {
-            self.each(|_| Err(Failure::of(&error).into()));
+            let error = SharedError::new(error);
+            for step in &mut self.steps {
+                step.failure.get_or_insert_with(|| error.clone());
+            }
         }
     }
 
@@ -213,7 +216,7 @@ impl Transaction {
 
 fn attempt(step: &mut Step, act: impl FnOnce(&mut Step) -> Result<()>) {
     if step.failure.is_none() {
-        step.failure = act(step).err().map(|error| Failure::of(&error));
+        step.failure = act(step).err().map(SharedError::new);
     }
 }
 
@@ -231,13 +234,13 @@ fn is_open(obstacle: &str) -> Failure {
 
 /// A transaction in which every session has its final place. What remains can take its time.
 #[must_use = "its record must be closed"]
-pub struct Settled {
+pub(crate) struct Settled {
     transaction: Transaction,
-    pub outcome: Outcome,
+    pub(crate) outcome: Outcome,
 }
 
 impl Settled {
-    pub fn moved(&self) -> impl Iterator<Item = &Move> {
+    pub(crate) fn moved(&self) -> impl Iterator<Item = &Move> {
         self.transaction.steps.iter().filter(|step| step.stage == Stage::Moved).map(|step| &step.mv)
     }
 
@@ -253,12 +256,14 @@ impl Settled {
         if !outcome.unfinished
             && let Err(error) = self.remove_record(keep_in)
         {
-            outcome.note_trouble(&Failure::of(&error));
+            outcome.note_trouble(&error);
         }
         for step in self.transaction.steps {
             let result = match step.stage {
                 Stage::Moved => Ok(()),
-                _ => Err(step.failure.unwrap_or_else(|| Code::Interrupted.because("the move was rolled back"))),
+                _ => Err(step
+                    .failure
+                    .unwrap_or_else(|| SharedError::new(Code::Interrupted.because("the move was rolled back").into()))),
             };
             outcome.moves.push((step.mv, result));
         }

@@ -7,9 +7,9 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::{disk, erase};
-use crate::paths::{self, folder_of};
-use crate::session::nested::{self, ARTIFACTS};
-use crate::{busy, durable, owner};
+use crate::product::session::nested::{self, ARTIFACTS};
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::{busy, durable, owner};
 
 /// Moves `<file stem>/` and `artifacts/<id>/` from beside `from` to beside `to`, overwriting
 /// nothing. Returns what stayed because its name was taken. Safe to interrupt and repeat.
@@ -53,7 +53,7 @@ fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<PathBuf>) -
 fn copy_entry(old: &Path, new: &Path, metadata: &std::fs::Metadata, temp: &Path) -> Result<()> {
     if metadata.is_dir() {
         fs_err::create_dir(temp)?;
-        owner::hand_over(temp);
+        owner::give_to_store_owner(temp);
         fs_err::set_permissions(temp, metadata.permissions())?;
         fs_err::rename(temp, new)?;
     } else if metadata.is_symlink() {

@@ -13,11 +13,12 @@ use super::plan::{Body, Move};
 use super::replace::Names;
 use super::tail::{self, Tail};
 use super::{erase, sidecars};
-use crate::error::Failure;
-use crate::paths::{self, folder_of};
-use crate::session::header::BOM;
-use crate::session::{Header, Session, summary};
-use crate::text::show;
+use crate::product::session::header::BOM;
+use crate::product::session::{Header, Session, summary};
+use crate::product::system::error::SharedError;
+use crate::product::system::notice::Notice;
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::text::show;
 
 /// In the stages that have one, `carried` is how much of the old file the new one holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,10 +37,10 @@ pub enum Stage {
     Diverged,
 }
 
-pub struct Step {
-    pub mv: Move,
-    pub stage: Stage,
-    pub failure: Option<Failure>,
+pub(crate) struct Step {
+    pub(crate) mv: Move,
+    pub(crate) stage: Stage,
+    pub(crate) failure: Option<SharedError>,
     /// Starts the names of this step's temporary files, so that recovery can find them.
     tag: String,
     live: bool,
@@ -279,7 +280,9 @@ impl Step {
     fn bring_sidecars(&self, from: &Path, to: &Path, outcome: &mut Outcome) {
         match self.move_sidecars(from, to) {
             Ok(stayed) => {
-                let warning = |path: &PathBuf| format!("{} stays: its name is taken at the new place", show(path));
+                let warning = |path: &PathBuf| {
+                    Notice::warning(format!("{} stays: its name is taken at the new place", show(path)))
+                };
                 outcome.warnings.extend(stayed.iter().map(warning));
             }
             Err(error) => {
@@ -287,7 +290,7 @@ impl Step {
                 let consequence =
                     format!("some files that extensions keep for this session stay in {}", show(folder_of(from)));
                 let remedy = format!("move them to {} yourself", show(folder_of(to)));
-                outcome.note_side_trouble(&Failure::of(&error), &consequence, &remedy);
+                outcome.note_side_trouble(&error, &consequence, &remedy);
             }
         }
     }

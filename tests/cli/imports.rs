@@ -7,18 +7,19 @@ use std::path::Path;
 use syn::visit::Visit;
 use walkdir::WalkDir;
 
-/// Each may import only those after it. What is not listed is plumbing, which imports none of them.
-const LAYERS: [&[&str]; 10] = [
+/// Each may import only those after it.
+const LAYERS: [&[&str]; 11] = [
     &["released"],
-    &["cmd"],
+    &["cli"],
     &["host", "install"],
     &["doctor"],
     &["moves"],
     &["lease"],
-    &["transaction", "roots", "environment", "trust"],
-    &["target"],
+    &["transaction", "roots", "environment"],
+    &["destination"],
+    &["config", "git"],
     &["session"],
-    &[],
+    &["system"],
 ];
 
 type Graph = BTreeMap<String, BTreeSet<String>>;
@@ -71,7 +72,9 @@ struct Crate(BTreeMap<ModulePath, Names>);
 
 impl Crate {
     fn read() -> Self {
-        let files = files_below("src", ".rs").into_iter().filter(|(name, _)| name != "lib" && name != "main");
+        let files = files_below("src", ".rs")
+            .into_iter()
+            .filter(|(name, _)| !["lib", "main", "product"].contains(&name.as_str()));
         let parse = |(name, text): (String, String)| {
             let mut names = Names::default();
             names.visit_file(&syn::parse_file(&text).unwrap());
@@ -84,7 +87,7 @@ impl Crate {
     fn resolve(&self, from: &[String], path: &[String]) -> Option<ModulePath> {
         let supers = path.iter().take_while(|part| *part == "super").count();
         let full = match path[0].as_str() {
-            "crate" => path[1..].to_vec(),
+            "crate" => path[1..].iter().skip_while(|part| *part == "product").cloned().collect(),
             "self" => [from, &path[1..]].concat(),
             "super" => [&from[..from.len() - supers], &path[supers..]].concat(),
             _ if self.0.contains_key(&[from, &path[..1]].concat()) => [from, path].concat(),
@@ -123,10 +126,10 @@ fn circles(mut graph: Graph) -> Graph {
 #[test]
 fn folders_import_only_the_layers_below_them() {
     let folder = |file: &str| file.split('/').next().unwrap().to_owned();
-    let depth = |file: &str| LAYERS.iter().position(|layer| layer.contains(&&*folder(file))).unwrap_or(LAYERS.len());
+    let depth = |file: &str| LAYERS.iter().position(|layer| layer.contains(&&*folder(file))).expect(file);
     for (file, imports) in Crate::read().graph() {
         for import in imports.iter().filter(|import| folder(import) != folder(&file)) {
-            assert!(depth(import) > depth(&file) || depth(import) == LAYERS.len(), "{file} imports {import}");
+            assert!(depth(import) > depth(&file), "{file} imports {import}");
         }
     }
 }
@@ -150,4 +153,30 @@ fn no_files_of_the_extension_import_each_other_in_a_circle() {
         files_below("extension", ".ts").into_iter().map(|(name, text)| (name, imports_of(&text))).collect();
     assert!(graph["seat"].contains("phase"));
     assert_eq!(circles(graph), Graph::new());
+}
+
+/// The names that are declared more than once in `files`, each after one of the `keywords`.
+fn shared_names(files: impl Iterator<Item = String>, keywords: &[&str]) -> BTreeSet<String> {
+    let is_modifier = |word: &&str| word.starts_with("pub") || *word == "export";
+    let name_in = |line: &str| {
+        let mut words = line.split_whitespace().skip_while(is_modifier);
+        words.next().filter(|word| keywords.contains(word))?;
+        let word = words.next()?;
+        let (name, rest) = word.split_at(word.find(|c: char| !c.is_alphanumeric()).unwrap_or(word.len()));
+        // An import list has `type Name,` in it, and a trait's `impl` has indented types.
+        let declares = !rest.starts_with(',') && !(line.starts_with(' ') && line.trim_start().starts_with("type"));
+        declares.then(|| name.to_owned())
+    };
+    let names: Vec<_> = files.flat_map(|text| text.lines().filter_map(name_in).collect::<Vec<_>>()).collect();
+    assert!(names.len() > 20);
+    let mut seen = BTreeSet::new();
+    names.into_iter().filter(|name| !seen.insert(name.clone())).collect()
+}
+
+#[test]
+fn no_two_types_share_a_name() {
+    let rust = files_below("src", ".rs").into_iter().filter(|(name, _)| !name.starts_with("released/"));
+    assert_eq!(shared_names(rust.map(|(_, text)| text), &["struct", "enum", "trait", "type"]), BTreeSet::new());
+    let typescript = files_below("extension", ".ts").into_iter().filter(|(name, _)| name != "bundle");
+    assert_eq!(shared_names(typescript.map(|(_, text)| text), &["interface", "class", "type"]), BTreeSet::new());
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::session::Session;
+use crate::product::session::Session;
 
 /// A directory that has sessions, and does not exist.
 pub(super) struct Gone<'a> {
@@ -14,7 +14,7 @@ pub(super) struct Gone<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Kind {
+pub(crate) enum PairKind {
     /// The directory has a new path.
     Renamed,
     /// A worktree was removed, and its sessions go to the main checkout.
@@ -68,7 +68,7 @@ pub(super) struct Match {
     pub(super) old: String,
     /// What `old` has become.
     pub(super) new: PathBuf,
-    pub(super) kind: Kind,
+    pub(super) kind: PairKind,
     pub(super) reasons: Vec<Reason>,
     pub(super) files: Files,
 }

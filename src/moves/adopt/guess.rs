@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::evidence::{Files, Gone, Kind, Match, Reason};
-use super::homes::{Effort, Homes};
-use super::proof::{Level, distinct};
-use crate::moves::old_path;
-use crate::paths::{self, folder_of};
-use crate::session::touched;
+use super::evidence::{Files, Gone, Match, PairKind, Reason};
+use super::homes::{Homes, Reach};
+use super::proof::{Ancestor, distinct};
+use crate::product::session::touched;
+use crate::product::system::old_path;
+use crate::product::system::paths::{self, folder_of};
 
 /// Of a directory's sessions, the newest are read until this many have been, or enough files are known.
 const SESSIONS_READ: usize = 3;
@@ -41,10 +41,10 @@ const COMMON_FILES: [&str; 16] = [
 /// The likely homes. `earlier` has the answers for the vanished directories above this one.
 pub(super) fn find(
     gone: &Gone,
-    levels: &[Level],
+    levels: &[Ancestor],
     homes: &Homes,
     earlier: &BTreeMap<&str, Vec<Match>>,
-    effort: Effort,
+    effort: Reach,
 ) -> Vec<Match> {
     let files = std::cell::LazyCell::new(|| touched_files(gone));
     let with_files = |found: Match| Match { files: count_in(&found.place, &files), ..found };
@@ -67,7 +67,7 @@ pub(super) fn find(
 
     let above = levels.iter().skip(1).filter_map(|level| earlier.get(level.dir)).flatten();
     let follows = |above: &Match| homes.renamed(gone.dir, &above.old, &above.new, above.reasons.clone());
-    let matches = distinct(above.filter(|above| above.kind == Kind::Renamed).filter_map(follows).collect());
+    let matches = distinct(above.filter(|above| above.kind == PairKind::Renamed).filter_map(follows).collect());
     if !matches.is_empty() {
         return matches;
     }
@@ -76,7 +76,7 @@ pub(super) fn find(
     let under_new_name = || {
         // Reading sessions is the costly part. Most renames keep the parent.
         let is_sibling = Path::new(gone.dir).parent() == homes.dir.parent();
-        (effort == Effort::Thorough || is_sibling).then_some(())?;
+        (effort == Reach::Thorough || is_sibling).then_some(())?;
         let found = with_files(homes.renamed(gone.dir, gone.dir, &homes.dir, Vec::new())?);
         (found.files.found >= 2 && 4 * found.files.found >= 3 * found.files.known).then_some(found)
     };
@@ -84,7 +84,7 @@ pub(super) fn find(
 }
 
 /// The homes that agree with the record in a way that falls short of proof.
-fn from_record(gone: &Gone, level: &Level, homes: &Homes) -> Vec<Match> {
+fn from_record(gone: &Gone, level: &Ancestor, homes: &Homes) -> Vec<Match> {
     let mut matches = Vec::new();
     for place in level.places {
         let same_inode = homes.by_identity.get(&place.identity).filter(|_| !place.identity.is_unique());

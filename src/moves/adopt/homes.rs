@@ -3,19 +3,19 @@
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-use super::evidence::{Files, Kind, Match, Reason};
-use crate::moves::identity::Identity;
-use crate::moves::old_path;
-use crate::moves::places::Repository;
-use crate::paths::{self, folder_of};
-use crate::target::repository::Checkout;
+use super::evidence::{Files, Match, PairKind, Reason};
+use super::identity::Identity;
+use super::places::Repository;
+use crate::product::git::checkout::Checkout;
+use crate::product::system::old_path;
+use crate::product::system::paths::{self, folder_of};
 
 /// The walk ends after this many directories. It goes level by level, so it misses only the deepest.
 pub(super) const MAX_DIRS: usize = 20_000;
 
 /// How hard to look.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Effort {
+pub(super) enum Reach {
     /// At the directory and those above it.
     Quick,
     /// At those below it as well.
@@ -23,7 +23,7 @@ pub(super) enum Effort {
 }
 
 /// What git says of a worktree that it lists, but that is not there.
-pub(super) enum Listed {
+pub(super) enum MissingWorktree {
     /// It belonged to the main checkout at this path.
     Removed(PathBuf),
     /// It is on a disk that is away for now.
@@ -39,21 +39,21 @@ pub(super) struct Homes {
     /// Main checkouts, by the identity of their git folder.
     pub(super) by_repository: HashMap<Identity, PathBuf>,
     pub(super) by_origin: HashMap<String, Vec<PathBuf>>,
-    pub(super) listed_worktrees: HashMap<PathBuf, Listed>,
+    pub(super) listed_worktrees: HashMap<PathBuf, MissingWorktree>,
     /// The main checkout that `dir` lies in.
     pub(super) own_checkout: Option<PathBuf>,
     pub(super) is_cut_short: bool,
 }
 
 impl Homes {
-    pub(super) fn find(dir: &Path, effort: Effort) -> Self {
+    pub(super) fn find(dir: &Path, effort: Reach) -> Self {
         let mut homes = Self { dir: dir.to_owned(), ..Self::default() };
         dir.ancestors().for_each(|dir| homes.add(dir));
         if let Some(checkout) = Checkout::around(dir).filter(|checkout| !checkout.is_linked) {
             homes.add_checkout(&checkout);
             homes.own_checkout = Some(checkout.root);
         }
-        if effort == Effort::Thorough {
+        if effort == Reach::Thorough {
             homes.walk();
         }
         homes
@@ -109,9 +109,9 @@ impl Homes {
                 // A worktree that was moved is not one that was removed.
                 self.add_identity(&worktree);
             } else if entry.join("locked").exists() {
-                self.listed_worktrees.insert(worktree, Listed::Locked);
+                self.listed_worktrees.insert(worktree, MissingWorktree::Locked);
             } else {
-                self.listed_worktrees.insert(worktree, Listed::Removed(checkout.root.clone()));
+                self.listed_worktrees.insert(worktree, MissingWorktree::Removed(checkout.root.clone()));
             }
         }
     }
@@ -130,14 +130,14 @@ impl Homes {
         let (old, new) =
             if new.starts_with(&self.dir) { (old, new) } else { (old_path::ancestors(gone).nth(depth)?, &*self.dir) };
         let (old, new) = (old.to_owned(), new.to_owned());
-        Some(Match { place, old, new, kind: Kind::Renamed, reasons, files: Files::default() })
+        Some(Match { place, old, new, kind: PairKind::Renamed, reasons, files: Files::default() })
     }
 
     /// The match for `gone` if `old` was a worktree of the checkout `main`: the same subdirectory, or else the top.
     pub(super) fn removed_worktree(&self, gone: &str, old: &str, main: &Path, reason: Reason) -> Option<Match> {
         let place = old_path::translate(gone, old, main).filter(|place| place.is_dir()).unwrap_or(main.to_owned());
         let (old, new, files) = (old.to_owned(), main.to_owned(), Files::default());
-        self.holds(&place).then(|| Match { place, old, new, kind: Kind::Worktree, reasons: vec![reason], files })
+        self.holds(&place).then(|| Match { place, old, new, kind: PairKind::Worktree, reasons: vec![reason], files })
     }
 
     fn holds(&self, place: &Path) -> bool {

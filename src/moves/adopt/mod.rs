@@ -6,8 +6,10 @@
 mod evidence;
 mod guess;
 mod homes;
+mod identity;
 pub(crate) mod notice;
 mod pairs;
+pub(crate) mod places;
 mod proof;
 mod search;
 

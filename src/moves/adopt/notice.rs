@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::homes::Effort;
+use super::homes::Reach;
+use super::identity::digest;
 use super::search::find_pairs;
-use crate::moves::identity::digest;
-use crate::moves::old_path;
-use crate::moves::scan::Scan;
-use crate::session::{Session, Store, store};
-use crate::target::complete::abbreviate;
-use crate::text::{count, show};
-use crate::{owner, paths};
+use crate::product::destination::complete::abbreviate;
+use crate::product::session::scan::Scan;
+use crate::product::session::{Session, Store, store};
+use crate::product::system::presence;
+use crate::product::system::text::{count, show};
+use crate::product::system::{owner, paths};
 
 /// Sessions that `adopt` would offer to bring to a directory.
 pub(crate) struct LeftBehind {
@@ -29,7 +29,7 @@ impl LeftBehind {
     /// Reads only, and runs no program. It does not search below `dir`, so `adopt` may find more.
     pub(crate) fn find(store: &Store, dir: &Path) -> Option<Self> {
         let dir = paths::as_cwd(dir).ok().filter(|dir| dir.is_dir())?;
-        let (pairs, _) = find_pairs(store, &dir, &suspect_folders(store, &dir), Effort::Quick);
+        let (pairs, _) = find_pairs(store, &dir, &suspect_folders(store, &dir), Reach::Quick);
         // Rivals claim the same sessions.
         let mut by_old: BTreeMap<&str, usize> = BTreeMap::new();
         let mut counted = BTreeSet::new();
@@ -60,7 +60,7 @@ impl LeftBehind {
     pub(crate) fn remember_told(&self) -> Result<()> {
         owner::create_dirs(paths::folder_of(&self.mark))?;
         fs_err::write(&self.mark, "")?;
-        owner::hand_over(&self.mark);
+        owner::give_to_store_owner(&self.mark);
         Ok(())
     }
 }
@@ -70,7 +70,7 @@ impl LeftBehind {
 fn suspect_folders(store: &Store, dir: &Path) -> Scan {
     let has_orphans = |folder: &PathBuf| {
         let mut cwds = store::files_in(folder).into_iter().filter_map(|file| Session::read(&file).ok()?.header.cwd);
-        cwds.next().is_some_and(|cwd| old_path::is_gone(&cwd))
+        cwds.next().is_some_and(|cwd| presence::is_gone(&cwd))
     };
     let defaults = paths::entries(&store.sessions_dir()).map(|entry| entry.path()).filter(has_orphans);
     let custom = Some(store.home(dir).dir).filter(|folder| !store.is_default_folder(folder));
@@ -82,7 +82,7 @@ fn suspect_folders(store: &Store, dir: &Path) -> Scan {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::moves::places;
+    use crate::product::moves::adopt::places;
 
     #[test]
     fn many_pis_record_one_place_and_each_finding_is_told_once() {

@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::evidence::{Files, Gone, Kind, Match, Reason};
-use crate::moves::old_path;
-use crate::paths::{self, folder_of};
-use crate::text::count;
+use super::evidence::{Files, Gone, Match, PairKind, Reason};
+use crate::product::system::old_path;
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::presence;
+use crate::product::system::text::count;
 
 /// A vanished directory and what it has become. This is `adopt`'s JSON, so fields may be added but never renamed.
 #[derive(Debug, Serialize)]
 pub(crate) struct Pair {
     pub(crate) old: String,
     pub(crate) new: PathBuf,
-    pub(crate) kind: Kind,
+    pub(crate) kind: PairKind,
     /// Never true of a pair that has rivals.
     pub(crate) proven: bool,
     pub(crate) sessions: usize,
@@ -47,7 +48,7 @@ struct Key<'a> {
     certainty: Certainty,
     old: &'a str,
     new: &'a Path,
-    kind: Kind,
+    kind: PairKind,
 }
 
 /// A directory, one of its matches, and all of them.
@@ -75,8 +76,8 @@ fn join_siblings<'a>(dir: &Path, groups: BTreeMap<Key<'a>, Vec<Member<'a>>>) -> 
     let parent_of = |key: &Key<'a>| {
         let (old, new) = (old_path::ancestors(key.old).nth(1)?, folder_of(key.new));
         let has_same_name = key.new.ends_with(paths::last_component(key.old));
-        let is_guess = key.certainty == Certainty::Guessed && key.kind == Kind::Renamed;
-        (is_guess && has_same_name && new.starts_with(dir) && old_path::is_gone(old)).then(|| Key {
+        let is_guess = key.certainty == Certainty::Guessed && key.kind == PairKind::Renamed;
+        (is_guess && has_same_name && new.starts_with(dir) && presence::is_gone(old)).then(|| Key {
             old,
             new,
             ..key.clone()
@@ -100,7 +101,7 @@ fn join_siblings<'a>(dir: &Path, groups: BTreeMap<Key<'a>, Vec<Member<'a>>>) -> 
 fn pair(key: &Key, members: &[Member]) -> Pair {
     let reasons: BTreeSet<Reason> = members.iter().flat_map(|(_, found, _)| found.reasons.iter().copied()).collect();
     let mut evidence: Vec<_> = reasons.iter().map(|reason| reason.sentence().to_owned()).collect();
-    if members.len() > 1 && key.kind == Kind::Renamed {
+    if members.len() > 1 && key.kind == PairKind::Renamed {
         evidence.push(format!("The sessions belong to {} directories, each of which exists here.", members.len()));
     }
     let Files { found, known } = members.iter().fold(Files::default(), |sum, (_, own, _)| Files {

@@ -5,22 +5,24 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::evidence::{Gone, Kind};
+use super::evidence::{Gone, PairKind};
 use super::guess;
-use super::homes::{Effort, Homes, MAX_DIRS};
+use super::homes::{Homes, MAX_DIRS, Reach};
 use super::pairs::{self, Pair};
-use super::proof::{self, Level};
-use crate::moves::mover::Mover;
-use crate::moves::old_path;
-use crate::moves::places::{self, Places};
-use crate::moves::project::{self, Job};
-use crate::moves::renaming::Renaming;
-use crate::moves::report::{Report, Status};
-use crate::moves::scan::Scan;
-use crate::moves::trust_decisions::Grants;
-use crate::session::Store;
-use crate::session::open::OpenSessions;
-use crate::text::show;
+use super::places::{self, Places};
+use super::proof::{self, Ancestor};
+use crate::product::moves::mover::Mover;
+use crate::product::moves::rename::project::{self, Job};
+use crate::product::moves::rename::renaming::Renaming;
+use crate::product::moves::rename::trust_decisions::Grants;
+use crate::product::moves::report::{Report, Status};
+use crate::product::session::Store;
+use crate::product::session::open::OpenSessions;
+use crate::product::session::scan::Scan;
+use crate::product::system::notice::Notice;
+use crate::product::system::old_path;
+use crate::product::system::presence;
+use crate::product::system::text::show;
 
 pub(crate) struct Search {
     /// The real path of the directory that adopts.
@@ -32,7 +34,7 @@ impl Search {
     /// Looks for the sessions that `dir`, and the directories below it, have left behind. Reads only.
     pub(crate) fn run(store: &Store, dir: &Path) -> (Self, Vec<Pair>) {
         let mut scan = Scan::take(store, [dir]);
-        let (pairs, warning) = find_pairs(store, dir, &scan, Effort::Thorough);
+        let (pairs, warning) = find_pairs(store, dir, &scan, Reach::Thorough);
         scan.warnings.extend(warning);
         (Self { dir: dir.to_owned(), scan }, pairs)
     }
@@ -48,7 +50,7 @@ impl Search {
     /// No two of `accepted` compete.
     pub(crate) fn adopt(self, mover: Mover, accepted: &[&Pair], grants: Grants) -> Result<Report> {
         let store = mover.store;
-        let renamed = accepted.iter().filter(|pair| pair.kind == Kind::Renamed);
+        let renamed = accepted.iter().filter(|pair| pair.kind == PairKind::Renamed);
         let job = Job {
             // No `mv --from` has an empty OLD.
             name: (String::new(), self.dir),
@@ -66,14 +68,14 @@ impl Search {
 }
 
 /// Returns the pairs, and a warning if there may be more.
-pub(super) fn find_pairs(store: &Store, dir: &Path, scan: &Scan, effort: Effort) -> (Vec<Pair>, Option<String>) {
+pub(super) fn find_pairs(store: &Store, dir: &Path, scan: &Scan, effort: Reach) -> (Vec<Pair>, Option<Notice>) {
     let mut by_dir: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for session in scan.all() {
         if let Some(cwd) = &session.header.cwd {
             by_dir.entry(cwd).or_default().push(session);
         }
     }
-    let gone = by_dir.into_iter().filter(|(dir, _)| old_path::is_gone(dir));
+    let gone = by_dir.into_iter().filter(|(dir, _)| presence::is_gone(dir));
     let gone: Vec<_> = gone.map(|(dir, sessions)| Gone { dir, sessions }).collect();
     if gone.is_empty() {
         return (Vec::new(), None);
@@ -83,11 +85,11 @@ pub(super) fn find_pairs(store: &Store, dir: &Path, scan: &Scan, effort: Effort)
     // For each directory at or above a vanished one, its record if it has vanished too.
     let mut vanished = HashMap::new();
     for dir in gone.iter().flat_map(|gone| old_path::ancestors(gone.dir)) {
-        vanished.entry(dir).or_insert_with(|| old_path::is_gone(dir).then(|| record.at(dir)));
+        vanished.entry(dir).or_insert_with(|| presence::is_gone(dir).then(|| record.at(dir)));
     }
     let mut matches = BTreeMap::new();
     for gone in &gone {
-        let level = |dir| Some(Level { dir, places: vanished.get(dir)?.as_deref()? });
+        let level = |dir| Some(Ancestor { dir, places: vanished.get(dir)?.as_deref()? });
         let levels: Vec<_> = old_path::ancestors(gone.dir).map_while(level).collect();
         let found = proof::find(gone, &levels, &homes);
         let found = found.unwrap_or_else(|| guess::find(gone, &levels, &homes, &matches, effort));
@@ -95,9 +97,7 @@ pub(super) fn find_pairs(store: &Store, dir: &Path, scan: &Scan, effort: Effort)
     }
 
     let may_be_more = homes.is_cut_short && matches.values().any(Vec::is_empty);
-    let warning = format!(
-        "only the first {MAX_DIRS} directories below {} were searched\nhint: to find the rest, run this further down",
-        show(dir)
-    );
+    let warning = Notice::warning(format!("only the first {MAX_DIRS} directories below {} were searched", show(dir)))
+        .hint("to find the rest, run this further down");
     (pairs::group(dir, &gone, &matches), may_be_more.then_some(warning))
 }

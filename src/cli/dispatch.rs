@@ -1,0 +1,54 @@
+//! From the command line to the subcommand that does the work.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use super::args::{Cli, Command};
+use super::output::Output;
+use super::{adopt, complete, completions, doctor, fs, install, ls, mv, root, undo};
+use crate::product::host;
+use crate::product::session::Store;
+use crate::product::system::{own_command, owner};
+
+/// The whole program.
+#[doc(hidden)]
+pub fn main() -> ExitCode {
+    match Cli::try_parse() {
+        Ok(cli) => {
+            let out = Output { json: cli.json };
+            run(&cli, out).unwrap_or_else(|error| out.fail(&error))
+        }
+        Err(usage) => Output { json: std::env::args_os().any(|arg| arg == "--json") }.usage(&usage),
+    }
+}
+
+pub(crate) fn run(cli: &Cli, out: Output) -> Result<ExitCode> {
+    let store = || locate(cli);
+    match &cli.command {
+        Command::Mv(args) => return mv::run(&store()?, args, out),
+        Command::Adopt(args) => return adopt::run(&store()?, args, out),
+        Command::Undo(args) => return undo::run(&store()?, args, out),
+        Command::Doctor(args) => return doctor::run(&store()?, args, out),
+        Command::Ls(args) => ls::run(&store()?, args, out),
+        Command::Root(args) => root::run(&store()?, args, out),
+        Command::Fs(args) => fs::run(&store()?, args, out),
+        Command::Complete(args) => complete::run(&store()?, args, out),
+        Command::Completions { shell } => completions::script(*shell, out),
+        Command::Candidates { words } => completions::candidates(words, out),
+        Command::Install => install::install(&store()?, out),
+        Command::Uninstall => install::uninstall(&store()?, out),
+        Command::Serve => host::serve(),
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn locate(cli: &Cli) -> Result<Store> {
+    // A shell whose directory was deleted can still give absolute paths.
+    let here = std::env::current_dir().unwrap_or_default();
+    let store = Store::locate(cli.agent_dir.as_deref(), cli.session_dir.as_deref(), here)?;
+    owner::work_for_owner_of(&store.agent_dir);
+    own_command::work_on(&store.agent_dir, &store.flags);
+    Ok(store)
+}

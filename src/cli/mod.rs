@@ -1,0 +1,22 @@
+//! The command line: [`args`] defines it, and one file for each subcommand goes from arguments to output.
+
+mod adopt;
+pub(crate) mod args;
+mod complete;
+mod completions;
+mod directory;
+mod dispatch;
+mod doctor;
+mod fs;
+mod install;
+mod ls;
+mod mv;
+mod output;
+mod report;
+mod root;
+mod table;
+mod undo;
+
+pub use self::dispatch::main;
+pub(crate) use self::dispatch::run;
+pub use self::output::Output;

@@ -1,0 +1,113 @@
+//! What `mv`, `adopt` and `undo` share: the progress bar, and the account of what moved.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::args::Change;
+use super::output::{Output, Partial};
+use crate::product::moves::mover::Mover;
+use crate::product::moves::report::{Moved, Report, Status};
+use crate::product::session::Store;
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::interrupt;
+use crate::product::system::notice::{Level, Notice};
+use crate::product::system::own_command::spell_out;
+use crate::product::system::text::{count, show};
+
+/// From so many sessions on, or so many directories, the account ends with a total.
+const LARGE_MOVE_SESSIONS: usize = 10;
+const LARGE_MOVE_DIRS: usize = 4;
+
+pub(super) fn start<'a>(store: &'a Store, change: &Change, out: Output) -> Result<Mover<'a>> {
+    let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
+    let mut mover = Mover::start(store, change.dry_run, ProgressBar::no_length().with_style(style))?;
+    mover.report.warnings.drain(..).for_each(|warning| out.tell(&warning));
+    Ok(mover)
+}
+
+pub(super) fn line(session: &Moved) -> String {
+    let line = sentence(session.status, &show(&session.id), &place(session));
+    match session.pid {
+        Some(pid) if session.status == Status::Queued => format!("{line}, for its running pi (process {pid})"),
+        Some(pid) => format!("{line}, in its running pi (process {pid})"),
+        None => line,
+    }
+}
+
+pub(super) fn repointed(forks: usize) -> Option<String> {
+    (forks > 0).then(|| format!("Repointed {}", count(forks, "fork")))
+}
+
+fn place(session: &Moved) -> String {
+    session.cwd.as_ref().map_or("no directory".into(), show)
+}
+
+fn sentence(status: Status, what: &str, place: &str) -> String {
+    match status {
+        Status::Moved => format!("Moved {what} to {place}"),
+        Status::Unchanged => format!("Already in {place}: {what}"),
+        Status::Queued => format!("Queued the move of {what} to {place}"),
+        Status::Planned => format!("Would move {what} to {place}"),
+    }
+}
+
+/// How the account of a large move ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    TotalOnly,
+    WithUndo,
+}
+
+pub(super) fn print(report: Report, ending: Ending, out: Output) -> Result<ExitCode> {
+    let partial = Partial { result: &report, error: tell_trouble(&report, out) };
+    out.result(&partial, || {
+        let is_nothing = report.sessions.is_empty() && partial.error.is_none();
+        let nothing = is_nothing.then(|| "Nothing was left to move".to_owned());
+        lines(&report, ending).into_iter().chain(nothing).collect()
+    })?;
+    Ok(partial.exit_code())
+}
+
+/// Prints the warnings and errors, and returns the failure of the command as a whole.
+pub(super) fn tell_trouble(report: &Report, out: Output) -> Option<Failure> {
+    report.warnings.iter().for_each(|warning| out.tell(warning));
+    for failed in &report.failed {
+        out.tell(&Notice::of_failure(&failed.error).meaning(&show(&failed.path)).at(Level::Error));
+    }
+    let interruption = interrupt::check().err().map(|error| Failure::of(&error));
+    if let Some(interruption) = interruption.as_ref().filter(|_| !out.json) {
+        out.tell(&Notice::of_failure(interruption).at(Level::Error));
+    }
+    let incomplete = Code::Incomplete.because(format!("{} could not be moved", count(report.failed.len(), "session")));
+    interruption.or((!report.failed.is_empty()).then_some(incomplete))
+}
+
+/// One line for each directory, and one for each session that a pi has open.
+pub(super) fn lines(report: &Report, ending: Ending) -> Vec<String> {
+    let (open, closed): (Vec<_>, Vec<_>) = report.sessions.iter().partition(|session| session.pid.is_some());
+    let mut groups: BTreeMap<_, usize> = BTreeMap::new();
+    closed.iter().for_each(|session| *groups.entry((place(session), session.status)).or_default() += 1);
+    let closed =
+        groups.iter().map(|((place, status), sessions)| sentence(*status, &count(*sessions, "session"), place));
+    let lines = closed.chain(open.into_iter().map(line)).chain(repointed(report.repointed));
+    lines.chain(total(report, ending)).collect()
+}
+
+fn total(report: &Report, ending: Ending) -> Option<String> {
+    let moved = report.sessions.iter().filter(|session| matches!(session.status, Status::Moved | Status::Planned));
+    let moved: Vec<_> = moved.collect();
+    let dirs = moved.iter().map(|session| &session.cwd).collect::<BTreeSet<_>>().len();
+    if moved.len() < LARGE_MOVE_SESSIONS && dirs < LARGE_MOVE_DIRS {
+        return None;
+    }
+    let (sessions, dirs) =
+        (count(moved.len(), "session"), format!("{dirs} director{}", if dirs == 1 { "y" } else { "ies" }));
+    Some(match ending {
+        _ if moved[0].status == Status::Planned => format!("In all, {sessions} would move to {dirs}."),
+        Ending::TotalOnly => format!("In all, {sessions} moved to {dirs}."),
+        Ending::WithUndo => spell_out(&format!("In all, {sessions} moved to {dirs}. To reverse this: pi-cwd undo")),
+    })
+}

@@ -1,0 +1,18 @@
+use anyhow::Result;
+
+use super::args::Caller;
+use super::directory::directory;
+use super::output::Output;
+use crate::product::roots::{self, Root};
+use crate::product::session::Store;
+
+pub fn run(store: &Store, caller: &Caller, out: Output) -> Result<()> {
+    let root = resolve(store, caller)?;
+    out.result(&root, || vec![out.datum(&root.root.to_string_lossy())])
+}
+
+pub fn resolve(store: &Store, caller: &Caller) -> Result<Root> {
+    let workspace =
+        directory(store, caller.workspace.as_deref().unwrap_or(".".as_ref())).ok().filter(|_| !caller.no_workspace);
+    roots::resolve(store, caller.session.as_deref(), workspace.as_deref())
+}

@@ -1,0 +1,177 @@
+//! The places that a name can mean: where the session has been, the repository's worktrees and
+//! branches, and the directories of other sessions.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+pub(crate) use super::recent::Effort;
+use super::recent::{self, fold};
+use crate::product::git::checkout::Checkout;
+use crate::product::git::run;
+use crate::product::git::worktrees::{self, Branch, ListedWorktree};
+use crate::product::session::Store;
+use crate::product::system::text::show;
+use crate::product::system::{parallel, paths};
+
+/// Where a search starts from.
+pub(crate) struct Origin {
+    pub(crate) cwd: PathBuf,
+    pub(crate) checkout: Option<Checkout>,
+    /// The directories that the session has been in, the latest last.
+    visited: Vec<PathBuf>,
+    /// `None` if git gave no answer. It is asked only once, since it may be slow.
+    worktrees: OnceCell<Option<Vec<ListedWorktree>>>,
+}
+
+impl Origin {
+    pub(crate) fn new(cwd: PathBuf, checkout: Option<Checkout>, visited: Vec<PathBuf>) -> Self {
+        Self { cwd, checkout, visited, worktrees: OnceCell::new() }
+    }
+
+    /// For a caller that has no session.
+    pub(crate) fn at(cwd: &Path) -> Self {
+        Self::new(cwd.to_owned(), Checkout::around(cwd), Vec::new())
+    }
+
+    fn listed(&self) -> Option<&[ListedWorktree]> {
+        self.worktrees.get_or_init(|| worktrees::listed(self.checkout.as_ref()?, run::QUICK).ok()).as_deref()
+    }
+
+    /// The worktrees that exist, other than the one that we are in.
+    pub(super) fn other_worktrees(&self) -> impl Iterator<Item = &ListedWorktree> {
+        let is_own = |tree: &ListedWorktree| self.checkout.as_ref().is_some_and(|own| own.root == tree.dir);
+        self.listed().into_iter().flatten().filter(move |tree| tree.dir.is_dir() && !is_own(tree))
+    }
+
+    /// The branches that have no worktree, each name once.
+    fn other_branches(&self) -> Vec<Branch> {
+        let (Some(checkout), Some(listed)) = (&self.checkout, self.listed()) else { return Vec::new() };
+        let mut branches = worktrees::branches(checkout, run::QUICK).unwrap_or_default();
+        branches.sort_by_key(|branch| branch.remote.is_some());
+        let mut taken: std::collections::HashSet<_> =
+            listed.iter().filter(|tree| tree.dir.is_dir()).filter_map(|tree| tree.branch.clone()).collect();
+        branches.retain(|branch| taken.insert(branch.name.clone()));
+        branches
+    }
+
+    /// In another worktree, the subdirectory that we are in here, or else its root.
+    pub(crate) fn same_subdirectory_in(&self, worktree: &Path) -> PathBuf {
+        let below = self.checkout.as_ref().and_then(|own| self.cwd.strip_prefix(&own.root).ok());
+        below
+            .map(|below| paths::absolute(below, worktree))
+            .filter(|dir| dir.is_dir())
+            .unwrap_or_else(|| worktree.to_owned())
+    }
+}
+
+#[derive(PartialEq, Eq)]
+pub(crate) enum Destination {
+    Dir(PathBuf),
+    /// A branch whose worktree has yet to be made.
+    Branch(String),
+}
+
+impl Destination {
+    pub(crate) fn is_dir(&self, dir: &Path) -> bool {
+        matches!(self, Self::Dir(own) if own == dir)
+    }
+}
+
+pub(crate) struct Place {
+    pub(crate) destination: Destination,
+    /// What kind of place it is, in a few words.
+    pub(crate) what: Option<String>,
+    /// Its whole name was typed.
+    pub(crate) is_exact: bool,
+}
+
+/// How well a name matches, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Whole,
+    Start,
+    StartOfAWord,
+    Inside,
+}
+
+fn fit(typed: &str, name: &str) -> Option<Fit> {
+    let name = fold(name);
+    let starts_a_word = |(at, _): (usize, &str)| !name[..at].ends_with(char::is_alphanumeric);
+    match name.find(typed)? {
+        0 if name.len() == typed.len() => Some(Fit::Whole),
+        0 => Some(Fit::Start),
+        _ if name.match_indices(typed).any(starts_a_word) => Some(Fit::StartOfAWord),
+        _ => Some(Fit::Inside),
+    }
+}
+
+/// A directory's name has as many components as were typed, so that `code/api` matches too.
+fn fit_of_dir(typed: &str, dir: &Path) -> Option<Fit> {
+    let mut names: Vec<_> =
+        dir.iter().rev().take(typed.split('/').count()).map(|name| name.to_string_lossy()).collect();
+    names.reverse();
+    fit(typed, &names.join("/"))
+}
+
+/// The places whose name has `name` in it, the best first, and of equally good ones the most recent.
+/// An empty name gives every place but the branches.
+pub(crate) fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> Vec<Place> {
+    let typed = fold(name);
+    let ask_git = || {
+        origin.listed();
+        if typed.is_empty() { Vec::new() } else { origin.other_branches() }
+    };
+    let (branches, of_other_sessions) = parallel::join(ask_git, || recent::directories(store, &typed, effort));
+
+    let mut found: Vec<(Fit, Destination, String)> = Vec::new();
+    let mut add = |fit: Option<Fit>, destination: Destination, what: String| {
+        let Some(fit) = fit.filter(|_| !destination.is_dir(&origin.cwd)) else { return };
+        match found.iter_mut().find(|(_, known, _)| *known == destination) {
+            Some((known_fit, _, known_what)) => {
+                *known_fit = fit.min(*known_fit);
+                if what.starts_with("worktree") {
+                    *known_what = what;
+                }
+            }
+            None => found.push((fit, destination, what)),
+        }
+    };
+
+    for dir in origin.visited.iter().rev().filter(|dir| dir.is_dir()) {
+        add(fit_of_dir(&typed, dir), Destination::Dir(dir.clone()), "visited".to_owned());
+    }
+    let main = origin.checkout.as_ref().and_then(Checkout::main_root);
+    for tree in origin.other_worktrees() {
+        // `main` finds the main checkout, whatever its branch is called.
+        let names = tree.branch.as_deref().into_iter().chain((main.as_ref() == Some(&tree.dir)).then_some("main"));
+        let best = names.filter_map(|name| fit(&typed, name)).chain(fit_of_dir(&typed, &tree.dir)).min();
+        let what = format!("worktree: {}", tree.branch.as_ref().map_or("detached".to_owned(), show));
+        add(best, Destination::Dir(origin.same_subdirectory_in(&tree.dir)), what);
+    }
+    for branch in branches.iter().filter(|branch| fit(&typed, &branch.name).is_some()).take(effort.most()) {
+        add(fit(&typed, &branch.name), Destination::Branch(branch.name.clone()), kind_of(branch).to_owned());
+    }
+    for dir in of_other_sessions {
+        add(fit_of_dir(&typed, &dir), Destination::Dir(dir), "recent".to_owned());
+    }
+
+    found.sort_by_key(|(fit, ..)| *fit);
+    found
+        .into_iter()
+        .map(|(fit, destination, what)| Place { destination, what: Some(what), is_exact: fit == Fit::Whole })
+        .collect()
+}
+
+/// For `--worktree`: the branches whose name has `name` in it, each with what it is.
+pub(crate) fn branches_matching(origin: &Origin, name: &str) -> Vec<(String, &'static str)> {
+    let typed = fold(name);
+    let with_worktree = origin.other_worktrees().filter_map(|tree| Some((tree.branch.clone()?, "worktree")));
+    let without = origin.other_branches().into_iter().map(|branch| (branch.name.clone(), kind_of(&branch)));
+    let mut branches: Vec<_> = with_worktree.chain(without).filter(|(name, _)| fit(&typed, name).is_some()).collect();
+    branches.sort_by_cached_key(|(name, _)| fit(&typed, name));
+    branches
+}
+
+fn kind_of(branch: &Branch) -> &'static str {
+    if branch.remote.is_some() { "remote branch, no worktree yet" } else { "branch, no worktree yet" }
+}

@@ -1,0 +1,53 @@
+//! What the user may have meant.
+
+use std::path::{Path, PathBuf};
+
+use super::places::Origin;
+use super::{Target, complete};
+use crate::product::system::paths::{self, folder_of};
+
+/// An existing directory that a missing target is probably a slip for: a sibling with nearly
+/// that name, or the worktree of the branch with that name.
+pub fn near_match(target: &Target, cwd: &Path) -> Option<PathBuf> {
+    slip_for(target, &Origin::at(cwd))
+}
+
+pub(crate) fn slip_for(target: &Target, origin: &Origin) -> Option<PathBuf> {
+    let first_missing = target.missing.first()?;
+    if let Ok(typed) = target.dir.strip_prefix(&origin.cwd)
+        && let Some(worktree) =
+            origin.other_worktrees().find(|tree| tree.branch.as_ref().is_some_and(|branch| Path::new(branch) == typed))
+    {
+        return Some(origin.same_subdirectory_in(&worktree.dir));
+    }
+    let (parent, typed) = (folder_of(first_missing), first_missing.file_name()?.to_str()?);
+    let siblings = complete::subdirectories(parent, |_| true).into_iter();
+    let (_, nearest) = siblings.filter_map(|name| Some((slips(typed, &name)?, name))).min()?;
+    let corrected = paths::absolute(target.dir.strip_prefix(first_missing).ok()?, &parent.join(&nearest));
+    Some(if corrected.is_dir() { corrected } else { parent.join(nearest) })
+}
+
+/// How many slips of the finger lie between two names, if they are few enough to be slips.
+fn slips(typed: &str, name: &str) -> Option<usize> {
+    let (typed, name) = (typed.to_lowercase(), name.to_lowercase());
+    // `run2` beside `run1` is the next of a series.
+    if typed != name && typed.replace(char::is_numeric, "") == name.replace(char::is_numeric, "") {
+        return None;
+    }
+    let allowed = match typed.chars().count().max(name.chars().count()) {
+        0..=2 => 0,
+        3..=7 => 1,
+        _ => 2,
+    };
+    Some(strsim::damerau_levenshtein(&typed, &name)).filter(|&slips| slips <= allowed)
+}
+
+/// The `most` of `dirs` that are spelled most like `wanted`, nearest first.
+pub fn nearest<'a>(wanted: &str, dirs: impl Iterator<Item = &'a str>, most: usize) -> Vec<&'a str> {
+    let mut dirs: Vec<_> = dirs.collect();
+    dirs.sort_by_cached_key(|dir| {
+        (paths::last_component(dir) != paths::last_component(wanted), strsim::levenshtein(wanted, dir))
+    });
+    dirs.truncate(most);
+    dirs
+}

@@ -1,0 +1,121 @@
+//! A path as people type it, or drop it into a terminal, where no shell has read it first.
+
+use std::path::{Component, Path, PathBuf, is_separator};
+
+use anyhow::{Result, bail};
+
+use crate::product::system::error::Code;
+use crate::product::system::paths::{self, absolute, expand_home};
+use crate::product::system::text::show;
+
+/// The absolute path that `text` means. A directory that exists under the literal text wins.
+pub fn resolve(text: &str, cwd: &Path) -> Result<PathBuf> {
+    if let Some(literal) = literal_dir(text, cwd) {
+        return Ok(literal);
+    }
+    let decoded = decode(text)?;
+    if decoded.is_empty() {
+        bail!(Code::InvalidInput.because("the path is empty"));
+    }
+    let path = expand_home(Path::new(&decoded));
+    if let Some(first) = path.iter().next().filter(|first| first.as_encoded_bytes().starts_with(b"~"))
+        && !cwd.join(first).is_dir()
+    {
+        let hint = format!("only ~/ stands for a home; ./{} is a directory of that name", show(first));
+        bail!(Code::InvalidInput.because(format!("cannot expand {}", show(first))).hint(hint));
+    }
+    Ok(absolute(path, cwd))
+}
+
+/// [`resolve`] for a target: a path of another system would become a folder with an odd name, so it is refused.
+pub(crate) fn resolve_local(text: &str, cwd: &Path) -> Result<PathBuf> {
+    let path = resolve(text, cwd)?;
+    let decoded = decode(text).unwrap_or_default();
+    if !cfg!(windows) && paths::is_windows(&decoded) && !path.is_dir() {
+        bail!(
+            Code::InvalidInput
+                .because(format!("{} is a path of another system (Windows)", show(&decoded)))
+                .hint("give the directory's path on this machine")
+        );
+    }
+    Ok(path)
+}
+
+/// `text` as a name to look for, unless it says where it starts, as `./`, `../`, `~` and `/` do.
+pub(crate) fn bare_name(text: &str) -> Option<String> {
+    let name = decode(text).ok()?;
+    let starts_with_a_name = matches!(Path::new(&name).components().next(), Some(Component::Normal(_)));
+    (starts_with_a_name && !name.starts_with('~')).then(|| name.trim_end_matches(is_separator).to_owned())
+}
+
+/// The directory at the start of a line that goes on in words, such as `../web and fix the tests`.
+pub(crate) fn before_words(text: &str, cwd: &Path) -> Option<PathBuf> {
+    let starts = text.rmatch_indices(char::is_whitespace).map(|(at, _)| text[..at].trim_end());
+    let is_whole = |start: &&str| !start.ends_with('\\') && start.matches('"').count().is_multiple_of(2);
+    let dirs = starts.filter(is_whole).filter_map(|start| resolve(start.trim_end_matches([',', ';', ':']), cwd).ok());
+    dirs.filter(|dir| dir.is_dir()).find_map(|dir| paths::as_cwd(&dir).ok())
+}
+
+pub fn literal_dir(text: &str, cwd: &Path) -> Option<PathBuf> {
+    let readings = [absolute(text, cwd), absolute(expand_home(Path::new(text)), cwd)];
+    readings.into_iter().find(|dir| !text.is_empty() && dir.is_dir())
+}
+
+/// Undoes `@`, `file://`, quotes and escapes, and fills in variables.
+pub fn decode(text: &str) -> Result<String> {
+    let text = text.strip_prefix('@').unwrap_or(text);
+    let text = unquote(text, &|name| std::env::var(name).ok(), cfg!(windows))?;
+    match text.strip_prefix("file://") {
+        Some(url) => paths::from_url(url, cfg!(windows)),
+        None => Ok(text),
+    }
+}
+
+/// Reads `text` as a shell would read one word, but forgivingly: spaces need no quotes, the
+/// apostrophe of `it's` opens none, and a backslash escapes only what a terminal would escape.
+pub fn unquote(text: &str, variable: &dyn Fn(&str) -> Option<String>, windows: bool) -> Result<String> {
+    let windows = windows || paths::is_windows(text.trim_start_matches(['"', '\'']));
+    let is_separator = |c: char| c == '/' || (windows && c == '\\');
+    let mut plain = String::new();
+    let mut open_quote = None;
+    let mut after_quote = false;
+    let mut rest = text;
+    while let Some(c) = rest.chars().next() {
+        rest = &rest[c.len_utf8()..];
+        let starts_segment = plain.is_empty() || plain.ends_with(is_separator);
+        let escaped = rest.chars().next().filter(|&next| match open_quote {
+            None => next == ' ' || (next.is_ascii_punctuation() && !"/._-".contains(next)),
+            Some(quote) => quote == '"' && "\"$`\\".contains(next),
+        });
+        match (c, escaped) {
+            _ if open_quote == Some(c) => (open_quote, after_quote) = (None, true),
+            ('"' | '\'', _) if open_quote.is_none() && (starts_segment || (after_quote && rest.contains(c))) => {
+                open_quote = Some(c)
+            }
+            ('\\', Some(next)) if !windows => {
+                plain.push(next);
+                rest = &rest[1..];
+            }
+            ('$', _) if open_quote != Some('\'') => match split_variable(rest) {
+                Some((name, after)) => match variable(name).filter(|value| !value.is_empty()) {
+                    Some(value) => (plain, rest) = (plain + &value, after),
+                    None if starts_segment => bail!(Code::InvalidInput.because(format!("${name} is not set"))),
+                    None => plain.push(c),
+                },
+                None => plain.push(c),
+            },
+            _ => plain.push(c),
+        }
+    }
+    Ok(plain)
+}
+
+/// The name in `NAME…` or `{NAME}…`, and what follows it.
+fn split_variable(text: &str) -> Option<(&str, &str)> {
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let (name, rest) = match text.strip_prefix('{') {
+        Some(braced) => braced.split_once('}')?,
+        None => text.split_at(text.find(|c| !is_name(c)).unwrap_or(text.len())),
+    };
+    (name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_name)).then_some((name, rest))
+}

@@ -1,0 +1,6 @@
+//! Running git, finding checkouts and worktrees, and making a worktree. A repository is only ever added to.
+
+pub(crate) mod checkout;
+pub(crate) mod new_worktree;
+pub(crate) mod run;
+pub(crate) mod worktrees;

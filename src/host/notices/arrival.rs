@@ -1,0 +1,117 @@
+//! What the user and the model are told about a move.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::whereabouts;
+use crate::product::destination::Target;
+use crate::product::git::checkout::Checkout;
+use crate::product::host::request::options::KEEP_CACHE;
+use crate::product::host::request::{project_trust, worktree};
+use crate::product::host::state::Host;
+use crate::product::host::wire::protocol::{Arrival, MoveRequest, Note, PiState, Question};
+use crate::product::system::notice::Notice;
+use crate::product::system::paths;
+use crate::product::system::presence;
+use crate::product::system::text::show;
+
+/// Below this many tokens, reading the conversation again is not worth a word.
+const LARGE_CONTEXT: u64 = 10_000;
+
+/// What can be said before the switch, to be shown once it has succeeded.
+pub(crate) fn announcement(
+    host: &Host,
+    seat: u32,
+    request: &MoveRequest,
+    target: &Target,
+    state: &PiState,
+) -> Result<Vec<Notice>> {
+    let here = host.seats.get(seat)?;
+    let created = if target.missing.is_empty() { "" } else { " (created)" };
+    let near = request.near_match.as_ref().map(|near| format!("; did you mean {near}?")).unwrap_or_default();
+    let mut notices =
+        vec![Notice::info(format!("Moved to {}{created}{near}", whereabouts::for_user(&target.dir, state)))];
+    notices.extend(worktree::notices(here, request, state));
+    let was_not_asked = !request.agreed.contains(&Question::Trust) && !paths::same_dir(&target.dir, &here.session.cwd);
+    if was_not_asked && project_trust::is_widened_by_flag(host, &target.dir) {
+        let dir = show(&target.dir);
+        notices.push(Notice::warning(format!(
+            "Because of --approve, pi runs the extensions and uses the settings of {dir}, which you have not trusted."
+        )));
+    }
+    Ok(notices)
+}
+
+/// The model's history still speaks of the directory that it knew last.
+pub(crate) fn note_for_model(Note { known, now }: &Note) -> Option<String> {
+    if paths::same_dir(known, now) {
+        return None;
+    }
+    let is_other_worktree = |(old, new): (Checkout, Checkout)| old.common_dir == new.common_dir && old.root != new.root;
+    let about_old = if presence::is_gone(known) {
+        " The old directory no longer exists, so do not read or write there."
+    } else if Checkout::around(known).zip(Checkout::around(now)).is_some_and(is_other_worktree) {
+        " The old directory is in another worktree of this git repository, and changes made there are not here."
+    } else {
+        ""
+    };
+    Some(format!(
+        "[pi-cwd] The working directory has changed from {} to {}. Relative paths before this point meant the old directory.{about_old}",
+        show(known),
+        show(now)
+    ))
+}
+
+/// What can be said only after the switch.
+pub(crate) fn notices(host: &Host, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
+    let mut notices = Vec::from_iter(cache(arrival));
+    if !arrival.extension_loaded {
+        notices.push(Notice::warning(
+            "pi-cwd is installed for the old project only: there is no /cwd here, and the model and tools could not be carried over.",
+        ).hint("`pi-cwd install` installs it for every project"));
+    }
+    if !arrival.trusted {
+        notices.push(Notice::warning(format!(
+            "{} is not trusted, so its own settings, extensions and skills are not loaded.",
+            show(cwd)
+        )));
+    }
+    let home = host.store.home(cwd).dir;
+    if host.launch.is_cli() && !paths::same_dir(&home, &arrival.session_dir) {
+        let place = show(&arrival.session_dir);
+        notices.push(Notice::warning(format!(
+            "Until pi is restarted, /new keeps sessions in {place}, where a pi started here does not look."
+        )));
+    }
+    notices
+}
+
+fn cache(arrival: &Arrival) -> Option<Notice> {
+    let tokens = arrival.tokens;
+    let about = if tokens < 1000 {
+        format!("about {tokens} tokens")
+    } else {
+        format!("about {}k tokens", (tokens + 500) / 1000)
+    };
+    match (arrival.keeps_cache, arrival.tools_changed) {
+        _ if tokens == 0 => None,
+        (true, true) => {
+            let verb = if arrival.model_keeps_prefix { "may not" } else { "cannot" };
+            Some(Notice::warning(format!(
+                "The tools are different here, so the prompt cache {verb} be kept: the next request reads {about} again."
+            )))
+        }
+        _ if arrival.model_keeps_prefix => None,
+        (true, false) => Some(Notice::info(
+            "The prompt's prefix is kept; the old project's instructions stay in view, marked as replaced.",
+        )),
+        _ if tokens < LARGE_CONTEXT => None,
+        (false, true) => Some(Notice::info(format!(
+            "The next request reads {about} again, uncached. {KEEP_CACHE} would not help, because the tools are different here."
+        ))),
+        (false, false) => Some(Notice::info(format!(
+            "The next request reads {about} again, uncached. To avoid that, run `/cwd {KEEP_CACHE} .` first."
+        ))),
+    }
+}

@@ -1,0 +1,4 @@
+//! What the user and the model are told.
+
+pub(crate) mod arrival;
+pub(crate) mod whereabouts;

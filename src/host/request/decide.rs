@@ -1,0 +1,70 @@
+//! From what was typed to a request, and from a request to the next thing to do.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::line::{self, CwdLine};
+use super::options::HELP;
+use super::{adopt, names, questions, worktree};
+use crate::product::destination::{Target, typed};
+use crate::product::host::notices::whereabouts;
+use crate::product::host::state::Host;
+use crate::product::host::wire::protocol::{Asker, Decision, MoveRequest, PiState, Read};
+use crate::product::system::error::Code;
+use crate::product::system::notice::Notice;
+use crate::product::system::paths;
+
+/// Reads what the user typed after `/cwd`, or the path that the agent or an extension gave.
+pub(crate) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
+    let Read { seat, by, state, .. } = call;
+    let here = host.seats.get(*seat)?;
+    let base = here.base();
+    let line = match by {
+        Asker::User => line::parse(&call.text, &base)?,
+        _ => CwdLine::Go { path: call.text.trim(), keep_cache: call.keep_cache },
+    };
+    let request_for = |target: PathBuf, keep_cache| MoveRequest { keep_cache, ..MoveRequest::new(target, *by) };
+    let request = match line {
+        CwdLine::Show => return Ok(Decision::Say { notices: whereabouts::show_all(host, here, state) }),
+        CwdLine::Help => return Ok(Decision::Say { notices: vec![Notice::info(HELP)] }),
+        CwdLine::Adopt { .. } if host.speaks_protocol_1 => {
+            bail!(Code::Refused.because("pi-cwd was upgraded").hint("run /reload first"))
+        }
+        CwdLine::Adopt { path } if !path.is_empty() => {
+            bail!(Code::Usage.because("--adopt takes no directory").hint("move there first, and then run /cwd --adopt"))
+        }
+        CwdLine::Adopt { .. } => return adopt::questions(host, here),
+        CwdLine::Back { keep_cache } => {
+            let trail = whereabouts::trail(&host.store, &here.session.cwd, &state.history);
+            let Some(previous) = trail.into_iter().rfind(|dir| !paths::same_dir(dir, &here.session.cwd)) else {
+                bail!(Code::NotFound.because("this session has not been anywhere else yet"));
+            };
+            if worktree::deleted_at(here, &previous).is_none() {
+                Target::existing(&previous)?;
+            }
+            request_for(previous, keep_cache)
+        }
+        CwdLine::Worktree { branch, keep_cache } => worktree::for_branch(request_for(base, keep_cache), branch),
+        CwdLine::Go { path, keep_cache } => {
+            let request = request_for(typed::resolve_local(path, &base)?, keep_cache);
+            match by {
+                Asker::User => match names::look_up(host, here, path, request, state)? {
+                    names::Lookup::Request(request) => *request,
+                    names::Lookup::Question(question) => return Ok(question),
+                },
+                _ => request,
+            }
+        }
+    };
+    check(host, *seat, request, state)
+}
+
+/// Refuses the request, asks the next question about it, or lets it go ahead.
+pub(crate) fn check(host: &mut Host, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
+    if let Some(question) = worktree::offer_to_restore(host.seats.get(seat)?, &request, state)? {
+        return Ok(question);
+    }
+    worktree::make_if_needed(host, seat, &mut request)?;
+    questions::next(host, seat, request, state)
+}

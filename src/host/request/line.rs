@@ -1,0 +1,76 @@
+//! What a `/cwd` line asks for.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::options::{self, KEEP_CACHE, LineOption};
+use super::words::{GivenOption, Words};
+use crate::product::destination::typed;
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::text::show;
+
+pub(crate) enum CwdLine<'a> {
+    Show,
+    Help,
+    /// The path is empty for the session's own directory.
+    Adopt {
+        path: &'a str,
+    },
+    Back {
+        keep_cache: bool,
+    },
+    Go {
+        path: &'a str,
+        keep_cache: bool,
+    },
+    Worktree {
+        branch: &'a str,
+        keep_cache: bool,
+    },
+}
+
+pub(crate) fn parse<'a>(line: &'a str, cwd: &Path) -> Result<CwdLine<'a>> {
+    if line.trim() == "help" && typed::literal_dir("help", cwd).is_none() {
+        return Ok(CwdLine::Help);
+    }
+    meaning(&Words::read(line, cwd, options::named))
+}
+
+pub(crate) fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
+    if words.given(LineOption::Help).is_some() {
+        return Ok(CwdLine::Help);
+    }
+    // An option's value says where to go, so there is no room for a path as well.
+    let is_wrong = |given: &&GivenOption| given.value.is_none() || !words.path.is_empty();
+    if let Some(failure) = words.options.iter().filter(is_wrong).find_map(needs_one_value) {
+        bail!(failure);
+    }
+    if let Some(stray) = words.stray {
+        let failure = Code::Usage.because(format!("unknown option {}", show(stray)));
+        bail!(failure.hint("see /cwd --help; to make a directory of that name, quote it"));
+    }
+    if let Some(adopt) = words.given(LineOption::Adopt) {
+        if let Some(other) = words.options.iter().find(|given| given.name != adopt.name) {
+            let failure = Code::Usage.because(format!("{} does not go with {}", other.name, adopt.name));
+            bail!(failure.hint("--adopt brings other sessions, and does not move this one"));
+        }
+        return Ok(CwdLine::Adopt { path: words.path });
+    }
+    let keep_cache = words.given(LineOption::KeepCache).is_some();
+    if let Some(branch) = words.given(LineOption::Worktree).and_then(|given| given.value) {
+        return Ok(CwdLine::Worktree { branch, keep_cache });
+    }
+    Ok(match words.path {
+        "" if keep_cache => bail!(Code::Usage.because(format!("{KEEP_CACHE} needs a path"))),
+        "" => CwdLine::Show,
+        "-" if !words.is_literal => CwdLine::Back { keep_cache },
+        path => CwdLine::Go { path, keep_cache },
+    })
+}
+
+/// `None` for an option that takes no value.
+fn needs_one_value(given: &GivenOption) -> Option<Failure> {
+    let (what, example) = given.definition.value?.description();
+    Some(Code::Usage.because(format!("{} needs {what}", given.name)).hint(format!("for example: {example}")))
+}

@@ -1,0 +1,48 @@
+//! Trust in a project's own code, where a move or a worktree has a bearing on it.
+
+use std::path::Path;
+
+use crate::product::config::trust;
+use crate::product::git::checkout::Checkout;
+use crate::product::host::state::Host;
+use crate::product::host::wire::protocol::Trust;
+use crate::product::system::paths;
+
+/// What in a project's config folder pi loads only if the project is trusted.
+const NEEDS_TRUST: [&str; 8] =
+    ["settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"];
+
+/// pi is about to decide whether it trusts a directory. `None` leaves that to pi.
+pub(crate) fn answer(host: &mut Host, call: &Trust) -> Option<bool> {
+    let dir = paths::real_on_drive(&call.dir).ok()?;
+    let inherited = from_main_checkout(host, &dir);
+    host.seats.set_asking(call.can_ask && inherited.is_none() && trust::decision(&host.store, &dir).is_none());
+    inherited
+}
+
+/// Whether `--approve` would have pi load code of `dir` that the user has not trusted.
+pub(crate) fn is_widened_by_flag(host: &Host, dir: &Path) -> bool {
+    let real = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
+    let is_trusted = || from_main_checkout(host, &real).or_else(|| trust::decision(&host.store, &real)) == Some(true);
+    host.launch.approves() && !host.approved.contains(dir) && has_project_code(host, dir) && !is_trusted()
+}
+
+/// With `trustWorktrees`, a linked worktree without a decision of its own takes that of its main checkout.
+fn from_main_checkout(host: &Host, dir: &Path) -> Option<bool> {
+    if !host.settings().ok()?.trust_worktrees {
+        return None;
+    }
+    let checkout = Checkout::around(dir).filter(Checkout::is_registered_worktree)?;
+    if trust::saved(&host.store, dir).is_some_and(|(saved_for, _)| saved_for.starts_with(&checkout.root)) {
+        return None;
+    }
+    let counterpart = checkout.main_root()?.join(dir.strip_prefix(&checkout.root).ok()?);
+    trust::saved(&host.store, &counterpart).map(|(_, decision)| decision)
+}
+
+fn has_project_code(host: &Host, dir: &Path) -> bool {
+    let config = dir.join(&host.store.brand.config_dir);
+    let is_home = |dir: &Path| paths::home().is_some_and(|home| paths::same_dir(&home, dir));
+    NEEDS_TRUST.iter().any(|name| config.join(name).exists())
+        || dir.ancestors().any(|dir| dir.join(".agents/skills").exists() && !is_home(dir))
+}

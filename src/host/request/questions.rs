@@ -1,0 +1,117 @@
+//! What to refuse before a move, and what to ask the user first.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::project_trust;
+use crate::product::destination::Target;
+use crate::product::host::notices::whereabouts;
+use crate::product::host::seats::Seat;
+use crate::product::host::state::Host;
+use crate::product::host::wire::protocol::{Asker, Choice, Decision, MoveRequest, PiState, Question};
+use crate::product::roots::agent::{self, Whereabouts};
+use crate::product::session::open::OpenSessions;
+use crate::product::session::{Header, Session};
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::notice::Notice;
+use crate::product::system::paths::{self, folder_of};
+use crate::product::system::text::show;
+use crate::product::transaction::ensure_closed;
+use crate::product::transaction::plan::Plan;
+
+pub(crate) fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
+    let needs_consent = |error: &anyhow::Error| Failure::of(error).code == Code::ConsentRequired;
+    let (target, plan) = match plan(host, seat, &request, state) {
+        Err(error) if needs_consent(&error) && state.can_ask && !request.agreed.contains(&Question::Consent) => {
+            request.target = paths::real_on_drive(&Target::existing(&request.target)?.dir)?;
+            let fact = format!("It asks to work in {}.", show(&request.target));
+            return Ok(confirm(&request, Question::Consent, "Let the agent move this session?", fact));
+        }
+        planned => planned?,
+    };
+    request.target.clone_from(&target.dir);
+    let is_open = |question| !request.agreed.contains(&question);
+
+    let is_there = paths::same_dir(&target.dir, &host.seats.get(seat)?.session.cwd);
+    // After a plain move, `--keep-cache .` still saves the prefix if no request has gone out yet.
+    if is_there && !request.keep_cache && (plan.changes_nothing() || plan.mv().unwritten) {
+        let notice = Notice::info(format!("Already in {}", whereabouts::for_user(&target.dir, state)));
+        return Ok(Decision::Stay { notices: vec![notice] });
+    }
+
+    if plan.chosen_by_project && request.by != Asker::Shell && is_open(Question::Storage) {
+        let (config, folder) = (&host.store.brand.config_dir, show(folder_of(&plan.mv().dest)));
+        let fact = format!("The target's {config}/settings.json keeps its sessions in {folder}");
+        if !state.can_ask {
+            bail!(
+                Code::Refused
+                    .because(format!("{fact}, and nobody can be asked about that"))
+                    .hint("use `pi-cwd mv` from a shell")
+            );
+        }
+        let fact = format!("{fact}, where it may be committed or shared.");
+        return Ok(confirm(&request, Question::Storage, "Store the conversation there?", fact));
+    }
+    if !is_there && is_open(Question::Trust) && project_trust::is_widened_by_flag(host, &target.dir) {
+        let fact = format!(
+            "pi was started with --approve, so it would run the extensions and use the settings of {}, which you have not trusted",
+            show(&target.dir)
+        );
+        if state.can_ask {
+            return Ok(confirm(&request, Question::Trust, "Trust that project for this run?", format!("{fact}.")));
+        }
+        // A user who names the directory and passes the flag has said enough. Their script goes on, with a warning.
+        if matches!(request.by, Asker::Agent | Asker::Extension) {
+            bail!(Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that")));
+        }
+    }
+    if state.bash_running && state.can_ask && is_open(Question::Bash) {
+        let fact = "A ! command seems to be running, and moving ends it.".to_owned();
+        return Ok(confirm(&request, Question::Bash, "Kill the running ! command?", fact));
+    }
+    Ok(Decision::Go { unwritten: plan.mv().unwritten, request: Box::new(request) })
+}
+
+fn confirm(request: &MoveRequest, question: Question, title: &str, label: String) -> Decision {
+    Decision::Ask { title: title.to_owned(), choices: vec![Choice { label, request: request.agreeing(question) }] }
+}
+
+/// Makes every check that needs no answer from the user.
+pub(crate) fn plan(host: &Host, seat: u32, request: &MoveRequest, state: &PiState) -> Result<(Target, Plan)> {
+    let here = host.seats.get(seat)?;
+    let file = saved_file(here)?;
+    let settings = host.settings()?;
+    let target = match request.by {
+        Asker::Agent => {
+            // Consent was given for one real path, and lapses if that has since become a link to another.
+            let consent =
+                request.agreed.contains(&Question::Consent) && paths::real_on_drive(&request.target)? == request.target;
+            let mut visited = whereabouts::trail(&host.store, &here.session.cwd, &state.history);
+            visited.extend(here.main_checkout());
+            let session = Whereabouts { agent_dir: &host.store.agent_dir, cwd: &here.base(), visited };
+            let admitted = agent::admit(&settings, session, &request.target, consent)?;
+            Target::existing(&paths::on_drive_of(admitted.path(), &request.target))?
+        }
+        _ => Target::typed(&request.target)?,
+    };
+    if target.missing.iter().any(|dir| paths::same_dir(dir, &here.session.cwd)) {
+        let cause = format!("{} was deleted, and /cwd does not make it again", show(&here.session.cwd));
+        bail!(Code::NotFound.because(cause).hint(whereabouts::way_out(host, here, &state.history)));
+    }
+
+    let projects: [&Path; 2] = [&here.session.cwd, &here.base()];
+    let plan = if file.exists() {
+        Plan::to_target(&host.store, &Session::read(&file)?, &target, &projects)?
+    } else {
+        let header = Header::parse(&state.header).context("pi has no header for this session")?;
+        Plan::to_target(&host.store, &Session { path: file, header, size: 0 }, &target, &projects)?.unwritten()
+    };
+    ensure_closed(&OpenSessions::read(&host.store)?, plan.mv(), host.seats.held(seat).ok().as_ref())?;
+    Ok((target, plan))
+}
+
+pub(crate) fn saved_file(here: &Seat) -> Result<std::path::PathBuf> {
+    let refusal = Code::Refused.because("this session is not saved (--no-session), so it cannot move");
+    Ok(here.file().ok_or(refusal.hint("start pi in the other directory"))?)
+}

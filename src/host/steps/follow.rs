@@ -1,0 +1,82 @@
+//! pi's process follows the session: its directory, its environment, and what the terminal is told.
+
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::product::environment::{self, Keep};
+use crate::product::host::state::Host;
+use crate::product::host::wire::protocol::{Follow, Followed};
+use crate::product::system::notice::Notice;
+use crate::product::system::paths;
+use crate::product::system::text::show;
+
+/// What has to be escaped in the path of a `file:` URL.
+const URL_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
+
+pub(crate) fn follow(host: &Host, call: &Follow) -> Followed {
+    let mut followed = Followed {
+        chdir: false,
+        changes: Default::default(),
+        deactivated: call.deactivated.clone(),
+        terminal: None,
+        withhold_restore: false,
+        notices: Vec::new(),
+    };
+    // A program that embeds pi may run several sessions, and keeps its process to itself.
+    if !host.launch.is_cli() || !call.to.is_dir() {
+        return followed;
+    }
+    let (chdir, warning) = may_chdir(host, &call.process_dir, &call.to);
+    followed.chdir = chdir;
+    followed.notices.extend(warning);
+    if chdir && paths::same_dir(&call.from, &call.to) && !paths::same_dir(&call.process_dir, &call.to) {
+        followed.notices.push(Notice::info("pi's process was elsewhere, and is now in the session's directory."));
+    }
+    if call.is_terminal {
+        followed.terminal = Some((directory_report(&call.to), directory_report(&host.launch.dir)));
+        followed.withhold_restore =
+            host.launch.has_flag_for_its_directory() && !paths::same_dir(&host.launch.dir, &call.to);
+    }
+    if host.settings().is_ok_and(|settings| settings.environment) {
+        let keep = Keep::for_model(&host.store, call.provider.as_deref(), call.key_source.as_deref());
+        let change = environment::change(&call.environment, &call.from, &call.to, &call.deactivated, &keep);
+        followed.notices.extend(change.summary.iter().map(Notice::info));
+        followed.notices.extend(change.warnings);
+        (followed.changes, followed.deactivated) = (change.variables, change.deactivated);
+    }
+    followed
+}
+
+/// Whether the process may change to `to` and, if it is held back, the warning that says why.
+pub(crate) fn may_chdir(host: &Host, process_dir: &Path, to: &Path) -> (bool, Option<Notice>) {
+    if !host.launch.is_cli() || !host.settings().is_ok_and(|settings| settings.chdir) {
+        return (false, None);
+    }
+    let Some(cause) = host.launch.tie(&host.store, process_dir, to) else { return (true, None) };
+    let warning = Notice::warning(format!(
+        "pi's process stays in {}, because {cause} is relative to it. pi's tools have moved; extensions that use process.cwd() have not.",
+        show(process_dir)
+    ));
+    (false, Some(warning))
+}
+
+/// OSC 7, by which a terminal knows where to open a new tab.
+fn directory_report(dir: &Path) -> String {
+    let path = dir.to_string_lossy();
+    let path = if cfg!(windows) { format!("/{}", path.replace('\\', "/")) } else { path.into_owned() };
+    format!(
+        "\x1b]7;file://{}{}\x1b\\",
+        utf8_percent_encode(&machine_name(), URL_PATH),
+        utf8_percent_encode(&path, URL_PATH)
+    )
+}
+
+/// Over SSH, the name keeps the terminal from taking the directory for a local one.
+fn machine_name() -> String {
+    #[cfg(unix)]
+    return rustix::system::uname().nodename().to_string_lossy().into_owned();
+    #[cfg(not(unix))]
+    return std::env::var("COMPUTERNAME").unwrap_or_default();
+}

@@ -1,0 +1,155 @@
+//! A session that pi opens: protecting it, and making up for what happened to it before that.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::closing::Closing;
+use crate::product::host::request::adopt;
+use crate::product::host::state::Host;
+use crate::product::host::wire::pipe;
+use crate::product::host::wire::protocol::Open;
+use crate::product::lease::stale;
+use crate::product::moves::adopt::places;
+use crate::product::moves::recover;
+use crate::product::session::open::{OPENING, OpenSession};
+use crate::product::session::{Session, Store};
+use crate::product::system::error::Code;
+use crate::product::system::notice::Notice;
+use crate::product::system::paths;
+use crate::product::system::text::show;
+use crate::product::system::waiting::Wait;
+use crate::product::transaction::erase::{self, Piece};
+use crate::product::transaction::journal;
+use crate::product::transaction::lock::StoreLock;
+
+/// How long a command that is moving the session gets to notice the lease and roll back.
+const TIME_TO_ROLL_BACK: Duration = Duration::from_millis(300);
+
+/// Leases a session that pi is about to switch to, and returns its directory. A failure cancels the switch.
+pub(crate) fn hold(host: &mut Host, file: &Path) -> Result<Option<PathBuf>> {
+    let Ok(Some(session)) = Session::read_if_any(file) else {
+        return ensure_not_moved(&host.store, file).map(|()| None);
+    };
+    let (id, cwd) = (session.header.id.clone(), session.cwd().map(Path::to_owned));
+    host.seats.hold(OpenSession {
+        seat: OPENING,
+        id: id.clone(),
+        file: Some(file.to_owned()),
+        cwd: cwd.clone().unwrap_or_default(),
+        draft: false,
+    });
+    // Without a lease pi can still work, and it is told so when the session starts.
+    let _ = host.seats.ensure_published(&host.store);
+    let checked = wait_for_other_move(&host.store, file, &id).and_then(|()| ensure_not_moved(&host.store, file));
+    if checked.is_err() {
+        host.seats.release(file);
+    }
+    checked.map(|()| cwd)
+}
+
+fn wait_for_other_move(store: &Store, file: &Path, id: &str) -> Result<()> {
+    let mut wait = Wait::start();
+    while let Some(pid) = recover::moving_process(store, file, id) {
+        if wait.elapsed() > TIME_TO_ROLL_BACK {
+            let cause = format!("another pi-cwd (process {pid}) is moving that session");
+            bail!(Code::Conflict.because(cause).hint("let that command end, and try again"));
+        }
+        wait.pause(String::new)?;
+    }
+    Ok(())
+}
+
+/// pi would start an empty session under the name of a file that is gone.
+fn ensure_not_moved(store: &Store, file: &Path) -> Result<()> {
+    match (!file.exists()).then(|| same_name_elsewhere(store, file)).flatten() {
+        Some(moved) => bail!(
+            Code::NotFound
+                .because(format!("that session has been moved to {}", show(&moved.path)))
+                .hint("choose it again")
+        ),
+        None => Ok(()),
+    }
+}
+
+/// The one session in the store whose file has the same name as `file`, with its id in that name.
+fn same_name_elsewhere(store: &Store, file: &Path) -> Option<Session> {
+    let name = file.file_name()?;
+    let twins = store.folders([]).into_iter().filter_map(|folder| Session::read(&folder.join(name)).ok());
+    let mut twins: Vec<_> = twins.filter(|twin| name.to_string_lossy().contains(&twin.header.id)).collect();
+    twins.pop().filter(|_| twins.is_empty())
+}
+
+pub(crate) fn open(host: &mut Host, closing: &mut Closing, open: &Open) -> Result<Vec<Notice>> {
+    host.seats.ensure_published(&host.store).context("this session is not protected from other moves")?;
+    // The first release's extension does not say whether a move is under way, only that the session is not new.
+    if host.speaks_protocol_1 && !open.is_new {
+        return Ok(Vec::new());
+    }
+    let mut notices = recover_own(host, closing, open.session.seat)?;
+    if let Some(file) = open.session.file.as_ref().filter(|_| open.is_new && open.expects_file) {
+        notices.extend(compare_with_file(host, &open.session, file)?);
+    }
+    Ok(notices)
+}
+
+/// Finishes or rolls back the interrupted moves of this seat's session. Returns warnings.
+pub(crate) fn recover_own(host: &Host, closing: &mut Closing, seat: u32) -> Result<Vec<Notice>> {
+    let (recovered, mut warnings) = recover::own_session(&host.store, &host.seats.held(seat)?);
+    for settled in recovered {
+        warnings.extend(closing.add(&host.store, seat, settled));
+    }
+    Ok(warnings)
+}
+
+/// pi reads a session before its extensions start, and nothing protects it in between.
+fn compare_with_file(host: &mut Host, session: &OpenSession, file: &Path) -> Result<Option<Notice>> {
+    // A command that is stopped rolls back when it continues.
+    let _ = wait_for_other_move(&host.store, file, &session.id);
+    let (cwd, here) = (&session.cwd, show(&session.cwd));
+    if let Some(stored) = Session::read_if_any(file)? {
+        let named = stored.cwd().filter(|named| !paths::same_dir(named, cwd));
+        let text = |named| {
+            format!(
+                "This session belongs to {}, and runs in {here} for now. To make that permanent, run `/cwd .`",
+                show(named)
+            )
+        };
+        return Ok(named.map(text).map(Notice::warning));
+    }
+    let Some(moved) = same_name_elsewhere(&host.store, file).filter(|moved| moved.header.id == session.id) else {
+        return Ok(None);
+    };
+    if file.exists() {
+        erase::rejoined(&[Piece { path: file, known: 0, survivor: &moved.path }])?
+            .into_iter()
+            .collect::<Result<()>>()?;
+    }
+    host.seats.set(OpenSession { file: Some(moved.path.clone()), ..session.clone() });
+    let there = show(moved.cwd().unwrap_or(cwd));
+    Ok(Some(Notice::warning(format!(
+        "This session was moved to {there} while pi was starting, and still runs in {here}. To follow it, run `/cwd {there}`"
+    ))))
+}
+
+/// The work that follows the opening of a session, and that pi does not wait for.
+pub(crate) fn after_answer(host: &mut Host, open: &Open) {
+    // Without the record, `adopt` has to guess.
+    let _ = places::record(&host.store, &open.session.cwd);
+    if !open.is_new {
+        return;
+    }
+    if open.can_ask {
+        adopt::look_in_background(host, open.session.seat, open.session.cwd.clone());
+    }
+    stale::sweep(&host.store);
+    if journal::abandoned(&host.store).is_empty() {
+        return;
+    }
+    // A command that has the lock recovers by itself.
+    if let Ok(Some(lock)) = StoreLock::try_acquire(&host.store) {
+        let warnings = recover::all(&lock, None).map(|recovery| recovery.warnings).unwrap_or_default();
+        pipe::tell(open.session.seat, warnings);
+    }
+}

@@ -1,0 +1,30 @@
+//! The messages between the extension and the helper. `extension/protocol.ts` is generated from these types.
+//!
+//! A pi that was started before an upgrade still runs the old extension, so a new field needs a default.
+
+/// Goes up whenever an old extension and a new helper, or the reverse, would misunderstand each other.
+pub(crate) const PROTOCOL: u32 = 2;
+
+/// Declares messages. Their fields are public to the helper, and in camel case on the wire.
+macro_rules! messages {
+    ($($item:item)*) => {$(
+        #[derive(Serialize, Deserialize)]
+        #[cfg_attr(test, derive(ts_rs::TS))]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+mod calls;
+mod events;
+mod follow;
+mod requests;
+mod sessions;
+mod steps;
+
+pub(crate) use self::calls::*;
+pub(crate) use self::events::*;
+pub(crate) use self::follow::*;
+pub(crate) use self::requests::*;
+pub(crate) use self::sessions::*;
+pub(crate) use self::steps::*;

@@ -1,0 +1,82 @@
+//! The start of the helper, and sessions that open and close.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::requests::Visit;
+use super::steps::MoveStep;
+use crate::product::session::open::OpenSession;
+use crate::product::system::notice::Notice;
+
+messages! {
+    /// The first line of input. It is not passed as arguments, which anyone can list: pi's may hold an API key.
+    pub(crate) struct Start {
+        pub dir: PathBuf,
+        pub pid: u32,
+        /// The process's arguments, which are pi's only if `title` says that this is pi's own program.
+        pub args: Option<Vec<String>>,
+        /// Only the first release's extension leaves this out.
+        #[serde(default)]
+        pub pi: Option<PiProgram>,
+    }
+
+    pub(crate) struct PiProgram {
+        pub title: String,
+        pub agent_dir: PathBuf,
+        pub config_dir: String,
+        pub package_dir: PathBuf,
+        /// The script that Node was started with.
+        #[serde(default)]
+        pub script: Option<PathBuf>,
+    }
+
+    pub(crate) struct Nothing {}
+
+    pub(crate) struct Open {
+        pub session: OpenSession,
+        /// Something has been said in the session, so pi read it from its file.
+        #[serde(default)]
+        pub expects_file: bool,
+        /// The move that is under way, which a new helper has to take up.
+        #[serde(default)]
+        pub moving: Option<MoveStep>,
+        /// The session is starting. Otherwise it goes on, after a move, a reload or the death of a helper.
+        #[serde(default)]
+        pub is_new: bool,
+        #[serde(default)]
+        pub can_ask: bool,
+    }
+
+    pub(crate) struct Opened {
+        /// Its file is another than pi's if the session was moved while pi was starting.
+        pub lease: OpenSession,
+        pub agent_tool: bool,
+        pub notices: Vec<Notice>,
+    }
+
+    pub(crate) struct Close {
+        pub seat: u32,
+        /// The file that pi is going to open.
+        #[serde(default)]
+        pub next: Option<PathBuf>,
+    }
+
+    pub(crate) struct SessionFile {
+        pub file: PathBuf,
+    }
+
+    pub(crate) struct Asking {
+        pub is_asking: bool,
+    }
+
+    pub(crate) struct Trust {
+        pub dir: PathBuf,
+        pub can_ask: bool,
+    }
+
+    pub(crate) struct Vanished {
+        pub seat: u32,
+        pub history: Vec<Visit>,
+    }
+}

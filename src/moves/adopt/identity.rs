@@ -1,0 +1,58 @@
+//! What stays the same about a directory when it is renamed.
+
+use std::path::Path;
+use std::time::UNIX_EPOCH;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Identity {
+    /// The time of birth, in nanoseconds, tells the directory from a later one that reuses its inode number.
+    /// The device is left out, because its number can change when the machine restarts.
+    Unique { inode: u64, born: u64 },
+    /// The file system keeps no time of birth, so an equal identity proves nothing.
+    Reusable { inode: u64, device: u64 },
+}
+
+impl Identity {
+    pub(crate) fn of(dir: &Path) -> Option<Self> {
+        let metadata = dir.metadata().ok().filter(|metadata| metadata.is_dir())?;
+        #[cfg(unix)]
+        let (inode, device) = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.dev())
+        };
+        #[cfg(windows)]
+        let (inode, device) = {
+            let facts = winapi_util::file::information(winapi_util::Handle::from_path_any(dir).ok()?).ok()?;
+            (facts.file_index(), facts.volume_serial_number())
+        };
+        let born = metadata.created().ok().and_then(|born| born.duration_since(UNIX_EPOCH).ok());
+        // Disk images and some network file systems give every file one time, in whole seconds.
+        Some(match born.filter(|born| born.subsec_nanos() != 0) {
+            Some(born) => Self::Unique { inode, born: born.as_nanos() as u64 },
+            None => Self::Reusable { inode, device },
+        })
+    }
+
+    pub(crate) fn is_unique(self) -> bool {
+        matches!(self, Self::Unique { .. })
+    }
+}
+
+/// A short name for `text` that no release changes: 64-bit FNV-1a, in hexadecimal.
+pub(crate) fn digest(text: &str) -> String {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
+/// The digest of the address of the remote `origin`, in the repository whose git folder is `common_dir`.
+/// The address itself is never stored, since it can hold a password.
+pub(crate) fn origin(common_dir: &Path) -> Option<String> {
+    let config = std::fs::read_to_string(common_dir.join("config")).ok()?;
+    let lines = config.lines().map(str::trim).skip_while(|line| *line != "[remote \"origin\"]").skip(1);
+    let mut section = lines.take_while(|line| !line.starts_with('['));
+    let url = section.find_map(|line| line.strip_prefix("url")?.trim_start().strip_prefix('='))?.trim();
+    Some(digest(url.trim_end_matches('/').trim_end_matches(".git")))
+}

@@ -1,0 +1,161 @@
+//! A session that arrives where an earlier copy of it already is, as when another machine's sessions are
+//! copied over a second time. If one holds all of the other, the longer is kept, under the new header.
+//!
+//! The shorter one is deleted only while the longer is on the disk, and `undo` has a backup of it.
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+
+use crate::product::destination::Target;
+use crate::product::moves::mover::Mover;
+use crate::product::moves::recover;
+use crate::product::moves::report::Status;
+use crate::product::moves::runner::{self, BatchLimit};
+use crate::product::moves::undo::backups::{Backup, Shorter};
+use crate::product::moves::undo::history::{self, NoteKind};
+use crate::product::session::header::{CWD, with_field};
+use crate::product::session::nested::Nested;
+use crate::product::session::open::OpenSessions;
+use crate::product::session::{Session, Store, compare};
+use crate::product::system::error::{Failure, SharedError};
+use crate::product::system::notice::Notice;
+use crate::product::system::{interrupt, owner, paths};
+use crate::product::transaction::journal::{self, Run};
+use crate::product::transaction::lock::StoreLock;
+use crate::product::transaction::plan::{Move, Plan};
+use crate::product::transaction::{Outcome, Transaction, ensure_closed, erase};
+
+/// Two files of one session, of which one is verified to hold all of the other.
+pub(crate) struct Copies {
+    mv: Move,
+    size: u64,
+    target: Target,
+    shorter: Shorter,
+}
+
+impl Copies {
+    pub(crate) fn find(store: &Store, session: &Session, target: &Target) -> Option<Self> {
+        let dest = store.place_for(&session.path, &target.dir, session.cwd());
+        if dest.is_symlink() || session.path.is_symlink() || paths::same_file(&dest, &session.path) {
+            return None;
+        }
+        let there = Session::read(&dest).ok()?;
+        there.cwd().filter(|cwd| paths::same_dir(cwd, &target.dir))?;
+        let shorter = shorter_of(session, &there).ok()??;
+        let header = with_field(&session.header.line, CWD, &target.dir.to_string_lossy());
+        let mv = Move { dest, ..Plan::rewrite(session, session.path.clone(), header).ok()?.mv };
+        Some(Self { mv, size: session.size, target: target.clone(), shorter })
+    }
+
+    /// Deletes the shorter files that are in the way. Returns the move that remains, unless it is a merge.
+    fn make_room(&self, store: &Store) -> Result<Option<Plan>> {
+        let Move { source, dest, id, .. } = &self.mv;
+        for nested in Nested::of(source, id) {
+            let (ours, Some(theirs)) = (&nested.session, Session::read_if_any(&nested.path_beside(dest))?) else {
+                continue;
+            };
+            match shorter_of(ours, &theirs)? {
+                Some(Shorter::Source) => erase::covered(&ours.path, &theirs.path)?,
+                Some(Shorter::Dest) => erase::covered(&theirs.path, &ours.path)?,
+                None => {}
+            }
+        }
+        if self.shorter == Shorter::Source {
+            return Ok(None);
+        }
+        erase::covered(dest, source)?;
+        Plan::to_target(store, &Session::read(source)?, &self.target, &[]).map(Some)
+    }
+}
+
+/// `None` if each holds something that the other lacks.
+fn shorter_of(source: &Session, dest: &Session) -> Result<Option<Shorter>> {
+    if compare::covers(dest, source)? {
+        return Ok(Some(Shorter::Source));
+    }
+    Ok(compare::covers(source, dest)?.then_some(Shorter::Dest))
+}
+
+/// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
+pub(crate) fn keep_longer(mover: &mut Mover, all: Vec<Copies>) -> Result<()> {
+    let Some(run) = mover.run.clone().filter(|_| !mover.dry_run) else {
+        all.iter().for_each(|copies| mover.note(copies.mv.clone(), Status::Planned));
+        return Ok(());
+    };
+    for batch in BatchLimit::split(all, |copies| copies.size) {
+        interrupt::check()?;
+        let lock = StoreLock::acquire(mover.store);
+        match lock.and_then(|lock| interrupt::ignored(|| run_batch(mover, &lock, &run, &batch))) {
+            Ok(outcome) => mover.absorb(outcome),
+            Err(error) => {
+                interrupt::check()?;
+                batch.iter().for_each(|copies| mover.fail(&copies.mv.source, Failure::of(&error)));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[Copies]) -> Result<Outcome> {
+    let (store, mut outcome) = (mover.store, Outcome::default());
+    let (recovery, open) = (recover::all(lock, None)?, OpenSessions::read(store)?);
+    let folder = history::folder(store, run);
+    owner::create_dirs(&folder)?;
+    journal::continue_after(&folder);
+    let (mut ready, mut backups) = (Vec::new(), Vec::new());
+    for copies in batch {
+        let checked = recovery.ensure_settled(&copies.mv).and_then(|()| ensure_closed(&open, &copies.mv, None));
+        match checked.and_then(|()| Backup::make(&copies.mv, copies.shorter, &folder)) {
+            Ok(backup) => {
+                ready.push(copies);
+                backups.push(backup);
+            }
+            Err(error) => outcome.moves.push((copies.mv.clone(), Err(error.into()))),
+        }
+    }
+    if ready.is_empty() {
+        erase::empty_dirs([&folder].into_iter())?;
+        return Ok(outcome);
+    }
+    history::write_note(store, run, NoteKind::Copies, &backups)?;
+
+    let (mut merges, mut plans) = (Vec::new(), Vec::new());
+    for copies in &ready {
+        match copies.make_room(store) {
+            Ok(Some(plan)) => plans.push(plan),
+            Ok(None) => merges.push(copies.mv.clone()),
+            Err(error) => outcome.moves.push((copies.mv.clone(), Err(error.into()))),
+        }
+    }
+    let forks = mover.forks.get_or_insert_default();
+    // The moves go first: repointing a fork would change a header that one of these plans has read.
+    if !plans.is_empty() {
+        let moves: Vec<_> = plans.iter().map(|plan| plan.mv.clone()).collect();
+        absorb(&mut outcome, moves, runner::run_batch(lock, plans, Some(run), forks, &ProgressBar::hidden()));
+    }
+    if !merges.is_empty() {
+        let settled = Transaction::merge(lock, merges.clone(), Some(run.clone()));
+        absorb(&mut outcome, merges, settled.map(|settled| runner::close(lock, settled, forks)));
+    }
+
+    // A move that did not happen leaves both copies.
+    for (copies, backup) in ready.iter().zip(&backups) {
+        let has_failed = outcome.moves.iter().any(|(mv, result)| mv.source == copies.mv.source && result.is_err());
+        if has_failed && let Err(error) = backup.restore(&folder) {
+            let warning = Notice::warning(format!("the shorter copy is missing until `pi-cwd undo`: {error:#}"));
+            outcome.warnings.push(warning);
+        }
+    }
+    Ok(outcome)
+}
+
+/// Adds the outcome of `moves`, which all failed if their transaction could not begin.
+fn absorb(outcome: &mut Outcome, moves: Vec<Move>, result: Result<Outcome>) {
+    match result {
+        Ok(done) => outcome.absorb(done),
+        Err(error) => {
+            let error = SharedError::new(error);
+            outcome.moves.extend(moves.into_iter().map(|mv| (mv, Err(error.clone()))))
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The sessions of the directories that a command moves, and the order in which they go.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::copies::{self, Copies};
+use crate::product::destination::Target;
+use crate::product::moves::forks::Forks;
+use crate::product::moves::mover::Mover;
+use crate::product::moves::report::{Moved, Status};
+use crate::product::session::Session;
+use crate::product::session::find::Found;
+use crate::product::session::header::{CWD, with_field};
+use crate::product::session::nested::Nested;
+use crate::product::session::scan::Scan;
+use crate::product::system::error::Code;
+use crate::product::system::notice::Notice;
+use crate::product::system::paths;
+use crate::product::system::text::show;
+use crate::product::transaction::journal::{self, Record};
+use crate::product::transaction::plan::{Move, Plan};
+
+/// The sessions to move, each with the directory that it goes to, and the forks in the store.
+#[derive(Default)]
+pub(crate) struct Members<'a> {
+    closed: Vec<(Session, &'a Path)>,
+    running: Vec<(Found, &'a Path)>,
+    nested: Vec<(Nested, &'a Path)>,
+    /// Files of a session that a pi has open under another name.
+    second_names: Vec<Session>,
+    forks: Forks,
+}
+
+impl<'a> Members<'a> {
+    /// `done` are the moves that an interrupted run of this command has made.
+    pub(crate) fn find(mover: &Mover, scan: Scan, places: &'a BTreeMap<String, PathBuf>, done: &[Move]) -> Self {
+        // A list that grows leaves its earlier copies in memory, which adds megabytes in a large store.
+        let mut members = Self { closed: Vec::with_capacity(scan.sessions.len()), ..Self::default() };
+        let arrived: HashSet<_> =
+            done.iter().filter(|mv| mv.old_cwd() != mv.new_cwd()).map(|mv| (&mv.dest, mv.new_cwd())).collect();
+        let place_of = |session: &Session| {
+            let cwd = session.header.cwd.as_ref()?;
+            places.get(cwd).filter(|_| !arrived.contains(&(&session.path, Some(cwd.into())))).map(PathBuf::as_path)
+        };
+        for session in scan.sessions {
+            members.forks.note(&session);
+            let is_open = mover.open.holders(&session.path, &session.header.id).next().is_some();
+            match place_of(&session) {
+                Some(_) if mover.open.is_second_name(&session) => members.second_names.push(session),
+                Some(dir) if is_open => members.running.push((session.into(), dir)),
+                Some(dir) => members.closed.push((session, dir)),
+                None => {}
+            }
+        }
+        for nested in scan.nested {
+            members.nested.extend(place_of(&nested.session).map(|dir| (nested, dir)));
+        }
+        // A session in which nothing was said yet has a lease, but no header on the disk.
+        for session in mover.open.iter().map(|held| &held.session) {
+            let is_unwritten = session.file.as_ref().is_some_and(|file| !file.exists());
+            if is_unwritten && members.running.iter().all(|(found, _)| found.id != session.id) {
+                let place = places.get(&*session.cwd.to_string_lossy());
+                members.running.extend(place.map(|dir| (session.found(), dir.as_path())));
+            }
+        }
+        members
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.closed.is_empty() && self.running.is_empty() && self.nested.is_empty() && self.second_names.is_empty()
+    }
+
+    pub(crate) fn move_all(self, mover: &mut Mover) -> Result<()> {
+        mover.forks = Some(self.forks);
+        move_closed(mover, self.closed)?;
+        for (found, dir) in self.running {
+            if let Err(error) = Target::existing(dir).and_then(|target| mover.move_one(&found, &target)) {
+                mover.fail_unless_interrupted(&found.file.unwrap_or_default(), error)?;
+            }
+        }
+        for session in &self.second_names {
+            report_if_copy(mover, session);
+        }
+        move_nested(mover, self.nested)
+    }
+}
+
+fn move_closed(mover: &mut Mover, sessions: Vec<(Session, &Path)>) -> Result<()> {
+    mover.expect(sessions.len(), sessions.iter().map(|(session, _)| session.size).sum());
+    let (mut targets, mut copies) = (BTreeMap::new(), Vec::new());
+    for (session, dir) in sessions {
+        let path = session.path.clone();
+        // An earlier batch may have repointed a fork.
+        let session = if session.header.parent.is_some() { Session::read(&path) } else { Ok(session) };
+        match session.and_then(|session| Ok((session, target_at(&mut targets, dir)?))) {
+            Ok((session, target)) => {
+                let plan = Plan::to_target(mover.store, &session, target, &[]);
+                match plan.is_err().then(|| Copies::find(mover.store, &session, target)).flatten() {
+                    Some(both) => copies.push(both),
+                    None => mover.add(&path, plan)?,
+                }
+            }
+            Err(error) => mover.add(&path, Err(error))?,
+        }
+    }
+    for target in targets.values().filter(|target| !target.dir.exists()) {
+        let warning = format!("{} does not exist; pi needs it to open its sessions", show(&target.dir));
+        mover.report.warnings.push(Notice::warning(warning));
+    }
+    mover.flush()?;
+    copies::keep_longer(mover, copies)
+}
+
+/// A second name goes away when its pi has finished moving. A copy stays, and the user has to know.
+fn report_if_copy(mover: &mut Mover, session: &Session) {
+    let Session { path, header, .. } = session;
+    let is_about_it = |record: Record| record.moves.iter().any(|mv| mv.id == header.id);
+    let is_moving =
+        journal::names(mover.store).iter().filter_map(|name| journal::peek(mover.store, name)).any(is_about_it);
+    if let Some(obstacle) = mover.open.obstacle(path, &header.id, None).filter(|_| !is_moving && path.exists()) {
+        let failure = Code::SessionOpen.because(format!("another copy of this session is {obstacle}"));
+        mover.fail(path, failure.hint("quit that pi, and run this again"));
+    }
+}
+
+/// Subagents' sessions have come along in the sidecars, and get their new directory where they are.
+fn move_nested(mover: &mut Mover, sessions: Vec<(Nested, &Path)>) -> Result<()> {
+    let owners: HashSet<_> = sessions.iter().map(|(nested, _)| &nested.owner).collect();
+    let is_moved_owner = |session: &&Moved| session.status == Status::Moved && owners.contains(&session.old_path);
+    let moved = mover.report.sessions.iter().filter(is_moved_owner);
+    let moved: HashMap<_, _> = moved.map(|session| (session.old_path.clone(), session.path.clone())).collect();
+    let failed: HashSet<_> = mover.report.failed.iter().map(|failed| failed.path.clone()).collect();
+    for (nested, dir) in sessions.into_iter().filter(|(nested, _)| !failed.contains(&nested.owner)) {
+        let stayed = Some(nested.session.path.clone()).filter(|path| path.exists());
+        let path = stayed.unwrap_or_else(|| nested.path_beside(moved.get(&nested.owner).unwrap_or(&nested.owner)));
+        let plan = || -> Result<Option<Plan>> {
+            let session = Session::read(&path)?;
+            let header = with_field(&session.header.line, CWD, &paths::as_cwd(dir)?.to_string_lossy());
+            // A longer copy, which has moved before, may have taken its place.
+            let is_same = session.header.cwd == nested.session.header.cwd;
+            is_same.then(|| Plan::rewrite(&session, path.clone(), header)).transpose()
+        };
+        if let Some(plan) = plan().transpose() {
+            mover.add(&path, plan)?;
+        }
+    }
+    mover.flush()
+}
+
+/// A directory that the project no longer has is not made: its sessions were orphans before, too.
+fn target_at<'a>(known: &'a mut BTreeMap<PathBuf, Target>, dir: &Path) -> Result<&'a Target> {
+    if !known.contains_key(dir) {
+        known.insert(dir.to_owned(), Target { missing: Vec::new(), ..Target::check(dir)? });
+    }
+    Ok(&known[dir])
+}

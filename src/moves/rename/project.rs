@@ -1,0 +1,133 @@
+//! Moving the sessions of whole directories, for `mv --from OLD NEW` and for `adopt`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::members::Members;
+use super::renames;
+use super::renaming::Renaming;
+use super::trust_decisions::{self, Grants};
+use crate::product::destination::{Target, suggest};
+use crate::product::moves::mover::Mover;
+use crate::product::moves::report::{Report, Status};
+use crate::product::moves::undo::history::{self, Last};
+use crate::product::session::scan::Scan;
+use crate::product::session::store;
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::notice::Notice;
+use crate::product::system::old_path;
+use crate::product::system::text::{count, quote, show};
+
+/// What one command is to move.
+pub(crate) struct Job {
+    /// Tells a repetition of this command from another command.
+    pub(crate) name: (String, PathBuf),
+    /// For each directory as headers spell it, the directory that its sessions go to.
+    pub(crate) places: BTreeMap<String, PathBuf>,
+    /// The directories that were renamed, whose trust decisions go along.
+    pub(crate) renamings: Vec<Renaming>,
+    pub(crate) grants: Grants,
+}
+
+impl Job {
+    /// A command that was cut short goes on as the same one, so that one `undo` reverses all of it.
+    fn earlier_attempt(&self, mover: &Mover) -> Result<Option<Last>> {
+        Ok(history::last_if_cut_short(mover.store)?.filter(|last| last.run.project.as_ref() == Some(&self.name)))
+    }
+
+    /// Reports what could not be read, if it may belong to the directories that move.
+    fn report_unreadable(&self, mover: &mut Mover, scan: &Scan) {
+        let olds = self.renamings.iter().flat_map(|renaming| &renaming.old).chain(self.places.keys());
+        // The names end in two dashes. Below OLD, the first of them stands for a separator.
+        let names: Vec<_> = olds.map(|old| store::folder_name(old)).collect();
+        for unreadable in &scan.unreadable {
+            let name = unreadable.folder.file_name().unwrap_or_default().to_string_lossy();
+            let may_be_ours = names.iter().any(|own| name.starts_with(&own[..own.len() - 1]))
+                || scan.own_folders.contains(&unreadable.folder);
+            match unreadable.failure.code {
+                _ if !may_be_ours => {}
+                // Without a header it belongs to no project, but the user would expect it to come along.
+                Code::NotASession => mover.report.warnings.push(Notice::of_failure(&unreadable.failure)),
+                _ => mover.fail(&unreadable.path, unreadable.failure.clone()),
+            }
+        }
+        mover.report.warnings.extend(scan.warnings.iter().cloned());
+    }
+}
+
+/// `mv --from OLD NEW`.
+pub(crate) fn move_renamed(mut mover: Mover, old: &str, new: &Target, grants: Grants) -> Result<Report> {
+    let store = mover.store;
+    let mut renaming = Renaming::typed(store, old, new)?;
+    let scan = Scan::take(store, renaming.old.iter().map(Path::new).chain([&*new.dir]));
+    let stored: BTreeSet<_> = scan.all().filter_map(|session| session.header.cwd.as_ref()).collect();
+    let running = mover.open.iter().map(|held| held.session.cwd.to_string_lossy().into_owned());
+    let cwds: BTreeSet<_> = stored.into_iter().cloned().chain(running).collect();
+    mover.report.warnings.extend(renaming.learn_spellings(&cwds));
+
+    let places: BTreeMap<_, _> = cwds.iter().filter_map(|cwd| Some((cwd.clone(), renaming.place_of(cwd)?))).collect();
+    let old = renaming.old[0].clone();
+    let job = Job { name: (old.clone(), new.dir.clone()), places, renamings: vec![renaming], grants };
+    run(mover, scan, &job, || Some(no_match(&old, cwds.iter().filter(|cwd| !job.places.contains_key(*cwd)))))
+}
+
+/// `if_none` gives the failure, if it is one, that there is no session to move.
+pub(crate) fn run(
+    mut mover: Mover,
+    scan: Scan,
+    job: &Job,
+    if_none: impl FnOnce() -> Option<Failure>,
+) -> Result<Report> {
+    let store = mover.store;
+    let earlier = job.earlier_attempt(&mover)?;
+    let is_resumed = earlier.is_some();
+    let (run, done) = match earlier {
+        Some(last) => (last.run, last.moves),
+        None => (history::new_run(store, Some(job.name.clone())), Vec::new()),
+    };
+    job.report_unreadable(&mut mover, &scan);
+    let members = Members::find(&mover, scan, &job.places, &done);
+    if members.is_empty() && !is_resumed {
+        if let Some(failure) = if_none().filter(|_| mover.report.failed.is_empty()) {
+            bail!(failure);
+        }
+        return mover.finish();
+    }
+
+    mover.run = Some(run.clone());
+    mover.report_on(|mover| {
+        // A refusal has to be in place before any pi opens a session in the new directory.
+        trust_decisions::carry(mover, &run, &job.renamings, job.grants);
+        let result = members.move_all(mover);
+        if mover.dry_run {
+            return result;
+        }
+        if is_resumed || mover.report.sessions.iter().any(|session| session.status != Status::Unchanged) {
+            if let Err(error) = renames::record(store, &run, &job.renamings) {
+                mover.report.warnings.push(Notice::warning(format!("`/cwd -` will not know of the rename: {error:#}")));
+            }
+        } else if !mover.report.failed.is_empty() || result.is_err() {
+            trust_decisions::undo(mover, &run);
+        }
+        if result.is_ok() && mover.report.failed.is_empty() {
+            history::mark_finished(store, &run);
+        }
+        result
+    })
+}
+
+fn no_match<'a>(old: &str, others: impl Iterator<Item = &'a String>) -> Failure {
+    let others: Vec<_> = others.map(String::as_str).collect();
+    let failure = Code::NotFound.because(format!("no session belongs to {} or a directory below it", show(old)));
+    let is_old = |dir: &&str| old_path::loose_form(dir) == old_path::loose_form(old);
+    let respelled = others.iter().find_map(|cwd| old_path::ancestors(cwd).find(is_old));
+    let nearest = respelled.map_or_else(|| suggest::nearest(old, others.iter().copied(), 3), |dir| vec![dir]);
+    if nearest.is_empty() {
+        return failure;
+    }
+    let list: String = nearest.iter().map(|dir| format!("\n  {}", quote(dir))).collect();
+    Failure { message: format!("{failure}; the nearest that have sessions:{list}"), ..failure }
+        .hint(format!("`pi-cwd ls --all` lists the sessions of {}", count(others.len(), "project")))
+}

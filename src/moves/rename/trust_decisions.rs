@@ -1,0 +1,197 @@
+//! Carrying pi's trust decisions to a renamed directory. A refusal always goes along, and a grant only
+//! if the user says so. Entries are only added: those of the old path, and any for the new one, stay.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::renaming::Renaming;
+use super::trust_file::{self, Decisions};
+use crate::product::config::trust;
+use crate::product::moves::mover::Mover;
+use crate::product::moves::undo::history::{self, NoteKind};
+use crate::product::session::Store;
+use crate::product::system::error::Failure;
+use crate::product::system::notice::Notice;
+use crate::product::system::old_path;
+use crate::product::system::paths;
+use crate::product::system::text::{count, show};
+use crate::product::transaction::journal::Run;
+
+/// What becomes of a decision to trust the old path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grants {
+    Leave,
+    Carry,
+}
+
+impl Grants {
+    pub(crate) fn from_flag(trust: bool) -> Self {
+        if trust { Self::Carry } else { Self::Leave }
+    }
+}
+
+/// The entries that one command adds.
+type Added = BTreeMap<String, bool>;
+
+/// A decision that applied to an old path.
+struct Earlier {
+    /// The directory that it was saved for, which may lie above the one that was renamed.
+    key: String,
+    trusted: bool,
+    is_inherited: bool,
+}
+
+#[derive(Default)]
+struct Changes {
+    added: Added,
+    /// Trusted under the old path, but not under the new one.
+    untrusted: Vec<PathBuf>,
+    /// The new path has a decision to the contrary.
+    overruled: Vec<PathBuf>,
+}
+
+/// Trouble with pi's file is a warning, and the sessions move all the same.
+pub(crate) fn carry(mover: &mut Mover, run: &Run, renamings: &[Renaming], grants: Grants) {
+    if renamings.is_empty() {
+        return;
+    }
+    let store = mover.store;
+    let result = trust_file::read(store).and_then(|decisions| {
+        let changes = Changes::plan(store, &decisions, renamings, grants);
+        if !mover.dry_run && !changes.added.is_empty() {
+            add(store, run, &changes.added)?;
+        }
+        Ok(changes)
+    });
+    match result {
+        Ok(changes) => changes.tell(mover),
+        Err(error) => mover.report.warnings.push(Notice::of_error(&error).meaning(
+            "pi's trust decisions were not carried over, so a project that you refused to trust may now be trusted",
+        )),
+    }
+}
+
+fn add(store: &Store, run: &Run, added: &Added) -> Result<()> {
+    history::write_note(store, run, NoteKind::Trust, added)?;
+    trust_file::change(store, |decisions| {
+        for (dir, trusted) in added {
+            // The user may have answered pi's question since the file was read.
+            if saved_for(decisions, dir).is_none() {
+                decisions.insert(dir.clone(), Some(*trusted));
+            }
+        }
+    })
+}
+
+/// Removes the entries that `run` added, unless the user has changed them since.
+pub(crate) fn undo(mover: &mut Mover, run: &Run) {
+    let store = mover.store;
+    let remove = || -> Result<()> {
+        for (note, added) in history::notes::<Added>(store, run, NoteKind::Trust)? {
+            trust_file::change(store, |decisions| {
+                decisions.retain(|dir, trusted| trusted.is_none() || added.get(dir) != trusted.as_ref());
+            })?;
+            history::remove_note(&note)?;
+        }
+        Ok(())
+    };
+    if let Err(error) = remove() {
+        mover.fail(&trust::file(store), Failure::of(&error));
+    }
+}
+
+impl Changes {
+    fn plan(store: &Store, before: &Decisions, renamings: &[Renaming], grants: Grants) -> Self {
+        let (mut changes, mut after) = (Self::default(), before.clone());
+        // Sorted by path, so that a directory is decided before those below it.
+        let earlier: BTreeMap<_, _> = renamings.iter().flat_map(|renaming| earlier(before, renaming)).collect();
+        for (place, Earlier { key, trusted, is_inherited }) in earlier {
+            let dir = place.to_string_lossy().into_owned();
+            if let Some(own) = saved_for(before, &dir) {
+                changes.overruled.extend((own != trusted).then_some(place));
+                continue;
+            }
+            let now = nearest(&after, &dir);
+            let is_same = now.is_some_and(|(_, now)| now == trusted);
+            let is_refused_there = |(above, now): (&str, bool)| {
+                !now && saved_for(before, above).is_some() && paths::below(above, &key).is_none()
+            };
+            if (is_same && is_inherited) || (trusted && !place.is_dir()) {
+                continue;
+            }
+            if trusted && now.is_some_and(is_refused_there) {
+                changes.overruled.push(place);
+            } else if !trusted || grants == Grants::Carry {
+                after.insert(dir.clone(), Some(trusted));
+                changes.added.insert(dir, trusted);
+            } else if now.map(|(_, now)| now).or_else(|| trust::decision(store, &place)) != Some(true) {
+                changes.untrusted.push(place);
+            }
+        }
+        changes
+    }
+
+    fn tell(self, mover: &mut Mover) {
+        let verb = if mover.dry_run { "would carry" } else { "carried" };
+        for (dir, trusted) in &self.added {
+            let decision = if *trusted { "trust" } else { "do not trust" };
+            mover
+                .report
+                .warnings
+                .push(Notice::info(format!("{verb} over your decision for {}: {decision}", show(dir))));
+        }
+        let (will_ask, refused): (Vec<_>, Vec<_>) = self.untrusted.iter().partition(|dir| {
+            trust::decision(mover.store, dir).is_none() && !self.added.keys().any(|above| dir.starts_with(above))
+        });
+        let remedy = if mover.dry_run {
+            "add --trust".to_owned()
+        } else {
+            "run `pi-cwd undo`, and repeat this with --trust".to_owned()
+        };
+        for (dirs, consequence) in [(will_ask, "will ask again whether to trust"), (refused, "does not trust")] {
+            let Some((first, others)) = dirs.split_first() else { continue };
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {}", count(others.len(), "other project"))
+            };
+            let warning = Notice::warning(format!("pi {consequence} {}{more}", show(first)));
+            mover.report.warnings.push(warning.hint(format!("to carry your trust over, {remedy}")));
+        }
+        for dir in &self.overruled {
+            let warning =
+                format!("the trust decision for {} stays, though the old path had the opposite one", show(dir));
+            mover.report.warnings.push(Notice::warning(warning));
+        }
+    }
+}
+
+/// The decisions that applied at and below the old path, by the real path that they now belong to.
+fn earlier(decisions: &Decisions, renaming: &Renaming) -> BTreeMap<PathBuf, Earlier> {
+    let mut found = BTreeMap::new();
+    let new = paths::real_on_drive(&renaming.new).unwrap_or_else(|_| renaming.new.clone());
+    if let Some((key, trusted)) = renaming.old.iter().rev().find_map(|old| nearest(decisions, old)) {
+        found.insert(new.clone(), Earlier { key: key.to_owned(), trusted, is_inherited: true });
+    }
+    for (key, trusted) in decisions.iter().filter_map(|(key, trusted)| Some((key, (*trusted)?))) {
+        let Some(place) = renaming.place_of(key).and_then(|place| paths::real_on_drive(&place).ok()) else { continue };
+        // Of two spellings that disagree, the refusal counts. A link inside the project gains no trust for its target.
+        let is_refused = found.get(&place).is_some_and(|other: &Earlier| !other.trusted && !other.is_inherited);
+        if !is_refused && Path::new(key) != place && (!trusted || place.starts_with(&new)) {
+            found.insert(place, Earlier { key: key.clone(), trusted, is_inherited: false });
+        }
+    }
+    found
+}
+
+fn saved_for(decisions: &Decisions, dir: &str) -> Option<bool> {
+    decisions.iter().filter(|(key, _)| paths::is_spelled_alike(key, dir)).find_map(|(_, trusted)| *trusted)
+}
+
+/// The decision that applies to `dir`, and the directory that it was saved for.
+fn nearest<'a>(decisions: &Decisions, dir: &'a str) -> Option<(&'a str, bool)> {
+    let root = Path::new(dir).ancestors().last().and_then(Path::to_str);
+    old_path::ancestors(dir).chain(root).find_map(|above| Some((above, saved_for(decisions, above)?)))
+}

@@ -1,0 +1,75 @@
+//! Changing pi's `trust.json` the way pi does: under its lock, and in its layout.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::product::config::trust;
+use crate::product::session::Store;
+use crate::product::system::text::show;
+use crate::product::system::waiting::Wait;
+use crate::product::system::{atomic, owner, paths};
+use crate::product::transaction::erase;
+
+/// pi takes a lock that is older than this for one that a dead process left.
+const STALE_AFTER: Duration = Duration::from_secs(10);
+
+/// For each directory, whether pi trusts it. pi allows `null`, which is no decision.
+pub(crate) type Decisions = BTreeMap<String, Option<bool>>;
+
+pub(crate) fn read(store: &Store) -> Result<Decisions> {
+    let file = trust::file(store);
+    match fs_err::read_to_string(&file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Decisions::new()),
+        text => serde_json::from_str(text?.trim_start_matches('\u{feff}'))
+            .with_context(|| format!("cannot read {}", show(&file))),
+    }
+}
+
+/// Lets `edit` change the decisions, and writes them if it did. pi waits only a moment for the lock, so be quick.
+pub(crate) fn change(store: &Store, edit: impl FnOnce(&mut Decisions)) -> Result<()> {
+    let _lock = Lock::acquire(store)?;
+    let before = read(store)?;
+    let mut after = before.clone();
+    edit(&mut after);
+    if after == before {
+        return Ok(());
+    }
+    let text = serde_json::to_string_pretty(&after)? + "\n";
+    // People link this file into a repository of their settings.
+    atomic::write(&paths::real(&trust::file(store))?, text.as_bytes(), 0o666)
+}
+
+/// pi's lock is a directory, which only one process can create.
+struct Lock(PathBuf);
+
+impl Lock {
+    fn acquire(store: &Store) -> Result<Self> {
+        let (dir, mut wait) = (trust::file(store).with_extension("json.lock"), Wait::start());
+        loop {
+            match fs_err::create_dir(&dir) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists && wait.elapsed() < 2 * STALE_AFTER => {}
+                made => {
+                    made?;
+                    owner::give_to_store_owner(&dir);
+                    return Ok(Self(dir));
+                }
+            }
+            let age = dir.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|at| at.elapsed().ok());
+            if age.is_some_and(|age| age > STALE_AFTER) {
+                erase::empty_dirs([&dir].into_iter())?;
+            }
+            wait.pause(|| format!("a pi, which holds {}", show(&dir)))?;
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // A lock that stays becomes stale.
+        let _ = erase::empty_dirs([&self.0].into_iter());
+    }
+}

@@ -1,0 +1,36 @@
+//! Writing a file so that nobody sees half of it. Sessions need more than this: see `transaction`.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::paths::{self, folder_of};
+use super::text::show;
+use super::{busy, durable, owner};
+
+/// Replaces `path`, keeping its mode, or creates it with `mode` less the umask. The folders above
+/// it are made last, so that a write that fails leaves none.
+#[cfg_attr(not(unix), allow(unused_mut, unused_variables))]
+pub fn write(path: &Path, mut content: impl Read, mode: u32) -> Result<()> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    let folder = paths::without_length_limit(folder_of(paths::missing(path).first().map_or(path, |first| first)))?;
+    let mut temp = builder.tempfile_in(folder)?;
+    if let Ok(old) = path.metadata() {
+        temp.as_file().set_permissions(old.permissions())?;
+    }
+    io::copy(&mut content, &mut temp)?;
+    let (file, name) = temp.into_parts();
+    durable::sync(&fs_err::File::from_parts(file, path))?;
+    owner::give_to_store_owner(&name);
+    owner::create_dirs(folder_of(path))?;
+    let (mut name, long_path) = (Some(name), paths::without_length_limit(path)?);
+    busy::retry(|| {
+        let Some(Err(refused)) = name.take().map(|name| name.persist(&long_path)) else { return Ok(()) };
+        name = Some(refused.path);
+        Err(refused.error)
+    })
+    .with_context(|| format!("cannot write {}", show(path)))
+}

@@ -1,0 +1,82 @@
+//! Something to tell the user. It stays a level, a text and hints until it is printed, or sent to pi.
+
+use std::fmt;
+
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::own_command::spell_out;
+use super::text::show_lines;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Level {
+    Info,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct Notice {
+    pub(crate) level: Level,
+    pub(crate) text: String,
+    /// What to do about it.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    pub(crate) hints: Vec<String>,
+}
+
+impl Notice {
+    pub(crate) fn info(text: impl Into<String>) -> Self {
+        Self { level: Level::Info, text: text.into(), hints: Vec::new() }
+    }
+
+    pub(crate) fn warning(text: impl Into<String>) -> Self {
+        Self::info(text).at(Level::Warning)
+    }
+
+    pub(crate) fn at(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hints.push(hint.into());
+        self
+    }
+
+    /// Puts before the text what it means for the user.
+    pub(crate) fn meaning(self, consequence: &str) -> Self {
+        Self { text: format!("{consequence}: {}", self.text), ..self }
+    }
+
+    /// The hints, for JSON, which has room for only one.
+    pub(crate) fn hints_as_one(&self) -> String {
+        self.hints.join(BEFORE_HINT)
+    }
+
+    /// The text and the hints, safe for a terminal, and with commands spelled as the user has to type them.
+    pub(crate) fn printable(&self) -> String {
+        show_lines(&spell_out(&self.to_string()))
+    }
+}
+
+const BEFORE_HINT: &str = "\nhint: ";
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)?;
+        self.hints.iter().try_for_each(|hint| write!(f, "{BEFORE_HINT}{hint}"))
+    }
+}
+
+/// pi shows one text for each notice.
+impl Serialize for Notice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Notice", 2)?;
+        fields.serialize_field("level", &self.level)?;
+        fields.serialize_field("text", &self.printable())?;
+        fields.end()
+    }
+}

@@ -1,0 +1,261 @@
+//! Paths as the file system and other machines spell them. Reads only.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Result, bail};
+use path_clean::PathClean;
+use percent_encoding::percent_decode_str;
+
+use super::error::Code;
+use super::text::show;
+
+/// Linux gives up on a chain of symbolic links at this length too.
+const MAX_LINKS: usize = 40;
+
+/// The home directory, from the same source as Node takes it: the environment first.
+pub(crate) fn home() -> Option<PathBuf> {
+    std::env::home_dir()
+}
+
+pub fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), home()) {
+        (Ok(rest), Some(home)) => home.join(rest).clean(),
+        _ => path.to_owned(),
+    }
+}
+
+/// Resolves `.` and `..` in the text, as `cd` and pi do.
+pub fn absolute(path: impl AsRef<Path>, base: &Path) -> PathBuf {
+    base.join(native(path.as_ref())).clean()
+}
+
+/// On Windows, a path as Git Bash writes it becomes the system's own. Any other stays as it is.
+pub(crate) fn native(path: &Path) -> PathBuf {
+    path.to_str().filter(|_| cfg!(windows)).and_then(from_git_bash).map_or_else(|| path.to_owned(), PathBuf::from)
+}
+
+/// What Node's `process.cwd()` says after a `cd` to the absolute `path`, and so what pi names its folder after.
+/// Unix resolves links for that. Windows keeps mapped drives, `subst` and junctions.
+pub(crate) fn as_cwd(path: &Path) -> Result<PathBuf> {
+    let real = real(path)?;
+    if !cfg!(windows) {
+        return Ok(real);
+    }
+    let given = without_verbatim_prefix(&std::path::absolute(path)?.clean().to_string_lossy());
+    // The real path has the upper and lower case that is on the disk.
+    Ok(if is_spelled_alike(&given, &real.to_string_lossy()) { real } else { given.into() })
+}
+
+/// [`real`] as Node's `realpathSync` has it, by which pi saves trust: a mapped or `subst` drive keeps its letter.
+pub(crate) fn real_on_drive(path: &Path) -> Result<PathBuf> {
+    Ok(on_drive_of(&real(path)?, path))
+}
+
+/// The real path `resolved` by way of the drive that `given` names, if it lies on that drive.
+pub(crate) fn on_drive_of(resolved: &Path, given: &Path) -> PathBuf {
+    let by_drive = || {
+        let drive = given.ancestors().last().filter(|_| cfg!(windows))?;
+        let rest = resolved.strip_prefix(real(drive).ok()?).ok()?;
+        Some(as_cwd(drive).ok()?.join(rest).clean())
+    };
+    by_drive().unwrap_or_else(|| resolved.to_owned())
+}
+
+/// For a library that hands paths to Windows as they are, where 260 characters are the limit without `\\?\`.
+pub(crate) fn without_length_limit(path: &Path) -> std::io::Result<PathBuf> {
+    if !cfg!(windows) {
+        return Ok(path.to_owned());
+    }
+    let path = std::path::absolute(if path.as_os_str().is_empty() { Path::new(".") } else { path })?;
+    Ok(path.to_str().map(with_verbatim_prefix).map_or(path, PathBuf::from))
+}
+
+/// The symlink-free form of an absolute path, which need not exist: where a write to it would land.
+pub fn real(path: &Path) -> Result<PathBuf> {
+    let real = follow(path, &mut 0)?;
+    match real.to_str() {
+        Some(text) if cfg!(windows) => Ok(without_verbatim_prefix(text).into()),
+        Some(_) => Ok(real),
+        None => bail!(Code::InvalidInput.because(format!("{} is not valid Unicode, which pi needs", show(&real)))),
+    }
+}
+
+fn follow(path: &Path, links: &mut usize) -> Result<PathBuf> {
+    if let Ok(real) = dunce::canonicalize(path) {
+        return Ok(real);
+    }
+    let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
+        return Ok(path.to_owned());
+    };
+    let parent = follow(parent, links)?;
+    if last == Component::ParentDir {
+        return Ok(folder_of(&parent).to_owned());
+    }
+    let path = parent.join(last);
+    let Ok(link) = path.read_link() else { return Ok(path) };
+    *links += 1;
+    if *links > MAX_LINKS {
+        bail!(Code::InvalidInput.because(format!("{} is a loop of symbolic links", show(&path))));
+    }
+    follow(&parent.join(link), links)
+}
+
+/// The folder that holds `path`. The root holds itself.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Whether the name is taken, if only by a dangling link.
+pub fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Whether two names lead to one existing file or directory.
+pub fn same_file(a: &Path, b: &Path) -> bool {
+    same_file::is_same_file(a, b).unwrap_or(false)
+}
+
+/// Whether two paths are one name in one folder, however that folder is reached.
+pub fn same_name(a: &Path, b: &Path) -> bool {
+    a == b || (a.file_name() == b.file_name() && same_file(folder_of(a), folder_of(b)))
+}
+
+/// Whether two paths mean one directory, which need not exist. Every command compares directories this way.
+pub(crate) fn same_dir(a: &Path, b: &Path) -> bool {
+    let alike = |a: &Path, b: &Path| is_spelled_alike(&a.to_string_lossy(), &b.to_string_lossy());
+    let resolved = |dir: &Path| real(&dir.clean()).ok().filter(|_| dir.is_absolute());
+    alike(a, b) || resolved(a).zip(resolved(b)).is_some_and(|(a, b)| alike(&a, &b))
+}
+
+/// The directories that must be made for `dir` to exist, outermost first.
+pub fn missing(dir: &Path) -> Vec<PathBuf> {
+    let mut missing: Vec<_> = dir.ancestors().take_while(|dir| !dir.exists()).map(Path::to_owned).collect();
+    missing.reverse();
+    missing
+}
+
+/// What a folder holds. One that cannot be read holds nothing, as it does for pi.
+pub fn entries(dir: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
+    dir.read_dir().into_iter().flatten().flatten()
+}
+
+/// [`entries`] for a caller that must not take an unreadable folder for an empty one. A missing one is empty.
+pub(crate) fn try_entries(dir: &Path) -> std::io::Result<Vec<PathBuf>> {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+    match fs_err::read_dir(dir) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(Vec::new()),
+        entries => entries?.map(|entry| Ok(entry?.path())).collect(),
+    }
+}
+
+// The rest works on text alone, because a header may have been written on another system.
+
+/// Whether `text` starts with a drive letter or names a network share.
+pub fn is_windows(text: &str) -> bool {
+    text.starts_with(r"\\") || matches!(text.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
+}
+
+/// What follows `file://`, as a path.
+pub fn from_url(url: &str, windows: bool) -> Result<String> {
+    let invalid = |cause: &str| Code::InvalidInput.because(format!("file://{} {cause}", show(url)));
+    let path = percent_decode_str(url).decode_utf8().map_err(|_| invalid("is not valid UTF-8"))?;
+    let path = path.strip_prefix("localhost/").map_or(path.to_string(), |rest| format!("/{rest}"));
+    match path.strip_prefix('/') {
+        Some(drive) if windows && is_windows(drive) => Ok(drive.replace('/', r"\")),
+        Some(_) => Ok(path),
+        None if windows => Ok(format!(r"\\{}", path.replace('/', r"\"))),
+        None => bail!(invalid("names another machine")),
+    }
+}
+
+/// `/c/x`, `/mnt/c/x` and `/cygdrive/c/x` as `C:\x`, which is how pi reads them, and `//server/x` as `\\server\x`.
+fn from_git_bash(text: &str) -> Option<String> {
+    if text.starts_with("//") {
+        return Some(text.replace('/', r"\"));
+    }
+    let rest = ["/mnt/", "/cygdrive/", "/"].iter().find_map(|start| text.strip_prefix(start))?;
+    let (drive, rest) = rest.split_once('/').unwrap_or((rest, ""));
+    let is_drive = matches!(drive.as_bytes(), [letter] if letter.is_ascii_alphabetic()) && !text.contains('\\');
+    is_drive.then(|| format!(r"{}:\{}", drive.to_uppercase(), rest.replace('/', r"\")))
+}
+
+/// `text` is absolute, and has backslashes only.
+fn with_verbatim_prefix(text: &str) -> String {
+    match text.strip_prefix(r"\\") {
+        Some(device) if device.starts_with(r"?\") || device.starts_with(r".\") => text.to_owned(),
+        Some(share) => format!(r"\\?\UNC\{share}"),
+        None => format!(r"\\?\{text}"),
+    }
+}
+
+/// `\\?\C:\x` as `C:\x`. pi's own directory never has the prefix, so a header with it would match nothing.
+pub fn without_verbatim_prefix(text: &str) -> String {
+    match text.strip_prefix(r"\\?\UNC\") {
+        Some(share) => format!(r"\\{share}"),
+        None => text.strip_prefix(r"\\?\").unwrap_or(text).to_owned(),
+    }
+}
+
+/// Whether two paths differ only in ways that their system ignores, such as a closing separator or a `.`.
+pub(crate) fn is_spelled_alike(a: &str, b: &str) -> bool {
+    a == b || below(a, b).is_some_and(|rest| rest.is_empty())
+}
+
+/// The components that lead from `base` down to `path`, if `path` is `base` or lies below it.
+pub fn below(base: &str, path: &str) -> Option<Vec<String>> {
+    let windows = is_windows(base);
+    if windows != is_windows(path) || (!windows && base.starts_with('/') != path.starts_with('/')) {
+        return None;
+    }
+    let components = |text: &str| -> Vec<String> {
+        let text = if windows { without_verbatim_prefix(text).replace('\\', "/") } else { text.to_owned() };
+        let mut parts: Vec<String> = Vec::new();
+        for part in text.split('/').filter(|part| !matches!(*part, "" | ".")) {
+            if part == ".." && parts.last().is_some_and(|last| last != "..") {
+                parts.pop();
+            } else {
+                parts.push(part.to_owned());
+            }
+        }
+        parts
+    };
+    let (base, mut path) = (components(base), components(path));
+    let rest = path.split_off(base.len().min(path.len()));
+    let same = |(a, b): (&String, &String)| a == b || (windows && a.to_lowercase() == b.to_lowercase());
+    let inside = path.len() == base.len() && base.iter().zip(&path).all(same);
+    (inside && !rest.iter().any(|part| part == "..")).then_some(rest)
+}
+
+/// The last component, whichever system wrote the path.
+pub fn last_component(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_of_git_bash() {
+        let cases = [
+            ("/c/Users/x", r"C:\Users\x"),
+            ("/D", r"D:\"),
+            ("/mnt/c/my dir/", r"C:\my dir\"),
+            ("/cygdrive/e/x", r"E:\x"),
+            ("//server/share/x", r"\\server\share\x"),
+        ];
+        for (typed, meant) in cases {
+            assert_eq!(from_git_bash(typed).as_deref(), Some(meant));
+        }
+        for other in ["/", "/home/u", "/mnt/data", "/1/x", "c/x", "C:/x", r"/c/a\b", "/é/x"] {
+            assert_eq!(from_git_bash(other), None, "{other}");
+        }
+    }
+
+    #[test]
+    fn the_verbatim_prefix_is_added_once() {
+        for (plain, verbatim) in [(r"C:\x", r"\\?\C:\x"), (r"\\server\share\x", r"\\?\UNC\server\share\x")] {
+            assert_eq!([plain, verbatim].map(with_verbatim_prefix), [verbatim; 2]);
+        }
+    }
+}
