@@ -211,6 +211,8 @@ var Helper = class {
   pending = /* @__PURE__ */ new Map();
   child;
   lastId = 0;
+  /** The variables that the helper knows, as JSON. */
+  knownEnvironment = "";
   watchdog;
   silentTicks = 0;
   /** This helper has answered all that it was asked. One that never did would only die again if it were restarted. */
@@ -257,9 +259,15 @@ var Helper = class {
       const id = ++this.lastId;
       this.pending.set(id, { resolve: resolve5, reject, isOptional });
       this.pendingChanged();
-      child.stdin.write(`${JSON.stringify({ id, op, ...args })}
+      child.stdin.write(`${JSON.stringify({ id, op, environment: this.takeChangedEnvironment(), ...args })}
 `);
     });
+  }
+  /** A move changes pi's variables, and so may any extension, at any time. */
+  takeChangedEnvironment() {
+    const known = this.knownEnvironment;
+    this.knownEnvironment = JSON.stringify(process.env);
+    return this.knownEnvironment === known ? void 0 : process.env;
   }
   spawn() {
     const child = spawn(findBinary(), ["serve"], { cwd: tmpdir(), detached: true, windowsHide: true });
@@ -281,6 +289,7 @@ var Helper = class {
     });
     this.child = child;
     this.hasWorked = false;
+    this.knownEnvironment = JSON.stringify(process.env);
     child.stdin.write(`${JSON.stringify(this.start)}
 `);
     this.owner.onStart();

@@ -36,6 +36,8 @@ export class Helper {
   private readonly pending = new Map<number, Pending>();
   private child: ChildProcessWithoutNullStreams | undefined;
   private lastId = 0;
+  /** The variables that the helper knows, as JSON. */
+  private knownEnvironment = "";
   private watchdog: NodeJS.Timeout | undefined;
   private silentTicks = 0;
   /** This helper has answered all that it was asked. One that never did would only die again if it were restarted. */
@@ -87,8 +89,15 @@ export class Helper {
       const id = ++this.lastId;
       this.pending.set(id, { resolve, reject, isOptional });
       this.pendingChanged();
-      child.stdin.write(`${JSON.stringify({ id, op, ...args })}\n`);
+      child.stdin.write(`${JSON.stringify({ id, op, environment: this.takeChangedEnvironment(), ...args })}\n`);
     });
+  }
+
+  /** A move changes pi's variables, and so may any extension, at any time. */
+  private takeChangedEnvironment(): NodeJS.ProcessEnv | undefined {
+    const known = this.knownEnvironment;
+    this.knownEnvironment = JSON.stringify(process.env);
+    return this.knownEnvironment === known ? undefined : process.env;
   }
 
   private spawn(): ChildProcessWithoutNullStreams {
@@ -113,6 +122,7 @@ export class Helper {
 
     this.child = child;
     this.hasWorked = false;
+    this.knownEnvironment = JSON.stringify(process.env);
     child.stdin.write(`${JSON.stringify(this.start)}\n`);
     this.owner.onStart();
     return child;

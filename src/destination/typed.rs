@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use crate::product::system::error::Code;
 use crate::product::system::paths::{self, absolute, expand_home};
 use crate::product::system::text::show;
+use crate::product::system::variables;
 
 /// The absolute path that `text` means. A directory that exists under the literal text wins.
 pub fn resolve(text: &str, cwd: &Path) -> Result<PathBuf> {
@@ -64,7 +65,7 @@ pub fn literal_dir(text: &str, cwd: &Path) -> Option<PathBuf> {
 /// Undoes `@`, `file://`, quotes and escapes, and fills in variables.
 pub fn decode(text: &str) -> Result<String> {
     let text = text.strip_prefix('@').unwrap_or(text);
-    let text = unquote(text, &|name| std::env::var(name).ok(), cfg!(windows))?;
+    let text = unquote(text, &variables::get, cfg!(windows))?;
     match text.strip_prefix("file://") {
         Some(url) => paths::from_url(url, cfg!(windows)),
         None => Ok(text),

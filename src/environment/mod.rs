@@ -7,5 +7,4 @@ mod virtualenv;
 
 pub(crate) use self::change::change;
 pub(crate) use self::keep::Keep;
-
-type Variables = std::collections::BTreeMap<String, String>;
+use crate::product::system::variables::Variables;

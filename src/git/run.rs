@@ -1,7 +1,6 @@
 //! Running git.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -25,7 +24,7 @@ pub(crate) fn git(dir: &Path, args: &[&str]) -> Result<String> {
 }
 
 pub(crate) fn run_within(dir: &Path, args: &[&str], deadline: Duration) -> Result<String> {
-    let mut git = Command::new("git");
+    let mut git = program::command("git");
     git.args(args).current_dir(dir).env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0");
     for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
         git.env_remove(variable);

@@ -8,6 +8,7 @@ use crate::product::session::Store;
 use crate::product::session::store::{AGENT_DIR_VAR, pi_settings, texts_in};
 use crate::product::system::paths::expand_home;
 use crate::product::system::text::quote;
+use crate::product::system::variables;
 
 /// pi reads these again for each session, against the process's directory. Paths given to
 /// `--extension`, `--skill` and the like it resolves once, at its start.
@@ -122,7 +123,7 @@ fn is_relative(value: &str) -> bool {
 }
 
 fn relative_variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
+    variables::get(name).filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
 }
 
 fn words_of(command: &str) -> impl Iterator<Item = &str> {

@@ -15,7 +15,7 @@ use super::wire::protocol_1;
 use crate::product::lease::inbox;
 use crate::product::lease::request::{Reply, RequestFile};
 use crate::product::system::error::{Code, Failure};
-use crate::product::system::waiting;
+use crate::product::system::{variables, waiting};
 
 /// How often work that found the store locked is tried again.
 const RETRY_EVERY: Duration = Duration::from_millis(100);
@@ -62,6 +62,9 @@ pub fn serve() -> Result<()> {
 fn respond(helper: &mut Helper, mut call: Value) {
     if helper.host.speaks_protocol_1 {
         protocol_1::translate_call(&mut call);
+    }
+    if let Ok(present) = serde::Deserialize::deserialize(&call["environment"]) {
+        variables::replace(present);
     }
     // The id is read apart from the rest, so that even a call we cannot read gets its answer.
     let id = &call["id"];

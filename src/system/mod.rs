@@ -15,4 +15,5 @@ pub(crate) mod presence;
 pub(crate) mod process;
 pub(crate) mod program;
 pub(crate) mod text;
+pub(crate) mod variables;
 pub(crate) mod waiting;

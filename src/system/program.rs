@@ -1,52 +1,123 @@
-//! Running an outside program, such as git or direnv, which may take for ever.
+//! Running an outside program, such as git or direnv, which may take for ever and print without end.
 
+use std::collections::VecDeque;
+use std::ffi::{OsStr, OsString};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
 use super::error::Code;
 use super::text::show;
+use super::variables;
 use super::waiting::Wait;
 
 const LOOK_EVERY: Duration = Duration::from_millis(25);
+/// Enough for git to list some 300,000 files.
+const MAX_STDOUT_MIB: usize = 32;
+const MAX_STDERR_BYTES: usize = 16 << 10;
+/// A program that prints faster than we read is made to wait.
+const CHUNKS_IN_FLIGHT: usize = 16;
 
-pub(crate) struct Finished {
+pub(crate) struct Finished<Stdout = String> {
     pub(crate) succeeded: bool,
-    pub(crate) stdout: String,
+    pub(crate) stdout: Stdout,
+    /// For people to read. Of a long text this is only the end, where programs say why they failed, after a `…`.
     pub(crate) stderr: String,
 }
 
-/// Fails if the program cannot be started, has not ended by `deadline`, or the user interrupts.
-/// In the last two cases it is ended, together with the processes that it started.
+enum Chunk {
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+}
+
+/// Use this in place of `Command::new`, which would pass on the variables that pi had when the helper started.
+pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
+    let program = program.as_ref();
+    // An `.envrc` may have replaced `PATH` with one that lacks the program.
+    let paths = variables::get("PATH").map(OsString::from).into_iter().chain(std::env::var_os("PATH"));
+    let mut command = Command::new(find(program, paths).unwrap_or_else(|| program.into()));
+    variables::give_to(&mut command);
+    command
+}
+
+/// The first program of this name in `paths`, which are values of `PATH`.
+pub(crate) fn find(name: impl AsRef<OsStr>, paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<PathBuf> {
+    let mut name = name.as_ref().to_owned();
+    name.push(std::env::consts::EXE_SUFFIX);
+    paths.into_iter().find_map(|path| {
+        // A relative entry would find a program in a directory that nobody has trusted.
+        let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
+        folders.map(|folder| folder.join(&name)).find(|file| is_program(file))
+    })
+}
+
+fn is_program(file: &Path) -> bool {
+    #[cfg(unix)]
+    return file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok();
+    #[cfg(not(unix))]
+    return file.is_file();
+}
+
+/// Fails if the program cannot be started, has not ended by `deadline`, prints more than [`MAX_STDOUT_MIB`], or the user
+/// interrupts. If it is still running then, it is ended, together with the processes that it started.
 pub(crate) fn run(command: &mut Command, deadline: Duration) -> Result<Finished> {
-    let name = show(Path::new(command.get_program()).file_stem().unwrap_or_default());
+    let (name, mut stdout) = (name_of(command), Vec::new());
+    let Finished { succeeded, stderr, .. } = stream(command, deadline, |chunk| {
+        if stdout.len() + chunk.len() > MAX_STDOUT_MIB << 20 {
+            bail!(Code::Io.because(format!("{name} printed more than {MAX_STDOUT_MIB} MiB")));
+        }
+        stdout.extend_from_slice(chunk);
+        Ok(())
+    })?;
+    Ok(Finished { succeeded, stdout: String::from_utf8_lossy(&stdout).into_owned(), stderr })
+}
+
+/// Like [`run`], for output that has no limit or is not text. `take` gets it in pieces that may end anywhere, and
+/// ends the program by failing.
+pub(crate) fn stream(
+    command: &mut Command,
+    deadline: Duration,
+    take: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<Finished<()>> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     // CREATE_NO_WINDOW: the helper has no console, so each child would open one.
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0000);
     let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let result = collect(&mut child, &name, deadline);
-    if result.is_err() {
-        end(&mut child);
-    }
-    result
+    collect(&mut child, &name_of(command), deadline, take).inspect_err(|_| end(&mut child))
 }
 
-fn collect(child: &mut Child, name: &str, deadline: Duration) -> Result<Finished> {
-    let (sender, chunks) = mpsc::channel();
-    forward(child.stdout.take(), 0, sender.clone())?;
-    forward(child.stderr.take(), 1, sender)?;
-    let mut outputs = [Vec::new(), Vec::new()];
+fn name_of(command: &Command) -> String {
+    show(Path::new(command.get_program()).file_stem().unwrap_or_default())
+}
+
+fn collect(
+    child: &mut Child,
+    name: &str,
+    deadline: Duration,
+    mut take: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<Finished<()>> {
+    let (sender, chunks) = mpsc::sync_channel(CHUNKS_IN_FLIGHT);
+    forward(child.stdout.take(), Chunk::Stdout, sender.clone())?;
+    forward(child.stderr.take(), Chunk::Stderr, sender)?;
+    let (mut stderr, mut cut_mark) = (VecDeque::new(), "");
     let mut wait = Wait::start();
     let mut exited = None;
     let status = loop {
         match chunks.recv_timeout(LOOK_EVERY) {
-            Ok((stream, chunk)) => outputs[stream].extend(chunk),
+            Ok(Chunk::Stdout(bytes)) => take(&bytes)?,
+            Ok(Chunk::Stderr(bytes)) => {
+                stderr.extend(bytes);
+                if stderr.len() > MAX_STDERR_BYTES {
+                    stderr.drain(..stderr.len() - MAX_STDERR_BYTES);
+                    cut_mark = "…";
+                }
+            }
             Err(RecvTimeoutError::Disconnected) => match child.try_wait()? {
                 Some(status) => break status,
                 None => wait.pause(|| name.to_owned())?,
@@ -62,16 +133,16 @@ fn collect(child: &mut Child, name: &str, deadline: Duration) -> Result<Finished
             bail!(Code::Io.because(format!("{name} did not finish within {} seconds", deadline.as_secs())));
         }
     };
-    let [stdout, stderr] = outputs.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ok(Finished { succeeded: status.success(), stdout, stderr })
+    let stderr = format!("{cut_mark}{}", String::from_utf8_lossy(stderr.make_contiguous()));
+    Ok(Finished { succeeded: status.success(), stdout: (), stderr })
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, stream: usize, to: Sender<(usize, Vec<u8>)>) -> Result<()> {
+fn forward(pipe: Option<impl Read + Send + 'static>, chunk: fn(Vec<u8>) -> Chunk, to: SyncSender<Chunk>) -> Result<()> {
     let Some(mut pipe) = pipe else { return Ok(()) };
     std::thread::Builder::new().spawn(move || {
         let mut buffer = [0; 1 << 14];
         while let Ok(length @ 1..) = pipe.read(&mut buffer) {
-            if to.send((stream, buffer[..length].to_vec())).is_err() {
+            if to.send(chunk(buffer[..length].to_vec())).is_err() {
                 break;
             }
         }
@@ -94,4 +165,42 @@ fn end(child: &mut Child) {
     }
     let _ = child.kill();
     let _ = child.wait();
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    const DEADLINE: Duration = Duration::from_secs(60);
+
+    fn shell(script: &str) -> Command {
+        let mut shell = command("sh");
+        shell.args(["-c", script]);
+        shell
+    }
+
+    #[test]
+    fn output_past_the_limit_is_an_error_and_ends_the_program() {
+        let error = run(&mut shell("yes"), DEADLINE).err().unwrap();
+        assert_eq!(error.to_string(), "sh printed more than 32 MiB");
+    }
+
+    #[test]
+    fn streamed_output_has_no_limit() {
+        let mut length = 0;
+        let count = |chunk: &[u8]| {
+            length += chunk.len();
+            Ok(())
+        };
+        assert!(stream(&mut shell("head -c 40000000 /dev/zero"), DEADLINE, count).unwrap().succeeded);
+        assert_eq!(length, 40_000_000);
+    }
+
+    #[test]
+    fn of_a_long_complaint_the_end_is_kept() {
+        let finished = run(&mut shell("{ yes | head -c 1000000; echo why; } >&2; echo result"), DEADLINE).unwrap();
+        assert_eq!(finished.stdout, "result\n");
+        assert!(finished.stderr.starts_with('…') && finished.stderr.ends_with("y\nwhy\n"));
+        assert_eq!(finished.stderr.len(), "…".len() + MAX_STDERR_BYTES);
+    }
 }

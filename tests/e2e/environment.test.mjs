@@ -4,18 +4,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { allow, shellIn } from "./support/direnv.mjs";
 import { modelsJson } from "./support/model.mjs";
 import { until } from "./support/wait.mjs";
 import { coreScenario, piPackage, REPO, scenario } from "./support/world.mjs";
-
-async function allow(world, dir, envrc) {
-  assert.equal((await world.run("direnv", ["allow", world.write(join(dir, ".envrc"), envrc)])).code, 0);
-}
-
-/** The variables that a shell with direnv's hook has in `dir`. */
-async function shellIn(world, dir) {
-  return JSON.parse((await world.run("direnv", ["export", "json"], { cwd: dir })).stdout);
-}
 
 function withKey(world, apiKey) {
   const models = modelsJson(world.model.url);

@@ -1,7 +1,6 @@
 //! Sessions that were left behind, inside pi: the notice at its start, and `/cwd --adopt`.
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -78,7 +77,7 @@ pub(crate) fn questions(host: &Host, here: &Seat) -> Result<Decision> {
 /// Runs `pi-cwd adopt` as a process of its own, because that may have to wait for the store's lock or for another pi.
 pub(crate) fn run(host: &Host, call: &AdoptCall) -> Result<Vec<Notice>> {
     let dir = directory(host.seats.get(call.seat)?)?;
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = program::command(std::env::current_exe()?);
     command
         .current_dir(&dir)
         .env_remove("PI_SESSION_ID")

@@ -1,4 +1,6 @@
 //! The calls that the extension makes.
+//!
+//! Beside its arguments, any call has `environment`, with all of pi's variables, if they have changed since the last call.
 
 use std::path::PathBuf;
 

@@ -1,0 +1,36 @@
+//! The environment variables that we go by. For a command, they are its own. For the helper, they are pi's present
+//! ones, which change with each move. A process with threads cannot safely change its own, so they are held here.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+use std::sync::{Arc, PoisonError, RwLock};
+
+pub(crate) type Variables = BTreeMap<String, String>;
+
+/// `None` as long as the process's own are right.
+static PRESENT: RwLock<Option<Arc<Variables>>> = RwLock::new(None);
+
+pub(crate) fn replace(variables: Variables) {
+    *PRESENT.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(variables));
+}
+
+pub(crate) fn get(name: &str) -> Option<String> {
+    match replaced() {
+        Some(variables) => variables.iter().find(|(own, _)| is_same_name(own, name)).map(|(_, value)| value.clone()),
+        None => std::env::var(name).ok(),
+    }
+}
+
+pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
+    if cfg!(windows) { one.eq_ignore_ascii_case(other) } else { one == other }
+}
+
+pub(super) fn give_to(command: &mut Command) {
+    if let Some(variables) = replaced() {
+        command.env_clear().envs(&*variables);
+    }
+}
+
+fn replaced() -> Option<Arc<Variables>> {
+    PRESENT.read().unwrap_or_else(PoisonError::into_inner).clone()
+}
