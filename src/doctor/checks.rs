@@ -14,14 +14,15 @@ use crate::product::session::{Session, Store, compare};
 use crate::product::system::paths;
 use crate::product::system::presence;
 use crate::product::system::text::{count, quote, show};
-use crate::product::transaction::journal;
+use crate::product::transaction::left_behind::LeftSidecars;
 use crate::product::transaction::plan::{Move, Plan, in_folder};
+use crate::product::transaction::{journal, sidecars};
 
 type Examination = fn(&Survey) -> Result<Vec<Problem>>;
 
 /// In this order, because each repair can change what the later checks find.
-pub(super) const CHECKS: [Examination; 6] =
-    [unfinished, fragments::check, duplicates, misfiled, moved_parents, gone_directories];
+pub(super) const CHECKS: [Examination; 7] =
+    [unfinished, fragments::check, duplicates, misfiled, left_sidecars, moved_parents, gone_directories];
 
 pub fn examine(store: &Store) -> Result<Vec<Problem>> {
     let survey = Survey::take(store)?;
@@ -126,6 +127,25 @@ fn misfiled(survey: &Survey) -> Result<Vec<Problem>> {
         });
     }
     Ok(problems)
+}
+
+fn left_sidecars(survey: &Survey) -> Result<Vec<Problem>> {
+    let problem = |left: LeftSidecars| {
+        let sidecar = left.sidecars().next().filter(|_| left.to.exists())?;
+        let message = format!("{} stayed behind when its session moved to {}", show(&sidecar), show(&left.to));
+        let obstacle = left.sidecars().find_map(|own| sidecars::obstacle(&survey.open, &own, &left.from, &left.id));
+        Some(match obstacle {
+            Some(obstacle) => {
+                let message = format!("{message}; a session in it is {obstacle}, so quit that first");
+                Problem::new(ProblemKind::Misfiled, &sidecar, message, FIX.into())
+            }
+            None => Problem {
+                repair: Some(Repair::BringSidecars(left)),
+                ..Problem::new(ProblemKind::Misfiled, &sidecar, message, FIX.into())
+            },
+        })
+    };
+    Ok(LeftSidecars::all(survey.store).filter_map(problem).collect())
 }
 
 /// A parent that was deleted is no problem: there is nothing to fix.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::product::system::own_command::spell_out;
+use crate::product::transaction::left_behind::LeftSidecars;
 use crate::product::transaction::plan::{Move, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -45,6 +46,7 @@ pub(super) enum Repair {
         then_to: Option<PathBuf>,
     },
     Rewrite(Plan),
+    BringSidecars(LeftSidecars),
 }
 
 impl Problem {
@@ -73,7 +75,7 @@ impl Repair {
         match self {
             Self::Merge { mv, .. } => Some(mv),
             Self::Rewrite(plan) => Some(plan.mv()),
-            Self::Recover | Self::Rejoin { .. } => None,
+            Self::Recover | Self::Rejoin { .. } | Self::BringSidecars(_) => None,
         }
     }
 }

@@ -11,8 +11,8 @@ use super::survey::Survey;
 use crate::product::destination::Target;
 use crate::product::lease::stale;
 use crate::product::moves::forks::Forks;
-use crate::product::moves::recover;
 use crate::product::moves::runner::{self, BatchLimit};
+use crate::product::moves::{recover, sidecars};
 use crate::product::session::{Session, Store};
 use crate::product::system::interrupt;
 use crate::product::system::notice::Notice;
@@ -78,6 +78,13 @@ fn repair(
             Some(Repair::Rejoin { survivor }) => pieces.push((problem.path.as_path(), survivor)),
             Some(Repair::Merge { mv, .. }) => merges.push(mv),
             Some(Repair::Rewrite(plan)) => rewrites.push(plan),
+            Some(Repair::BringSidecars(left)) => match sidecars::bring_along(lock, &left, forks) {
+                Ok(outcome) => {
+                    done.extend(left.sidecars().next().is_none().then(|| problem.path.clone()));
+                    warnings.extend(outcome.warnings);
+                }
+                Err(error) => warnings.push(Notice::of_error(&error)),
+            },
             None => {}
         }
     }

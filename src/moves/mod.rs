@@ -10,4 +10,6 @@ pub(crate) mod rename;
 pub(crate) mod report;
 pub(crate) mod runner;
 pub(crate) mod several;
+mod shorter;
+pub(crate) mod sidecars;
 pub(crate) mod undo;

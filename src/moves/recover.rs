@@ -16,7 +16,7 @@ use crate::product::transaction::journal::{self, OwnedRecord, Record, RecordKind
 use crate::product::transaction::lock::StoreLock;
 use crate::product::transaction::plan::Move;
 use crate::product::transaction::step::{Stage, Step};
-use crate::product::transaction::{Settled, Transaction, Way};
+use crate::product::transaction::{Settled, Transaction, Way, sidecars};
 
 #[derive(Debug, Default)]
 pub(crate) struct Recovery {
@@ -100,11 +100,23 @@ pub(crate) fn ensure_no_other_move(store: &Store, file: &Path, id: &str) -> Resu
     Ok(())
 }
 
-/// The shell command that is moving the session just now.
+/// The process that is moving the session just now: a shell command, or any that moves the sidecar which holds it.
 pub(crate) fn moving_process(store: &Store, file: &Path, id: &str) -> Option<u32> {
-    let names = obstacles(store).filter(|(_, record)| is_about(record, file, id)).map(|(name, _)| name);
-    let mut owned = names.filter(|name| open::is_locked(&journal::record_path(store, name)));
+    let is_moving = |name: &String| {
+        journal::peek(store, name).is_some_and(|record| {
+            (record.kind != RecordKind::Live && is_about(&record, file, id)) || moves_sidecar_with(&record, file)
+        })
+    };
+    let mut owned = journal::names(store)
+        .into_iter()
+        .filter(is_moving)
+        .filter(|name| open::is_locked(&journal::record_path(store, name)));
     owned.find_map(|name| journal::parts_of(&name).map(|(_, pid)| pid).filter(|&pid| pid != std::process::id()))
+}
+
+fn moves_sidecar_with(record: &Record, file: &Path) -> bool {
+    let leaving = record.moves.iter().filter(|mv| !mv.in_place());
+    leaving.flat_map(|mv| sidecars::beside(&mv.source, &mv.id)).any(|sidecar| sidecars::holds(&sidecar, file))
 }
 
 fn is_about(record: &Record, file: &Path, id: &str) -> bool {

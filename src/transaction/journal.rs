@@ -82,6 +82,7 @@ pub struct OwnedRecord {
     pub name: String,
     pub record: Record,
     file: File,
+    pub(super) store: Store,
 }
 
 impl OwnedRecord {
@@ -103,7 +104,7 @@ impl OwnedRecord {
             };
             let filled = fill();
             if matches!(filled, Ok(true)) {
-                return Ok(Self { name, record, file });
+                return Ok(Self { name, record, file, store: store.clone() });
             }
             if filled.is_ok() {
                 // On Windows, a record that another process has removed keeps its name until it is closed.
@@ -131,7 +132,7 @@ impl OwnedRecord {
             erase::scratch(&path)?;
             return Ok(None);
         };
-        Ok(Some(Self { name: name.to_owned(), record, file }))
+        Ok(Some(Self { name: name.to_owned(), record, file, store: store.clone() }))
     }
 
     pub fn path(&self) -> &Path {

@@ -10,13 +10,14 @@ mod deferred_close;
 pub(crate) mod disk;
 pub(crate) mod erase;
 pub(crate) mod journal;
+pub(crate) mod left_behind;
 pub(crate) mod live;
 pub(crate) mod lock;
 mod outcome;
 pub(crate) mod plan;
 mod replace;
 mod sequence;
-mod sidecars;
+pub(crate) mod sidecars;
 pub(crate) mod step;
 mod tail;
 

@@ -1,5 +1,6 @@
 //! How a transaction ended.
 
+use super::left_behind::LeftSidecars;
 use super::plan::Move;
 use crate::product::system::error::{self, Code, Failure, SharedError};
 use crate::product::system::notice::Notice;
@@ -12,6 +13,7 @@ pub(crate) struct Outcome {
     pub(crate) warnings: Vec<Notice>,
     /// The record is still in the journal, for a later command to finish.
     pub(crate) unfinished: bool,
+    pub(super) left_behind: Vec<LeftSidecars>,
 }
 
 impl Outcome {

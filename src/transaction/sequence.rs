@@ -15,12 +15,12 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::disk::Syncs;
-use super::erase;
 use super::journal::{OwnedRecord, Record, RecordKind, Run};
 use super::lock::StoreLock;
 use super::outcome::Outcome;
 use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
+use super::{erase, left_behind};
 use crate::product::session::Store;
 use crate::product::session::open::{Held, OpenSessions};
 use crate::product::system::error::{Code, Failure, SharedError};
@@ -133,24 +133,33 @@ impl Transaction {
 
     pub(crate) fn link_old_names(&mut self, entries: &[String]) -> Result<()> {
         self.copy_new_entries(entries)?;
-        self.steps.iter_mut().try_for_each(Step::link)
+        self.steps.iter_mut().try_for_each(|step| step.link(&self.journal.store))
     }
 
     pub(crate) fn finish_or_roll_back(mut self, way: impl Fn(&Step) -> Way) -> Settled {
         let mut outcome = Outcome::default();
         for step in &mut self.steps {
             let result = interrupt::ignored(|| match way(step) {
-                Way::Forward => step.finish(&mut outcome),
-                Way::Back => step.roll_back(&mut outcome),
+                Way::Forward => step.finish(&self.journal.store, &mut outcome),
+                Way::Back => step.roll_back(&self.journal.store, &mut outcome),
             });
             if let Err(error) = result {
                 outcome.note_trouble(&error);
             }
         }
+        let (moved, left): (Vec<_>, _) = (self.moved().collect(), std::mem::take(&mut outcome.left_behind));
+        if let Err(error) = left_behind::update(&self.journal.store, self.command(), &moved, left) {
+            let consequence = "`pi-cwd doctor` will not know of the folders that stay";
+            outcome.note_side_trouble(&error, consequence, "move them beside their sessions yourself");
+        }
         if let Err(error) = self.remove_unused_dirs() {
             outcome.note_trouble(&error);
         }
         Settled { transaction: self, outcome }
+    }
+
+    fn moved(&self) -> impl Iterator<Item = &Move> {
+        self.steps.iter().filter(|step| step.stage == Stage::Moved).map(|step| &step.mv)
     }
 
     /// Removes the directories that were made for moves which did not happen.
@@ -241,7 +250,7 @@ pub(crate) struct Settled {
 
 impl Settled {
     pub(crate) fn moved(&self) -> impl Iterator<Item = &Move> {
-        self.transaction.steps.iter().filter(|step| step.stage == Stage::Moved).map(|step| &step.mv)
+        self.transaction.moved()
     }
 
     /// The shell command that this belongs to.

@@ -7,17 +7,71 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::{disk, erase};
-use crate::product::session::nested::{self, ARTIFACTS};
+use crate::product::session::Store;
+use crate::product::session::nested::{self, ARTIFACTS, Nested};
+use crate::product::session::open::OpenSessions;
+use crate::product::system::notice::Notice;
 use crate::product::system::paths::{self, folder_of};
+use crate::product::system::text::show;
 use crate::product::system::{busy, durable, owner};
 
-/// Moves `<file stem>/` and `artifacts/<id>/` from beside `from` to beside `to`, overwriting
-/// nothing. Returns what stayed because its name was taken. Safe to interrupt and repeat.
-pub fn merge(from: &Path, to: &Path, id: &str, temp: &Path) -> Result<Vec<PathBuf>> {
+/// What did not follow a session.
+pub(super) enum Stayed {
+    NameTaken(PathBuf),
+    /// A whole sidecar. A session in it is `obstacle`.
+    InUse {
+        sidecar: PathBuf,
+        obstacle: String,
+    },
+}
+
+impl Stayed {
+    pub(super) fn warning(&self) -> Notice {
+        match self {
+            Self::NameTaken(path) => {
+                Notice::warning(format!("{} stays: its name is taken at the new place", show(path)))
+            }
+            Self::InUse { sidecar, obstacle } => {
+                Notice::warning(format!("{} stays: a session in it is {obstacle}", show(sidecar)))
+                    .hint("once that pi has quit, `pi-cwd doctor --fix` brings the folder along")
+            }
+        }
+    }
+}
+
+/// The sidecars that the session in `file` has.
+pub(crate) fn beside(file: &Path, id: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let folder = folder_of(file).to_owned();
+    nested::sidecars(file, id).map(move |sidecar| folder.join(sidecar)).filter(|sidecar| sidecar.is_dir())
+}
+
+/// What keeps `sidecar`, of the session in `owner`, where it is, in words that follow "a session in it is".
+pub(crate) fn obstacle(open: &OpenSessions, sidecar: &Path, owner: &Path, id: &str) -> Option<String> {
+    // A session in which nothing was said yet has a lease, but no file.
+    let by_path = open.iter().find(|held| held.session.file.as_ref().is_some_and(|file| holds(sidecar, file)));
+    by_path.map(|held| held.describe()).or_else(|| {
+        let mut inside = Nested::of(owner, id).into_iter().filter(|nested| nested.session.path.starts_with(sidecar));
+        inside.find_map(|nested| open.obstacle(&nested.session.path, &nested.session.header.id, None))
+    })
+}
+
+/// Whether the name `file` lies in `sidecar`, however the two are reached.
+pub(crate) fn holds(sidecar: &Path, file: &Path) -> bool {
+    let real = paths::real(sidecar).ok().zip(paths::real(folder_of(file)).ok());
+    file.starts_with(sidecar) || real.is_some_and(|(sidecar, folder)| folder.starts_with(sidecar))
+}
+
+/// Moves `<file stem>/` and `artifacts/<id>/` from beside `from` to beside `to`. It overwrites nothing, and
+/// takes nothing from under a pi. Safe to interrupt and repeat.
+pub(super) fn merge(store: &Store, from: &Path, to: &Path, id: &str, temp: &Path) -> Result<Vec<Stayed>> {
     let mut stayed = Vec::new();
     for sidecar in nested::sidecars(from, id) {
         let (old, new) = (folder_of(from).join(&sidecar), folder_of(to).join(&sidecar));
         if old.is_dir() && !paths::same_file(&old, &new) {
+            if let Some(obstacle) = obstacle(&OpenSessions::read(store)?, &old, from, id) {
+                stayed.push(Stayed::InUse { sidecar: old, obstacle });
+                continue;
+            }
             disk::create_dirs(folder_of(&new))?;
             merge_entry(&old, &new, temp, &mut stayed)?;
             disk::sync_folder(folder_of(&new))?;
@@ -29,7 +83,7 @@ pub fn merge(from: &Path, to: &Path, id: &str, temp: &Path) -> Result<Vec<PathBu
     Ok(stayed)
 }
 
-fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<PathBuf>) -> Result<()> {
+pub(super) fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<Stayed>) -> Result<()> {
     let metadata = fs_err::symlink_metadata(old)?;
     if !paths::is_taken(new) {
         match busy::retry(|| fs_err::rename(old, new)) {
@@ -44,7 +98,7 @@ fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<PathBuf>) -
         disk::sync_folder(new)?;
         erase::empty_dirs([old.to_owned()].iter())?;
     } else if !paths::is_taken(new) || !erase::identical(old, new)? {
-        stayed.push(old.to_owned());
+        stayed.push(Stayed::NameTaken(old.to_owned()));
     }
     Ok(())
 }

@@ -8,15 +8,16 @@ use fs_err::File;
 use indicatif::ProgressBar;
 
 use super::disk::{self, Syncs};
+use super::erase;
+use super::left_behind::LeftSidecars;
 use super::outcome::Outcome;
 use super::plan::{Body, Move};
 use super::replace::Names;
+use super::sidecars::{self, Stayed};
 use super::tail::{self, Tail};
-use super::{erase, sidecars};
 use crate::product::session::header::BOM;
-use crate::product::session::{Header, Session, summary};
+use crate::product::session::{Header, Session, Store, summary};
 use crate::product::system::error::SharedError;
-use crate::product::system::notice::Notice;
 use crate::product::system::paths::{self, folder_of};
 use crate::product::system::text::show;
 
@@ -154,7 +155,7 @@ impl Step {
 
     /// Makes the old name lead to the new file, so that whoever still writes to it writes there.
     /// Where no link can be made, the old file stays and [`Self::retire`] carries over the rest.
-    pub(super) fn link(&mut self) -> Result<()> {
+    pub(super) fn link(&mut self, store: &Store) -> Result<()> {
         if let Stage::Copied { carried } | Stage::Ahead { carried } = self.stage {
             let link = self.temp_beside(&self.mv.source);
             if std::fs::hard_link(&self.mv.dest, &link).or_else(|_| disk::symlink(&self.mv.dest, &link)).is_ok() {
@@ -163,7 +164,7 @@ impl Step {
         }
         if self.stage == Stage::Moved {
             // Finishing the move tries this again, and reports any trouble.
-            let _ = self.move_sidecars(&self.mv.source, &self.mv.dest);
+            let _ = self.move_sidecars(store, &self.mv.source, &self.mv.dest);
         }
         Ok(())
     }
@@ -198,15 +199,15 @@ impl Step {
         Ok(())
     }
 
-    pub(super) fn finish(&mut self, outcome: &mut Outcome) -> Result<()> {
+    pub(super) fn finish(&mut self, store: &Store, outcome: &mut Outcome) -> Result<()> {
         self.release_old_file()?;
         self.retire()?;
-        self.bring_sidecars(&self.mv.source, &self.mv.dest, outcome);
+        self.bring_sidecars(store, &self.mv.source, &self.mv.dest, outcome);
         Ok(())
     }
 
     /// Rolls the move back, and keeps whatever was appended meanwhile.
-    pub(super) fn roll_back(&mut self, outcome: &mut Outcome) -> Result<()> {
+    pub(super) fn roll_back(&mut self, store: &Store, outcome: &mut Outcome) -> Result<()> {
         self.release_old_file()?;
         self.remove_temps()?;
         match self.stage {
@@ -217,11 +218,11 @@ impl Step {
             // Its old file was deleted under pi, so this is the only one.
             Stage::Moved if self.mv.unwritten && summary::has_conversation(&self.mv.dest)? => return Ok(()),
             Stage::Moved if self.mv.unwritten => {
-                self.bring_sidecars(&self.mv.dest, &self.mv.source, outcome);
+                self.bring_sidecars(store, &self.mv.dest, &self.mv.source, outcome);
                 erase::draft(&self.mv.dest)?;
             }
             Stage::Moved => {
-                self.bring_sidecars(&self.mv.dest, &self.mv.source, outcome);
+                self.bring_sidecars(store, &self.mv.dest, &self.mv.source, outcome);
                 self.restore_header()?;
                 if !self.mv.in_place() {
                     erase::covered(&self.mv.dest, &self.mv.source)?;
@@ -277,13 +278,13 @@ impl Step {
     }
 
     /// What cannot come along stays where it is, with a warning.
-    fn bring_sidecars(&self, from: &Path, to: &Path, outcome: &mut Outcome) {
-        match self.move_sidecars(from, to) {
+    fn bring_sidecars(&self, store: &Store, from: &Path, to: &Path, outcome: &mut Outcome) {
+        match self.move_sidecars(store, from, to) {
             Ok(stayed) => {
-                let warning = |path: &PathBuf| {
-                    Notice::warning(format!("{} stays: its name is taken at the new place", show(path)))
-                };
-                outcome.warnings.extend(stayed.iter().map(warning));
+                if stayed.iter().any(|stayed| matches!(stayed, Stayed::InUse { .. })) {
+                    outcome.left_behind.push(LeftSidecars::new(&self.mv.id, from, to));
+                }
+                outcome.warnings.extend(stayed.iter().map(Stayed::warning));
             }
             Err(error) => {
                 let _ = self.remove_temps();
@@ -295,7 +296,11 @@ impl Step {
         }
     }
 
-    fn move_sidecars(&self, from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
-        if self.mv.in_place() { Ok(Vec::new()) } else { sidecars::merge(from, to, &self.mv.id, &self.temp_beside(to)) }
+    fn move_sidecars(&self, store: &Store, from: &Path, to: &Path) -> Result<Vec<Stayed>> {
+        if self.mv.in_place() {
+            Ok(Vec::new())
+        } else {
+            sidecars::merge(store, from, to, &self.mv.id, &self.temp_beside(to))
+        }
     }
 }

@@ -19,6 +19,7 @@ mod ls;
 mod machine;
 mod manual;
 mod mv;
+mod open_subagents;
 mod project;
 mod random;
 mod renamed;

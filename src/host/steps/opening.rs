@@ -74,10 +74,13 @@ fn ensure_not_moved(store: &Store, file: &Path) -> Result<()> {
 }
 
 /// The one session in the store whose file has the same name as `file`, with its id in that name.
+/// A subagent's name is its path in the folder, which starts with the name of its parent.
 fn same_name_elsewhere(store: &Store, file: &Path) -> Option<Session> {
-    let name = file.file_name()?;
+    let folder = file.ancestors().skip(1).find(|dir| store.is_default_folder(dir)).or(file.parent())?;
+    let name = file.strip_prefix(folder).ok()?;
+    let is_unique = |twin: &Session| name.components().count() > 1 || name.to_string_lossy().contains(&twin.header.id);
     let twins = store.folders([]).into_iter().filter_map(|folder| Session::read(&folder.join(name)).ok());
-    let mut twins: Vec<_> = twins.filter(|twin| name.to_string_lossy().contains(&twin.header.id)).collect();
+    let mut twins: Vec<_> = twins.filter(is_unique).collect();
     twins.pop().filter(|_| twins.is_empty())
 }
 

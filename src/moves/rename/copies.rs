@@ -11,12 +11,13 @@ use crate::product::moves::mover::Mover;
 use crate::product::moves::recover;
 use crate::product::moves::report::Status;
 use crate::product::moves::runner::{self, BatchLimit};
-use crate::product::moves::undo::backups::{Backup, Shorter};
+use crate::product::moves::shorter::Shorter;
+use crate::product::moves::sidecars;
+use crate::product::moves::undo::backups::Backup;
 use crate::product::moves::undo::history::{self, NoteKind};
 use crate::product::session::header::{CWD, with_field};
-use crate::product::session::nested::Nested;
 use crate::product::session::open::OpenSessions;
-use crate::product::session::{Session, Store, compare};
+use crate::product::session::{Session, Store};
 use crate::product::system::error::{Failure, SharedError};
 use crate::product::system::notice::Notice;
 use crate::product::system::{interrupt, owner, paths};
@@ -41,7 +42,7 @@ impl Copies {
         }
         let there = Session::read(&dest).ok()?;
         there.cwd().filter(|cwd| paths::same_dir(cwd, &target.dir))?;
-        let shorter = shorter_of(session, &there).ok()??;
+        let shorter = Shorter::of(session, &there).ok()??;
         let header = with_field(&session.header.line, CWD, &target.dir.to_string_lossy());
         let mv = Move { dest, ..Plan::rewrite(session, session.path.clone(), header).ok()?.mv };
         Some(Self { mv, size: session.size, target: target.clone(), shorter })
@@ -50,30 +51,13 @@ impl Copies {
     /// Deletes the shorter files that are in the way. Returns the move that remains, unless it is a merge.
     fn make_room(&self, store: &Store) -> Result<Option<Plan>> {
         let Move { source, dest, id, .. } = &self.mv;
-        for nested in Nested::of(source, id) {
-            let (ours, Some(theirs)) = (&nested.session, Session::read_if_any(&nested.path_beside(dest))?) else {
-                continue;
-            };
-            match shorter_of(ours, &theirs)? {
-                Some(Shorter::Source) => erase::covered(&ours.path, &theirs.path)?,
-                Some(Shorter::Dest) => erase::covered(&theirs.path, &ours.path)?,
-                None => {}
-            }
-        }
+        sidecars::drop_shorter_copies(store, source, dest, id)?;
         if self.shorter == Shorter::Source {
             return Ok(None);
         }
         erase::covered(dest, source)?;
         Plan::to_target(store, &Session::read(source)?, &self.target, &[]).map(Some)
     }
-}
-
-/// `None` if each holds something that the other lacks.
-fn shorter_of(source: &Session, dest: &Session) -> Result<Option<Shorter>> {
-    if compare::covers(dest, source)? {
-        return Ok(Some(Shorter::Source));
-    }
-    Ok(compare::covers(source, dest)?.then_some(Shorter::Dest))
 }
 
 /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.

@@ -134,6 +134,11 @@ fn move_nested(mover: &mut Mover, sessions: Vec<(Nested, &Path)>) -> Result<()> 
     let failed: HashSet<_> = mover.report.failed.iter().map(|failed| failed.path.clone()).collect();
     for (nested, dir) in sessions.into_iter().filter(|(nested, _)| !failed.contains(&nested.owner)) {
         let stayed = Some(nested.session.path.clone()).filter(|path| path.exists());
+        let has_owner_left = moved.get(&nested.owner).is_some_and(|now| *now != nested.owner);
+        if stayed.is_some() && has_owner_left && mover.open.has(&nested.session.path, &nested.session.header.id) {
+            // It gets its new directory when its sidecar is brought along.
+            continue;
+        }
         let path = stayed.unwrap_or_else(|| nested.path_beside(moved.get(&nested.owner).unwrap_or(&nested.owner)));
         let plan = || -> Result<Option<Plan>> {
             let session = Session::read(&path)?;

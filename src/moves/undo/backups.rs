@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{self, NoteKind};
 use crate::product::moves::mover::Mover;
+use crate::product::moves::shorter::Shorter;
 use crate::product::session::{Store, nested};
 use crate::product::system::error::Code;
 use crate::product::system::notice::Notice;
@@ -16,15 +17,6 @@ use crate::product::system::text::count;
 use crate::product::transaction::backup;
 use crate::product::transaction::journal::{self, Run};
 use crate::product::transaction::plan::Move;
-
-/// Which of the two files is the shorter one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Shorter {
-    /// The one that was to move. So is one that is as long as the other.
-    Source,
-    Dest,
-}
 
 /// What `undo` needs to bring a shorter copy back.
 #[derive(Serialize, Deserialize)]

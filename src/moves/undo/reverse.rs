@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::backups::{self, Backup, Shorter};
+use super::backups::{self, Backup};
 use super::history::{self, Asked, Last};
 use crate::product::destination::Target;
 use crate::product::lease::ask::{self, Answer, Wish};
@@ -15,6 +15,7 @@ use crate::product::moves::mover::Mover;
 use crate::product::moves::open_session;
 use crate::product::moves::rename::{renames, trust_decisions};
 use crate::product::moves::report::{Moved, Report, Status};
+use crate::product::moves::shorter::Shorter;
 use crate::product::session::header::BOM;
 use crate::product::session::open::OpenSessions;
 use crate::product::session::{Session, Store, compare, nested};

@@ -59,6 +59,11 @@ impl Helper {
         self.wait_until_idle()
     }
 
+    /// As pi does before it switches to `file`.
+    pub fn hold(&mut self, file: &Path) -> Result<(), Trouble> {
+        self.call("hold", json!({ "file": file })).map(drop)
+    }
+
     /// Returns the new file.
     pub fn prepare(&mut self, target: &Path) -> Result<PathBuf, Trouble> {
         let request = json!({ "target": target, "by": "user", "keepCache": false, "agreed": [] });

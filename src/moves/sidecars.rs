@@ -1,0 +1,84 @@
+//! Joining two sidecars of one session, and bringing along those that a move had to leave behind.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use indicatif::ProgressBar;
+
+use super::forks::Forks;
+use super::rename::renames;
+use super::runner;
+use super::shorter::Shorter;
+use crate::product::session::header::{CWD, with_field};
+use crate::product::session::nested::Nested;
+use crate::product::session::open::OpenSessions;
+use crate::product::session::{Session, Store};
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::paths;
+use crate::product::system::text::show;
+use crate::product::transaction::journal;
+use crate::product::transaction::left_behind::LeftSidecars;
+use crate::product::transaction::lock::StoreLock;
+use crate::product::transaction::plan::{Move, Plan};
+use crate::product::transaction::{Outcome, Transaction, erase, sidecars};
+
+/// The subagents' sessions beside `owner`, apart from those in a sidecar that a pi is using.
+fn unused(store: &Store, owner: &Path, id: &str) -> Result<Vec<Nested>> {
+    let mut sessions = Nested::of(owner, id);
+    for sidecar in sidecars::beside(owner, id) {
+        if sidecars::obstacle(&OpenSessions::read(store)?, &sidecar, owner, id).is_some() {
+            sessions.retain(|nested| !nested.session.path.starts_with(&sidecar));
+        }
+    }
+    Ok(sessions)
+}
+
+/// Where a subagent's session is beside both `source` and `dest`, deletes the copy that the other holds all of.
+pub(super) fn drop_shorter_copies(store: &Store, source: &Path, dest: &Path, id: &str) -> Result<()> {
+    for nested in unused(store, source, id)? {
+        let (ours, Some(theirs)) = (&nested.session, Session::read_if_any(&nested.path_beside(dest))?) else {
+            continue;
+        };
+        match Shorter::of(ours, &theirs)? {
+            Some(Shorter::Source) => erase::covered(&ours.path, &theirs.path)?,
+            Some(Shorter::Dest) => erase::covered(&theirs.path, &ours.path)?,
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+/// Does the part of a move that had to wait. The note stays until the last step, so this can be repeated.
+pub(crate) fn bring_along(lock: &StoreLock, left: &LeftSidecars, forks: &mut Forks) -> Result<Outcome> {
+    let (store, LeftSidecars { id, from, to, .. }) = (lock.store, left);
+    let session = Session::read(to)?;
+    let mv = Move { source: from.clone(), ..Plan::rewrite(&session, to.clone(), session.header.line.clone())?.mv };
+    let records = journal::names(store).into_iter().filter_map(|name| journal::peek(store, &name));
+    if records.flat_map(|record| record.moves).any(|other| other.is_same_session(&mv)) {
+        bail!(Code::Conflict.because(format!("session {} is being moved", show(id))).hint("try again"));
+    }
+    drop_shorter_copies(store, from, to, id)?;
+
+    let mut plans = Vec::new();
+    for Nested { session, .. } in unused(store, from, id)? {
+        if let Some(dir) = new_directory(store, left, &session) {
+            let header = with_field(&session.header.line, CWD, &dir.to_string_lossy());
+            plans.push(Plan::rewrite(&session, session.path.clone(), header)?);
+        }
+    }
+    if !plans.is_empty() {
+        let outcome = runner::run_batch(lock, plans, None, &mut Forks::default(), &ProgressBar::hidden())?;
+        if let Some(error) = outcome.moves.into_iter().find_map(|(_, result)| result.err()) {
+            bail!(Failure::of(&error));
+        }
+    }
+    // The session's old file is gone, so all that remains of this merge is the sidecars and the repointing.
+    Ok(runner::close(lock, Transaction::merge(lock, vec![mv], None)?, forks))
+}
+
+/// The directory that a subagent's session would have been given, had it moved with its project.
+fn new_directory(store: &Store, left: &LeftSidecars, subagent: &Session) -> Option<PathBuf> {
+    let (cwd, (old, new)) = (subagent.cwd()?, left.renamed.as_ref()?);
+    let dir = if paths::same_dir(cwd, old) { new } else { cwd };
+    Some(renames::renamed_to(store, dir).unwrap_or_else(|| dir.to_owned())).filter(|dir| dir != cwd)
+}
