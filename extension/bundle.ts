@@ -118,6 +118,10 @@ function visitOf(entry) {
   const data = entry.data;
   return typeof data?.from === "string" && typeof data.to === "string" ? data : void 0;
 }
+function* newestFirst({ sessionManager }) {
+  let entry = sessionManager.getLeafEntry();
+  for (; entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : void 0) yield entry;
+}
 function visitsOf({ sessionManager }) {
   const visits = sessionManager.getEntries().filter(({ type }) => type === "custom");
   return visits.flatMap((entry) => visitOf(entry) ?? []);
@@ -134,34 +138,88 @@ function abbreviate(dir) {
   return (dir + sep).startsWith(homedir() + sep) ? `~${dir.slice(homedir().length)}` : dir;
 }
 
+// extension/join-notes.ts
+import { convertToLlm } from "@earendil-works/pi-coding-agent";
+function isShownCommand(message) {
+  return message.role === "bashExecution" && !message.excludeFromContext;
+}
+function isJoinedNote(item) {
+  return "customType" in item && item.customType === NOTE && "details" in item && detailsOf(item)?.version === 2;
+}
+function detailsOf({ details }) {
+  return details;
+}
+function joinNotes(messages) {
+  const joined = [];
+  const waiting = [];
+  for (const message of inOrderOfEvents(messages)) {
+    if (message.role === "custom" && isJoinedNote(message) && typeof message.content === "string") {
+      waiting.push(message.content);
+      continue;
+    }
+    const [sent] = waiting.length > 0 ? convertToLlm([message]) : [];
+    if (!sent || sent.role === "system") joined.push(message);
+    else if (sent.role === "user") joined.push(startedWith(waiting.splice(0), sent));
+    else joined.push(startedWith(waiting.splice(0), EMPTY), message);
+  }
+  return waiting.length > 0 ? [...joined, startedWith(waiting, EMPTY)] : joined;
+}
+var EMPTY = { role: "user", content: [], timestamp: 0 };
+function startedWith(notes, message) {
+  const { content } = message;
+  const parts = typeof content === "string" ? [{ type: "text", text: content }] : [...content];
+  const texts = parts[0]?.type === "text" ? [...notes, parts[0].text] : notes;
+  return {
+    ...message,
+    content: [{ type: "text", text: texts.join("\n\n") }, ...parts.slice(texts.length - notes.length)]
+  };
+}
+function inOrderOfEvents(messages) {
+  const ordered = [];
+  for (const message of messages) {
+    let place = ordered.length;
+    const lateBy = message.role === "custom" && isJoinedNote(message) ? detailsOf(message)?.lateBy : 0;
+    for (let passed = 0; passed < (lateBy ?? 0); ) {
+      const before = ordered[place - 1];
+      if (before?.role !== "bashExecution" && before?.role !== "custom") break;
+      if (isShownCommand(before)) passed++;
+      place--;
+    }
+    ordered.splice(place, 0, message);
+  }
+  return ordered;
+}
+
 // extension/cache.ts
 function modelKeepsPrefix(ctx) {
   const compat = ctx.model?.compat;
   return compat?.supportsMidConvoSystemMessages === true;
 }
-function lastRequestTokens({ sessionManager }) {
-  let entry = sessionManager.getLeafEntry();
-  while (entry && entry.type !== "compaction") {
+function lastRequestTokens(ctx) {
+  for (const entry of newestFirst(ctx)) {
+    if (entry.type === "compaction") break;
     const usage = entry.type === "message" && entry.message.role === "assistant" ? entry.message.usage : void 0;
     const tokens = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0;
     if (tokens > 0) return Math.round(tokens);
-    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : void 0;
   }
   return 0;
 }
 function keptPatches(ctx) {
   let kept;
+  let version = 1;
   for (const entry of ctx.sessionManager.getBranch()) {
     if (entry.type === "compaction") kept = void 0;
-    else if (visitOf(entry)?.keepCache) kept ??= /* @__PURE__ */ new Set();
-    else if (entry.type === "message" && entry.message.role === "system") kept?.add(entry.message.timestamp);
+    else if (isJoinedNote(entry)) version = 2;
+    else if (visitOf(entry)?.keepCache) kept ??= /* @__PURE__ */ new Map();
+    else if (entry.type === "message" && entry.message.role === "system")
+      kept?.set(entry.message.timestamp, { version });
   }
   return kept;
 }
 function registerCache(pi) {
   pi.on("context_with_system", ({ messages }, ctx) => {
     const kept = modelKeepsPrefix(ctx) ? void 0 : keptPatches(ctx);
-    return kept?.size ? { messages: leaveInPlace(messages, kept) } : void 0;
+    return { messages: joinNotes(kept?.size ? leaveInPlace(messages, kept) : messages) };
   });
 }
 function leaveInPlace(messages, kept) {
@@ -177,10 +235,9 @@ function leaveInPlace(messages, kept) {
     const inPlace = sections.filter(([name]) => replaced.has(name));
     if (inPlace.length === 0) return [message];
     const rest = { ...message, sections: Object.fromEntries(sections.filter(([name]) => !replaced.has(name))) };
-    return [
-      rest,
-      { role: "user", content: [{ type: "text", text: announce(inPlace, hasNote) }], timestamp: message.timestamp }
-    ];
+    const { timestamp } = message;
+    const [content, details] = [announce(inPlace, hasNote), kept.get(timestamp)];
+    return [rest, { role: "custom", customType: NOTE, content, display: false, details, timestamp }];
   });
 }
 function announce(sections, hasNote) {
@@ -810,6 +867,7 @@ import { resolve as resolve3 } from "node:path";
 
 // extension/carry.ts
 import { setTimeout as setTimeout2 } from "node:timers/promises";
+import { parseArgs } from "@earendil-works/pi-coding-agent";
 var DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 var LATE_TOOLS_MS = 1e4;
 var takenOver = /* @__PURE__ */ new WeakMap();
@@ -836,8 +894,8 @@ function capture(pi, ctx) {
     defaultTools: defaultTools(pi)
   };
 }
-async function restore(pi, ctx, before, narrowed) {
-  const notices = restoreTools(pi, before, narrowed);
+async function restore(pi, ctx, before, memory) {
+  const notices = restoreTools(pi, before, memory);
   takenOver.set(pi, before);
   pi.on("agent_start", () => void takenOver.delete(pi));
   const { model } = before;
@@ -850,15 +908,21 @@ async function restore(pi, ctx, before, narrowed) {
   if (pi.getThinkingLevel() !== before.thinkingLevel) pi.setThinkingLevel(before.thinkingLevel);
   return notices;
 }
-function restoreTools(pi, before, narrowed) {
+function restoreTools(pi, before, memory) {
   const known = pi.getAllTools().map(({ name }) => name);
   const defaults = defaultTools(pi);
   const carried = [...before.activeTools.keys()].filter((name) => known.includes(name));
   const dropped = carried.filter((name) => before.defaultTools.includes(name) && !defaults.includes(name));
-  const regained = narrowed.filter((name) => defaults.includes(name) && !carried.includes(name));
-  narrowed.splice(0, Infinity, ...narrowed.filter((name) => !defaults.includes(name)), ...dropped);
+  const regained = memory.narrowedTools.filter((name) => defaults.includes(name) && !carried.includes(name));
+  const refused = [.../* @__PURE__ */ new Set([...memory.refusedTools ?? [], ...before.defaultTools])].filter(
+    (name) => before.knownTools.includes(name) && !before.activeTools.has(name)
+  );
   const brought = pi.getActiveTools().filter((name) => !before.knownTools.includes(name));
-  const tools = [...carried.filter((name) => !dropped.includes(name)), ...regained, ...brought];
+  const settled = [...carried, ...regained, ...refused, ...brought, ...before.defaultTools];
+  const added = defaults.filter((name) => known.includes(name) && !settled.includes(name) && flagsAllowAsDefault(name));
+  memory.narrowedTools = [...memory.narrowedTools.filter((name) => !defaults.includes(name)), ...dropped];
+  memory.refusedTools = refused;
+  const tools = [...carried.filter((name) => !dropped.includes(name)), ...regained, ...added, ...brought];
   if (tools.join() !== pi.getActiveTools().join()) pi.setActiveTools(tools);
   keepLateToolsOff(
     pi,
@@ -868,7 +932,13 @@ function restoreTools(pi, before, narrowed) {
   if (dropped.length > 0)
     notices.push({ level: "info", text: `This project's defaultTools turns off: ${dropped.join(", ")}.` });
   if (regained.length > 0) notices.push({ level: "info", text: `These tools are on again: ${regained.join(", ")}.` });
+  if (added.length > 0)
+    notices.push({ level: "info", text: `This project's defaultTools turns on: ${added.join(", ")}.` });
   return notices;
+}
+function flagsAllowAsDefault(name) {
+  const { tools = [], noTools, noBuiltinTools } = parseArgs(process.argv.slice(2));
+  return !noTools && !noBuiltinTools && !tools.includes(`-${name}`);
 }
 function isLate(name) {
   return name.startsWith("mcp__");
@@ -1288,7 +1358,7 @@ async function takeInLateEntries(seat, move2, ctx) {
 }
 async function arrive({ pi }, seat, move2, ctx) {
   const { from, prepared, choices, notices } = move2;
-  await attempt2(notices, async () => notices.push(...await restore(pi, ctx, choices, seat.narrowedTools)));
+  await attempt2(notices, async () => notices.push(...await restore(pi, ctx, choices, seat)));
   notices.push(...await followAfterSwitch(ctx));
   const flags = { ...prepared.keepCache && { keepCache: true }, ...prepared.followsRename && { renamed: true } };
   if (from !== ctx.cwd || prepared.keepCache) recordVisit(pi, { from, to: ctx.cwd, ...flags });
@@ -1344,30 +1414,47 @@ async function leave(seat, ctx, reason, target) {
 
 // extension/model-note.ts
 function registerModelNote(pi) {
-  pi.on("before_agent_start", async (_event, ctx) => {
-    const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
-    if (!known || known === now || known === now.replaceAll("\\", "/")) return;
-    const content = await shared().helper.call("note", { known, now }).catch(() => null);
-    if (content)
-      pi.sendMessage(
-        { customType: NOTE, content, display: false, details: { version: 1, to: now } },
-        { triggerTurn: false }
-      );
+  pi.on("before_agent_start", (_event, ctx) => noteAnyMove(pi, ctx));
+  pi.on("user_bash", async ({ excludeFromContext }, ctx) => {
+    if (!excludeFromContext) await noteAnyMove(pi, ctx);
+    return void 0;
   });
 }
-function lastKnownDirectory({ sessionManager }) {
-  let atLastAnswer;
+async function noteAnyMove(pi, ctx) {
+  const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
+  if (!known || known === now || known === now.replaceAll("\\", "/")) return;
+  const content = await shared().helper.call("note", { known, now }).catch(() => null);
+  if (!content || lastKnownDirectory(ctx) !== known) return;
+  const lateBy = commandsSinceMove(ctx);
+  const details = { version: 2, to: now, ...lateBy > 0 && { lateBy } };
+  pi.sendMessage({ customType: NOTE, content, display: false, details }, { triggerTurn: false });
+}
+function lastKnownDirectory(ctx) {
+  let then;
+  let implied;
   let hasAnswer = false;
-  for (let entry = sessionManager.getLeafEntry(); entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : void 0) {
-    if (entry.type === "custom_message" && entry.customType === NOTE)
-      return entry.details?.to;
-    if (!hasAnswer) atLastAnswer = visitOf(entry)?.from ?? atLastAnswer;
+  for (const entry of newestFirst(ctx)) {
+    if (entry.type === "custom_message" && entry.customType === NOTE) return detailsOf(entry)?.to;
+    then = visitOf(entry)?.from ?? then;
     if (entry.type !== "message") continue;
-    const section = entry.message.role === "system" && entry.message.sections?.cwd;
+    const { message } = entry;
+    const section = message.role === "system" && message.sections?.cwd;
     if (section) return section.replace(/^<cwd>\n|\n<\/cwd>$/g, "");
-    hasAnswer ||= entry.message.role === "assistant";
+    if (!hasAnswer && (message.role === "assistant" || isShownCommand(message))) implied = then;
+    hasAnswer ||= message.role === "assistant";
   }
-  return hasAnswer ? atLastAnswer : void 0;
+  return implied;
+}
+function commandsSinceMove(ctx) {
+  let count = 0;
+  for (const entry of newestFirst(ctx)) {
+    const visit = visitOf(entry);
+    if (visit && visit.from !== visit.to) return visit.to === ctx.cwd ? count : 0;
+    if (entry.type !== "message") continue;
+    if (entry.message.role !== "bashExecution") break;
+    if (isShownCommand(entry.message)) count++;
+  }
+  return 0;
 }
 
 // extension/requests.ts

@@ -2,14 +2,14 @@
  * Keeps the prompt's prefix across a move.
  *
  * pi stores a change of the system prompt as a later system message, which for most models it folds
- * into the first one. Here that patch becomes a user message where it stands. The result depends
+ * into the first one. Here that patch becomes a note where it stands. The result depends
  * on the session's entries alone, so it is the same on every turn and after a restart.
  */
 
-import type { ContextWithSystemEvent, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { NOTE, visitOf } from "./history.ts";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { NOTE, newestFirst, visitOf } from "./history.ts";
+import { isJoinedNote, joinNotes, type Messages, type NoteDetails } from "./join-notes.ts";
 
-type Messages = ContextWithSystemEvent["messages"];
 type Section = [name: string, text: string | null];
 
 export function modelKeepsPrefix(ctx: ExtensionContext): boolean {
@@ -18,27 +18,30 @@ export function modelKeepsPrefix(ctx: ExtensionContext): boolean {
 }
 
 /** What the provider may have cached. `getContextUsage()` would go through the whole session for this. */
-export function lastRequestTokens({ sessionManager }: ExtensionContext): number {
-  let entry = sessionManager.getLeafEntry();
-  while (entry && entry.type !== "compaction") {
+export function lastRequestTokens(ctx: ExtensionContext): number {
+  for (const entry of newestFirst(ctx)) {
+    if (entry.type === "compaction") break;
     const usage = entry.type === "message" && entry.message.role === "assistant" ? entry.message.usage : undefined;
     const tokens = usage ? usage.input + usage.cacheRead + usage.cacheWrite : 0;
     if (tokens > 0) return Math.round(tokens);
-    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined;
   }
   return 0;
 }
 
 /**
- * The timestamps of the patches since the first move that kept the cache; `undefined` if none did.
+ * The patches since the first move that kept the cache, by timestamp; `undefined` if no move did. Each is sent as a note of
+ * the version that the session's notes had by then.
  * It stays on until a compaction: a later patch that was folded in would be contradicted by an earlier one.
  */
-export function keptPatches(ctx: ExtensionContext): Set<number> | undefined {
-  let kept: Set<number> | undefined;
+export function keptPatches(ctx: ExtensionContext): Map<number, NoteDetails> | undefined {
+  let kept: Map<number, NoteDetails> | undefined;
+  let version: NoteDetails["version"] = 1;
   for (const entry of ctx.sessionManager.getBranch()) {
     if (entry.type === "compaction") kept = undefined;
-    else if (visitOf(entry)?.keepCache) kept ??= new Set();
-    else if (entry.type === "message" && entry.message.role === "system") kept?.add(entry.message.timestamp);
+    else if (isJoinedNote(entry)) version = 2;
+    else if (visitOf(entry)?.keepCache) kept ??= new Map();
+    else if (entry.type === "message" && entry.message.role === "system")
+      kept?.set(entry.message.timestamp, { version });
   }
   return kept;
 }
@@ -46,11 +49,11 @@ export function keptPatches(ctx: ExtensionContext): Set<number> | undefined {
 export function registerCache(pi: ExtensionAPI): void {
   pi.on("context_with_system", ({ messages }, ctx) => {
     const kept = modelKeepsPrefix(ctx) ? undefined : keptPatches(ctx);
-    return kept?.size ? { messages: leaveInPlace(messages, kept) } : undefined;
+    return { messages: joinNotes(kept?.size ? leaveInPlace(messages, kept) : messages) };
   });
 }
 
-function leaveInPlace(messages: Messages, kept: Set<number>): Messages {
+function leaveInPlace(messages: Messages, kept: Map<number, NoteDetails>): Messages {
   const leading = messages.find(({ role }) => role === "system");
   const replaced = new Set<string>();
   let hasNote = false;
@@ -64,10 +67,9 @@ function leaveInPlace(messages: Messages, kept: Set<number>): Messages {
     if (inPlace.length === 0) return [message];
     // Tool declarations have to stay in a system message.
     const rest = { ...message, sections: Object.fromEntries(sections.filter(([name]) => !replaced.has(name))) };
-    return [
-      rest,
-      { role: "user", content: [{ type: "text", text: announce(inPlace, hasNote) }], timestamp: message.timestamp },
-    ];
+    const { timestamp } = message;
+    const [content, details] = [announce(inPlace, hasNote), kept.get(timestamp)];
+    return [rest, { role: "custom", customType: NOTE, content, display: false, details, timestamp }];
   });
 }
 

@@ -1,7 +1,7 @@
 /** The choices that a switch resets: model, thinking level and active tools. */
 
 import { setTimeout } from "node:timers/promises";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import { tell } from "./notify.ts";
 import type { Notice } from "./protocol.ts";
 
@@ -19,6 +19,14 @@ export interface Choices {
   disabledTools: string[];
   knownTools: string[];
   defaultTools: string[];
+}
+
+/** What a session remembers of its tools from one move to the next. */
+export interface ToolMemory {
+  /** The tools that a project's `defaultTools` turned off, to be turned on again elsewhere. */
+  narrowedTools: string[];
+  /** The default tools that the user turned off, which no project's `defaultTools` turns on. */
+  refusedTools?: string[];
 }
 
 /** What each instance took over, until its first run. */
@@ -49,15 +57,15 @@ export function capture(pi: ExtensionAPI, ctx: ExtensionContext): Choices {
   };
 }
 
-/** None of these calls touches the user's saved defaults. `narrowed` lists what earlier targets turned off, and is updated. */
+/** None of these calls touches the user's saved defaults. `memory` is updated. */
 export async function restore(
   pi: ExtensionAPI,
   ctx: ExtensionContext,
   before: Choices,
-  narrowed: string[],
+  memory: ToolMemory,
 ): Promise<Notice[]> {
   // Tools come first: whatever else fails, a restricted session must not regain `bash`.
-  const notices = restoreTools(pi, before, narrowed);
+  const notices = restoreTools(pi, before, memory);
   takenOver.set(pi, before);
   pi.on("agent_start", () => void takenOver.delete(pi));
   const { model } = before;
@@ -71,15 +79,21 @@ export async function restore(
   return notices;
 }
 
-function restoreTools(pi: ExtensionAPI, before: Choices, narrowed: string[]): Notice[] {
+function restoreTools(pi: ExtensionAPI, before: Choices, memory: ToolMemory): Notice[] {
   const known = pi.getAllTools().map(({ name }) => name);
   const defaults = defaultTools(pi);
   const carried = [...before.activeTools.keys()].filter((name) => known.includes(name));
   const dropped = carried.filter((name) => before.defaultTools.includes(name) && !defaults.includes(name));
-  const regained = narrowed.filter((name) => defaults.includes(name) && !carried.includes(name));
-  narrowed.splice(0, Infinity, ...narrowed.filter((name) => !defaults.includes(name)), ...dropped);
+  const regained = memory.narrowedTools.filter((name) => defaults.includes(name) && !carried.includes(name));
+  const refused = [...new Set([...(memory.refusedTools ?? []), ...before.defaultTools])].filter(
+    (name) => before.knownTools.includes(name) && !before.activeTools.has(name),
+  );
   const brought = pi.getActiveTools().filter((name) => !before.knownTools.includes(name));
-  const tools = [...carried.filter((name) => !dropped.includes(name)), ...regained, ...brought];
+  const settled = [...carried, ...regained, ...refused, ...brought, ...before.defaultTools];
+  const added = defaults.filter((name) => known.includes(name) && !settled.includes(name) && flagsAllowAsDefault(name));
+  memory.narrowedTools = [...memory.narrowedTools.filter((name) => !defaults.includes(name)), ...dropped];
+  memory.refusedTools = refused;
+  const tools = [...carried.filter((name) => !dropped.includes(name)), ...regained, ...added, ...brought];
   if (tools.join() !== pi.getActiveTools().join()) pi.setActiveTools(tools);
   keepLateToolsOff(
     pi,
@@ -90,7 +104,15 @@ function restoreTools(pi: ExtensionAPI, before: Choices, narrowed: string[]): No
   if (dropped.length > 0)
     notices.push({ level: "info", text: `This project's defaultTools turns off: ${dropped.join(", ")}.` });
   if (regained.length > 0) notices.push({ level: "info", text: `These tools are on again: ${regained.join(", ")}.` });
+  if (added.length > 0)
+    notices.push({ level: "info", text: `This project's defaultTools turns on: ${added.join(", ")}.` });
   return notices;
+}
+
+/** Tools that pi's flags forbid outright are not known to it at all. */
+function flagsAllowAsDefault(name: string): boolean {
+  const { tools = [], noTools, noBuiltinTools } = parseArgs(process.argv.slice(2));
+  return !noTools && !noBuiltinTools && !tools.includes(`-${name}`);
 }
 
 /** MCP servers register their tools some time after the session has started, and pi activates each. */

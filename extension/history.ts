@@ -35,6 +35,12 @@ export function visitOf(entry: SessionEntry): StoredVisit | undefined {
   return typeof data?.from === "string" && typeof data.to === "string" ? (data as StoredVisit) : undefined;
 }
 
+/** The entries of the present branch. A caller that stops early does not pay for the length of the session. */
+export function* newestFirst({ sessionManager }: ExtensionContext): Generator<SessionEntry> {
+  let entry = sessionManager.getLeafEntry();
+  for (; entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined) yield entry;
+}
+
 export function visitsOf({ sessionManager }: ExtensionContext): StoredVisit[] {
   const visits = sessionManager.getEntries().filter(({ type }) => type === "custom");
   return visits.flatMap((entry) => visitOf(entry) ?? []);

@@ -140,7 +140,7 @@ async function takeInLateEntries(seat: Seat, move: Move, ctx: ExtensionContext):
 
 async function arrive({ pi }: Instance, seat: Seat, move: Move, ctx: ExtensionContext): Promise<void> {
   const { from, prepared, choices, notices } = move;
-  await attempt(notices, async () => notices.push(...(await restore(pi, ctx, choices, seat.narrowedTools))));
+  await attempt(notices, async () => notices.push(...(await restore(pi, ctx, choices, seat))));
   notices.push(...(await followAfterSwitch(ctx)));
   const flags = { ...(prepared.keepCache && { keepCache: true }), ...(prepared.followsRename && { renamed: true }) };
   if (from !== ctx.cwd || prepared.keepCache) recordVisit(pi, { from, to: ctx.cwd, ...flags });

@@ -1,45 +1,64 @@
 /**
- * Tells the model of a move, once, before its next request. The note is stored like any message, so
- * the requests that follow all have it at the same place.
+ * Tells the model of a move, once, before the next thing that it reads. The note is stored like any
+ * message, so the requests that follow all have it at the same place.
  */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { NOTE, visitOf } from "./history.ts";
+import { NOTE, newestFirst, visitOf } from "./history.ts";
+import { detailsOf, isShownCommand, type NoteDetails } from "./join-notes.ts";
 import { shared } from "./seat.ts";
 
 export function registerModelNote(pi: ExtensionAPI): void {
-  pi.on("before_agent_start", async (_event, ctx) => {
-    const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
-    // pi writes the directory into the prompt with forward slashes.
-    if (!known || known === now || known === now.replaceAll("\\", "/")) return;
-    const content = await shared()
-      .helper.call("note", { known, now })
-      .catch(() => null);
-    if (content)
-      pi.sendMessage(
-        { customType: NOTE, content, display: false, details: { version: 1, to: now } },
-        { triggerTurn: false },
-      );
+  pi.on("before_agent_start", (_event, ctx) => noteAnyMove(pi, ctx));
+  pi.on("user_bash", async ({ excludeFromContext }, ctx) => {
+    if (!excludeFromContext) await noteAnyMove(pi, ctx);
+    return undefined;
   });
 }
 
+async function noteAnyMove(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
+  const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
+  // pi writes the directory into the prompt with forward slashes.
+  if (!known || known === now || known === now.replaceAll("\\", "/")) return;
+  const content = await shared()
+    .helper.call("note", { known, now })
+    .catch(() => null);
+  // A prompt and a `!` command may both have got this far.
+  if (!content || lastKnownDirectory(ctx) !== known) return;
+  const lateBy = commandsSinceMove(ctx);
+  const details: NoteDetails = { version: 2, to: now, ...(lateBy > 0 && { lateBy }) };
+  pi.sendMessage({ customType: NOTE, content, display: false, details }, { triggerTurn: false });
+}
+
 /** Where the model last was told that it is, on this branch of the conversation. */
-function lastKnownDirectory({ sessionManager }: ExtensionContext): string | undefined {
-  /** For a session whose prompt names no directory: where it was at the time of the last answer. */
-  let atLastAnswer: string | undefined;
+function lastKnownDirectory(ctx: ExtensionContext): string | undefined {
+  /** Where the session was at the entry that the walk has reached, if it has moved since. */
+  let then: string | undefined;
+  /** Where no prompt names a directory: that of the last answer or, before any answer, of the first `!` command. */
+  let implied: string | undefined;
   let hasAnswer = false;
-  for (
-    let entry = sessionManager.getLeafEntry();
-    entry;
-    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined
-  ) {
-    if (entry.type === "custom_message" && entry.customType === NOTE)
-      return (entry.details as { to?: string } | undefined)?.to;
-    if (!hasAnswer) atLastAnswer = visitOf(entry)?.from ?? atLastAnswer;
+  for (const entry of newestFirst(ctx)) {
+    if (entry.type === "custom_message" && entry.customType === NOTE) return detailsOf(entry)?.to;
+    then = visitOf(entry)?.from ?? then;
     if (entry.type !== "message") continue;
-    const section = entry.message.role === "system" && entry.message.sections?.cwd;
+    const { message } = entry;
+    const section = message.role === "system" && message.sections?.cwd;
     if (section) return section.replace(/^<cwd>\n|\n<\/cwd>$/g, "");
-    hasAnswer ||= entry.message.role === "assistant";
+    if (!hasAnswer && (message.role === "assistant" || isShownCommand(message))) implied = then;
+    hasAnswer ||= message.role === "assistant";
   }
-  return hasAnswer ? atLastAnswer : undefined;
+  return implied;
+}
+
+/** We do not hear of a `!` command that an earlier extension, such as a sandbox, takes over. */
+function commandsSinceMove(ctx: ExtensionContext): number {
+  let count = 0;
+  for (const entry of newestFirst(ctx)) {
+    const visit = visitOf(entry);
+    if (visit && visit.from !== visit.to) return visit.to === ctx.cwd ? count : 0;
+    if (entry.type !== "message") continue;
+    if (entry.message.role !== "bashExecution") break;
+    if (isShownCommand(entry.message)) count++;
+  }
+  return 0;
 }

@@ -10,10 +10,11 @@ import {
   getAgentDir,
   getPackageDir,
 } from "@earendil-works/pi-coding-agent";
+import type { ToolMemory } from "./carry.ts";
 import { Helper, PROTOCOL } from "./helper.ts";
 import { refusal, tell } from "./notify.ts";
 import { MoveMachine } from "./phase.ts";
-import type { Event, OpenSession, Reply, MoveStep } from "./protocol.ts";
+import type { Event, MoveStep, OpenSession, Reply } from "./protocol.ts";
 import type { Traffic } from "./traffic.ts";
 
 export type ShellEvent = Extract<Event, { name: string }>;
@@ -28,7 +29,7 @@ export interface Instance {
   onShellEvent(event: ShellEvent): void;
 }
 
-export interface Seat {
+export interface Seat extends ToolMemory {
   readonly number: number;
   readonly machine: MoveMachine;
   /** None between pi's shutting one instance down and starting the next. */
@@ -37,8 +38,6 @@ export interface Seat {
   lease: OpenSession;
   /** How the next instance knows this seat: the file that it opens, or on a reload the same manager. */
   successor?: string | object | undefined;
-  /** The tools that a project's `defaultTools` turned off, to be turned on again elsewhere. */
-  narrowedTools: string[];
 }
 
 interface Shared {
