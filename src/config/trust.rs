@@ -1,33 +1,76 @@
 //! Which projects pi trusts, worked out as pi does it. Reads only.
 
+use std::collections::{BTreeMap, HashMap};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
 
 use crate::product::session::Store;
 use crate::product::session::store::pi_settings;
-use crate::product::system::paths;
+use crate::product::system::old_path;
+use crate::product::system::paths::Spelling;
+use crate::product::system::text::show;
+
+/// The content of `trust.json`: for each directory, whether pi trusts it. pi allows `null`, which is no decision.
+pub(crate) type TrustEntries = BTreeMap<String, Option<bool>>;
 
 pub(crate) fn file(store: &Store) -> PathBuf {
     store.agent_dir.join("trust.json")
 }
 
-/// The saved decision that applies to the real path `dir`, and the directory that it was saved for.
-pub(crate) fn saved(store: &Store, dir: &Path) -> Option<(PathBuf, bool)> {
-    let decisions = pi_settings(&file(store))?;
-    let decisions = decisions.as_object()?;
-    dir.ancestors().find_map(|dir| {
-        let mut own = decisions.iter().filter(|(key, _)| paths::is_spelled_alike(key, &dir.to_string_lossy()));
-        Some((dir.to_owned(), own.find_map(|(_, decision)| decision.as_bool())?))
-    })
+pub(crate) fn read(store: &Store) -> Result<TrustEntries> {
+    let file = file(store);
+    match fs_err::read_to_string(&file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(TrustEntries::new()),
+        text => serde_json::from_str(text?.trim_start_matches('\u{feff}'))
+            .with_context(|| format!("cannot read {}", show(&file))),
+    }
 }
 
-/// What pi decides for `dir` without a flag. `None` if it would ask.
-pub(crate) fn decision(store: &Store, dir: &Path) -> Option<bool> {
-    if let Some((_, decision)) = saved(store, dir) {
-        return Some(decision);
+/// The saved decisions, found by any spelling of their directory.
+#[derive(Clone)]
+pub(crate) struct SavedTrust(HashMap<Spelling, bool>);
+
+impl SavedTrust {
+    pub(crate) fn of(entries: &TrustEntries) -> Self {
+        // Of two spellings of one directory, the first counts.
+        Self(entries.iter().rev().filter_map(|(dir, trusted)| Some((Spelling::of(dir), (*trusted)?))).collect())
     }
+
+    pub(crate) fn insert(&mut self, dir: &str, trusted: bool) {
+        self.0.insert(Spelling::of(dir), trusted);
+    }
+
+    /// The decision that was saved for `dir` itself.
+    pub(crate) fn own(&self, dir: &str) -> Option<bool> {
+        self.0.get(&Spelling::of(dir)).copied()
+    }
+
+    /// The decision that applies to `dir`, and the directory that it was saved for.
+    pub(crate) fn nearest<'a>(&self, dir: &'a str) -> Option<(&'a str, bool)> {
+        let root = Path::new(dir).ancestors().last().and_then(Path::to_str);
+        old_path::ancestors(dir).chain(root).find_map(|above| Some((above, self.own(above)?)))
+    }
+}
+
+/// What pi decides where no saved decision applies. `None` if it would ask.
+pub(crate) fn by_default(store: &Store) -> Option<bool> {
     match pi_settings(&store.agent_dir.join("settings.json"))?["defaultProjectTrust"].as_str()? {
         "always" => Some(true),
         "never" => Some(false),
         _ => None,
     }
+}
+
+/// The saved decision that applies to the real path `dir`, and the directory that it was saved for.
+pub(crate) fn saved(store: &Store, dir: &Path) -> Option<(PathBuf, bool)> {
+    let saved = SavedTrust::of(&read(store).ok()?);
+    saved.nearest(&dir.to_string_lossy()).map(|(above, trusted)| (above.into(), trusted))
+}
+
+/// What pi decides for `dir` without a flag. `None` if it would ask, or if its file is damaged and may hold a refusal.
+pub(crate) fn decision(store: &Store, dir: &Path) -> Option<bool> {
+    let saved = SavedTrust::of(&read(store).ok()?);
+    saved.nearest(&dir.to_string_lossy()).map(|(_, trusted)| trusted).or_else(|| by_default(store))
 }

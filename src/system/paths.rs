@@ -196,34 +196,55 @@ pub fn without_verbatim_prefix(text: &str) -> String {
     }
 }
 
-/// Whether two paths differ only in ways that their system ignores, such as a closing separator or a `.`.
+/// A path without what its system ignores, such as a closing separator, a `.`, or on Windows the case.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Spelling {
+    start: PathStart,
+    names: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum PathStart {
+    Windows,
+    Root,
+    Relative,
+}
+
+impl Spelling {
+    pub(crate) fn of(text: &str) -> Self {
+        let start = match text {
+            _ if is_windows(text) => PathStart::Windows,
+            _ if text.starts_with('/') => PathStart::Root,
+            _ => PathStart::Relative,
+        };
+        let fold = |name: String| if start == PathStart::Windows { name.to_lowercase() } else { name };
+        Self { start, names: names(text).into_iter().map(fold).collect() }
+    }
+}
+
+fn names(text: &str) -> Vec<String> {
+    let text = if is_windows(text) { without_verbatim_prefix(text).replace('\\', "/") } else { text.to_owned() };
+    let mut names: Vec<String> = Vec::new();
+    for name in text.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        if name == ".." && names.last().is_some_and(|last| last != "..") {
+            names.pop();
+        } else {
+            names.push(name.to_owned());
+        }
+    }
+    names
+}
+
+/// Whether two paths differ only in ways that their system ignores.
 pub(crate) fn is_spelled_alike(a: &str, b: &str) -> bool {
-    a == b || below(a, b).is_some_and(|rest| rest.is_empty())
+    a == b || Spelling::of(a) == Spelling::of(b)
 }
 
 /// The components that lead from `base` down to `path`, if `path` is `base` or lies below it.
 pub fn below(base: &str, path: &str) -> Option<Vec<String>> {
-    let windows = is_windows(base);
-    if windows != is_windows(path) || (!windows && base.starts_with('/') != path.starts_with('/')) {
-        return None;
-    }
-    let components = |text: &str| -> Vec<String> {
-        let text = if windows { without_verbatim_prefix(text).replace('\\', "/") } else { text.to_owned() };
-        let mut parts: Vec<String> = Vec::new();
-        for part in text.split('/').filter(|part| !matches!(*part, "" | ".")) {
-            if part == ".." && parts.last().is_some_and(|last| last != "..") {
-                parts.pop();
-            } else {
-                parts.push(part.to_owned());
-            }
-        }
-        parts
-    };
-    let (base, mut path) = (components(base), components(path));
-    let rest = path.split_off(base.len().min(path.len()));
-    let same = |(a, b): (&String, &String)| a == b || (windows && a.to_lowercase() == b.to_lowercase());
-    let inside = path.len() == base.len() && base.iter().zip(&path).all(same);
-    (inside && !rest.iter().any(|part| part == "..")).then_some(rest)
+    let (outer, inner) = (Spelling::of(base), Spelling::of(path));
+    let is_inside = outer.start == inner.start && inner.names.starts_with(&outer.names);
+    is_inside.then(|| names(path).split_off(outer.names.len())).filter(|rest| !rest.iter().any(|name| name == ".."))
 }
 
 /// The last component, whichever system wrote the path.

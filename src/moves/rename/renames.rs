@@ -1,5 +1,6 @@
 //! Which directories `mv --from` and `adopt` have seen renamed, for whatever still knows an old path.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -69,14 +70,19 @@ pub(crate) fn renamed_to(store: &Store, dir: &Path) -> Option<PathBuf> {
         return None;
     }
     let renames: Vec<_> = journal::names_in(&folder(store)).iter().flat_map(|run_id| read(store, run_id)).collect();
-    follow(dir, &renames)
+    follow(dir, &renames, &mut HashMap::new())
 }
 
 /// A path may have been used and left more than once. The latest rename that leads somewhere counts.
-fn follow(dir: &Path, renames: &[Rename]) -> Option<PathBuf> {
-    renames.iter().enumerate().rev().find_map(|(index, rename)| {
+///
+/// `tried` has, for each path that led nowhere, how many of the latest renames were tried on it. None is tried twice.
+fn follow(dir: &Path, renames: &[Rename], tried: &mut HashMap<PathBuf, usize>) -> Option<PathBuf> {
+    let known = tried.entry(dir.to_owned()).or_default();
+    let untried = renames.len().saturating_sub(*known);
+    *known += untried;
+    renames[..untried].iter().enumerate().rev().find_map(|(index, rename)| {
         let next = old_path::translate(&dir.to_string_lossy(), &rename.old, &rename.new)?;
-        if next.is_dir() { Some(next) } else { follow(&next, &renames[index + 1..]) }
+        if next.is_dir() { Some(next) } else { follow(&next, &renames[index + 1..], tried) }
     })
 }
 
@@ -101,5 +107,18 @@ mod tests {
         assert_eq!(renamed_to(&store, &path("a/app/deleted")), None);
         forget(&store, &last).unwrap();
         assert_eq!(renamed_to(&store, &path("a/app/web")), None);
+    }
+
+    #[test]
+    fn renames_back_and_forth_come_to_an_end() {
+        let home = tempfile::tempdir().unwrap();
+        let path = |name: &str| home.path().join(name);
+        let rename = |(old, new)| Rename { old: path(old).to_string_lossy().into_owned(), new: path(new) };
+        // Trying every route through these would never end.
+        let steps = [("a", "c")].into_iter().chain([("a", "b"), ("b", "a")].repeat(100));
+        let renames: Vec<_> = steps.map(rename).collect();
+        std::fs::create_dir_all(path("c/web")).unwrap();
+        assert_eq!(follow(&path("a/web"), &renames, &mut HashMap::new()), Some(path("c/web")));
+        assert_eq!(follow(&path("a/deleted"), &renames, &mut HashMap::new()), None);
     }
 }

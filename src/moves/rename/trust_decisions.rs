@@ -7,14 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::renaming::Renaming;
-use super::trust_file::{self, Decisions};
-use crate::product::config::trust;
+use super::trust_file;
+use crate::product::config::trust::{self, SavedTrust, TrustEntries};
 use crate::product::moves::mover::Mover;
 use crate::product::moves::undo::history::{self, NoteKind};
 use crate::product::session::Store;
 use crate::product::system::error::Failure;
 use crate::product::system::notice::Notice;
-use crate::product::system::old_path;
 use crate::product::system::paths;
 use crate::product::system::text::{count, show};
 use crate::product::transaction::journal::Run;
@@ -46,8 +45,10 @@ struct Earlier {
 #[derive(Default)]
 struct Changes {
     added: Added,
-    /// Trusted under the old path, but not under the new one.
-    untrusted: Vec<PathBuf>,
+    /// Trusted under the old path, but undecided under the new one.
+    undecided: Vec<PathBuf>,
+    /// Trusted under the old path, but refused under the new one.
+    refused: Vec<PathBuf>,
     /// The new path has a decision to the contrary.
     overruled: Vec<PathBuf>,
 }
@@ -58,8 +59,8 @@ pub(crate) fn carry(mover: &mut Mover, run: &Run, renamings: &[Renaming], grants
         return;
     }
     let store = mover.store;
-    let result = trust_file::read(store).and_then(|decisions| {
-        let changes = Changes::plan(store, &decisions, renamings, grants);
+    let result = trust::read(store).and_then(|entries| {
+        let changes = Changes::plan(&entries, trust::by_default(store), renamings, grants);
         if !mover.dry_run && !changes.added.is_empty() {
             add(store, run, &changes.added)?;
         }
@@ -75,11 +76,12 @@ pub(crate) fn carry(mover: &mut Mover, run: &Run, renamings: &[Renaming], grants
 
 fn add(store: &Store, run: &Run, added: &Added) -> Result<()> {
     history::write_note(store, run, NoteKind::Trust, added)?;
-    trust_file::change(store, |decisions| {
+    trust_file::change(store, |entries| {
+        let saved = SavedTrust::of(entries);
         for (dir, trusted) in added {
             // The user may have answered pi's question since the file was read.
-            if saved_for(decisions, dir).is_none() {
-                decisions.insert(dir.clone(), Some(*trusted));
+            if saved.own(dir).is_none() {
+                entries.insert(dir.clone(), Some(*trusted));
             }
         }
     })
@@ -90,8 +92,8 @@ pub(crate) fn undo(mover: &mut Mover, run: &Run) {
     let store = mover.store;
     let remove = || -> Result<()> {
         for (note, added) in history::notes::<Added>(store, run, NoteKind::Trust)? {
-            trust_file::change(store, |decisions| {
-                decisions.retain(|dir, trusted| trusted.is_none() || added.get(dir) != trusted.as_ref());
+            trust_file::change(store, |entries| {
+                entries.retain(|dir, trusted| trusted.is_none() || added.get(dir) != trusted.as_ref());
             })?;
             history::remove_note(&note)?;
         }
@@ -103,31 +105,36 @@ pub(crate) fn undo(mover: &mut Mover, run: &Run) {
 }
 
 impl Changes {
-    fn plan(store: &Store, before: &Decisions, renamings: &[Renaming], grants: Grants) -> Self {
+    fn plan(entries: &TrustEntries, by_default: Option<bool>, renamings: &[Renaming], grants: Grants) -> Self {
+        let before = SavedTrust::of(entries);
         let (mut changes, mut after) = (Self::default(), before.clone());
         // Sorted by path, so that a directory is decided before those below it.
-        let earlier: BTreeMap<_, _> = renamings.iter().flat_map(|renaming| earlier(before, renaming)).collect();
+        let earlier: BTreeMap<_, _> =
+            renamings.iter().flat_map(|renaming| earlier(entries, &before, renaming)).collect();
         for (place, Earlier { key, trusted, is_inherited }) in earlier {
             let dir = place.to_string_lossy().into_owned();
-            if let Some(own) = saved_for(before, &dir) {
+            if let Some(own) = before.own(&dir) {
                 changes.overruled.extend((own != trusted).then_some(place));
                 continue;
             }
-            let now = nearest(&after, &dir);
+            let now = after.nearest(&dir);
             let is_same = now.is_some_and(|(_, now)| now == trusted);
-            let is_refused_there = |(above, now): (&str, bool)| {
-                !now && saved_for(before, above).is_some() && paths::below(above, &key).is_none()
-            };
+            let is_refused_there =
+                |(above, now): (&str, bool)| !now && before.own(above).is_some() && paths::below(above, &key).is_none();
             if (is_same && is_inherited) || (trusted && !place.is_dir()) {
                 continue;
             }
             if trusted && now.is_some_and(is_refused_there) {
                 changes.overruled.push(place);
             } else if !trusted || grants == Grants::Carry {
-                after.insert(dir.clone(), Some(trusted));
+                after.insert(&dir, trusted);
                 changes.added.insert(dir, trusted);
-            } else if now.map(|(_, now)| now).or_else(|| trust::decision(store, &place)) != Some(true) {
-                changes.untrusted.push(place);
+            } else {
+                match now.map(|(_, now)| now).or(by_default) {
+                    None => changes.undecided.push(place),
+                    Some(false) => changes.refused.push(place),
+                    Some(true) => {}
+                }
             }
         }
         changes
@@ -142,15 +149,14 @@ impl Changes {
                 .warnings
                 .push(Notice::info(format!("{verb} over your decision for {}: {decision}", show(dir))));
         }
-        let (will_ask, refused): (Vec<_>, Vec<_>) = self.untrusted.iter().partition(|dir| {
-            trust::decision(mover.store, dir).is_none() && !self.added.keys().any(|above| dir.starts_with(above))
-        });
         let remedy = if mover.dry_run {
             "add --trust".to_owned()
         } else {
             "run `pi-cwd undo`, and repeat this with --trust".to_owned()
         };
-        for (dirs, consequence) in [(will_ask, "will ask again whether to trust"), (refused, "does not trust")] {
+        for (dirs, consequence) in
+            [(self.undecided, "will ask again whether to trust"), (self.refused, "does not trust")]
+        {
             let Some((first, others)) = dirs.split_first() else { continue };
             let more = if others.is_empty() {
                 String::new()
@@ -169,13 +175,13 @@ impl Changes {
 }
 
 /// The decisions that applied at and below the old path, by the real path that they now belong to.
-fn earlier(decisions: &Decisions, renaming: &Renaming) -> BTreeMap<PathBuf, Earlier> {
+fn earlier(entries: &TrustEntries, saved: &SavedTrust, renaming: &Renaming) -> BTreeMap<PathBuf, Earlier> {
     let mut found = BTreeMap::new();
     let new = paths::real_on_drive(&renaming.new).unwrap_or_else(|_| renaming.new.clone());
-    if let Some((key, trusted)) = renaming.old.iter().rev().find_map(|old| nearest(decisions, old)) {
+    if let Some((key, trusted)) = renaming.old.iter().rev().find_map(|old| saved.nearest(old)) {
         found.insert(new.clone(), Earlier { key: key.to_owned(), trusted, is_inherited: true });
     }
-    for (key, trusted) in decisions.iter().filter_map(|(key, trusted)| Some((key, (*trusted)?))) {
+    for (key, trusted) in entries.iter().filter_map(|(key, trusted)| Some((key, (*trusted)?))) {
         let Some(place) = renaming.place_of(key).and_then(|place| paths::real_on_drive(&place).ok()) else { continue };
         // Of two spellings that disagree, the refusal counts. A link inside the project gains no trust for its target.
         let is_refused = found.get(&place).is_some_and(|other: &Earlier| !other.trusted && !other.is_inherited);
@@ -184,14 +190,4 @@ fn earlier(decisions: &Decisions, renaming: &Renaming) -> BTreeMap<PathBuf, Earl
         }
     }
     found
-}
-
-fn saved_for(decisions: &Decisions, dir: &str) -> Option<bool> {
-    decisions.iter().filter(|(key, _)| paths::is_spelled_alike(key, dir)).find_map(|(_, trusted)| *trusted)
-}
-
-/// The decision that applies to `dir`, and the directory that it was saved for.
-fn nearest<'a>(decisions: &Decisions, dir: &'a str) -> Option<(&'a str, bool)> {
-    let root = Path::new(dir).ancestors().last().and_then(Path::to_str);
-    old_path::ancestors(dir).chain(root).find_map(|above| Some((above, saved_for(decisions, above)?)))
 }

@@ -1,13 +1,12 @@
 //! Changing pi's `trust.json` the way pi does: under its lock, and in its layout.
 
-use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::product::config::trust;
+use crate::product::config::trust::{self, TrustEntries};
 use crate::product::session::Store;
 use crate::product::system::text::show;
 use crate::product::system::waiting::Wait;
@@ -17,22 +16,10 @@ use crate::product::transaction::erase;
 /// pi takes a lock that is older than this for one that a dead process left.
 const STALE_AFTER: Duration = Duration::from_secs(10);
 
-/// For each directory, whether pi trusts it. pi allows `null`, which is no decision.
-pub(crate) type Decisions = BTreeMap<String, Option<bool>>;
-
-pub(crate) fn read(store: &Store) -> Result<Decisions> {
-    let file = trust::file(store);
-    match fs_err::read_to_string(&file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Decisions::new()),
-        text => serde_json::from_str(text?.trim_start_matches('\u{feff}'))
-            .with_context(|| format!("cannot read {}", show(&file))),
-    }
-}
-
 /// Lets `edit` change the decisions, and writes them if it did. pi waits only a moment for the lock, so be quick.
-pub(crate) fn change(store: &Store, edit: impl FnOnce(&mut Decisions)) -> Result<()> {
+pub(crate) fn change(store: &Store, edit: impl FnOnce(&mut TrustEntries)) -> Result<()> {
     let _lock = Lock::acquire(store)?;
-    let before = read(store)?;
+    let before = trust::read(store)?;
     let mut after = before.clone();
     edit(&mut after);
     if after == before {
