@@ -1,11 +1,11 @@
 //! Credentials, repository internals and what grants pi's code a power, which no scope and no consent opens up.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobSet};
 
 use crate::product::config::settings;
+use crate::product::session::brand::Brand;
 use crate::product::system::paths;
 
 /// Denied wherever they stand in a path, even above the root.
@@ -13,7 +13,7 @@ const FOLDERS: [&str; 10] =
     [".git", ".hg", ".svn", ".jj", ".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store"];
 
 /// Denied at any depth below the root, with all that is in them.
-const PATTERNS: [&str; 9] = [
+const PATTERNS: [&str; 8] = [
     ".env*",
     "{.netrc,_netrc,.npmrc,.pypirc,.pgpass,.htpasswd,.git-credentials,.vault-token}",
     "id_{rsa,dsa,ecdsa,ed25519}*",
@@ -22,14 +22,16 @@ const PATTERNS: [&str; 9] = [
     ".docker/config.json",
     ".config/gcloud",
     ".config/gh",
-    ".pi/mcp.json",
 ];
 
-/// In a project, pi runs or obeys these once the project is trusted. They may be read, but not changed.
-const PROJECT_POWERS: [&str; 1] = [".pi/{settings.json,extensions,npm,git,SYSTEM.md,APPEND_SYSTEM.md}"];
+/// In a project's `.pi`, this may hold keys.
+const PROJECT_SECRETS: &str = "mcp.json";
+
+/// In a project's `.pi`, pi runs or obeys these once the project is trusted. They may be read, but not changed.
+const PROJECT_POWERS: &str = "{settings.json,extensions,npm,git,SYSTEM.md,APPEND_SYSTEM.md}";
 
 /// In the agent dir: pi's keys, the logs that may quote them, and the settings by which code could grant itself more.
-const AGENT_FILES: [&str; 14] = [
+const AGENT_FILES: [&str; 13] = [
     "auth.json",
     "oauth.json",
     "oauth.json.migrated",
@@ -41,20 +43,22 @@ const AGENT_FILES: [&str; 14] = [
     "settings.json",
     "trust.json",
     "trust.json.lock",
-    "pi-debug.log",
     settings::FILE_NAME,
     "pi-cwd",
 ];
 
 /// In the agent dir: the code that every pi runs, and the instructions that it obeys. They may be read, but not changed.
-const AGENT_POWERS: [&str; 13] = [
+const AGENT_POWERS: [&str; 15] = [
     "extensions",
+    "tmp/extensions",
     "npm",
     "git",
     "bin",
     "tools",
     "skills",
     "prompts",
+    // pi renames this to `prompts` at its start.
+    "commands",
     "keybindings.json",
     "SYSTEM.md",
     "APPEND_SYSTEM.md",
@@ -63,46 +67,67 @@ const AGENT_POWERS: [&str; 13] = [
     "CLAUDE.md",
 ];
 
-static SECRETS: LazyLock<GlobSet> = LazyLock::new(|| at_any_depth(&PATTERNS));
-static POWERS: LazyLock<GlobSet> = LazyLock::new(|| at_any_depth(&PROJECT_POWERS));
+/// In the home directory: skills that pi loads for every project.
+const HOME_POWERS: &str = ".agents/skills";
 
-fn at_any_depth(patterns: &[&str]) -> GlobSet {
+fn at_any_depth(patterns: impl Iterator<Item = String>) -> GlobSet {
     let glob =
         |pattern| GlobBuilder::new(&format!("**/{pattern}")).literal_separator(true).case_insensitive(true).build();
-    let globs = patterns.iter().map(glob).collect::<Result<Vec<_>, _>>();
+    let globs = patterns.map(glob).collect::<Result<Vec<_>, _>>();
     globs.and_then(GlobSet::new).expect("the patterns are valid")
 }
 
 pub(super) struct DenyList {
     agent_dir: PathBuf,
-    agent_files: Vec<PathBuf>,
-    is_for_changes: bool,
+    /// `.pi`, and what a rebranded pi has in its place, as patterns.
+    config_dirs: Vec<String>,
+    secrets: GlobSet,
+    powers: GlobSet,
+    files: Vec<PathBuf>,
 }
 
 impl DenyList {
     pub(super) fn new(agent_dir: &Path) -> Self {
-        let mut list = Self { agent_dir: agent_dir.to_owned(), agent_files: Vec::new(), is_for_changes: false };
-        list.add_agent_files(&AGENT_FILES);
+        let brand = Brand::from_environment();
+        // In a shell, `--agent-dir ~/.tau/agent` may be all that tells us of the brand.
+        let around_agent_dir = paths::folder_of(agent_dir).file_name().and_then(|name| name.to_str());
+        let around_agent_dir = around_agent_dir.filter(|name| name.starts_with('.') && agent_dir.ends_with("agent"));
+        let config_dirs: Vec<_> = [".pi", &brand.config_dir]
+            .into_iter()
+            .chain(around_agent_dir)
+            .map(|dir| globset::escape(&dir.replace('\\', "/")))
+            .collect();
+        let in_projects = config_dirs.iter().map(|dir| format!("{dir}/{PROJECT_SECRETS}"));
+        let secrets = at_any_depth(PATTERNS.map(str::to_owned).into_iter().chain(in_projects));
+        let mut list =
+            Self { agent_dir: agent_dir.to_owned(), config_dirs, secrets, powers: GlobSet::empty(), files: Vec::new() };
+        list.add_files(AGENT_FILES.map(|name| agent_dir.join(name)));
+        list.add_files(["pi", &brand.name].map(|name| agent_dir.join(format!("{name}-debug.log"))));
         list
     }
 
     /// Also denies what may be read but not changed.
     pub(super) fn deny_changes(&mut self) {
-        self.is_for_changes = true;
-        self.add_agent_files(&AGENT_POWERS);
+        self.powers = at_any_depth(self.config_dirs.iter().map(|dir| format!("{dir}/{PROJECT_POWERS}")));
+        self.add_files(AGENT_POWERS.map(|name| self.agent_dir.join(name)));
+        self.add_files(paths::home().map(|home| home.join(HOME_POWERS)));
     }
 
-    fn add_agent_files(&mut self, names: &[&str]) {
-        self.agent_files.extend(names.iter().filter_map(|name| paths::real(&self.agent_dir.join(name)).ok()));
+    /// Each under its real name, and under its own, which is the one that a link inside it is reached by.
+    fn add_files(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        for file in files {
+            self.files.extend(paths::real(&file));
+            self.files.push(file);
+        }
     }
 
     /// Letter case is ignored, as macOS and Windows ignore it.
     pub(super) fn denies(&self, root: &Path, path: &Path) -> bool {
         let below_root = path.strip_prefix(root).unwrap_or(path);
         path.iter().any(|name| FOLDERS.iter().any(|folder| name.eq_ignore_ascii_case(folder)))
-            || below_root.ancestors().any(|part| SECRETS.is_match(part))
-            || (self.is_for_changes && path.ancestors().any(|part| POWERS.is_match(part)))
-            || self.agent_files.iter().any(|file| starts_with_in_any_case(path, file))
+            || below_root.ancestors().any(|part| self.secrets.is_match(part))
+            || path.ancestors().any(|part| self.powers.is_match(part))
+            || self.files.iter().any(|file| starts_with_in_any_case(path, file))
     }
 }
 

@@ -132,23 +132,32 @@ fn the_deny_list() {
     }
 }
 
+/// Whether the deny-list refuses to read, to write and to remove `path`.
+fn denials_in(world: &World, path: &str, flags: &[&str]) -> [bool; 3] {
+    let rule = json!({ "root": "workspace", "scope": ["**"] });
+    let policy = json!({ "read": rule, "write": rule, "delete": rule }).to_string();
+    ["read", "write", "remove"].map(|action| {
+        world.write(path, "{}");
+        let output = world.run(&[&["fs", action, path, "--policy-json", &policy, "--json"], flags].concat());
+        let is_denied = String::from_utf8_lossy(&output.stdout).contains("DENY_LISTED");
+        assert_eq!(output.status.success(), !is_denied, "{action} {path}");
+        is_denied
+    })
+}
+
 #[test]
 fn pis_secrets_are_denied_and_what_grants_a_power_cannot_be_changed() {
     let world = World::new();
-    let rule = json!({ "root": "workspace", "scope": ["**"] });
-    let policy = json!({ "read": rule, "write": rule, "delete": rule }).to_string();
-    let is_denied = |action: &str, path: &str| {
-        world.write(path, "{}");
-        String::from_utf8_lossy(&world.run(&["fs", action, path, "--policy-json", &policy, "--json"]).stdout)
-            .contains("DENY_LISTED")
-    };
-    let denials = |path: &str| ["read", "write", "remove"].map(|action| is_denied(action, path));
+    let denials = |path: &str| denials_in(&world, path, &[]);
     for name in ["auth.json", "mcp-auth.json", "mcp.json", "models.json", "trust.json", "settings.json"] {
         assert_eq!(denials(&format!(".pi/agent/{name}")), [true; 3], "{name}");
     }
     assert_eq!(denials("a/.pi/mcp.json"), [true; 3]);
     for path in [
         ".pi/agent/extensions/x.ts",
+        ".pi/agent/tmp/extensions/npm/x/index.js",
+        ".pi/agent/commands/x.md",
+        ".agents/skills/x/SKILL.md",
         ".pi/agent/bin/rg",
         ".pi/agent/SYSTEM.md",
         "a/.pi/settings.json",
@@ -156,5 +165,25 @@ fn pis_secrets_are_denied_and_what_grants_a_power_cannot_be_changed() {
     ] {
         assert_eq!(denials(path), [false, true, true], "{path}");
     }
-    assert_eq!(denials("a/settings.json"), [false; 3]);
+    for path in ["settings.json", "AGENTS.md", ".agents/skills/x/SKILL.md", ".pi/skills/x/SKILL.md", ".pi/prompts/x.md"]
+    {
+        assert_eq!(denials(&format!("a/{path}")), [false; 3], "{path}");
+    }
+}
+
+#[test]
+fn a_rebranded_pis_project_folder_is_protected_too() {
+    let (by_flag, mut by_package) = (World::new(), World::new());
+    by_package.write("tau/package.json", r#"{"piConfig": {"name": "tau", "configDir": ".tau"}}"#);
+    by_package.env.push(("PI_PACKAGE_DIR", by_package.path("tau").to_str().unwrap().to_owned()));
+    assert_eq!(denials_in(&by_package, ".tau/agent/tau-debug.log", &[]), [true; 3]);
+    assert_eq!(denials_in(&by_flag, "a/.tau/settings.json", &[]), [false; 3]);
+    for (world, flags) in [(&by_flag, &["--agent-dir", ".tau/agent"][..]), (&by_package, &["--agent-dir", "own"])] {
+        for folder in ["a/.tau", "a/.pi"] {
+            let denials = |name: &str| denials_in(world, &format!("{folder}/{name}"), flags);
+            assert_eq!(denials("mcp.json"), [true; 3]);
+            assert_eq!([denials("settings.json"), denials("extensions/x.ts")], [[false, true, true]; 2]);
+            assert_eq!(denials("skills/x/SKILL.md"), [false; 3]);
+        }
+    }
 }
