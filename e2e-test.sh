@@ -12,7 +12,7 @@ for dir in . tests/e2e/pi-*/; do need_packages "$dir"; done
 need git tmux direnv
 [[ $(uname) != Linux ]] || need strace
 need_standalone_pi
-need_first_release
+need_earlier_releases
 scripts/bundle.sh
 cargo build --release --locked --target-dir target
 

@@ -13,7 +13,6 @@ import { until } from "./wait.mjs";
 
 export const REPO = resolve(import.meta.dirname, "../../..");
 export const BINARY = process.env.PI_CWD_UNDER_TEST ?? join(REPO, "target/release/pi-cwd");
-export const FIRST_RELEASE = join(REPO, ".tools/first-release");
 const NEWEST_PI = "1.10.0";
 export const PI_VERSION = process.env.PI_VERSION ?? NEWEST_PI;
 const PROBE = join(import.meta.dirname, "probe.js");
@@ -56,7 +55,7 @@ export class World {
 
   static async create() {
     const world = new World();
-    world.home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "pi-cwd-")));
+    world.home = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "pi-cwd-")));
     world.agentDir = world.path(".pi/agent");
     world.model = await startModel();
     const identity = {
