@@ -16,7 +16,7 @@ use crate::product::moves::rename::trust_decisions::Grants;
 use crate::product::moves::report::{Moved, Status};
 use crate::product::moves::several;
 use crate::product::session::find::{self, Found};
-use crate::product::session::{Store, listing, store};
+use crate::product::session::{Store, listing, scan};
 use crate::product::system::error::{Code, Failure};
 use crate::product::system::notice::Notice;
 use crate::product::system::paths;
@@ -69,7 +69,7 @@ fn session(mover: &Mover, typed: &Path, dir: &Path) -> Result<Found> {
         bail!(failure);
     }
     let old = if paths::is_windows(&text) { text.clone() } else { local.to_string_lossy() };
-    let cwds = || store::scan(store.folders([])).filter_map(|session| session.header.cwd);
+    let cwds = || scan::sessions(store.folders([])).filter_map(|session| session.header.cwd);
     let is_project = !old.is_empty() && cwds().any(|cwd| paths::below(&old, &cwd).is_some());
     if !is_project && let Some(found) = find::only(&text, listing::named(store, &text)?, "give the id")? {
         return Ok(found);

@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::problem::{Problem, ProblemKind, Repair};
 use crate::product::session::nested::Nested;
 use crate::product::session::open::OpenSessions;
-use crate::product::session::{Session, Store, store};
+use crate::product::session::scan::Scan;
+use crate::product::session::{Session, Store};
 use crate::product::system::paths::{self, folder_of};
 use crate::product::system::presence;
 use crate::product::transaction::journal;
@@ -25,17 +26,13 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub(super) fn take(store: &'a Store) -> Result<Self> {
-        let (mut sessions, mut headerless) = (Vec::new(), Vec::new());
         let changing = files_being_moved(store);
-        let files = store.folders([]).into_iter().flat_map(|folder| store::files_in(&folder));
-        for file in files.filter(|file| !file.is_symlink() && !changing.contains(file)) {
-            match Session::read(&file) {
-                Ok(session) => sessions.push(session),
-                Err(_) => headerless.extend(file.is_file().then_some(file)),
-            }
-        }
-        let folders = sessions.chunk_by(|a, b| folder_of(&a.path) == folder_of(&b.path));
-        let nested = folders.flat_map(Nested::of_folder).filter(|own| !changing.contains(&own.session.path)).collect();
+        let is_examined = |file: &Path| !file.is_symlink() && !changing.contains(file);
+        let Scan { mut sessions, mut nested, unreadable, .. } = Scan::take(store, []);
+        sessions.retain(|session| is_examined(&session.path));
+        nested.retain(|own| is_examined(&own.owner) && !changing.contains(&own.session.path));
+        let files = unreadable.into_iter().map(|unreadable| unreadable.path);
+        let headerless = files.filter(|file| is_examined(file) && file.is_file()).collect();
         Ok(Self { store, open: OpenSessions::read(store)?, sessions, nested, headerless })
     }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::product::session::nested::Nested;
 use crate::product::session::open::OpenSessions;
-use crate::product::session::{Header, Session, Store, store};
+use crate::product::session::{Header, Session, Store, scan};
 use crate::product::system::paths::{self, folder_of};
 use crate::product::transaction::ensure_closed;
 use crate::product::transaction::plan::{Move, Plan};
@@ -28,7 +28,7 @@ impl Forks {
         beside.sort();
         beside.dedup();
         let mut forks = Self::default();
-        store::scan(store.folders(beside)).for_each(|session| forks.note(&session));
+        scan::sessions(store.folders(beside)).for_each(|session| forks.note(&session));
         forks
     }
 

@@ -26,7 +26,8 @@ pub mod open {
 }
 
 pub mod store {
-    pub use crate::product::session::store::{AGENT_DIR_VAR, Home, Store, files_in, folder_name, pi_settings, scan};
+    pub use crate::product::session::scan::sessions as scan;
+    pub use crate::product::session::store::{AGENT_DIR_VAR, Home, Store, files_in, folder_name, pi_settings};
 }
 
 pub mod summary {

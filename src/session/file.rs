@@ -1,5 +1,6 @@
 //! One session file.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -17,15 +18,29 @@ pub struct Session {
     pub size: u64,
 }
 
-impl Session {
-    pub fn read(path: &Path) -> Result<Self> {
+/// A session whose file is still open, so that more of it can be read at no further cost.
+pub(super) struct SessionReader {
+    pub(super) session: Session,
+    pub(super) file: fs_err::File,
+    pub(super) metadata: Metadata,
+}
+
+impl SessionReader {
+    pub(super) fn open(path: &Path) -> Result<Self> {
         // Checked before opening, which would wait for ever on a named pipe.
         let metadata = fs_err::metadata(path)?;
         if !metadata.is_file() {
             bail!(Code::NotASession.because(format!("{} is not a regular file", show(path))));
         }
-        let header = Header::read(&fs_err::File::open(path)?)?;
-        Ok(Self { path: path.to_owned(), header, size: metadata.len() })
+        let file = fs_err::File::open(path)?;
+        let session = Session { path: path.to_owned(), header: Header::read(&file)?, size: metadata.len() };
+        Ok(Self { session, file, metadata })
+    }
+}
+
+impl Session {
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(SessionReader::open(path)?.session)
     }
 
     /// `None` where there is no file, or one that is no session. Trouble in reading stays an error.

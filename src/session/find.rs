@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 pub use super::file::Found;
 use super::open::OpenSessions;
 use super::summary::Summary;
-use super::{Session, Store, store};
+use super::{Session, Store, scan};
 use crate::product::system::error::Code;
 use crate::product::system::paths::{absolute, expand_home};
 use crate::product::system::text::{count, quote, show};
@@ -44,7 +44,7 @@ pub fn find(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
 pub fn by_id(store: &Store, open: &OpenSessions, id: &str, or_prefix: bool) -> Result<Option<Found>> {
     // A running session comes first: it may have no file yet, or two for the instant of a move.
     let running = open.iter().map(|held| held.session.found());
-    let stored = store::scan(store.folders([])).filter(|session| session.header.id.starts_with(id));
+    let stored = scan::sessions(store.folders([])).filter(|session| session.header.id.starts_with(id));
     let stored = stored.filter(|session| open.holders(&session.path, &session.header.id).next().is_none());
     let mut matches: Vec<Found> = Vec::new();
     for found in running.filter(|found| found.id.starts_with(id)).chain(stored.map(Found::from)) {

@@ -3,21 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::thread;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::file::Found;
+use super::file::{Found, SessionReader};
 use super::open::OpenSessions;
 use super::summary::Summary;
-use super::{Session, Store, store};
-use crate::product::system::presence;
-use crate::product::system::{parallel, paths};
+use super::{Session, Store, scan};
+use crate::product::system::paths;
+use crate::product::system::presence::{self, Presence};
 
 const MIN_SHORT_ID: usize = 8;
-const MAX_THREADS: usize = 4;
 
 pub enum Filter<'a> {
     All,
@@ -70,63 +69,85 @@ pub(crate) fn named(store: &Store, name: &str) -> Result<Vec<Found>> {
 /// `takes_in` says whether the filter's directory takes in a session's.
 fn select(store: &Store, filter: &Filter, takes_in: fn(&str, &str) -> bool) -> Result<Vec<Row>> {
     let own_folder = if let Filter::Directory(dir) = filter { Some(store.home(dir).dir) } else { None };
-    let open = OpenSessions::read(store)?;
-    let sessions = store::scan(store.folders(own_folder)).filter(|session| !open.is_second_name(session));
-    let sessions: Vec<_> = sessions.collect();
-    let ids: BTreeSet<&str> =
-        sessions.iter().map(|session| &*session.header.id).chain(open.iter().map(|held| &*held.session.id)).collect();
+    rows(store, store.folders(own_folder), |session, state| match (filter, state) {
+        (Filter::All, _) => true,
+        (Filter::Orphans, state) => state.is_some_and(|state| state.is_gone),
+        (Filter::Directory(dir), Some(state)) => takes_in(&dir.to_string_lossy(), &state.real),
+        (Filter::Directory(dir), None) => paths::folder_of(&session.path) == store.default_folder(dir),
+        (Filter::IdPrefix(prefix), _) => session.header.id.starts_with(prefix),
+    })
+}
 
-    // For each directory, its real path if it exists.
-    let mut real = HashMap::new();
-    for cwd in sessions.iter().filter_map(Session::cwd) {
-        real.entry(cwd)
-            .or_insert_with(|| paths::real(&path_clean::clean(cwd)).ok().filter(|_| presence::is_there(cwd)));
+/// What has become of the directory that a header names.
+#[derive(Clone)]
+struct CwdState {
+    /// As the header has it, unless the directory is there.
+    real: String,
+    is_gone: bool,
+}
+
+impl CwdState {
+    fn of(cwd: &str) -> Self {
+        let presence = Presence::of(cwd);
+        let real = (presence == Presence::There).then(|| paths::real(&path_clean::clean(cwd)).ok()).flatten();
+        let real = real.map_or_else(|| cwd.to_owned(), |real| real.to_string_lossy().into_owned());
+        Self { real, is_gone: presence == Presence::Gone }
     }
-    let is_orphan = |session: &Session| session.cwd().is_some_and(|cwd| real[cwd].is_none() && presence::is_gone(cwd));
-    let is_wanted = |session: &&Session| match filter {
-        Filter::All => true,
-        Filter::Orphans => is_orphan(session),
-        Filter::Directory(dir) => match session.cwd() {
-            Some(cwd) => takes_in(&dir.to_string_lossy(), &real[cwd].as_deref().unwrap_or(cwd).to_string_lossy()),
-            None => paths::folder_of(&session.path) == store.default_folder(dir),
-        },
-        Filter::IdPrefix(prefix) => session.header.id.starts_with(prefix),
+}
+
+/// Each file is opened once. Of a session that is not wanted, only the header is read.
+fn rows(
+    store: &Store,
+    folders: Vec<PathBuf>,
+    is_wanted: impl Fn(&Session, Option<&CwdState>) -> bool + Sync,
+) -> Result<Vec<Row>> {
+    let open = OpenSessions::read(store)?;
+    let states = Mutex::new(HashMap::new());
+    let state_of = |cwd: &String| {
+        let mut states = states.lock().unwrap_or_else(PoisonError::into_inner);
+        states.entry(cwd.clone()).or_insert_with(|| CwdState::of(cwd)).clone()
     };
-    let describe = |session: &&Session| {
-        let Summary { name, first_message } = Summary::read(session).ok()?;
-        let (id, path) = (session.header.id.clone(), session.path.clone());
-        let modified = Timestamp::try_from(path.metadata().ok()?.modified().ok()?).unwrap_or_default();
-        let (short_id, open) = (short_id(&id, &ids), open.has(&path, &id));
+    let describe = |SessionReader { session, file, metadata }| {
+        let state = session.header.cwd.as_ref().map(state_of);
+        if !is_wanted(&session, state.as_ref()) || open.is_second_name(&session) {
+            return None;
+        }
+        let Summary { name, first_message } = Summary::read_from(file.file(), session.size).ok()?;
+        let Session { path, header, size } = session;
         Some(Row {
-            id,
-            short_id,
-            cwd: session.header.cwd.clone(),
+            open: open.has(&path, &header.id),
+            id: header.id,
+            short_id: String::new(),
+            cwd: header.cwd,
             path,
-            size: session.size,
-            modified,
-            open,
-            orphan: is_orphan(session),
+            size,
+            modified: Timestamp::try_from(metadata.modified().ok()?).unwrap_or_default(),
+            orphan: state.is_some_and(|state| state.is_gone),
             name,
             first_message,
         })
     };
 
-    let wanted: Vec<_> = sessions.iter().filter(is_wanted).collect();
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let mut rows: Vec<Row> = parallel::map(&wanted, threads, &describe).into_iter().flatten().collect();
+    let mut ids: BTreeSet<_> = open.iter().map(|held| held.session.id.clone()).collect();
+    let mut rows = Vec::new();
+    for (id, row) in scan::read(folders, |reader| (reader.session.header.id.clone(), describe(reader))).flatten() {
+        ids.insert(id);
+        rows.extend(row);
+    }
+    rows.iter_mut().for_each(|row| row.short_id = short_id(&row.id, &ids));
     rows.sort_by_key(|row| Reverse(row.modified));
     Ok(rows)
 }
 
 /// pi's ids start with the time, so a fixed length would not do.
-fn short_id(id: &str, all: &BTreeSet<&str>) -> String {
-    let neighbours = all.range(..id).next_back().into_iter().chain(all.range(id..).nth(1));
+fn short_id(id: &String, all: &BTreeSet<String>) -> String {
+    let neighbours = all.range::<String, _>(..id).next_back().into_iter().chain(all.range::<String, _>(id..).nth(1));
     let shared = neighbours.map(|other| id.chars().zip(other.chars()).take_while(|(a, b)| a == b).count()).max();
     id.chars().take(MIN_SHORT_ID.max(shared.unwrap_or(0) + 1)).collect()
 }
 
 /// The directories that have sessions but no longer exist.
 pub fn gone_directories(store: &Store) -> Vec<String> {
-    let dirs: BTreeSet<_> = store::scan(store.folders([])).filter_map(|session| session.header.cwd).collect();
+    let dirs: BTreeSet<_> = scan::sessions(store.folders([])).filter_map(|session| session.header.cwd).collect();
     dirs.into_iter().filter(|dir| presence::is_gone(dir)).collect()
 }

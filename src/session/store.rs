@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use super::Session;
 use super::brand::Brand;
 use crate::product::system::error::Code;
 use crate::product::system::paths::{self, absolute, expand_home, folder_of, same_file};
+use crate::product::system::presence;
 use crate::product::system::text::{quote, quote_for_pi_on_windows};
 
 pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
@@ -163,7 +163,12 @@ impl Store {
         defaults.sort_by_cached_key(|folder| (folder.is_symlink(), folder.clone()));
         let all = defaults.into_iter().chain(self.custom_folders()).chain(more);
         let mut seen = HashSet::new();
-        all.filter(|folder| dunce::canonicalize(folder).is_ok_and(|real| seen.insert(real))).collect()
+        // One that cannot be looked at stays, so that whoever reads it can say so.
+        all.filter(|folder| match dunce::canonicalize(folder) {
+            Ok(real) => seen.insert(real),
+            Err(_) => !presence::is_gone(folder) && seen.insert(folder.clone()),
+        })
+        .collect()
     }
 
     /// The session dir in use where we run, and the one in the user's settings.
@@ -258,13 +263,13 @@ pub(crate) fn is_session_name(path: &Path) -> bool {
 
 /// The files in `folder` that pi would try to read as sessions, oldest name first.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files: Vec<_> =
-        paths::entries(folder).map(|entry| entry.path()).filter(|path| is_session_name(path)).collect();
-    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    files
+    try_files_in(folder).unwrap_or_default()
 }
 
-/// The sessions in `folders`, by their headers alone. Files that are no sessions are passed over.
-pub fn scan(folders: Vec<PathBuf>) -> impl Iterator<Item = Session> {
-    folders.into_iter().flat_map(|folder| files_in(&folder)).filter_map(|file| Session::read(&file).ok())
+/// [`files_in`] for a caller that must not take an unreadable folder for an empty one.
+pub(super) fn try_files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut files = paths::try_entries(folder)?;
+    files.retain(|path| is_session_name(path));
+    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    Ok(files)
 }

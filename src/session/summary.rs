@@ -22,22 +22,26 @@ pub struct Summary {
 
 impl Summary {
     pub fn read(session: &Session) -> io::Result<Self> {
-        let mut file = std::fs::File::open(&session.path)?;
+        Self::read_from(&std::fs::File::open(&session.path)?, session.size)
+    }
+
+    pub(super) fn read_from(mut file: &std::fs::File, size: u64) -> io::Result<Self> {
+        file.rewind()?;
         let mut head = Vec::new();
         let mut first_message = None;
         for limit in [END, 4 * END, REACH] {
             let have = head.len();
-            head.resize(limit.min(session.size) as usize, 0);
+            head.resize(limit.min(size) as usize, 0);
             file.read_exact(&mut head[have..])?;
             first_message = entries_with(&head, b"\"user\"").find_map(|entry| user_text(&entry));
-            if first_message.is_some() || limit >= session.size {
+            if first_message.is_some() || limit >= size {
                 break;
             }
         }
         let mut tail = Vec::new();
-        if session.size > head.len() as u64 {
+        if size > head.len() as u64 {
             tail.resize(END as usize, 0);
-            file.seek(SeekFrom::Start(session.size - END))?;
+            file.seek(SeekFrom::Start(size - END))?;
             file.read_exact(&mut tail)?;
         }
         let last_naming =

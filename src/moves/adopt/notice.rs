@@ -74,9 +74,7 @@ fn suspect_folders(store: &Store, dir: &Path) -> Scan {
     };
     let defaults = paths::entries(&store.sessions_dir()).map(|entry| entry.path()).filter(has_orphans);
     let custom = Some(store.home(dir).dir).filter(|folder| !store.is_default_folder(folder));
-    let mut scan = Scan::default();
-    defaults.chain(custom).collect::<BTreeSet<_>>().iter().for_each(|folder| scan.read_folder(folder));
-    scan
+    Scan::of_folders(Vec::from_iter(defaults.chain(custom).collect::<BTreeSet<_>>()))
 }
 
 #[cfg(test)]
