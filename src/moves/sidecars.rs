@@ -9,6 +9,7 @@ use super::forks::Forks;
 use super::rename::renames;
 use super::runner;
 use super::shorter::Shorter;
+use super::undo::history;
 use crate::product::session::header::{CWD, with_field};
 use crate::product::session::nested::Nested;
 use crate::product::session::open::OpenSessions;
@@ -67,7 +68,10 @@ pub(crate) fn bring_along(lock: &StoreLock, left: &LeftSidecars, forks: &mut For
         }
     }
     if !plans.is_empty() {
-        let outcome = runner::run_batch(lock, plans, None, &mut Forks::default(), &ProgressBar::hidden())?;
+        // This is the rest of that command, so its `undo` reverses this too.
+        let run = left.run.as_ref().filter(|run| history::is_last(store, run));
+        let rewrite = || runner::run_batch(lock, plans, run, &mut Forks::default(), &ProgressBar::hidden());
+        let outcome = history::remember(store, run, rewrite)?;
         if let Some(error) = outcome.moves.into_iter().find_map(|(_, result)| result.err()) {
             bail!(Failure::of(&error));
         }

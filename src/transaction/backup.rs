@@ -1,12 +1,12 @@
 //! Keeping a file for `undo` before it gives way to a longer copy, and putting it back.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fs_err::File;
 use indicatif::ProgressBar;
 
-use super::{disk, erase};
+use super::{disk, erase, sidecars};
 use crate::product::system::durable;
 use crate::product::system::paths::{self, folder_of};
 
@@ -17,7 +17,7 @@ pub(crate) fn keep(file: &Path, backup: &Path) -> Result<()> {
 
 /// Makes `file` again from `backup`, unless its name is taken. Safe to interrupt and repeat.
 pub(crate) fn restore(backup: &Path, file: &Path) -> Result<()> {
-    let temp = file.with_file_name(format!(".pi-cwd-{}.tmp", backup.file_name().unwrap_or_default().to_string_lossy()));
+    let temp = temp_for(backup, file);
     erase::scratch(&temp)?;
     if paths::is_taken(file) {
         return Ok(());
@@ -30,6 +30,21 @@ pub(crate) fn restore(backup: &Path, file: &Path) -> Result<()> {
     }
     result?;
     Ok(disk::sync_folder(folder_of(file))?)
+}
+
+/// Makes `file` again from `moved`, which it has become, instead of from its `backup`. Safe to interrupt and repeat.
+pub(crate) fn take_back(moved: &Path, file: &Path, backup: &Path) -> Result<()> {
+    let temp = temp_for(backup, file);
+    erase::scratch(&temp)?;
+    disk::create_dirs(folder_of(file))?;
+    let result = sidecars::merge_entry(moved, file, &temp, &mut Vec::new());
+    erase::scratch(&temp)?;
+    result?;
+    Ok(disk::sync_folder(folder_of(file))?)
+}
+
+fn temp_for(backup: &Path, file: &Path) -> PathBuf {
+    file.with_file_name(format!(".pi-cwd-{}.tmp", backup.file_name().unwrap_or_default().to_string_lossy()))
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {

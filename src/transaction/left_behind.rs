@@ -23,13 +23,15 @@ pub(crate) struct LeftSidecars {
     pub(crate) from: PathBuf,
     /// The session's file now.
     pub(crate) to: PathBuf,
+    /// The shell command that moved it.
+    pub(crate) run: Option<Run>,
     /// The session's old and new directory, if it moved with a whole project. Its subagents get the new one too.
     pub(crate) renamed: Option<(PathBuf, PathBuf)>,
 }
 
 impl LeftSidecars {
     pub(super) fn new(id: &str, from: &Path, to: &Path) -> Self {
-        Self { version: VERSION, id: id.to_owned(), from: from.to_owned(), to: to.to_owned(), renamed: None }
+        Self { version: VERSION, id: id.to_owned(), from: from.to_owned(), to: to.to_owned(), run: None, renamed: None }
     }
 
     /// Those that are still apart from their session.
@@ -61,7 +63,8 @@ pub(super) fn update(store: &Store, run: Option<&Run>, moved: &[&Move], new: Vec
     for left in new {
         let mv = moved.iter().find(|mv| is_project && mv.source == left.from);
         let renamed = mv.and_then(|mv| mv.old_cwd().zip(mv.new_cwd()));
-        LeftSidecars { renamed, ..left }.write(&folder(store).join(journal::unique_name() + ".json"))?;
+        LeftSidecars { run: run.cloned(), renamed, ..left }
+            .write(&folder(store).join(journal::unique_name() + ".json"))?;
     }
     Ok(())
 }

@@ -1,15 +1,27 @@
-//! The fault sweep of `crash.rs`, for the commands that delete the shorter of two copies or bring it back.
+//! The fault sweep of `crash.rs`, for the commands that follow a rename or merge two copies, and for their `undo`.
 
-use crate::copies::{COMMAND, files, more, twice};
+use serde_json::json;
+
+use crate::copies::{COMMAND, files, more, twice, with_sidecars};
 use crate::crash::{FULL, KILL, fault_points, trace_of, traced};
 use crate::support::*;
 
 /// Runs `command` in a fresh world with each fault at each point. `check` gets what `prepare` returned.
 fn at_every_point<T>(prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
+    at_calls(&[""], prepare, command, check);
+}
+
+/// For a long command: only the calls that give or take a name. The others act on files that do not count yet.
+fn at_every_name<T>(prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
+    at_calls(&["rename", "link", "mkdir", "rmdir"], prepare, command, check);
+}
+
+fn at_calls<T>(calls: &[&str], prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
     let clean = World::new();
     prepare(&clean);
     traced(&clean, &[]).args(command).output().unwrap();
-    let points = fault_points(&clean);
+    let mut points = fault_points(&clean);
+    points.retain(|(name, _)| calls.iter().any(|call| name.contains(call)));
     assert!(points.len() >= 4, "the trace is too short to be real: {points:?}");
     for (name, count) in points {
         for fault in [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}")) {
@@ -70,4 +82,88 @@ fn doctor_moving_the_survivor() {
             assert_eq!(body_of(&world.files_of("s")[0]), body("s") + &more(), "{fault}");
         },
     );
+}
+
+const ADOPT: [&str; 3] = ["adopt", "new/app", "--yes"];
+
+/// A renamed project with all that follows it: a subagent, a fork elsewhere, and a refusal of trust.
+fn renamed_project(world: &World) {
+    let file = world.session("old/app", "s");
+    append(&file, &more());
+    world.write(file.with_extension("").join("child.jsonl"), fork_header("child", world.path("old/app"), &file));
+    world.fork("a", "f", &file);
+    let trust = json!({ world.path("old/app").to_str().unwrap(): false });
+    world.write(".pi/agent/trust.json", format!("{trust:#}\n"));
+    world.mkdir("new/app");
+}
+
+fn merged_sidecars(longer: &'static str) -> impl Fn(&World) {
+    move |world| {
+        twice(world, "s", &[longer]);
+        with_sidecars(world);
+    }
+}
+
+/// After the faulty `command`, another run of it must end as a clean one does, and `undo` must reverse both.
+fn sweep_command(prepare: impl Fn(&World), command: &[&str]) {
+    // The worlds differ only in their homes, whose names are of one length.
+    let contents = |world: &World| {
+        let home = world.home.file_name().unwrap().to_str().unwrap();
+        format!("{:#?}", files(world)).replace(home, "HOME")
+    };
+    let clean = World::new();
+    prepare(&clean);
+    clean.json(command);
+    let prepare = |world: &World| {
+        prepare(world);
+        files(world)
+    };
+    at_every_name(prepare, command, |world, before, fault| {
+        run_again(world, command);
+        assert_eq!(contents(world), contents(&clean), "{fault}");
+        world.json(&["undo"]);
+        assert_eq!((files(world), world.litter()), (before, vec![]), "{fault}");
+    });
+}
+
+fn sweep_undo(prepare: impl Fn(&World), command: &[&str]) {
+    let prepare = |world: &World| {
+        prepare(world);
+        let before = files(world);
+        world.json(command);
+        before
+    };
+    at_every_name(prepare, &["undo"], |world, before, fault| {
+        run_again(world, &["undo"]);
+        assert_eq!((files(world), world.litter()), (before, vec![]), "{fault}");
+    });
+}
+
+/// Without waiting for a lock on `trust.json` to become stale.
+fn run_again(world: &World, command: &[&str]) {
+    let lock = world.path(".pi/agent/trust.json.lock");
+    if lock.exists() {
+        age(&lock, 60);
+    }
+    world.run(command);
+}
+
+#[test]
+fn adopting() {
+    sweep_command(renamed_project, &ADOPT);
+}
+
+#[test]
+fn undoing_adopt() {
+    sweep_undo(renamed_project, &ADOPT);
+}
+
+#[test]
+fn merging_sidecars() {
+    ["laptop", "b"].into_iter().for_each(|longer| sweep_command(merged_sidecars(longer), &COMMAND));
+}
+
+#[test]
+fn parting_sidecars() {
+    ["laptop", "b"].into_iter().for_each(|longer| sweep_undo(merged_sidecars(longer), &COMMAND));
 }

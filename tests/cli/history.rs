@@ -55,3 +55,46 @@ fn a_command_that_ended_with_a_warning_or_was_killed_is_the_last() {
     assert!(stderr(world.run(&["undo"])).contains("there is nothing to undo"));
     assert_eq!(world.files_of("x"), [world.file("b", "x")]);
 }
+
+#[test]
+fn an_empty_or_damaged_note_blocks_no_move() {
+    for kind in ["trust", "copies", "asked", "json"] {
+        for content in ["", "{\"version\": 1, \"format"] {
+            let world = after_one_move();
+            let folder = fs::read_dir(world.path(".pi/agent/pi-cwd/undo")).unwrap().next().unwrap().unwrap().path();
+            world.write(folder.join(format!("00000000000000000001-1.{kind}")), content);
+            world.json(&["mv", "--from", "a", "b"]);
+            assert_undoes_y(&world);
+        }
+    }
+}
+
+#[test]
+fn undo_passes_over_an_empty_note_and_names_a_damaged_one() {
+    for kind in ["trust", "copies", "asked"] {
+        let world = after_one_move();
+        let folder = fs::read_dir(world.path(".pi/agent/pi-cwd/undo")).unwrap().next().unwrap().unwrap().path();
+        let note = world.write(folder.join(format!("00000000000000000001-1.{kind}")), "{");
+        let stderr = String::from_utf8(world.run(&["undo"]).stderr).unwrap();
+        assert!(stderr.contains(note.to_str().unwrap()) && stderr.contains("remove it and try again"), "{stderr}");
+        world.write(note, "");
+        world.json(&["undo"]);
+        assert_eq!(world.files_of("x"), [world.file("a", "x")]);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_killed_command_is_not_continued_once_its_sessions_have_come_again() {
+    let world = World::new();
+    // Each fills a batch.
+    let sync = || ["x", "y"].map(|id| append(&world.session("a", id), &"x".repeat(1 << 20)));
+    sync();
+    let kill = ["-o", "trace", "-e", "inject=fchmod:signal=KILL:when=2", BINARY, "mv", "--from", "a", "b"];
+    finished(world.program("strace").args(kill));
+    sync();
+    world.json(&["mv", "--from", "a", "b"]);
+    world.json(&["undo"]);
+    assert_eq!([world.files_of("x").len(), world.files_of("y").len()], [2, 1]);
+    assert_eq!(world.files_of("y"), [world.file("a", "y")]);
+}

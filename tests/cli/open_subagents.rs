@@ -120,6 +120,50 @@ fn undo_brings_the_parent_back_to_its_sidecar() {
 }
 
 #[test]
+fn undo_reverses_what_doctor_brought_along() {
+    let world = World::new();
+    let pi = open(&world, &family(&world, "a"));
+    world.write(
+        child_in(&world, "a").with_file_name("closed.jsonl"),
+        fork_header("closed", world.path("a"), world.file("a", "s")),
+    );
+    let before = files(&world);
+    leaves_sidecar(&world, &["mv", "--from", "a", "b"]);
+    drop(pi);
+    world.run(&["doctor", "--fix"]);
+    assert_eq!(header_of(&child_in(&world, "b"))["cwd"], json!(world.path("b")));
+    world.json(&["undo"]);
+    assert_eq!(files(&world), before);
+}
+
+#[test]
+fn undo_leaves_the_sidecar_of_a_subagent_that_was_opened_since() {
+    let world = World::new();
+    family(&world, "a");
+    world.json(&["mv", "s", "b"]);
+    let pi = open(&world, &child_in(&world, "b"));
+    leaves_sidecar(&world, &["undo"]);
+    assert!(child_in(&world, "b").exists());
+    drop(pi);
+    assert_doctor_brings(&world, "a", child_text(&world, "a", "a"));
+}
+
+#[test]
+fn undo_of_a_merge_takes_no_subagent_from_under_its_pi() {
+    let world = World::new();
+    twice(&world, "s", &[]);
+    family(&world, "laptop");
+    let before = files(&world);
+    world.json(&COMMAND);
+    let pi = open(&world, &child_in(&world, "b"));
+    let stderr = String::from_utf8(world.run(&["undo"]).stderr).unwrap();
+    assert!(stderr.contains("quit that pi, and run `pi-cwd undo` again") && child_in(&world, "b").exists(), "{stderr}");
+    drop(pi);
+    world.json(&["undo"]);
+    assert_eq!(files(&world), before);
+}
+
+#[test]
 fn a_merge_deletes_neither_copy_of_an_open_subagent() {
     for (open_in, longer) in [("laptop", "laptop"), ("laptop", "b"), ("b", "laptop"), ("b", "b")] {
         for command in [&COMMAND[..], &["doctor", "--fix"]] {

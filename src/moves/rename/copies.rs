@@ -6,6 +6,7 @@
 use anyhow::Result;
 use indicatif::ProgressBar;
 
+use super::backups::Backup;
 use crate::product::destination::Target;
 use crate::product::moves::mover::Mover;
 use crate::product::moves::recover;
@@ -13,7 +14,6 @@ use crate::product::moves::report::Status;
 use crate::product::moves::runner::{self, BatchLimit};
 use crate::product::moves::shorter::Shorter;
 use crate::product::moves::sidecars;
-use crate::product::moves::undo::backups::Backup;
 use crate::product::moves::undo::history::{self, NoteKind};
 use crate::product::session::header::{CWD, with_field};
 use crate::product::session::open::OpenSessions;
@@ -61,12 +61,12 @@ impl Copies {
 }
 
 /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
-pub(crate) fn keep_longer(mover: &mut Mover, all: Vec<Copies>) -> Result<()> {
+pub(crate) fn keep_longer(mover: &mut Mover, all: &[Copies]) -> Result<()> {
     let Some(run) = mover.run.clone().filter(|_| !mover.dry_run) else {
         all.iter().for_each(|copies| mover.note(copies.mv.clone(), Status::Planned));
         return Ok(());
     };
-    for batch in BatchLimit::split(all, |copies| copies.size) {
+    for batch in BatchLimit::split(all.iter().collect(), |copies| copies.size) {
         interrupt::check()?;
         let lock = StoreLock::acquire(mover.store);
         match lock.and_then(|lock| interrupt::ignored(|| run_batch(mover, &lock, &run, &batch))) {
@@ -80,7 +80,7 @@ pub(crate) fn keep_longer(mover: &mut Mover, all: Vec<Copies>) -> Result<()> {
     Ok(())
 }
 
-fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[Copies]) -> Result<Outcome> {
+fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[&Copies]) -> Result<Outcome> {
     let (store, mut outcome) = (mover.store, Outcome::default());
     let (recovery, open) = (recover::all(lock, None)?, OpenSessions::read(store)?);
     let folder = history::folder(store, run);
@@ -125,7 +125,7 @@ fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[Copies]) -
     // A move that did not happen leaves both copies.
     for (copies, backup) in ready.iter().zip(&backups) {
         let has_failed = outcome.moves.iter().any(|(mv, result)| mv.source == copies.mv.source && result.is_err());
-        if has_failed && let Err(error) = backup.restore(&folder) {
+        if has_failed && let Err(error) = backup.restore(store, &folder) {
             let warning = Notice::warning(format!("the shorter copy is missing until `pi-cwd undo`: {error:#}"));
             outcome.warnings.push(warning);
         }

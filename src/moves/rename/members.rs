@@ -1,23 +1,21 @@
 //! The sessions of the directories that a command moves, and the order in which they go.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::copies::{self, Copies};
+use super::copies::Copies;
+use super::followers::RenameCommand;
 use crate::product::destination::Target;
 use crate::product::moves::forks::Forks;
 use crate::product::moves::mover::Mover;
-use crate::product::moves::report::{Moved, Status};
 use crate::product::session::Session;
 use crate::product::session::find::Found;
-use crate::product::session::header::{CWD, with_field};
 use crate::product::session::nested::Nested;
 use crate::product::session::scan::Scan;
 use crate::product::system::error::Code;
 use crate::product::system::notice::Notice;
-use crate::product::system::paths;
 use crate::product::system::text::show;
 use crate::product::transaction::journal::{self, Record};
 use crate::product::transaction::plan::{Move, Plan};
@@ -72,9 +70,18 @@ impl<'a> Members<'a> {
         self.closed.is_empty() && self.running.is_empty() && self.nested.is_empty() && self.second_names.is_empty()
     }
 
-    pub(crate) fn move_all(self, mover: &mut Mover) -> Result<()> {
-        mover.forks = Some(self.forks);
-        move_closed(mover, self.closed)?;
+    /// The file of each, which for a subagent comes with that of its parent.
+    pub(crate) fn files(&self) -> impl Iterator<Item = (&Path, Option<&Path>)> {
+        let stored = self.closed.iter().map(|(session, _)| session).chain(&self.second_names);
+        let running = self.running.iter().filter_map(|(found, _)| found.file.as_deref());
+        let nested = self.nested.iter().map(|(nested, _)| (&*nested.session.path, Some(&*nested.owner)));
+        stored.map(|session| &*session.path).chain(running).map(|file| (file, None)).chain(nested)
+    }
+
+    /// Moves the sessions that pi lists. Subagents and copies go into `command`, for its followers.
+    pub(crate) fn move_all(self, mover: &mut Mover, command: &mut RenameCommand<'a>) -> Result<()> {
+        (mover.forks, command.subagents) = (Some(self.forks), self.nested);
+        command.copies = move_closed(mover, self.closed)?;
         for (found, dir) in self.running {
             if let Err(error) = Target::existing(dir).and_then(|target| mover.move_one(&found, &target)) {
                 mover.fail_unless_interrupted(&found.file.unwrap_or_default(), error)?;
@@ -83,11 +90,12 @@ impl<'a> Members<'a> {
         for session in &self.second_names {
             report_if_copy(mover, session);
         }
-        move_nested(mover, self.nested)
+        Ok(())
     }
 }
 
-fn move_closed(mover: &mut Mover, sessions: Vec<(Session, &Path)>) -> Result<()> {
+/// Returns the sessions that found a copy of themselves in their way.
+fn move_closed(mover: &mut Mover, sessions: Vec<(Session, &Path)>) -> Result<Vec<Copies>> {
     mover.expect(sessions.len(), sessions.iter().map(|(session, _)| session.size).sum());
     let (mut targets, mut copies) = (BTreeMap::new(), Vec::new());
     for (session, dir) in sessions {
@@ -110,7 +118,7 @@ fn move_closed(mover: &mut Mover, sessions: Vec<(Session, &Path)>) -> Result<()>
         mover.report.warnings.push(Notice::warning(warning));
     }
     mover.flush()?;
-    copies::keep_longer(mover, copies)
+    Ok(copies)
 }
 
 /// A second name goes away when its pi has finished moving. A copy stays, and the user has to know.
@@ -123,35 +131,6 @@ fn report_if_copy(mover: &mut Mover, session: &Session) {
         let failure = Code::SessionOpen.because(format!("another copy of this session is {obstacle}"));
         mover.fail(path, failure.hint("quit that pi, and run this again"));
     }
-}
-
-/// Subagents' sessions have come along in the sidecars, and get their new directory where they are.
-fn move_nested(mover: &mut Mover, sessions: Vec<(Nested, &Path)>) -> Result<()> {
-    let owners: HashSet<_> = sessions.iter().map(|(nested, _)| &nested.owner).collect();
-    let is_moved_owner = |session: &&Moved| session.status == Status::Moved && owners.contains(&session.old_path);
-    let moved = mover.report.sessions.iter().filter(is_moved_owner);
-    let moved: HashMap<_, _> = moved.map(|session| (session.old_path.clone(), session.path.clone())).collect();
-    let failed: HashSet<_> = mover.report.failed.iter().map(|failed| failed.path.clone()).collect();
-    for (nested, dir) in sessions.into_iter().filter(|(nested, _)| !failed.contains(&nested.owner)) {
-        let stayed = Some(nested.session.path.clone()).filter(|path| path.exists());
-        let has_owner_left = moved.get(&nested.owner).is_some_and(|now| *now != nested.owner);
-        if stayed.is_some() && has_owner_left && mover.open.has(&nested.session.path, &nested.session.header.id) {
-            // It gets its new directory when its sidecar is brought along.
-            continue;
-        }
-        let path = stayed.unwrap_or_else(|| nested.path_beside(moved.get(&nested.owner).unwrap_or(&nested.owner)));
-        let plan = || -> Result<Option<Plan>> {
-            let session = Session::read(&path)?;
-            let header = with_field(&session.header.line, CWD, &paths::as_cwd(dir)?.to_string_lossy());
-            // A longer copy, which has moved before, may have taken its place.
-            let is_same = session.header.cwd == nested.session.header.cwd;
-            is_same.then(|| Plan::rewrite(&session, path.clone(), header)).transpose()
-        };
-        if let Some(plan) = plan().transpose() {
-            mover.add(&path, plan)?;
-        }
-    }
-    mover.flush()
 }
 
 /// A directory that the project no longer has is not made: its sessions were orphans before, too.

@@ -1,6 +1,9 @@
 //! Moving the sessions of a directory that was renamed, and what follows them.
 
+mod attempt;
+mod backups;
 mod copies;
+pub(crate) mod followers;
 mod members;
 pub(crate) mod project;
 pub(crate) mod renames;

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::attempt::Attempt;
+use super::followers::{self, RenameCommand};
 use super::members::Members;
-use super::renames;
 use super::renaming::Renaming;
-use super::trust_decisions::{self, Grants};
+use super::trust_decisions::Grants;
 use crate::product::destination::{Target, suggest};
 use crate::product::moves::mover::Mover;
-use crate::product::moves::report::{Report, Status};
-use crate::product::moves::undo::history::{self, Last};
+use crate::product::moves::report::Report;
+use crate::product::moves::undo::history;
 use crate::product::session::scan::Scan;
 use crate::product::session::store;
 use crate::product::system::error::{Code, Failure};
@@ -32,11 +33,6 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    /// A command that was cut short goes on as the same one, so that one `undo` reverses all of it.
-    fn earlier_attempt(&self, mover: &Mover) -> Result<Option<Last>> {
-        Ok(history::last_if_cut_short(mover.store)?.filter(|last| last.run.project.as_ref() == Some(&self.name)))
-    }
-
     /// Reports what could not be read, if it may belong to the directories that move.
     fn report_unreadable(&self, mover: &mut Mover, scan: &Scan) {
         let olds = self.renamings.iter().flat_map(|renaming| &renaming.old).chain(self.places.keys());
@@ -81,14 +77,11 @@ pub(crate) fn run(
     if_none: impl FnOnce() -> Option<Failure>,
 ) -> Result<Report> {
     let store = mover.store;
-    let earlier = job.earlier_attempt(&mover)?;
-    let is_resumed = earlier.is_some();
-    let (run, done) = match earlier {
-        Some(last) => (last.run, last.moves),
-        None => (history::new_run(store, Some(job.name.clone())), Vec::new()),
-    };
+    let earlier = Attempt::last(store, &job.name);
     job.report_unreadable(&mut mover, &scan);
-    let members = Members::find(&mover, scan, &job.places, &done);
+    let members = Members::find(&mover, scan, &job.places, earlier.as_ref().map_or(&[], Attempt::moves));
+    let resumed = earlier.and_then(|earlier| earlier.continued_by(&members));
+    let is_resumed = resumed.is_some();
     if members.is_empty() && !is_resumed {
         if let Some(failure) = if_none().filter(|_| mover.report.failed.is_empty()) {
             bail!(failure);
@@ -96,23 +89,22 @@ pub(crate) fn run(
         return mover.finish();
     }
 
+    let run = resumed.unwrap_or_else(|| history::new_run(store, Some(job.name.clone())));
     mover.run = Some(run.clone());
+    let (renamings, grants) = (&job.renamings[..], job.grants);
+    let mut command = RenameCommand { run, is_resumed, renamings, grants, subagents: Vec::new(), copies: Vec::new() };
     mover.report_on(|mover| {
-        // A refusal has to be in place before any pi opens a session in the new directory.
-        trust_decisions::carry(mover, &run, &job.renamings, job.grants);
-        let result = members.move_all(mover);
-        if mover.dry_run {
-            return result;
+        if is_resumed && !mover.dry_run {
+            history::unmark_end(store, &command.run)?;
         }
-        if is_resumed || mover.report.sessions.iter().any(|session| session.status != Status::Unchanged) {
-            if let Err(error) = renames::record(store, &run, &job.renamings) {
-                mover.report.warnings.push(Notice::warning(format!("`/cwd -` will not know of the rename: {error:#}")));
-            }
-        } else if !mover.report.failed.is_empty() || result.is_err() {
-            trust_decisions::undo(mover, &run);
+        followers::ALL.iter().for_each(|follower| follower.before_moves(mover, &command));
+        let mut result = members.move_all(mover, &mut command);
+        for follower in followers::ALL {
+            result = result.and(follower.after_moves(mover, &command));
         }
-        if result.is_ok() && mover.report.failed.is_empty() {
-            history::mark_finished(store, &run);
+        if result.is_ok() && !mover.dry_run {
+            let failed: Vec<_> = mover.report.failed.iter().map(|failed| &*failed.path).collect();
+            history::mark_end(store, &command.run, &failed);
         }
         result
     })

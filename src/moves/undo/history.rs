@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +55,8 @@ struct UndoNote<T> {
 pub struct Last {
     pub run: Run,
     pub moves: Vec<Move>,
+    /// Copies that gave way to a file which was there before. These are reversed from their backups.
+    pub(crate) merges: Vec<Move>,
     pub(crate) created: BTreeSet<PathBuf>,
     /// The moves that it asked a running pi for, which may still be queued there.
     pub(crate) asked: Vec<Asked>,
@@ -126,19 +128,23 @@ pub(crate) fn write_note(store: &Store, run: &Run, kind: NoteKind, content: &imp
 
 /// Each note's file and content, oldest first.
 pub(crate) fn notes<T: DeserializeOwned>(store: &Store, run: &Run, kind: NoteKind) -> Result<Vec<(PathBuf, T)>> {
-    let mut files = paths::try_entries(&folder(store, run))?;
-    files.retain(|file| is_ours(file) && is(file, kind.extension()));
-    files.sort();
-    files.into_iter().map(|file| read_note(&file).map(|note| (file, note.content))).collect()
+    let files = files_in(&folder(store, run))?.into_iter().filter(|file| is(file, kind.extension()));
+    files.map(|file| read_note(&file).map(|note| (file, note.content))).collect()
 }
 
 fn read_note<T: DeserializeOwned>(file: &Path) -> Result<UndoNote<T>> {
     let bytes = fs_err::read(file)?;
-    let unreadable = || format!("cannot read {}", show(file));
-    if serde_json::from_slice::<UndoNote<IgnoredAny>>(&bytes).with_context(unreadable)?.format > NOTE_FORMAT {
+    if parse::<UndoNote<IgnoredAny>>(&bytes, file)?.format > NOTE_FORMAT {
         bail!(Code::Refused.because(format!("{} was written by a newer pi-cwd", show(file))).hint("upgrade pi-cwd"));
     }
-    serde_json::from_slice(&bytes).with_context(unreadable)
+    parse(&bytes, file)
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
+    serde_json::from_slice(bytes).map_err(|error| {
+        let failure = Code::Io.because(format!("cannot read {}: {error}", show(file)));
+        failure.hint("to undo all but what that file recorded, remove it and try again").into()
+    })
 }
 
 /// A command that has changed nothing else is then no longer the last one.
@@ -147,20 +153,42 @@ pub(crate) fn remove_note(file: &Path) -> Result<()> {
     Ok(erase::empty_dirs([paths::folder_of(file).to_owned()].iter())?)
 }
 
-fn is_ours(file: &Path) -> bool {
-    file.file_stem().and_then(|name| journal::parts_of(name.to_str()?)).is_some()
+/// The records and notes in a command's folder, oldest first. An empty file has recorded nothing.
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_ours = |file: &Path| file.file_stem().and_then(|name| journal::parts_of(name.to_str()?)).is_some();
+    let mut files = paths::try_entries(folder)?;
+    files.retain(|file| is_ours(file) && !file.metadata().is_ok_and(|metadata| metadata.len() == 0));
+    files.sort();
+    Ok(files)
 }
 
 fn is(file: &Path, kind: &str) -> bool {
     file.extension().is_some_and(|own| own == kind)
 }
 
-/// Without the mark, repeating the command merely finds nothing left to do.
-pub(crate) fn mark_finished(store: &Store, run: &Run) {
+/// The mark lists what `failed`, and is empty if nothing did. Without it, the command counts as cut short.
+pub(crate) fn mark_end(store: &Store, run: &Run, failed: &[&Path]) {
     let mark = folder(store, run).join(FINISHED);
-    if std::fs::write(&mark, "").is_ok() {
+    let list = if failed.is_empty() { Vec::new() } else { serde_json::to_vec(failed).unwrap_or_default() };
+    if std::fs::write(&mark, list).is_ok() {
         owner::give_to_store_owner(&mark);
+    } else if !failed.is_empty() {
+        let _ = erase::scratch(&mark);
     }
+}
+
+pub(crate) fn unmark_end(store: &Store, run: &Run) -> Result<()> {
+    Ok(erase::scratch(&folder(store, run).join(FINISHED))?)
+}
+
+/// What failed in the last command. `None` if that did not get to its end.
+pub(crate) fn failed_in_last(store: &Store) -> Option<Vec<PathBuf>> {
+    let list = std::fs::read(undo_dir(store).join(ids(store).pop()?).join(FINISHED)).ok()?;
+    Some(serde_json::from_slice(&list).unwrap_or_default())
+}
+
+pub(crate) fn is_last(store: &Store, run: &Run) -> bool {
+    ids(store).last() == Some(&run.id)
 }
 
 /// There is one level of undo. An earlier folder that stays is harmless, as long as a later one exists.
@@ -190,24 +218,14 @@ fn runs_in_journal(store: &Store) -> impl Iterator<Item = Run> {
     journal::names(store).into_iter().filter_map(|name| journal::peek(store, &name)?.run)
 }
 
-/// The last command, unless it got to its end. The records of one that did are not read, since they can be large.
-pub(crate) fn last_if_cut_short(store: &Store) -> Result<Option<Last>> {
-    let is_finished = ids(store).pop().is_some_and(|id| undo_dir(store).join(id).join(FINISHED).exists());
-    if is_finished { Ok(None) } else { last(store) }
-}
-
 /// `None` if there was no command, or the last one moved nothing.
 pub(crate) fn last(store: &Store) -> Result<Option<Last>> {
     let Some(id) = ids(store).pop() else { return Ok(None) };
-    let dir = undo_dir(store).join(id);
-    let mut files = paths::try_entries(&dir)?;
-    files.retain(|file| is_ours(file));
-    files.sort();
-
-    let (mut run, mut moves, mut created, mut asked) = (None, Vec::new(), BTreeSet::new(), Vec::new());
-    for file in &files {
+    let (mut run, mut created) = (None, BTreeSet::new());
+    let (mut moves, mut merges, mut asked) = (Vec::new(), Vec::new(), Vec::new());
+    for file in &files_in(&undo_dir(store).join(id))? {
         if is(file, ASKED) {
-            let note: Asked = serde_json::from_slice(&fs_err::read(file)?)?;
+            let note: Asked = parse(&fs_err::read(file)?, file)?;
             run = Some(note.run.clone());
             asked.push(note);
         } else if NoteKind::ALL.iter().any(|kind| is(file, kind.extension())) {
@@ -216,10 +234,10 @@ pub(crate) fn last(store: &Store) -> Result<Option<Last>> {
             && let Some(record) = Record::parse(&fs_err::read(file)?, file)?
         {
             run = record.run;
-            // A merge is reversed from its backup.
-            moves.extend(record.moves.into_iter().filter(|_| record.kind != RecordKind::Merge));
+            if record.kind == RecordKind::Merge { &mut merges } else { &mut moves }.extend(record.moves);
             created.extend(record.created);
         }
     }
-    Ok(run.map(|run| Last { run, moves, created, asked, finished: dir.join(FINISHED).exists() }))
+    let finished = failed_in_last(store).is_some_and(|failed| failed.is_empty());
+    Ok(run.map(|run| Last { run, moves, merges, created, asked, finished }))
 }

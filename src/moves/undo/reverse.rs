@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::backups::{self, Backup};
 use super::history::{self, Asked, Last};
 use crate::product::destination::Target;
 use crate::product::lease::ask::{self, Answer, Wish};
@@ -13,12 +12,11 @@ use crate::product::lease::request::Reply;
 use crate::product::moves::forks::Forks;
 use crate::product::moves::mover::Mover;
 use crate::product::moves::open_session;
-use crate::product::moves::rename::{renames, trust_decisions};
+use crate::product::moves::rename::followers::{self, UndoCommand};
 use crate::product::moves::report::{Moved, Report, Status};
-use crate::product::moves::shorter::Shorter;
 use crate::product::session::header::BOM;
 use crate::product::session::open::OpenSessions;
-use crate::product::session::{Session, Store, compare, nested};
+use crate::product::session::{Session, Store};
 use crate::product::system::error::Code;
 use crate::product::system::notice::Notice;
 use crate::product::system::paths;
@@ -38,24 +36,12 @@ pub(crate) fn undo(mover: Mover) -> Result<Report> {
         }
         // Read again, since a pi may have made its queued move just before it was told not to.
         let mut last = last_command(store)?;
-        let backups = Backup::all_of(store, &last.run)?;
-        let mut moves = net_moves(std::mem::take(&mut last.moves));
-        drop_reversed(&mut moves, &backups);
-        // A copy that was to move comes back first, since it may be a fork whose old header is among the moves.
-        backups::restore_all(mover, &last.run, &backups, Shorter::Source)?;
-        if mover.dry_run {
-            moves.retain(|mv| mv.dest.exists() || backups.iter().all(|backup| backup.session() != mv.dest));
-        }
-        reverse_all(mover, &moves, &backups)?;
-        backups::restore_all(mover, &last.run, &backups, Shorter::Dest)?;
-        // While a pi has yet to move back, the record stays, in case that pi never does.
-        let is_done = mover.report.sessions.iter().all(|session| session.status != Status::Queued);
-        if !is_done || mover.dry_run || !mover.report.failed.is_empty() {
-            return Ok(());
-        }
-        trust_decisions::undo(mover, &last.run);
-        if mover.report.failed.is_empty() {
-            renames::forget(store, &last.run)?;
+        let mut command = UndoCommand { run: last.run.clone(), moves: net_moves(std::mem::take(&mut last.moves)) };
+        mover.forks = Some(Forks::scan(store, &command.moves));
+        followers::ALL.iter().try_for_each(|follower| follower.before_undo(mover, &mut command))?;
+        reverse_all(mover, &command.moves)?;
+        followers::ALL.iter().try_for_each(|follower| follower.after_undo(mover, &command))?;
+        if command.is_all_back(mover) {
             remove_created_dirs(store, &last)?;
             history::forget(store, &last.run)?;
         }
@@ -102,32 +88,10 @@ fn cancel(mover: &mut Mover, asked: &Asked) -> Result<()> {
     Ok(())
 }
 
-/// Leaves out what cannot be told from a conflict or a loss, but only means that an earlier `undo` got that far.
-fn drop_reversed(moves: &mut Vec<Move>, backups: &[Backup]) {
-    let replaced: HashSet<_> = backups.iter().map(Backup::session).collect();
-    let both_are_back = |mv: &Move| {
-        let covers = || compare::covers(&Session::read(&mv.source)?, &Session::read(&mv.dest)?);
-        !mv.in_place() && replaced.contains(&*mv.dest) && covers().unwrap_or(false)
-    };
-    let sidecars_of = |mv: &Move| {
-        let folder = paths::folder_of(&mv.dest).to_owned();
-        nested::sidecars(&mv.dest, &mv.id).map(move |sidecar| folder.join(sidecar))
-    };
-    let sidecars: HashSet<_> =
-        moves.iter().filter(|mv| !mv.in_place() && mv.source.exists()).flat_map(sidecars_of).collect();
-    let went_back_in_sidecar =
-        |mv: &Move| mv.in_place() && mv.dest.ancestors().any(|dir| sidecars.contains(dir)) && !mv.dest.exists();
-    moves.retain(|mv| !both_are_back(mv) && !went_back_in_sidecar(mv));
-}
-
-fn reverse_all(mover: &mut Mover, moves: &[Move], backups: &[Backup]) -> Result<()> {
+fn reverse_all(mover: &mut Mover, moves: &[Move]) -> Result<()> {
     // Forks that the command rewrote get their own old headers back. Newer ones are repointed.
     let restored: HashSet<&Path> = moves.iter().flat_map(|mv| [&*mv.source, &*mv.dest]).collect();
-    let mut forks = Forks::scan(mover.store, moves);
-    forks.forget(|fork| restored.contains(fork));
-    // The parent of these is going to be in both places again.
-    backups.iter().for_each(|backup| forks.forget_parent(backup.session()));
-    mover.forks = Some(forks);
+    mover.forks.get_or_insert_default().forget(|fork| restored.contains(fork));
     let bytes = moves.iter().filter_map(|mv| mv.dest.metadata().ok()).map(|metadata| metadata.len()).sum();
     mover.expect(moves.len(), bytes);
 
