@@ -21,10 +21,10 @@ pub(crate) fn sync(file: &fs_err::File) -> io::Result<()> {
 /// Only a full sync that is not offered gives way to a plain one. One that failed stays a failure.
 #[cfg(any(target_os = "macos", all(test, unix)))]
 fn full_or_plain(full: io::Result<()>, plain: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    let is_not_offered = |error: &io::Error| matches!(error.raw_os_error(), Some(libc::ENOTSUP | libc::ENOTTY));
+    use super::unsupported::is_unsupported;
     match full {
-        Err(error) if is_not_offered(&error) => plain().map_err(|error| {
-            if is_not_offered(&error) { io::Error::new(io::ErrorKind::Unsupported, error) } else { error }
+        Err(error) if is_unsupported(&error) => plain().map_err(|error| {
+            if is_unsupported(&error) { io::Error::new(io::ErrorKind::Unsupported, error) } else { error }
         }),
         result => result,
     }

@@ -15,5 +15,6 @@ pub(crate) mod presence;
 pub(crate) mod process;
 pub(crate) mod program;
 pub(crate) mod text;
+pub(crate) mod unsupported;
 pub(crate) mod variables;
 pub(crate) mod waiting;

@@ -13,6 +13,7 @@ use tempfile::TempPath;
 
 use crate::product::system::error::{Code, Failure};
 use crate::product::system::text::show;
+use crate::product::system::unsupported::is_unsupported;
 use crate::product::system::{busy, durable, interrupt, owner, paths};
 
 /// How much is copied between two looks for Ctrl-C.
@@ -66,11 +67,12 @@ pub(crate) fn changed_meanwhile(path: &Path) -> Failure {
 /// Renames `from` to `to`, unless that name is taken.
 pub(crate) fn publish(from: &Path, to: &Path) -> io::Result<()> {
     let Err(refused) = busy::retry(|| rename_exclusively(from, to)) else { return Ok(()) };
-    match refused.kind() {
-        // Some file systems have neither an exclusive rename nor hard links. The store's lock has to do.
-        ErrorKind::Unsupported | ErrorKind::PermissionDenied if !paths::is_taken(to) => fs_err::rename(from, to),
-        kind => Err(io::Error::new(kind, format!("cannot create {}: {refused}", show(to)))),
+    // Some file systems have neither an exclusive rename nor hard links. The store's lock has to do.
+    if (is_unsupported(&refused) || refused.kind() == ErrorKind::PermissionDenied) && !paths::is_taken(to) {
+        return fs_err::rename(from, to);
     }
+    let refused = if is_unsupported(&refused) { ErrorKind::AlreadyExists.into() } else { refused };
+    Err(io::Error::new(refused.kind(), format!("cannot create {}: {refused}", show(to))))
 }
 
 fn rename_exclusively(from: &Path, to: &Path) -> io::Result<()> {

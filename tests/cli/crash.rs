@@ -316,6 +316,17 @@ fn without_hard_links_or_an_exclusive_rename() {
     assert!(case.assert_settles("no links"));
 }
 
+/// Rust has no kind of error for `ENOTTY` here, just as it has none for `ENOTSUP` on macOS.
+#[test]
+fn an_exclusive_rename_that_the_volume_does_not_support() {
+    for answer in ["EOPNOTSUPP", "ENOTTY"] {
+        let case = Case::with_company();
+        assert_eq!(case.mv(&[format!("renameat2:error={answer}")]), Some(0), "{answer}");
+        assert!(trace_of(&case.world).iter().any(|call| call.contains("RENAME_NOREPLACE") && call.contains(answer)));
+        assert!(case.assert_settles(answer));
+    }
+}
+
 #[test]
 fn an_interrupted_project_move_finishes_when_run_again_and_is_undone_as_one() {
     let project = || {

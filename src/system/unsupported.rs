@@ -1,0 +1,12 @@
+//! How a file system says that it does not have an operation at all.
+
+use std::io::{self, ErrorKind};
+
+/// Rust knows Linux's answer. macOS has another number for `ENOTSUP`, which is what its SMB and exFAT volumes say.
+pub(crate) fn is_unsupported(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    if matches!(error.raw_os_error(), Some(libc::ENOTSUP | libc::ENOTTY)) {
+        return true;
+    }
+    error.kind() == ErrorKind::Unsupported
+}
