@@ -48,7 +48,7 @@ pub(crate) enum Command {
     Uninstall,
     /// Print the script that lets your shell complete these commands
     #[command(
-        after_help = "Examples:\n  source <(pi-cwd completions bash)\n  source <(pi-cwd completions zsh)\n  pi-cwd completions fish | source"
+        after_help = "Examples:\n  eval \"$(pi-cwd completions bash)\"\n  source <(pi-cwd completions zsh)\n  pi-cwd completions fish | source"
     )]
     Completions { shell: Shell },
     /// For scripts: print the directory of the session that runs the script

@@ -8,6 +8,7 @@ fn completes(shell: &[&str], setup: &str) {
     world.session("a", "019e742e-9d84");
     world.session("gone-away", "02000000");
     world.write("elsewhere/sessions/--x--/s.jsonl", header("0377-there", "/"));
+    world.session("was here", "04000000");
     world.mkdir("my dir/inner");
     world.write("my file", "");
     let terminal = Terminal::start(&world, 200, shell);
@@ -23,6 +24,8 @@ fn completes(shell: &[&str], setup: &str) {
         ("pi-cwd mv 019\tmy\ti\t".to_owned(), r"pi-cwd mv 019e742e-9d84 my\ dir/inner".to_owned()),
         ("pi-cwd --agent-dir else\t root --session 03\t".to_owned(), "root --session 0377-there".to_owned()),
         (format!("pi-cwd mv --from {home}/gon\tmy\t"), format!(r"--from {home}/gone-away my\ dir")),
+        (format!("pi-cwd mv --from {home}/wa\t"), format!(r"--from {home}/was\ here")),
+        (format!("pi-cwd mv --from {home}/was\\ h\tmy\t"), format!(r"--from {home}/was\ here my\ dir")),
         ("pi-cwd fs rea\tmy\\ f\t".to_owned(), r"pi-cwd fs read my\ file".to_owned()),
     ];
     for (keys, line) in cases {
@@ -34,7 +37,13 @@ fn completes(shell: &[&str], setup: &str) {
 
 #[test]
 fn bash() {
-    completes(&["bash", "--norc"], "source <(pi-cwd completions bash)");
+    completes(&["bash", "--norc"], r#"eval "$(pi-cwd completions bash)""#);
+}
+
+/// macOS has Bash 3.2, which lacks that command.
+#[test]
+fn bash_without_compopt() {
+    completes(&["bash", "--norc"], r#"enable -n compopt; eval "$(pi-cwd completions bash)""#);
 }
 
 #[test]

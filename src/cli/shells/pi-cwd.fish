@@ -3,7 +3,8 @@
 function __pi_cwd_complete
     set -l current (commandline --current-token --cut-at-cursor)
     set -l words (commandline --current-process --cut-at-cursor --tokenize)
-    for line in (pi-cwd candidates -- $words[2..] "$current" 2>/dev/null)
+    set -l unescaped (string unescape -- "$current")
+    for line in (pi-cwd candidates -- $words[2..] "$unescaped" 2>/dev/null)
         switch $line
             case :directories
                 __fish_complete_directories "$current"
