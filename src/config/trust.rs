@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use crate::product::session::Store;
 use crate::product::session::store::pi_settings;
 use crate::product::system::old_path;
-use crate::product::system::paths::Spelling;
+use crate::product::system::paths::{self, Spelling};
 use crate::product::system::text::show;
 
 /// The content of `trust.json`: for each directory, whether pi trusts it. pi allows `null`, which is no decision.
@@ -64,13 +64,22 @@ pub(crate) fn by_default(store: &Store) -> Option<bool> {
 }
 
 /// The saved decision that applies to the real path `dir`, and the directory that it was saved for.
+/// Unlike in pi, one that was saved under a short name of Windows counts too.
 pub(crate) fn saved(store: &Store, dir: &Path) -> Option<(PathBuf, bool)> {
-    let saved = SavedTrust::of(&read(store).ok()?);
+    let entries = read(store).ok()?;
+    let mut saved = SavedTrust::of(&entries);
+    for (key, trusted) in entries.iter().filter(|(key, _)| cfg!(windows) && key.contains('~')) {
+        let (Some(trusted), Ok(long)) = (*trusted, paths::real_on_drive(Path::new(key))) else { continue };
+        let long = long.to_string_lossy();
+        // Of two names that disagree, the refusal counts.
+        saved.insert(&long, trusted && saved.own(&long) != Some(false));
+    }
     saved.nearest(&dir.to_string_lossy()).map(|(above, trusted)| (above.into(), trusted))
 }
 
 /// What pi decides for `dir` without a flag. `None` if it would ask, or if its file is damaged and may hold a refusal.
 pub(crate) fn decision(store: &Store, dir: &Path) -> Option<bool> {
     let saved = SavedTrust::of(&read(store).ok()?);
-    saved.nearest(&dir.to_string_lossy()).map(|(_, trusted)| trusted).or_else(|| by_default(store))
+    let key = paths::as_trust_key(dir).unwrap_or_else(|_| dir.to_owned());
+    saved.nearest(&key.to_string_lossy()).map(|(_, trusted)| trusted).or_else(|| by_default(store))
 }

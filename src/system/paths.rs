@@ -46,7 +46,28 @@ pub(crate) fn as_cwd(path: &Path) -> Result<PathBuf> {
     Ok(if is_spelled_alike(&given, &real.to_string_lossy()) { real } else { given.into() })
 }
 
-/// [`real`] as Node's `realpathSync` has it, by which pi saves trust: a mapped or `subst` drive keeps its letter.
+/// What Node's `realpathSync` says of the absolute `path`, and so the key by which pi saves trust.
+/// On Windows it resolves links and junctions, but keeps a drive's letter and a short name such as `PROGRA~1`.
+pub(crate) fn as_trust_key(path: &Path) -> Result<PathBuf> {
+    let real = real_on_drive(path)?;
+    if !cfg!(windows) {
+        return Ok(real);
+    }
+    let key = without_verbatim_prefix(&without_links(&path.clean(), &mut 0).to_string_lossy());
+    Ok(if is_spelled_alike(&key, &real.to_string_lossy()) { real } else { key.into() })
+}
+
+/// Replaces each link in `path` by what it says, and leaves every other name as it is spelled.
+fn without_links(path: &Path, links: &mut usize) -> PathBuf {
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return path.to_owned() };
+    let parent = without_links(parent, links);
+    let path = parent.join(name);
+    let Some(link) = path.read_link().ok().filter(|_| *links < MAX_LINKS) else { return path };
+    *links += 1;
+    without_links(&parent.join(link).clean(), links)
+}
+
+/// [`real`], except that a mapped or `subst` drive keeps its letter.
 pub(crate) fn real_on_drive(path: &Path) -> Result<PathBuf> {
     Ok(on_drive_of(&real(path)?, path))
 }
@@ -271,6 +292,19 @@ mod tests {
         for other in ["/", "/home/u", "/mnt/data", "/1/x", "c/x", "C:/x", r"/c/a\b", "/é/x"] {
             assert_eq!(from_git_bash(other), None, "{other}");
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn links_are_replaced_name_by_name() {
+        let temp = tempfile::tempdir().unwrap();
+        let top = real(temp.path()).unwrap();
+        std::fs::create_dir_all(top.join("code/app")).unwrap();
+        for (link, says) in [("near", "code/app"), ("code/far", "../near"), ("loop", "loop")] {
+            std::os::unix::fs::symlink(says, top.join(link)).unwrap();
+        }
+        assert_eq!(without_links(&top.join("code/far/NEW~1"), &mut 0), top.join("code/app/NEW~1"));
+        assert_eq!(without_links(&top.join("loop"), &mut 0), top.join("loop"));
     }
 
     #[test]

@@ -14,16 +14,15 @@ const NEEDS_TRUST: [&str; 8] =
 
 /// pi is about to decide whether it trusts a directory. `None` leaves that to pi.
 pub(crate) fn answer(host: &mut Host, call: &Trust) -> Option<bool> {
-    let dir = paths::real_on_drive(&call.dir).ok()?;
-    let inherited = from_main_checkout(host, &dir);
-    host.seats.set_asking(call.can_ask && inherited.is_none() && trust::decision(&host.store, &dir).is_none());
+    let inherited = from_main_checkout(host, &paths::real_on_drive(&call.dir).ok()?);
+    host.seats.set_asking(call.can_ask && inherited.is_none() && trust::decision(&host.store, &call.dir).is_none());
     inherited
 }
 
 /// Whether `--approve` would have pi load code of `dir` that the user has not trusted.
 pub(crate) fn is_widened_by_flag(host: &Host, dir: &Path) -> bool {
     let real = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
-    let is_trusted = || from_main_checkout(host, &real).or_else(|| trust::decision(&host.store, &real)) == Some(true);
+    let is_trusted = || from_main_checkout(host, &real).or_else(|| trust::decision(&host.store, dir)) == Some(true);
     host.launch.approves() && !host.approved.contains(dir) && has_project_code(host, dir) && !is_trusted()
 }
 

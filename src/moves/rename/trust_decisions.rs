@@ -174,15 +174,15 @@ impl Changes {
     }
 }
 
-/// The decisions that applied at and below the old path, by the real path that they now belong to.
+/// The decisions that applied at and below the old path, by the key that they now belong under.
 fn earlier(entries: &TrustEntries, saved: &SavedTrust, renaming: &Renaming) -> BTreeMap<PathBuf, Earlier> {
     let mut found = BTreeMap::new();
-    let new = paths::real_on_drive(&renaming.new).unwrap_or_else(|_| renaming.new.clone());
+    let new = paths::as_trust_key(&renaming.new).unwrap_or_else(|_| renaming.new.clone());
     if let Some((key, trusted)) = renaming.old.iter().rev().find_map(|old| saved.nearest(old)) {
         found.insert(new.clone(), Earlier { key: key.to_owned(), trusted, is_inherited: true });
     }
     for (key, trusted) in entries.iter().filter_map(|(key, trusted)| Some((key, (*trusted)?))) {
-        let Some(place) = renaming.place_of(key).and_then(|place| paths::real_on_drive(&place).ok()) else { continue };
+        let Some(place) = renaming.place_of(key).and_then(|place| paths::as_trust_key(&place).ok()) else { continue };
         // Of two spellings that disagree, the refusal counts. A link inside the project gains no trust for its target.
         let is_refused = found.get(&place).is_some_and(|other: &Earlier| !other.trusted && !other.is_inherited);
         if !is_refused && Path::new(key) != place && (!trusted || place.starts_with(&new)) {
