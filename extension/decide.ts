@@ -68,7 +68,7 @@ async function choose<T extends { label: string }>(
   return options.find(({ label }) => label === picked);
 }
 
-/** No move came of a request, so the helper removes the worktree that it may have made for it. */
+/** No move came of a request, so the user is told of any worktree that was made for it. */
 export async function abandon(ctx: ExtensionContext, seat: Seat, request?: MoveRequest): Promise<void> {
   const call = { seat: seat.number, request: request ?? null };
   tell(

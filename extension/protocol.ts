@@ -28,7 +28,7 @@ export interface Calls {
 }
 
 /**
- * No move came of a request, so what was made for it goes.
+ * No move came of a request. The answer names the worktree that was made for it, which stays.
  */
 export type Abandon = { seat: number, request: MoveRequest | null, };
 
@@ -134,23 +134,6 @@ export type LikelyHome = { label: string,
  * The old directory and the new one.
  */
 pair: [string, string], };
-
-/**
- * Only [`find_or_make`] and [`restore`] make one, so removing it never touches a worktree or branch of the user's.
- */
-export type MadeWorktree = { dir: string,
-/**
- * The directories above it that git had to make, outermost first.
- */
-newParents: Array<string>,
-/**
- * A sentence for the user.
- */
-summary: string, commonDir: string,
-/**
- * The branch that was made along with it, and its commit.
- */
-newBranch: [string, string] | null, };
 
 /**
  * The extension only carries this, so that any helper can take it up.
@@ -260,6 +243,15 @@ notices: Array<Notice>, };
 export type Question = "Consent" | "Spelling" | "Storage" | "Trust" | "Bash";
 
 /**
+ * A worktree that was found or made, and is ready for the session.
+ */
+export type ReachedWorktree = { dir: string, isNew: boolean,
+/**
+ * What was done, to be said once the session is there.
+ */
+notices: Array<Notice>, };
+
+/**
  * A line typed after `/cwd`, or the path that the agent or an extension gave.
  */
 export type Read = { seat: number, text: string, by: Asker, keepCache: boolean, state: PiState, };
@@ -313,4 +305,9 @@ export type Visit = { from: string, to: string,
  */
 renamed?: boolean, };
 
-export type WorktreeStage = { "toMake": string } | { "toRestore": string } | { "made": MadeWorktree } | "found";
+/**
+ * `--worktree`, and the options that go with it.
+ */
+export type WantedWorktree = { branch: string, base: string | null, withChanges: boolean, };
+
+export type WorktreeStage = { "toMake": WantedWorktree } | { "toRestore": string } | { "there": ReachedWorktree };

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use super::recent::Effort;
 use super::recent::{self, fold};
+use crate::product::git::branches::{self, Branch};
 use crate::product::git::checkout::Checkout;
 use crate::product::git::run;
-use crate::product::git::worktrees::{self, Branch, ListedWorktree};
+use crate::product::git::worktrees::{self, ListedWorktree};
 use crate::product::session::Store;
 use crate::product::system::text::show;
 use crate::product::system::{parallel, paths};
@@ -19,7 +20,7 @@ pub(crate) struct Origin {
     pub(crate) checkout: Option<Checkout>,
     /// The directories that the session has been in, the latest last.
     visited: Vec<PathBuf>,
-    /// `None` if git gave no answer. It is asked only once, since it may be slow.
+    /// `None` outside a repository.
     worktrees: OnceCell<Option<Vec<ListedWorktree>>>,
 }
 
@@ -34,7 +35,7 @@ impl Origin {
     }
 
     fn listed(&self) -> Option<&[ListedWorktree]> {
-        self.worktrees.get_or_init(|| worktrees::listed(self.checkout.as_ref()?, run::QUICK).ok()).as_deref()
+        self.worktrees.get_or_init(|| self.checkout.as_ref().map(worktrees::listed)).as_deref()
     }
 
     /// The worktrees that exist, other than the one that we are in.
@@ -46,10 +47,10 @@ impl Origin {
     /// The branches that have no worktree, each name once.
     fn other_branches(&self) -> Vec<Branch> {
         let (Some(checkout), Some(listed)) = (&self.checkout, self.listed()) else { return Vec::new() };
-        let mut branches = worktrees::branches(checkout, run::QUICK).unwrap_or_default();
+        let mut branches = branches::all(checkout, run::QUICK).unwrap_or_default();
         branches.sort_by_key(|branch| branch.remote.is_some());
         let mut taken: std::collections::HashSet<_> =
-            listed.iter().filter(|tree| tree.dir.is_dir()).filter_map(|tree| tree.branch.clone()).collect();
+            listed.iter().filter(|tree| tree.dir.is_dir()).filter_map(|tree| tree.branch()).collect();
         branches.retain(|branch| taken.insert(branch.name.clone()));
         branches
     }
@@ -143,9 +144,10 @@ pub(crate) fn matching(store: &Store, origin: &Origin, name: &str, effort: Effor
     let main = origin.checkout.as_ref().and_then(Checkout::main_root);
     for tree in origin.other_worktrees() {
         // `main` finds the main checkout, whatever its branch is called.
-        let names = tree.branch.as_deref().into_iter().chain((main.as_ref() == Some(&tree.dir)).then_some("main"));
+        let branch = tree.branch();
+        let names = branch.as_deref().into_iter().chain((main.as_ref() == Some(&tree.dir)).then_some("main"));
         let best = names.filter_map(|name| fit(&typed, name)).chain(fit_of_dir(&typed, &tree.dir)).min();
-        let what = format!("worktree: {}", tree.branch.as_ref().map_or("detached".to_owned(), show));
+        let what = format!("worktree: {}", branch.as_ref().map_or("detached".to_owned(), show));
         add(best, Destination::Dir(origin.same_subdirectory_in(&tree.dir)), what);
     }
     for branch in branches.iter().filter(|branch| fit(&typed, &branch.name).is_some()).take(effort.most()) {
@@ -165,7 +167,7 @@ pub(crate) fn matching(store: &Store, origin: &Origin, name: &str, effort: Effor
 /// For `--worktree`: the branches whose name has `name` in it, each with what it is.
 pub(crate) fn branches_matching(origin: &Origin, name: &str) -> Vec<(String, &'static str)> {
     let typed = fold(name);
-    let with_worktree = origin.other_worktrees().filter_map(|tree| Some((tree.branch.clone()?, "worktree")));
+    let with_worktree = origin.other_worktrees().filter_map(|tree| Some((tree.branch()?, "worktree")));
     let without = origin.other_branches().into_iter().map(|branch| (branch.name.clone(), kind_of(&branch)));
     let mut branches: Vec<_> = with_worktree.chain(without).filter(|(name, _)| fit(&typed, name).is_some()).collect();
     branches.sort_by_cached_key(|(name, _)| fit(&typed, name));

@@ -16,7 +16,7 @@ pub(crate) fn slip_for(target: &Target, origin: &Origin) -> Option<PathBuf> {
     let first_missing = target.missing.first()?;
     if let Ok(typed) = target.dir.strip_prefix(&origin.cwd)
         && let Some(worktree) =
-            origin.other_worktrees().find(|tree| tree.branch.as_ref().is_some_and(|branch| Path::new(branch) == typed))
+            origin.other_worktrees().find(|tree| tree.branch().is_some_and(|branch| Path::new(&branch) == typed))
     {
         return Some(origin.same_subdirectory_in(&worktree.dir));
     }

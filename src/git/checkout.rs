@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::config;
 use crate::product::system::paths;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,10 +17,8 @@ pub(crate) struct Checkout {
 
 impl Checkout {
     pub(crate) fn around(dir: &Path) -> Option<Self> {
-        let is_bare = |dir: &Path| !dir.ends_with(".git") && dir.join("HEAD").is_file() && dir.join("objects").is_dir();
-        let root = dir.ancestors().find(|dir| dir.join(".git").exists() || is_bare(dir))?;
-        let dot_git = if is_bare(root) { root.to_owned() } else { root.join(".git") };
-        let git_dir = if dot_git.is_dir() { dot_git } else { pointer(&dot_git, "gitdir:", root)? };
+        let root = dir.ancestors().find(|dir| dir.join(".git").exists() || looks_bare(dir))?;
+        let git_dir = git_dir_of(root)?;
         let shared = pointer(&git_dir.join("commondir"), "", &git_dir);
         let is_linked = shared.is_some();
         Some(Self { root: root.to_owned(), common_dir: paths::real(&shared.unwrap_or(git_dir)).ok()?, is_linked })
@@ -30,44 +29,46 @@ impl Checkout {
         if self.root.join(".git").exists() { &self.root } else { &self.common_dir }
     }
 
-    /// The `.git` files of the linked worktrees, as the repository knows them.
-    fn registered(&self) -> impl Iterator<Item = PathBuf> {
-        let folders = paths::entries(&self.common_dir.join("worktrees")).map(|entry| entry.path());
-        folders.filter_map(|folder| pointer(&folder.join("gitdir"), "", &folder))
-    }
-
-    /// Any folder can have a `.git` file that claims a repository. This asks the repository.
-    pub(crate) fn is_registered_worktree(&self) -> bool {
-        self.is_linked && self.registered().any(|dot_git| paths::same_dir(paths::folder_of(&dot_git), &self.root))
-    }
-
-    pub(crate) fn has_deleted_worktree_at(&self, dir: &Path) -> bool {
-        let mut roots = self.registered().filter_map(|dot_git| paths::real(paths::folder_of(&dot_git)).ok());
-        roots.any(|root| dir.starts_with(&root) && !root.exists())
-    }
-
     /// The working tree that the repository began with. A bare repository has none.
     pub(crate) fn main_root(&self) -> Option<PathBuf> {
-        let config = std::fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
-        if config.lines().any(|line| line.trim() == "bare = true") {
+        if is_bare(&self.common_dir) {
             return None;
         }
-        if !self.is_linked {
-            return Some(self.root.clone());
-        }
-        let root = if self.common_dir.ends_with(".git") {
-            paths::folder_of(&self.common_dir).to_owned()
-        } else {
-            // A submodule's git folder lies elsewhere, and names its working tree in its settings.
-            let named = config.lines().find_map(|line| line.trim().strip_prefix("worktree = "))?;
-            paths::real(&self.common_dir.join(named.trim_matches('"'))).ok()?
-        };
-        Self::around(&root).filter(|main| main.root == root && main.common_dir == self.common_dir).map(|main| main.root)
+        if self.is_linked { main_root_of(&self.common_dir) } else { Some(self.root.clone()) }
     }
 }
 
+/// The main checkout, as far as the repository's git folder tells.
+pub(super) fn main_root_of(common_dir: &Path) -> Option<PathBuf> {
+    let root = if common_dir.ends_with(".git") {
+        paths::folder_of(common_dir).to_owned()
+    } else {
+        // A submodule's git folder lies elsewhere, and names its working tree in its settings.
+        paths::real(&common_dir.join(config::core(common_dir, "worktree")?)).ok()?
+    };
+    let is_main = |main: &Checkout| main.root == root && main.common_dir == common_dir && !is_bare(common_dir);
+    Checkout::around(&root).filter(is_main).map(|main| main.root)
+}
+
+fn looks_bare(dir: &Path) -> bool {
+    !dir.ends_with(".git") && dir.join("HEAD").is_file() && dir.join("objects").is_dir()
+}
+
+pub(super) fn is_bare(common_dir: &Path) -> bool {
+    config::core(common_dir, "bare").is_some_and(|value| ["true", "yes", "on", "1"].contains(&&*value.to_lowercase()))
+}
+
+/// The git folder that the checkout at `root` names as its own. It need not exist.
+pub(crate) fn git_dir_of(root: &Path) -> Option<PathBuf> {
+    let dot_git = root.join(".git");
+    if dot_git.is_dir() {
+        return Some(dot_git);
+    }
+    pointer(&dot_git, "gitdir:", root).or_else(|| looks_bare(root).then(|| root.to_owned()))
+}
+
 /// The path that `file` holds after `label`. A relative one starts from `base`.
-fn pointer(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
+pub(super) fn pointer(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
     let text = std::fs::read_to_string(file).ok()?;
     Some(base.join(text.strip_prefix(label)?.trim_start_matches(' ').trim_end_matches(['\n', '\r'])))
 }

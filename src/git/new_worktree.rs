@@ -1,77 +1,110 @@
-//! Making a worktree with git, and removing one that we made and that was not needed after all.
+//! The worktree for a branch: first a plan, which changes nothing, and then carrying it out.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use serde::{Deserialize, Serialize};
+use anyhow::{Result, bail};
 
+use super::branches::{self, Branch};
 use super::checkout::Checkout;
-use super::run;
-use super::worktrees::{self, Branch, ListedWorktree};
+use super::worktrees::{self, ListedWorktree};
+use super::{missing, run};
 use crate::product::system::error::Code;
-use crate::product::system::text::{quote, show};
-use crate::product::system::{interrupt, paths};
+use crate::product::system::notice::Notice;
+use crate::product::system::paths;
+use crate::product::system::text::show;
 
-/// Only [`find_or_make`] and [`restore`] make one, so removing it never touches a worktree or branch of the user's.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct MadeWorktree {
+pub(crate) struct WorktreePlan {
     pub(crate) dir: PathBuf,
-    /// The directories above it that git had to make, outermost first.
-    pub(crate) new_parents: Vec<PathBuf>,
-    /// A sentence for the user.
-    pub(crate) summary: String,
-    common_dir: PathBuf,
-    /// The branch that was made along with it, and its commit.
-    new_branch: Option<(String, String)>,
+    /// It holds a pull request: no hook runs for it, and no ignored file is copied into it.
+    pub(crate) is_strangers: bool,
+    pub(crate) action: WorktreeAction,
 }
 
-/// The directory of the branch's worktree, and what had to be made for it. `template` is the setting `worktreeDir`.
-pub(crate) fn find_or_make(
-    checkout: &Checkout,
-    typed: &str,
-    template: &str,
-) -> Result<(PathBuf, Option<MadeWorktree>)> {
-    let branches = worktrees::branches(checkout, run::SLOW)?;
-    let known = choose(&branches, typed)?;
-    let name = known.map_or(typed, |branch| &branch.name);
-    match worktrees::listed(checkout, run::SLOW)?.into_iter().find(|tree| tree.branch.as_deref() == Some(name)) {
-        Some(tree) if tree.dir.exists() => return Ok((tree.dir, None)),
-        Some(tree) => return Ok((tree.dir.clone(), Some(restore(&tree)?))),
-        None => {}
-    }
+pub(crate) enum WorktreeAction {
+    /// It is there already.
+    Enter,
+    /// It was deleted, and gets back what git's record has, which may include staged changes.
+    Restore(ListedWorktree),
+    Add(NewWorktree),
+}
 
-    let git_dir = checkout.place_for_git();
-    run::git(git_dir, &["check-ref-format", "--branch", name])?;
-    let dir = place_for(checkout, name, template)?;
-    let (start, origin) = match known {
-        Some(Branch { remote: None, .. }) => (None, String::new()),
-        Some(Branch { remote: Some(remote), .. }) => {
-            (Some(format!("refs/remotes/{remote}/{name}")), format!(", from {remote}/{name}"))
+pub(crate) struct NewWorktree {
+    branch: String,
+    /// The commit that it will have checked out.
+    pub(crate) commit: String,
+    /// Where the branch starts, if it has to be made.
+    start: Option<String>,
+    origin: String,
+}
+
+impl WorktreePlan {
+    /// `template` is the setting `worktreeDir`.
+    pub(crate) fn for_branch(checkout: &Checkout, typed: &str, base: Option<&str>, template: &str) -> Result<Self> {
+        let branches = branches::all(checkout, run::SLOW)?;
+        let known = choose(&branches, typed)?;
+        if known.is_some() && base.is_some() {
+            bail!(Code::Conflict.because("--base is for a new branch, and that one exists"));
         }
-        None => (Some("HEAD".to_owned()), ", which is new and starts from HEAD".to_owned()),
-    };
-    let commit_of =
-        |start: &String| run::git(git_dir, &["rev-parse", "--verify", start]).map(|commit| commit.trim().to_owned());
-    let new_branch = start.as_ref().map(commit_of).transpose()?.map(|commit| (name.to_owned(), commit));
-    let summary = format!("Made a worktree for the branch {name}{origin}.");
-    let made = MadeWorktree::planned(dir.clone(), &checkout.common_dir, new_branch, summary);
-    let path = dir.to_string_lossy();
-    match &start {
-        Some(start) => made.add(git_dir, &["-b", name, "--", &path, start])?,
-        None => made.add(git_dir, &["--", &path, name])?,
-    }
-    Ok((dir, Some(made)))
-}
+        let name = known.map_or(typed, |branch| &branch.name);
+        if let Some(tree) = worktrees::listed(checkout).into_iter().find(|tree| tree.branch().as_deref() == Some(name))
+        {
+            return Ok(Self::for_listed(tree));
+        }
 
-/// Checks out a deleted worktree again, where it was.
-pub(crate) fn restore(deleted: &ListedWorktree) -> Result<MadeWorktree> {
-    let summary = "Restored the worktree from its last commit.".to_owned();
-    let made = MadeWorktree::planned(deleted.dir.clone(), &deleted.common_dir, None, summary);
-    let start = deleted.branch.as_ref().unwrap_or(&deleted.commit);
-    made.add(&deleted.common_dir, &["--force", "--", &deleted.dir.to_string_lossy(), start])?;
-    Ok(made)
+        let git_dir = checkout.place_for_git();
+        run::git(git_dir, &["check-ref-format", "--branch", name])?;
+        let (start, origin) = match known {
+            Some(Branch { remote: None, .. }) => (None, String::new()),
+            Some(Branch { remote: Some(remote), .. }) => {
+                (Some(format!("refs/remotes/{remote}/{name}")), format!(", from {remote}/{name}"))
+            }
+            None => {
+                let base = base.unwrap_or("HEAD");
+                (Some(format!("{base}^{{commit}}")), format!(", which is new and starts from {base}"))
+            }
+        };
+        let revision = start.clone().unwrap_or_else(|| format!("refs/heads/{name}"));
+        let commit = run::git(git_dir, &["rev-parse", "--verify", &revision])?.trim().to_owned();
+        let action = WorktreeAction::Add(NewWorktree { branch: name.to_owned(), commit, start, origin });
+        let dir = place_for(checkout, name, template)?;
+        // git would make the branch first, and only then refuse.
+        if paths::is_taken(&dir) && !dir.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            let failure = Code::Conflict.because(format!("{} already exists", show(&dir)));
+            bail!(failure.hint("take another name for the branch, or change the setting worktreeDir"));
+        }
+        Ok(Self { dir, is_strangers: false, action })
+    }
+
+    pub(crate) fn for_listed(tree: ListedWorktree) -> Self {
+        let dir = tree.dir.clone();
+        let action = if dir.exists() { WorktreeAction::Enter } else { WorktreeAction::Restore(tree) };
+        Self { dir, is_strangers: false, action }
+    }
+
+    /// Whether the worktree starts without any ignored file or submodule.
+    pub(crate) fn is_new(&self) -> bool {
+        !matches!(self.action, WorktreeAction::Enter)
+    }
+
+    /// Afterwards the worktree exists. Returns what to tell the user.
+    pub(crate) fn carry_out(&self, checkout: &Checkout) -> Result<Vec<Notice>> {
+        Ok(match &self.action {
+            WorktreeAction::Enter => Vec::new(),
+            WorktreeAction::Restore(deleted) => {
+                missing::restore(deleted)?;
+                vec![Notice::info("Restored the worktree, with all that was committed or staged.")]
+            }
+            WorktreeAction::Add(NewWorktree { branch, start, origin, .. }) => {
+                let path = self.dir.to_string_lossy();
+                let args = match start {
+                    Some(start) => vec!["-b", branch, "--", &path, start],
+                    None => vec!["--", &path, branch],
+                };
+                run::git(checkout.place_for_git(), &[&["worktree", "add", "--quiet"], &args[..]].concat())?;
+                vec![Notice::info(format!("Made a worktree for the branch {branch}{origin}."))]
+            }
+        })
+    }
 }
 
 /// The local branch of that name, else the remote one. `REMOTE/NAME` says which remote.
@@ -101,42 +134,4 @@ fn place_for(checkout: &Checkout, branch: &str, template: &str) -> Result<PathBu
     let filled =
         template.replace("{repo}", name.trim_end_matches(".git")).replace("{branch}", &branch.replace('/', "-"));
     paths::real(&paths::absolute(paths::expand_home(Path::new(&filled)), &base))
-}
-
-impl MadeWorktree {
-    fn planned(dir: PathBuf, common_dir: &Path, new_branch: Option<(String, String)>, summary: String) -> Self {
-        let new_parents = paths::missing(paths::folder_of(&dir));
-        Self { dir, new_parents, summary, common_dir: common_dir.to_owned(), new_branch }
-    }
-
-    /// Runs `git worktree add`. git can fail after it has made the branch, or the worktree too.
-    fn add(&self, git_dir: &Path, args: &[&str]) -> Result<()> {
-        let was_a_checkout = self.dir.join(".git").exists();
-        let added = run::git(git_dir, &[&["worktree", "add", "--quiet"], args].concat());
-        if added.is_err() {
-            let _ = if was_a_checkout { interrupt::ignored(|| self.remove_branch()) } else { self.remove() };
-        }
-        added.map(drop)
-    }
-
-    /// git refuses if anything was changed in the worktree, and the branch stays if it has gained a commit.
-    pub(crate) fn remove(&self) -> Result<()> {
-        interrupt::ignored(|| {
-            if self.dir.join(".git").exists() {
-                run::git(&self.common_dir, &["worktree", "remove", "--", &self.dir.to_string_lossy()])
-                    .with_context(|| format!("the new worktree {} stays", show(&self.dir)))?;
-            }
-            self.remove_branch()
-        })
-    }
-
-    fn remove_branch(&self) -> Result<()> {
-        let Some((name, commit)) = &self.new_branch else { return Ok(()) };
-        let now = run::git(&self.common_dir, &["rev-parse", "--verify", &format!("refs/heads/{name}")]);
-        if now.is_ok_and(|now| now.trim() == commit) {
-            run::git(&self.common_dir, &["branch", "-D", "--", name])
-                .with_context(|| format!("the new branch {} stays", quote(name)))?;
-        }
-        Ok(())
-    }
 }

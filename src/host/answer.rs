@@ -59,7 +59,7 @@ impl Helper {
                 if let Some(name) = &check.owed_reply {
                     inbox::ensure_wanted(host.seats.lease_dir()?, name)?;
                 }
-                results::Check(decide::check(host, check.seat, check.request, &check.state)?)
+                results::Check(decide::advance(host, check.seat, check.request, &check.state)?)
             }
             Call::Adopt(call) => results::Adopt(adopt::run(host, &call)?),
             Call::Abandon(abandon) => results::Abandon(worktree::abandon(host, abandon.seat, abandon.request)),
@@ -132,7 +132,6 @@ impl Helper {
 
     fn leave_seat(&mut self, seat: u32) {
         self.moves.leave(&self.host, &mut self.closing, seat);
-        worktree::abandon(&mut self.host, seat, None);
     }
 
     /// pi is gone.

@@ -10,7 +10,6 @@ use anyhow::{Context, Result};
 
 use super::wire::pipe::Input;
 use crate::product::git::checkout::Checkout;
-use crate::product::git::new_worktree::MadeWorktree;
 use crate::product::lease::holder::Holder;
 use crate::product::lease::{inbox, stale};
 use crate::product::session::Store;
@@ -20,7 +19,7 @@ use crate::product::system::paths;
 pub(crate) struct Seat {
     pub(super) session: OpenSession,
     /// The worktree that was made for a move which has yet to happen.
-    pub(super) made_worktree: Option<MadeWorktree>,
+    pub(super) made_worktree: Option<PathBuf>,
     /// The directory itself, held open so that it can be found again after a rename.
     anchor: Option<File>,
     /// The checkout as it was when the session came there, for when it has been removed.

@@ -26,8 +26,8 @@ pub mod worktrees {
         pub branch: Option<String>,
     }
 
-    /// The worktrees that exist. Empty outside a repository, and where git is not installed.
+    /// The worktrees that exist. Empty outside a repository.
     pub fn list(cwd: &Path) -> Vec<Worktree> {
-        worktrees::existing(cwd).into_iter().map(|tree| Worktree { dir: tree.dir, branch: tree.branch }).collect()
+        worktrees::existing(cwd).into_iter().map(|tree| Worktree { branch: tree.branch(), dir: tree.dir }).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! Waiting for another process. After a second the user is told for whom, and can always interrupt.
 
+use std::cell::RefCell;
 use std::io::Write;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -13,20 +14,30 @@ const SILENT_FOR: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 static TELL: OnceLock<fn(&str)> = OnceLock::new();
+thread_local!(static STEP: RefCell<Option<String>> = const { RefCell::new(None) });
 
 /// Sends the notes about waiting to `tell`, in place of standard error.
 pub(crate) fn report_to(tell: fn(&str)) {
     TELL.get_or_init(|| tell);
 }
 
+/// Runs `work`. A long wait in it is announced as `step`, such as "Fetching origin/main", in place of "Waiting for git".
+pub(crate) fn doing<T>(step: impl Into<String>, work: impl FnOnce() -> T) -> T {
+    let outer = STEP.replace(Some(step.into()));
+    let result = work();
+    STEP.set(outer);
+    result
+}
+
 pub(crate) struct Wait {
     started: Instant,
     last_note: Option<String>,
+    last_said: Instant,
 }
 
 impl Wait {
     pub(crate) fn start() -> Self {
-        Self { started: Instant::now(), last_note: None }
+        Self { started: Instant::now(), last_note: None, last_said: Instant::now() }
     }
 
     pub(crate) fn elapsed(&self) -> Duration {
@@ -47,14 +58,23 @@ impl Wait {
 
     /// [`Self::pause`] for a caller that does its own sleeping.
     pub(crate) fn check(&mut self, for_whom: impl FnOnce() -> String) -> Result<()> {
+        self.say(|| STEP.with_borrow(Clone::clone).unwrap_or_else(|| format!("Waiting for {}", for_whom())))
+    }
+
+    /// For long work of our own: says how far it has come, once a second. Fails if the user has interrupted.
+    pub(crate) fn progress(&mut self, how_far: impl FnOnce() -> String) -> Result<()> {
+        if self.last_said.elapsed() < SILENT_FOR { interrupt::check() } else { self.say(how_far) }
+    }
+
+    fn say(&mut self, note: impl FnOnce() -> String) -> Result<()> {
         if self.is_long() {
-            let note = show_lines(&format!("Waiting for {}", for_whom()));
+            let note = show_lines(&note());
             if self.last_note.as_ref() != Some(&note) {
                 match TELL.get() {
                     Some(tell) => tell(&note),
                     None => drop(writeln!(std::io::stderr(), "{note}. Press Ctrl-C to stop.")),
                 }
-                self.last_note = Some(note);
+                (self.last_note, self.last_said) = (Some(note), Instant::now());
             }
         }
         interrupt::check()

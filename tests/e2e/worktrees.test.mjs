@@ -36,7 +36,7 @@ coreScenario("--worktree takes the local branch, else the remote one, else a new
 });
 
 scenario(
-  "git's refusals come in its words, and a move that does not happen leaves no worktree or branch",
+  "git's refusals come in its words, and a worktree that was made stays when the move does not happen",
   async (world) => {
     const pi = await world.talking({
       after: [world.extension("veto.js", `pi.on("session_before_switch", () => ({ cancel: true }));`)],
@@ -48,22 +48,33 @@ scenario(
     const before = gitState(world);
     assert.match(await pi.command("/cwd -w"), /^error: -w needs one branch name/);
     assert.match(await pi.command("/cwd -w bad..name"), /^error: git: fatal: 'bad..name' is not a valid branch name/);
-    assert.match(await pi.command("/cwd -w taken"), /^error: git: fatal: .*a-taken' already exists/);
+    assert.match(await pi.command("/cwd -w taken"), /^error: .*a-taken already exists/);
+    assert.deepEqual([gitState(world), world.exists("a-taken/file")], [before, true]);
     world.settings({ worktreeDir: "~/new/parent/{branch}" });
-    for (const branch of ["topic", "existing"])
-      assert.match(await pi.command(`/cwd -w ${branch}`), /^error: another extension cancelled/);
-    assert.deepEqual([gitState(world), world.exists("new"), world.exists("a-taken/file")], [before, false, true]);
+    world.write("a/.git/info/exclude", "ignored");
+    fs.chmodSync(world.write("a/.git/hooks/post-checkout", "#!/bin/sh\necho kept > ignored\n"), 0o755);
+    for (const branch of ["topic", "existing"]) {
+      const dir = `new/parent/${branch}`;
+      assert.equal(
+        await pi.command(`/cwd -w ${branch}`),
+        `warning: The worktree ${world.path(dir)} was made, and stays.\nerror: another extension cancelled the move; nothing was changed`,
+      );
+      assert.deepEqual([branchIn(world, dir), world.read(`${dir}/ignored`)], [branch, "kept\n"]);
+    }
   },
 );
 
-scenario("a question about the new worktree that is declined removes it too", async (world) => {
+scenario("a question about the new worktree that is declined leaves it, and says so", async (world) => {
   world.write("a/.pi/settings.json", {});
   world.commit(world.a);
-  const before = gitState(world);
+  world.write(".pi/agent/trust.json", { [world.path("a-topic")]: false });
   const pi = await world.talking({ args: ["--approve"] });
   pi.answers.push(no);
-  assert.match(await pi.command("/cwd -w topic"), /^info: Stayed/);
-  assert.deepEqual([pi.dialogs().length, gitState(world), world.exists("a-topic")], [1, before, false]);
+  assert.match(
+    await pi.command("/cwd -w topic"),
+    /^warning: The worktree .*a-topic was made, and stays.\ninfo: Stayed/,
+  );
+  assert.deepEqual([pi.dialogs().length, branchIn(world, "a-topic")], [1, "topic"]);
 });
 
 scenario("a deleted worktree that git still lists is restored, and never becomes an empty folder", async (world) => {

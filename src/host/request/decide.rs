@@ -10,7 +10,7 @@ use super::{adopt, names, questions, worktree};
 use crate::product::destination::{Target, typed};
 use crate::product::host::notices::whereabouts;
 use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{Asker, Decision, MoveRequest, PiState, Read};
+use crate::product::host::wire::protocol::{Asker, Decision, MoveRequest, PiState, Read, WorktreeStage};
 use crate::product::system::error::Code;
 use crate::product::system::notice::Notice;
 use crate::product::system::paths;
@@ -45,7 +45,9 @@ pub(crate) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
             }
             request_for(previous, keep_cache)
         }
-        CwdLine::Worktree { branch, keep_cache } => worktree::for_branch(request_for(base, keep_cache), branch),
+        CwdLine::Worktree { wanted, keep_cache } => {
+            MoveRequest { worktree: Some(WorktreeStage::ToMake(wanted)), ..request_for(base, keep_cache) }
+        }
         CwdLine::Go { path, keep_cache } => {
             let request = request_for(typed::resolve_local(path, &base)?, keep_cache);
             match by {
@@ -57,14 +59,15 @@ pub(crate) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
             }
         }
     };
-    check(host, *seat, request, state)
+    advance(host, *seat, request, state)
 }
 
-/// Refuses the request, asks the next question about it, or lets it go ahead.
-pub(crate) fn check(host: &mut Host, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
-    if let Some(question) = worktree::offer_to_restore(host.seats.get(seat)?, &request, state)? {
+/// Takes the request as far as it goes without the user: to a refusal, the next question, or the move.
+/// On the way it makes the worktree that the request needs, since some questions depend on what that holds.
+pub(crate) fn advance(host: &mut Host, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
+    if let Some(question) = worktree::question_before_making(host, seat, &request, state)? {
         return Ok(question);
     }
-    worktree::make_if_needed(host, seat, &mut request)?;
+    worktree::make_ready(host, seat, &mut request, state)?;
     questions::next(host, seat, request, state)
 }

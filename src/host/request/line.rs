@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::options::{self, KEEP_CACHE, LineOption};
+use super::options::{self, KEEP_CACHE, LineOption, WORKTREE};
 use super::words::{GivenOption, Words};
 use crate::product::destination::typed;
+use crate::product::host::wire::protocol::WantedWorktree;
 use crate::product::system::error::{Code, Failure};
 use crate::product::system::text::show;
 
@@ -25,7 +26,7 @@ pub(crate) enum CwdLine<'a> {
         keep_cache: bool,
     },
     Worktree {
-        branch: &'a str,
+        wanted: WantedWorktree,
         keep_cache: bool,
     },
 }
@@ -58,8 +59,16 @@ pub(crate) fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
         return Ok(CwdLine::Adopt { path: words.path });
     }
     let keep_cache = words.given(LineOption::KeepCache).is_some();
-    if let Some(branch) = words.given(LineOption::Worktree).and_then(|given| given.value) {
-        return Ok(CwdLine::Worktree { branch, keep_cache });
+    let value_of = |option| words.given(option)?.value.map(str::to_owned);
+    let (base, with_changes) = (words.given(LineOption::Base), words.given(LineOption::WithChanges));
+    if let Some(branch) = value_of(LineOption::Worktree) {
+        let wanted = WantedWorktree { branch, base: value_of(LineOption::Base), with_changes: with_changes.is_some() };
+        return Ok(CwdLine::Worktree { wanted, keep_cache });
+    }
+    if let Some(GivenOption { name, value, .. }) = base.or(with_changes) {
+        let value = value.map(|value| format!(" {}", show(value))).unwrap_or_default();
+        let failure = Code::Usage.because(format!("{name} goes only with {WORKTREE}"));
+        bail!(failure.hint(format!("for example: /cwd {WORKTREE} fix-login {name}{value}")));
     }
     Ok(match words.path {
         "" if keep_cache => bail!(Code::Usage.because(format!("{KEEP_CACHE} needs a path"))),

@@ -1,30 +1,49 @@
-//! The options of `/cwd`. The parser and Tab both take them from here.
-
-pub const HELP: &str = "\
-/cwd                    show the directory, and where the session has been
-/cwd PATH               move the session there; a missing directory is created
-/cwd NAME               go to a known place, worktree or branch with that name
-/cwd -                  move back
-/cwd --worktree BRANCH  enter that branch's worktree, and make it if need be (short: -w)
-/cwd --adopt            bring here the sessions that this project left behind
-/cwd --keep-cache PATH  move, and keep the provider's prompt cache
-PATH may have spaces, quotes, ~, $VAR, @ or file:// in it. Tab completes it.";
+//! The options of `/cwd`. The parser, Tab and the help all take them from here.
 
 pub const KEEP_CACHE: &str = "--keep-cache";
 pub(crate) const WORKTREE: &str = "--worktree";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum LineOption {
-    Adopt,
-    Help,
-    KeepCache,
-    Worktree,
+/// Declares each option: its names, what its value is, and its lines of help.
+macro_rules! options {
+    ($($option:ident $names:tt, $value:expr, [$($help:literal),*];)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub(crate) enum LineOption {
+            $($option,)*
+        }
+
+        pub(crate) const OPTIONS: &[Definition] =
+            &[$(Definition { option: LineOption::$option, names: &$names, value: $value },)*];
+
+        pub const HELP: &str = concat!(
+            "/cwd                    show the directory, and where the session has been\n",
+            "/cwd PATH               move the session there; a missing directory is created\n",
+            "/cwd NAME               go to a known place, worktree or branch with that name\n",
+            "/cwd -                  move back\n",
+            "/cwd .                  reload the environment, and file the session under this directory\n",
+            $($($help, "\n",)*)*
+            "PATH may have spaces, quotes, ~, $VAR, @ or file:// in it. Tab completes it."
+        );
+    };
+}
+
+options! {
+    Worktree [WORKTREE, "-w"], Some(OptionValue::Branch), [
+        "/cwd --worktree BRANCH  enter that branch's worktree, and make it if need be (short: -w)",
+        "/cwd -w REMOTE/BRANCH   the same, but fetch that branch first",
+        "/cwd -w #12             fetch pull request 12 as the branch pr-12, and do not trust it"
+    ];
+    Base ["--base"], Some(OptionValue::Ref), ["  --base REF            with -w: start the new branch there, and not at HEAD"];
+    WithChanges ["--with-changes"], None, ["  --with-changes        with -w: copy your uncommitted changes to the worktree"];
+    Adopt ["--adopt"], None, ["/cwd --adopt            bring here the sessions that this project left behind"];
+    KeepCache [KEEP_CACHE], None, ["/cwd --keep-cache PATH  move, and keep the provider's prompt cache"];
+    Help ["--help", "-h"], None, [];
 }
 
 /// What the word after an option is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum OptionValue {
     Branch,
+    Ref,
 }
 
 pub(crate) struct Definition {
@@ -33,13 +52,6 @@ pub(crate) struct Definition {
     pub(crate) names: &'static [&'static str],
     pub(crate) value: Option<OptionValue>,
 }
-
-pub(crate) const OPTIONS: &[Definition] = &[
-    Definition { option: LineOption::Adopt, names: &["--adopt"], value: None },
-    Definition { option: LineOption::Help, names: &["--help", "-h"], value: None },
-    Definition { option: LineOption::KeepCache, names: &[KEEP_CACHE], value: None },
-    Definition { option: LineOption::Worktree, names: &[WORKTREE, "-w"], value: Some(OptionValue::Branch) },
-];
 
 pub(crate) fn named(name: &str) -> Option<&'static Definition> {
     OPTIONS.iter().find(|definition| definition.names.contains(&name))
@@ -50,6 +62,7 @@ impl OptionValue {
     pub(crate) fn description(self) -> (&'static str, &'static str) {
         match self {
             Self::Branch => ("one branch name", "/cwd --worktree fix-login"),
+            Self::Ref => ("one branch, tag or commit", "/cwd --worktree fix-login --base origin/main"),
         }
     }
 }

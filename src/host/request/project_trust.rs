@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::product::config::trust;
 use crate::product::git::checkout::Checkout;
+use crate::product::git::worktrees;
 use crate::product::host::state::Host;
 use crate::product::host::wire::protocol::Trust;
 use crate::product::system::paths;
@@ -31,7 +32,7 @@ fn from_main_checkout(host: &Host, dir: &Path) -> Option<bool> {
     if !host.settings().ok()?.trust_worktrees {
         return None;
     }
-    let checkout = Checkout::around(dir).filter(Checkout::is_registered_worktree)?;
+    let checkout = Checkout::around(dir).filter(worktrees::is_registered)?;
     if trust::saved(&host.store, dir).is_some_and(|(saved_for, _)| saved_for.starts_with(&checkout.root)) {
         return None;
     }

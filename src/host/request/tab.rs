@@ -14,7 +14,7 @@ use crate::product::host::wire::protocol::Visit;
 pub(crate) fn complete(host: &Host, seat: u32, line: &str, history: &[Visit]) -> Result<Completion> {
     let origin = whereabouts::origin(host, host.seats.get(seat)?, history);
     Ok(match Words::read(line, &origin.cwd, options::named).end {
-        LineEnd::Value(OptionValue::Branch, start) => {
+        LineEnd::Value(OptionValue::Branch | OptionValue::Ref, start) => {
             let candidate = |(branch, what): (String, &str)| Candidate {
                 value: branch.clone(),
                 label: branch,

@@ -1,4 +1,4 @@
-//! The worktree that a move needs: finding it, making it, and removing it if the move does not happen.
+//! The worktree that a move needs: the questions before it is made, making it ready, and what is said about it.
 
 use std::path::Path;
 
@@ -6,41 +6,53 @@ use anyhow::{Result, bail};
 
 use super::questions;
 use crate::product::destination::places::Origin;
-use crate::product::git::new_worktree::{self, MadeWorktree};
+use crate::product::git::checkout::Checkout;
+use crate::product::git::new_worktree::WorktreePlan;
+use crate::product::git::run;
 use crate::product::git::worktrees::{self, ListedWorktree};
 use crate::product::host::notices::whereabouts;
 use crate::product::host::seats::Seat;
 use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{Asker, Choice, Decision, MoveRequest, PiState, WorktreeStage};
+use crate::product::host::wire::protocol::{
+    Asker, Choice, Decision, MoveRequest, PiState, ReachedWorktree, WantedWorktree, WorktreeStage,
+};
 use crate::product::system::error::Code;
 use crate::product::system::notice::Notice;
-use crate::product::system::paths;
 use crate::product::system::text::show;
-use crate::product::transaction::erase;
+use crate::product::system::{paths, waiting};
 
 pub(crate) fn for_branch(request: MoveRequest, branch: &str) -> MoveRequest {
-    MoveRequest { worktree: Some(WorktreeStage::ToMake(branch.to_owned())), ..request }
-}
-
-fn origin_of(here: &Seat) -> Origin {
-    Origin::new(here.base(), here.checkout(), Vec::new())
+    let wanted = WantedWorktree { branch: branch.to_owned(), ..WantedWorktree::default() };
+    MoveRequest { worktree: Some(WorktreeStage::ToMake(wanted)), ..request }
 }
 
 /// The deleted worktree that `dir` is, or lies in.
 pub(crate) fn deleted_at(here: &Seat, dir: &Path) -> Option<ListedWorktree> {
-    deleted_among(&origin_of(here), dir)
+    worktrees::deleted_at(dir, here.checkout().as_ref())
 }
 
 pub(crate) fn deleted_among(origin: &Origin, dir: &Path) -> Option<ListedWorktree> {
     worktrees::deleted_at(dir, origin.checkout.as_ref())
 }
 
-/// An empty folder in place of a worktree would let git act on whatever checkout lies around it.
-pub(crate) fn offer_to_restore(here: &Seat, request: &MoveRequest, state: &PiState) -> Result<Option<Decision>> {
-    // The agent creates no directories in any case.
-    if request.worktree.is_some() || request.by == Asker::Agent {
-        return Ok(None);
+/// Refuses, or asks, what does not depend on the worktree's files. A no then leaves the repository as it was.
+pub(crate) fn question_before_making(
+    host: &Host,
+    seat: u32,
+    request: &MoveRequest,
+    state: &PiState,
+) -> Result<Option<Decision>> {
+    let here = host.seats.get(seat)?;
+    match &request.worktree {
+        // The agent creates no directories in any case.
+        None if request.by != Asker::Agent => offer_to_restore(here, request, state),
+        None | Some(WorktreeStage::There(_)) => Ok(None),
+        Some(WorktreeStage::ToMake(_) | WorktreeStage::ToRestore(_)) => questions::saved_file(here).map(|_| None),
     }
+}
+
+/// An empty folder in place of a worktree would let git act on whatever checkout lies around it.
+fn offer_to_restore(here: &Seat, request: &MoveRequest, state: &PiState) -> Result<Option<Decision>> {
     let Some(deleted) = deleted_at(here, &paths::real(&request.target)?) else { return Ok(None) };
     if !state.can_ask {
         bail!(deleted.refusal());
@@ -50,58 +62,63 @@ pub(crate) fn offer_to_restore(here: &Seat, request: &MoveRequest, state: &PiSta
     Ok(Some(Decision::Ask { title: "Restore that worktree?".into(), choices: vec![Choice { label, request }] }))
 }
 
-/// Afterwards the request's target exists.
-pub(crate) fn make_if_needed(host: &mut Host, seat: u32, request: &mut MoveRequest) -> Result<()> {
-    let here = host.seats.get(seat)?;
-    let origin = origin_of(here);
-    let made = match &request.worktree {
-        Some(WorktreeStage::ToMake(branch)) => {
-            questions::saved_file(here)?;
-            let Some(checkout) = &origin.checkout else {
+/// The one step of a request that changes the repository. Afterwards the request's target exists.
+pub(crate) fn make_ready(host: &mut Host, seat: u32, request: &mut MoveRequest, state: &PiState) -> Result<()> {
+    let reached = match &request.worktree {
+        Some(WorktreeStage::ToMake(wanted)) => {
+            let origin = whereabouts::origin(host, host.seats.get(seat)?, &state.history);
+            let Some(source) = &origin.checkout else {
                 bail!(Code::NotFound.because(format!("{} is not in a git repository", show(&origin.cwd))));
             };
-            let (dir, made) = new_worktree::find_or_make(checkout, branch, &host.settings()?.worktree_dir)?;
-            request.target = origin.same_subdirectory_in(&dir);
-            made
+            let template = host.settings()?.worktree_dir;
+            let plan = WorktreePlan::for_branch(source, &wanted.branch, wanted.base.as_deref(), &template)?;
+            let reached = reach(host.seats.get_mut(seat)?, source, &plan, wanted.with_changes)?;
+            request.target = origin.same_subdirectory_in(&reached.dir);
+            reached
         }
         Some(WorktreeStage::ToRestore(dir)) => {
-            let made = deleted_among(&origin, dir).map(|deleted| new_worktree::restore(&deleted)).transpose()?;
+            let here = host.seats.get_mut(seat)?;
+            let Some(deleted) = deleted_at(here, dir) else { return Ok(()) };
+            let own = here.checkout().filter(|own| own.common_dir == deleted.common_dir);
+            let Some(source) = own.or_else(|| Checkout::around(&deleted.common_dir)) else { return Ok(()) };
+            let reached = reach(here, &source, &WorktreePlan::for_listed(deleted), false)?;
             if !request.target.is_dir() {
                 request.target.clone_from(dir);
             }
-            made
+            reached
         }
-        _ => return Ok(()),
+        None | Some(WorktreeStage::There(_)) => return Ok(()),
     };
-    request.worktree = Some(made.clone().map_or(WorktreeStage::Found, WorktreeStage::Made));
-    host.seats.get_mut(seat)?.made_worktree = made;
+    request.worktree = Some(WorktreeStage::There(reached));
     Ok(())
 }
 
-/// Removes the worktree that was made for a move which did not happen. A new helper learns of it from `request`.
+/// Carries out the plan, and brings along from `source` what the work there needs.
+fn reach(here: &mut Seat, source: &Checkout, plan: &WorktreePlan, with_changes: bool) -> Result<ReachedWorktree> {
+    if with_changes {
+        bail!(Code::Refused.because("--with-changes is not available"));
+    }
+    let notices = waiting::doing("Checking out the worktree", || plan.carry_out(source))?;
+    here.made_worktree = plan.is_new().then(|| plan.dir.clone());
+    Ok(ReachedWorktree { dir: plan.dir.clone(), is_new: plan.is_new(), notices })
+}
+
+/// What to say when a move does not happen. A new helper learns from `request` that a worktree was made for it.
 pub(crate) fn abandon(host: &mut Host, seat: u32, request: Option<MoveRequest>) -> Vec<Notice> {
     let Ok(here) = host.seats.get_mut(seat) else { return Vec::new() };
     let named = match request.and_then(|request| request.worktree) {
-        Some(WorktreeStage::Made(made)) => Some(made),
+        Some(WorktreeStage::There(reached)) if reached.is_new => Some(reached.dir),
         _ => None,
     };
-    let made = here.made_worktree.take().or(named).filter(|made| !here.session.cwd.starts_with(&made.dir));
-    made.and_then(|made| remove(&made).err()).iter().map(Notice::of_error).collect()
-}
-
-fn remove(made: &MadeWorktree) -> Result<()> {
-    made.remove()?;
-    Ok(erase::empty_dirs(made.new_parents.iter())?)
+    let made = here.made_worktree.take().or(named).filter(|dir| !here.session.cwd.starts_with(dir));
+    Vec::from_iter(made.map(|dir| Notice::warning(format!("The worktree {} was made, and stays.", show(dir)))))
 }
 
 /// What to say about the worktree once the session is in it.
 pub(crate) fn notices(here: &Seat, request: &MoveRequest, state: &PiState) -> Vec<Notice> {
-    let mut notices = Vec::new();
-    if let Some(WorktreeStage::Made(made)) = &request.worktree {
-        notices.push(Notice::info(&made.summary));
-    }
-    if let Some(left) = here.checkout().filter(|left| request.worktree.is_some() && worktrees::has_changes(&left.root))
-    {
+    let Some(WorktreeStage::There(reached)) = &request.worktree else { return Vec::new() };
+    let mut notices = reached.notices.clone();
+    if let Some(left) = here.checkout().filter(|left| run::has_changes(&left.root)) {
         notices.push(Notice::info(format!(
             "Your uncommitted changes stay in {}.",
             whereabouts::for_user(&left.root, state)

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::product::git::new_worktree::MadeWorktree;
 use crate::product::system::notice::Notice;
 use crate::product::transaction::journal::Run;
 
@@ -86,16 +85,30 @@ messages! {
 
     #[derive(Clone)]
     pub(crate) enum WorktreeStage {
-        /// For this branch.
-        ToMake(String),
+        ToMake(WantedWorktree),
         /// At this path, which git still lists.
         ToRestore(PathBuf),
-        Made(MadeWorktree),
-        /// It was there already.
-        Found,
+        There(ReachedWorktree),
     }
 
-    /// No move came of a request, so what was made for it goes.
+    /// `--worktree`, and the options that go with it.
+    #[derive(Clone, Default)]
+    pub(crate) struct WantedWorktree {
+        pub branch: String,
+        pub base: Option<String>,
+        pub with_changes: bool,
+    }
+
+    /// A worktree that was found or made, and is ready for the session.
+    #[derive(Clone)]
+    pub(crate) struct ReachedWorktree {
+        pub dir: PathBuf,
+        pub is_new: bool,
+        /// What was done, to be said once the session is there.
+        pub notices: Vec<Notice>,
+    }
+
+    /// No move came of a request. The answer names the worktree that was made for it, which stays.
     pub(crate) struct Abandon {
         pub seat: u32,
         pub request: Option<MoveRequest>,

@@ -1,0 +1,49 @@
+//! Reading one of git's settings files, where starting git would take too long. Included files are not followed.
+
+use std::path::Path;
+
+pub(crate) struct GitSetting {
+    /// In lower case, as is the key.
+    pub(crate) section: String,
+    pub(crate) subsection: String,
+    pub(crate) key: String,
+    pub(crate) value: String,
+}
+
+/// A file that cannot be read has no settings.
+pub(crate) fn read(file: &Path) -> Vec<GitSetting> {
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let (mut section, mut subsection, mut settings) = (String::new(), String::new(), Vec::new());
+    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+        let line = plain(line);
+        if let Some(heading) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            let (name, rest) = heading.split_once(' ').unwrap_or((heading, ""));
+            (section, subsection) = (name.to_lowercase(), rest.trim_start().to_owned());
+        } else if !line.is_empty() {
+            let (key, value) = line.split_once('=').unwrap_or((&line, "true"));
+            let (key, value) = (key.trim_end().to_lowercase(), value.trim_start().to_owned());
+            settings.push(GitSetting { section: section.clone(), subsection: subsection.clone(), key, value });
+        }
+    }
+    settings
+}
+
+/// The value of `core.KEY` for the main checkout. `git sparse-checkout` moves some of these to a second file.
+pub(super) fn core(common_dir: &Path, key: &str) -> Option<String> {
+    let settings = ["config", "config.worktree"].into_iter().flat_map(|name| read(&common_dir.join(name)));
+    settings.filter(|setting| setting.section == "core" && setting.key == key).next_back().map(|setting| setting.value)
+}
+
+/// The line without its comment, quotes and escapes.
+fn plain(line: &str) -> String {
+    let (mut text, mut is_quoted, mut chars) = (String::new(), false, line.chars());
+    while let Some(c) = chars.next() {
+        match c {
+            '"' => is_quoted = !is_quoted,
+            '#' | ';' if !is_quoted => break,
+            '\\' => text.extend(chars.next()),
+            _ => text.push(c),
+        }
+    }
+    text.trim().to_owned()
+}

@@ -1,0 +1,26 @@
+//! The branch that a checkout holds.
+
+use std::path::Path;
+
+use super::launch::{self, QUICK};
+use crate::product::system::program;
+
+/// What `HEAD` names in a repository that keeps its refs in tables, which only git can read.
+const IN_A_TABLE: &str = ".invalid";
+
+/// `git_dir` is the checkout's own git folder. While git has detached `HEAD` to work on a branch, it is that branch.
+pub(super) fn branch(git_dir: &Path) -> Option<String> {
+    let read = |name: &str| Some(std::fs::read_to_string(git_dir.join(name)).ok()?.trim_end().to_owned());
+    let after = |name: &str, label: &str| Some(read(name)?.strip_prefix(label)?.to_owned());
+    let is_commit = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    after("HEAD", "ref: refs/heads/")
+        .and_then(|name| if name == IN_A_TABLE { ask_git(git_dir) } else { Some(name) })
+        .or_else(|| after("rebase-merge/head-name", "refs/heads/"))
+        .or_else(|| after("rebase-apply/head-name", "refs/heads/"))
+        .or_else(|| read("BISECT_START").filter(|start| !is_commit(start)))
+}
+
+fn ask_git(git_dir: &Path) -> Option<String> {
+    let answer = program::run(launch::git_in(git_dir).args(["--git-dir=.", "symbolic-ref", "HEAD"]), QUICK).ok()?;
+    Some(answer.stdout.trim_end().strip_prefix("refs/heads/")?.to_owned())
+}
