@@ -54,3 +54,21 @@ scenario(
     assert.deepEqual([inTree(), inRefused(), inForged()], [true, false, false]);
   },
 );
+
+scenario("under --approve, a client that answers no questions moves, and is warned", async (world) => {
+  const hasRun = project(world, "b");
+  project(world, "c");
+  const pi = await world.talking({ args: ["--approve"] });
+  assert.match(await pi.moveTo(world.b), /^warning: Because of --approve/m);
+  const { sessionId } = await pi.state();
+  assert.match((await world.cli("mv", sessionId, "c")).stdout, /^Moved/);
+  assert.deepEqual([hasRun(), await pi.bash("pwd"), pi.dialogs()], [true, world.path("c"), []]);
+});
+
+scenario("under --approve, the terminal asks about a project without a decision", async (world) => {
+  const hasRun = project(world, "b");
+  const terminal = await world.tui({ args: ["--approve"] });
+  await terminal.submit("/cwd ../b");
+  await terminal.sees(/Trust that project for this run\?/);
+  assert.ok(!hasRun());
+});

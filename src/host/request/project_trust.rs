@@ -27,6 +27,13 @@ pub(crate) fn is_widened_by_flag(host: &Host, dir: &Path) -> bool {
     host.launch.approves() && !host.approved.contains(dir) && has_project_code(host, dir) && !is_trusted()
 }
 
+/// Whether the user has saved a decision against `dir`. A file that cannot be read may hold one.
+pub(crate) fn is_refused(host: &Host, dir: &Path) -> bool {
+    let real = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
+    let saved = from_main_checkout(host, &real).or_else(|| Some(trust::saved(&host.store, &real)?.1));
+    saved == Some(false) || trust::read(&host.store).is_err()
+}
+
 /// With `trustWorktrees`, a linked worktree without a decision of its own takes that of its main checkout.
 fn from_main_checkout(host: &Host, dir: &Path) -> Option<bool> {
     if !host.settings().ok()?.trust_worktrees {

@@ -58,16 +58,19 @@ pub(crate) fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiS
             "pi was started with --approve, so it would run the extensions and use the settings of {}, which you have not trusted",
             show(&target.dir)
         );
-        if state.can_ask {
+        // A user who names the directory and passes the flag has said enough. Their script goes on, with a warning.
+        let is_own_move = matches!(request.by, Asker::User | Asker::Shell);
+        // The first release's extension does not say whether it is in the terminal.
+        let is_script = is_own_move && !state.is_terminal && !host.speaks_protocol_1;
+        if state.can_ask && (!is_script || project_trust::is_refused(host, &target.dir)) {
             return Ok(confirm(&request, Question::Trust, "Trust that project for this run?", format!("{fact}.")));
         }
-        // A user who names the directory and passes the flag has said enough. Their script goes on, with a warning.
-        if matches!(request.by, Asker::Agent | Asker::Extension) {
+        if !is_own_move {
             bail!(Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that")));
         }
     }
     if state.bash_running && state.can_ask && is_open(Question::Bash) {
-        let fact = "A ! command seems to be running, and moving ends it.".to_owned();
+        let fact = "A ! command is running, and moving ends it.".to_owned();
         return Ok(confirm(&request, Question::Bash, "Kill the running ! command?", fact));
     }
     Ok(Decision::Go { unwritten: plan.mv().unwritten, request: Box::new(request) })
