@@ -15,11 +15,15 @@ const BUNDLE: string = new URL("./extension/bundle.ts", import.meta.url).href;
  * move adds to a switch. So the code is kept, until `/reload` asks for what is on the disk.
  */
 export default async function piCwd(pi: ExtensionAPI): Promise<void> {
-  const key = Symbol.for(import.meta.url);
-  const kept = globalThis as { [key]?: Bundle | undefined };
-  kept[key] ??= (await import(BUNDLE)) as Bundle;
-  kept[key].register(pi);
+  const key = Symbol.for("pi-cwd");
+  const scope = globalThis as { [key]?: Map<string, Bundle> };
+  // This is the map of `extension/kept.ts`.
+  scope[key] ??= new Map();
+  const kept = scope[key];
+  const bundle = kept.get(BUNDLE) ?? ((await import(BUNDLE)) as Bundle);
+  kept.set(BUNDLE, bundle);
+  bundle.register(pi);
   pi.on("session_shutdown", ({ reason }) => {
-    if (reason === "reload") kept[key] = undefined;
+    if (reason === "reload") kept.delete(BUNDLE);
   });
 }

@@ -2,7 +2,7 @@
 
 import { Type } from "typebox";
 import { decide, piState } from "./decide.ts";
-import { complaint } from "./notify.ts";
+import { complaint, render } from "./notify.ts";
 import type { Instance, Seat } from "./seat.ts";
 import { dropWaiting } from "./waiting.ts";
 
@@ -49,8 +49,8 @@ export function registerAgentTool(instance: Instance, seat: Seat): void {
 
     async execute(_id, { path }, _signal, _onUpdate, ctx) {
       const wish = { text: path, by: "agent", keepCache: false } as const;
-      const decision = await decide(ctx, seat, piState(instance, ctx), wish).catch((error) => {
-        throw new Error(complaint(error).text);
+      const decision = await decide(ctx, seat, piState(ctx), wish).catch((error) => {
+        throw new Error(render(complaint(error)));
       });
       if (!decision) throw new Error("The user declined the move.");
       const result = (text: string, terminate: boolean) => ({

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { kept } from "./kept.ts";
 
 export const PACKAGE_DIR: string = dirname(dirname(fileURLToPath(import.meta.url)));
 
@@ -48,11 +49,10 @@ export function findBinary(): string {
  */
 export function putBinaryOnPath(): void {
   // If pi-cwd is installed twice, the first copy to load is the one in use.
-  const key = Symbol.for("pi-cwd:binary-on-path");
-  const remembered = globalThis as { [key]?: string };
-  const binary = remembered[key] && existsSync(remembered[key]) ? remembered[key] : findBinary();
+  const onPath = kept<{ binary?: string }>("onPath", () => ({}));
+  const binary = onPath.binary && existsSync(onPath.binary) ? onPath.binary : findBinary();
   if (!isAbsolute(binary) || basename(binary) !== NAME) return;
-  remembered[key] = binary;
+  onPath.binary = binary;
 
   const folder = dirname(binary);
   const folders = process.env.PATH ? process.env.PATH.split(delimiter) : [];

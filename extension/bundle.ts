@@ -16,6 +16,32 @@ import { Text } from "@earendil-works/pi-tui";
 import { existsSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+
+// extension/kept.ts
+var KEY = /* @__PURE__ */ Symbol.for("pi-cwd");
+var EARLIER_KEYS = {
+  shared: "pi-cwd/2",
+  process: "pi-cwd/process",
+  terminal: "pi-cwd/terminal",
+  selected: "pi-cwd/selected"
+};
+function kept(name, make) {
+  const scope = globalThis;
+  scope[KEY] ??= /* @__PURE__ */ new Map();
+  const values = scope[KEY];
+  const earlierKey = EARLIER_KEYS[name];
+  if (!values.has(name)) values.set(name, (earlierKey && scope[Symbol.for(earlierKey)]) ?? make());
+  return values.get(name);
+}
+function dismissFirstRelease() {
+  const key = /* @__PURE__ */ Symbol.for("pi-cwd/1");
+  const scope = globalThis;
+  scope[key]?.seats.clear();
+  scope[key]?.helper.child?.stdin.end();
+  delete scope[key];
+}
+
+// extension/binary.ts
 var PACKAGE_DIR = dirname(dirname(fileURLToPath(import.meta.url)));
 var NAME = process.platform === "win32" ? "pi-cwd.exe" : "pi-cwd";
 var SYSTEM = `${process.platform}-${process.arch}`;
@@ -41,11 +67,10 @@ function findBinary() {
   return [...SHIPPED, BUILT].find(existsSync) ?? NAME;
 }
 function putBinaryOnPath() {
-  const key = /* @__PURE__ */ Symbol.for("pi-cwd:binary-on-path");
-  const remembered = globalThis;
-  const binary = remembered[key] && existsSync(remembered[key]) ? remembered[key] : findBinary();
+  const onPath = kept("onPath", () => ({}));
+  const binary = onPath.binary && existsSync(onPath.binary) ? onPath.binary : findBinary();
   if (!isAbsolute(binary) || basename(binary) !== NAME) return;
-  remembered[key] = binary;
+  onPath.binary = binary;
   const folder = dirname(binary);
   const folders = process.env.PATH ? process.env.PATH.split(delimiter) : [];
   if (folders.length === 0 || folders.includes(folder) || folder.includes(delimiter)) return;
@@ -72,6 +97,9 @@ function repairHint(binary) {
 function refusal(message) {
   return { code: "REFUSED", message };
 }
+function refused(message, hint) {
+  return new PiCwdError({ ...refusal(message), hint });
+}
 function describe(error) {
   if (!(error instanceof Error)) return refusal(String(error));
   if (error.name !== PiCwdError.name) return refusal(error.message);
@@ -80,21 +108,24 @@ function describe(error) {
 }
 function complaint(error, level = "error") {
   const { message, hint } = describe(error);
-  return { level, text: hint ? `${message}
-hint: ${hint}` : message };
+  return { level, text: message, hint: hint ?? void 0 };
+}
+function render({ text, hint }) {
+  return hint ? [text, `hint: ${hint}`].join("\n") : text;
 }
 function printable(text) {
   return text.replace(/[^\P{Cc}\n]/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
 }
 function tell(ctx, notices) {
-  const info = notices.filter(({ level }) => level === "info").map(({ text }) => text);
+  const info = notices.filter(({ level }) => level === "info").map(render);
   const joined = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];
-  for (const { level, text } of [...joined, ...notices.filter(({ level: level2 }) => level2 !== "info")]) {
+  for (const notice of [...joined, ...notices.filter(({ level }) => level !== "info")]) {
+    const text = printable(render(notice));
     try {
       if (!ctx?.hasUI) throw new Error("nobody to notify");
-      ctx.ui.notify(printable(text), level);
+      ctx.ui.notify(text, notice.level);
     } catch {
-      console.error(printable(text));
+      console.error(text);
     }
   }
 }
@@ -205,38 +236,38 @@ function lastRequestTokens(ctx) {
   return 0;
 }
 function keptPatches(ctx) {
-  let kept;
+  let kept2;
   let version = 1;
   for (const entry of ctx.sessionManager.getBranch()) {
-    if (entry.type === "compaction") kept = void 0;
+    if (entry.type === "compaction") kept2 = void 0;
     else if (isJoinedNote(entry)) version = 2;
-    else if (visitOf(entry)?.keepCache) kept ??= /* @__PURE__ */ new Map();
+    else if (visitOf(entry)?.keepCache) kept2 ??= /* @__PURE__ */ new Map();
     else if (entry.type === "message" && entry.message.role === "system")
-      kept?.set(entry.message.timestamp, { version });
+      kept2?.set(entry.message.timestamp, { version });
   }
-  return kept;
+  return kept2;
 }
 function registerCache(pi) {
   pi.on("context_with_system", ({ messages }, ctx) => {
-    const kept = modelKeepsPrefix(ctx) ? void 0 : keptPatches(ctx);
-    return { messages: joinNotes(kept?.size ? leaveInPlace(messages, kept) : messages) };
+    const kept2 = modelKeepsPrefix(ctx) ? void 0 : keptPatches(ctx);
+    return { messages: joinNotes(kept2?.size ? leaveInPlace(messages, kept2) : messages) };
   });
 }
-function leaveInPlace(messages, kept) {
+function leaveInPlace(messages, kept2) {
   const leading = messages.find(({ role }) => role === "system");
   const replaced = /* @__PURE__ */ new Set();
   let hasNote = false;
   return messages.flatMap((message) => {
     if (message.role === "custom" && message.customType === NOTE) hasNote = true;
     if (message.role === "assistant") hasNote = false;
-    if (message.role !== "system" || message === leading || !kept.has(message.timestamp)) return [message];
+    if (message.role !== "system" || message === leading || !kept2.has(message.timestamp)) return [message];
     const sections = Object.entries(message.sections ?? {});
     if (message.sections?.cwd) for (const [name] of sections) replaced.add(name);
     const inPlace = sections.filter(([name]) => replaced.has(name));
     if (inPlace.length === 0) return [message];
     const rest = { ...message, sections: Object.fromEntries(sections.filter(([name]) => !replaced.has(name))) };
     const { timestamp } = message;
-    const [content, details] = [announce(inPlace, hasNote), kept.get(timestamp)];
+    const [content, details] = [announce(inPlace, hasNote), kept2.get(timestamp)];
     return [rest, { role: "custom", customType: NOTE, content, display: false, details, timestamp }];
   });
 }
@@ -258,11 +289,13 @@ import {
 // extension/helper.ts
 import { spawn } from "node:child_process";
 import { tmpdir } from "node:os";
-var PROTOCOL = 2;
+var PROTOCOL = 3;
 var BRIEF_MS = 1500;
 var WATCHDOG_TICK_MS = 500;
 var SILENT_TICKS_ALLOWED = 10;
+var SLOW_STARTS_ALLOWED = 2;
 var Helper = class {
+  protocol = PROTOCOL;
   owner;
   start;
   pending = /* @__PURE__ */ new Map();
@@ -274,10 +307,23 @@ var Helper = class {
   silentTicks = 0;
   /** This helper has answered all that it was asked. One that never did would only die again if it were restarted. */
   hasWorked = false;
+  slowStarts = 0;
   whenDone = [];
   constructor(owner, start2) {
     this.owner = owner;
     this.start = start2;
+  }
+  /**
+   * Ends the helper of an earlier release for good, and returns what it was started with. It is killed,
+   * because at the end of its input it would take pi for gone.
+   */
+  static retire(old) {
+    old.hasWorked = false;
+    if (old.child) old.discard(old.child, "was replaced by a newer one");
+    return old.start;
+  }
+  get isRunning() {
+    return this.child !== void 0;
   }
   call(op, args) {
     return this.send(op, args, false);
@@ -360,7 +406,7 @@ var Helper = class {
     } else if (line && "id" in line) {
       const call = this.pending.get(line.id);
       this.pending.delete(line.id);
-      if (this.pending.size === 0) this.hasWorked = true;
+      if (this.pending.size === 0) [this.hasWorked, this.slowStarts] = [true, 0];
       this.pendingChanged();
       if (line.error) call?.reject(new PiCwdError(line.error));
       else call?.resolve(line.ok);
@@ -368,7 +414,7 @@ var Helper = class {
       this.discard(child, "is not the version that this extension needs");
     }
   }
-  discard(child, cause) {
+  discard(child, cause, startsAnother = this.hasWorked) {
     if (this.child !== child) return;
     this.child = void 0;
     if (child.pid) child.kill("SIGKILL");
@@ -376,7 +422,7 @@ var Helper = class {
     this.pending.clear();
     this.pendingChanged();
     try {
-      if (this.hasWorked && this.owner.needsHelper()) this.spawn();
+      if (startsAnother && this.owner.needsHelper()) this.spawn();
     } catch {
     }
   }
@@ -388,17 +434,22 @@ var Helper = class {
       for (const act of this.whenDone.splice(0)) act();
       return;
     }
-    this.watchdog ??= setInterval(() => {
-      if (++this.silentTicks > SILENT_TICKS_ALLOWED && this.child) this.discard(this.child, "does not answer");
-    }, WATCHDOG_TICK_MS);
-    const mustWait = [...this.pending.values()].some(({ isOptional }) => !isOptional);
-    if (mustWait !== this.watchdog.hasRef()) this.watchdog[mustWait ? "ref" : "unref"]();
+    this.watchdog ??= setInterval(() => this.countSilence(), WATCHDOG_TICK_MS);
+    if (this.mustWait() !== this.watchdog.hasRef()) this.watchdog[this.mustWait() ? "ref" : "unref"]();
+  }
+  mustWait() {
+    return [...this.pending.values()].some(({ isOptional }) => !isOptional);
+  }
+  countSilence() {
+    const allowed = SILENT_TICKS_ALLOWED * 2 ** (this.mustWait() ? 0 : this.slowStarts);
+    if (++this.silentTicks <= allowed || !this.child) return;
+    this.discard(this.child, "does not answer", this.hasWorked || ++this.slowStarts <= SLOW_STARTS_ALLOWED);
   }
 };
-async function briefly(answer) {
+async function briefly(answer, ms = BRIEF_MS) {
   let timer;
   const deadline = new Promise((resolve5) => {
-    timer = setTimeout(() => setImmediate(resolve5, void 0), BRIEF_MS);
+    timer = setTimeout(() => setImmediate(resolve5, void 0), ms);
   });
   return Promise.race([answer, deadline]).finally(() => clearTimeout(timer));
 }
@@ -472,19 +523,21 @@ var MoveMachine = class {
 
 // extension/seat.ts
 function shared() {
-  const key = /* @__PURE__ */ Symbol.for(`pi-cwd/${PROTOCOL}`);
-  const scope = globalThis;
-  scope[key] ??= {
+  return kept("shared", () => ({
     seats: /* @__PURE__ */ new Set(),
     lastSeat: 0,
     hasMoved: false,
     isAsking: false,
     leftManagers: /* @__PURE__ */ new WeakSet(),
-    helper: newHelper()
-  };
-  return scope[key];
+    helper: newHelper(processDir())
+  }));
 }
-function newHelper() {
+function startHelper() {
+  const state2 = shared();
+  if (state2.helper.protocol !== PROTOCOL) state2.helper = newHelper(Helper.retire(state2.helper).dir);
+  state2.helper.warmUp();
+}
+function newHelper(dir) {
   const pi = {
     title: process.title,
     agentDir: getAgentDir(),
@@ -493,7 +546,8 @@ function newHelper() {
     script: process.argv[1] ?? null
   };
   const owner = { onStart: reopenAll, onEvent, needsHelper: () => shared().seats.size > 0 };
-  return new Helper(owner, { dir: processDir(), pid: process.pid, args: process.argv.slice(2), pi });
+  const client = `${Date.now()}-${Math.random()}`;
+  return new Helper(owner, { dir, pid: process.pid, client, args: process.argv.slice(2), pi });
 }
 function reopenAll() {
   const { helper, seats } = shared();
@@ -572,15 +626,42 @@ function processDir() {
   }
 }
 
+// extension/user-bash.ts
+import { AgentSession } from "@earendil-works/pi-coding-agent";
+var TIME_TO_END_MS = 3e3;
+function watchUserBash(pi) {
+  pi.on("user_bash", () => void kept("userBash", observe));
+}
+function isBashRunning(ctx) {
+  return commandsOf(ctx).length > 0;
+}
+async function letBashEnd(ctx) {
+  if (isBashRunning(ctx)) await briefly(Promise.allSettled(commandsOf(ctx)), TIME_TO_END_MS);
+}
+function commandsOf(ctx) {
+  return [...kept("runningCommands", () => /* @__PURE__ */ new WeakMap()).get(ctx.sessionManager) ?? []];
+}
+function observe() {
+  const running = kept("runningCommands", () => /* @__PURE__ */ new WeakMap());
+  const { executeBash } = AgentSession.prototype;
+  AgentSession.prototype.executeBash = function(...args) {
+    const command = executeBash.apply(this, args);
+    const commands = running.get(this.sessionManager) ?? /* @__PURE__ */ new Set();
+    running.set(this.sessionManager, commands.add(command));
+    return command.finally(() => commands.delete(command));
+  };
+  return true;
+}
+
 // extension/decide.ts
-function piState({ traffic }, ctx) {
+function piState(ctx) {
   const history = visitsOf(ctx);
   return {
     header: JSON.stringify(ctx.sessionManager.getHeader()),
     history,
     canAsk: ctx.hasUI,
     isTerminal: ctx.mode === "tui",
-    bashRunning: traffic.isBashRunning(ctx),
+    bashRunning: isBashRunning(ctx),
     keepsCache: history.some(({ keepCache }) => keepCache) && keptPatches(ctx) !== void 0,
     processDir: processDir()
   };
@@ -685,8 +766,8 @@ function registerAgentTool(instance, seat) {
     executionMode: "sequential",
     async execute(_id, { path }, _signal, _onUpdate, ctx) {
       const wish = { text: path, by: "agent", keepCache: false };
-      const decision = await decide(ctx, seat, piState(instance, ctx), wish).catch((error) => {
-        throw new Error(complaint(error).text);
+      const decision = await decide(ctx, seat, piState(ctx), wish).catch((error) => {
+        throw new Error(render(complaint(error)));
       });
       if (!decision) throw new Error("The user declined the move.");
       const result = (text, terminate) => ({
@@ -714,10 +795,7 @@ var RESTORE_REPORT = "\x1B]7577;";
 function tellTerminal({ terminal, withholdRestore }) {
   if (!terminal) return;
   const [now, onExit] = terminal;
-  const key = /* @__PURE__ */ Symbol.for("pi-cwd/terminal");
-  const scope = globalThis;
-  scope[key] ??= watch({ onExit, withholdRestore });
-  scope[key].withholdRestore = withholdRestore;
+  kept("terminal", () => watch({ onExit, withholdRestore })).withholdRestore = withholdRestore;
   process.stdout.write(now);
 }
 function watch(state2) {
@@ -732,10 +810,7 @@ function watch(state2) {
 
 // extension/follow.ts
 function state() {
-  const key = /* @__PURE__ */ Symbol.for("pi-cwd/process");
-  const scope = globalThis;
-  scope[key] ??= { deactivated: [], noticesOfSwitch: [] };
-  return scope[key];
+  return kept("process", () => ({ deactivated: [], noticesOfSwitch: [] }));
 }
 async function follow(ctx, from, to, chdir) {
   let followed;
@@ -801,7 +876,7 @@ async function beforeOtherSwitch(seat, ctx, target) {
   const isAnotherSession = file && file !== seat.lease.file;
   if (!machine.enter({ name: "otherSwitch", heldFiles: isAnotherSession ? [...heldBefore, file] : heldBefore })) {
     tell(ctx, [
-      complaint("that was cancelled, because the session is being moved\nhint: try again when the move is over")
+      complaint(refused("that was cancelled, because the session is being moved", "try again when the move is over"))
     ]);
     return { cancel: true };
   }
@@ -914,14 +989,14 @@ function restoreTools(pi, before, memory) {
   const carried = [...before.activeTools.keys()].filter((name) => known.includes(name));
   const dropped = carried.filter((name) => before.defaultTools.includes(name) && !defaults.includes(name));
   const regained = memory.narrowedTools.filter((name) => defaults.includes(name) && !carried.includes(name));
-  const refused = [.../* @__PURE__ */ new Set([...memory.refusedTools ?? [], ...before.defaultTools])].filter(
+  const refused2 = [.../* @__PURE__ */ new Set([...memory.refusedTools ?? [], ...before.defaultTools])].filter(
     (name) => before.knownTools.includes(name) && !before.activeTools.has(name)
   );
   const brought = pi.getActiveTools().filter((name) => !before.knownTools.includes(name));
-  const settled = [...carried, ...regained, ...refused, ...brought, ...before.defaultTools];
+  const settled = [...carried, ...regained, ...refused2, ...brought, ...before.defaultTools];
   const added = defaults.filter((name) => known.includes(name) && !settled.includes(name) && flagsAllowAsDefault(name));
   memory.narrowedTools = [...memory.narrowedTools.filter((name) => !defaults.includes(name)), ...dropped];
-  memory.refusedTools = refused;
+  memory.refusedTools = refused2;
   const tools = [...carried.filter((name) => !dropped.includes(name)), ...regained, ...added, ...brought];
   if (tools.join() !== pi.getActiveTools().join()) pi.setActiveTools(tools);
   keepLateToolsOff(
@@ -1031,7 +1106,7 @@ async function move(instance, seat, ctx, { request, unwritten, state: state2, ow
 function ensureCurrent(instance, seat) {
   if (seat.machine.state.name === "closed") throw new Error("pi left the session before it could be moved");
   if (seat.instance !== instance)
-    throw new Error("pi reloaded its extensions, so the session was not moved\nhint: try again");
+    throw refused("pi reloaded its extensions, so the session was not moved", "try again");
 }
 async function switchTo(instance, seat, ctx, move2) {
   ensureCurrent(instance, seat);
@@ -1110,9 +1185,9 @@ async function attempt(instance, seat, ctx, wish, waiting) {
   const owedReply = waiting?.by === "shell" ? waiting.owedReply : null;
   let request;
   try {
-    if (waiting) await ctx.waitForIdle();
+    if (waiting) await letBashEnd(ctx).then(() => ctx.waitForIdle());
     const from = ctx.cwd;
-    const state2 = piState(instance, ctx);
+    const state2 = piState(ctx);
     const decision = await decide(ctx, seat, state2, wish, owedReply);
     if (!decision) return { status: "declined" };
     if (decision.kind !== "go") {
@@ -1212,15 +1287,6 @@ function take(instance, request) {
   }
 }
 
-// extension/first-release.ts
-function dismissFirstRelease() {
-  const key = /* @__PURE__ */ Symbol.for("pi-cwd/1");
-  const scope = globalThis;
-  scope[key]?.seats.clear();
-  scope[key]?.helper.child?.stdin.end();
-  scope[key] = void 0;
-}
-
 // extension/lifecycle.ts
 import { isAbsolute as isAbsolute3, resolve as resolve4 } from "node:path";
 
@@ -1259,6 +1325,54 @@ function addCompletion(ctx, seat, commandNames) {
       return argument(lines, line, column) !== void 0 || (inner.shouldTriggerFileCompletion?.(lines, line, column) ?? true);
     }
   }));
+}
+
+// extension/opening.ts
+import { readFile } from "node:fs/promises";
+import { join as join2 } from "node:path";
+import { getAgentDir as getAgentDir2 } from "@earendil-works/pi-coding-agent";
+var WAIT_FOR_TOOL_MS = 6e3;
+async function open(instance, seat, ctx, isNew) {
+  const { helper, seats } = shared();
+  const session = seat.lease;
+  const isCurrent = () => seat.instance === instance && seat.lease === session;
+  const call = { session, expectsFile: isNew && hasConversation(ctx), isNew, canAsk: ctx.hasUI };
+  const ask = () => helper.callOptionally("open", { ...call, moving: stepOf(seat) }).catch((error) => {
+    const wasReplaced = error.code === "HELPER" && helper.isRunning;
+    return wasReplaced && isCurrent() ? ask() : Promise.reject(error);
+  });
+  const opening = ask().then(({ lease, agentTool, notices: notices2 }) => {
+    if (!isCurrent()) return [];
+    seat.lease = lease;
+    if (lease.file && lease.file !== session.file) readAgain(ctx, lease.file);
+    if (agentTool) registerAgentTool(instance, seat);
+    return notices2;
+  });
+  seats.add(seat);
+  const inTime = await briefly(opening);
+  const needsTool = !inTime && !ctx.hasUI && await mayWantAgentTool();
+  const notices = needsTool ? await briefly(opening, WAIT_FOR_TOOL_MS) : inTime;
+  if (notices) return notices;
+  opening.then(
+    (late) => tell(ctx, late),
+    (error) => tell(seat.instance?.ctx, [complaint(error, "warning")])
+  );
+  const text = "pi-cwd's helper has not answered yet, so the model has no change_directory tool for now.";
+  return needsTool ? [{ level: "warning", text }] : [];
+}
+async function mayWantAgentTool() {
+  const settings = await readFile(join2(getAgentDir2(), "pi-cwd.json"), "utf8").catch(() => "");
+  return /"agentTool"\s*:\s*true/.test(settings);
+}
+function hasConversation({ sessionManager }) {
+  let entry = sessionManager.getLeafEntry();
+  while (entry && !(entry.type === "message" && ["user", "assistant"].includes(entry.message.role))) {
+    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : void 0;
+  }
+  return entry !== void 0;
+}
+function readAgain(ctx, file) {
+  ctx.sessionManager.setSessionFile(file);
 }
 
 // extension/lifecycle.ts
@@ -1305,7 +1419,7 @@ async function start(instance, { reason }, ctx) {
   notices.push(...changedDirectory);
   if (move2) await attempt2(notices, () => takeInLateEntries(seat, move2, ctx));
   seat.lease = { ...seat.lease, ...session };
-  await attempt2(notices, () => open(instance, seat, ctx, left === void 0, notices));
+  await attempt2(notices, async () => notices.push(...await open(instance, seat, ctx, left === void 0)));
   const hasAlias = registerAlias(instance);
   if (ctx.hasUI) addCompletion(ctx, seat, () => [commandName(instance), ...hasAlias ? ["cd"] : []]);
   if (move2) return arrive(instance, seat, move2, ctx);
@@ -1314,40 +1428,6 @@ async function start(instance, { reason }, ctx) {
   else tell(ctx, notices);
   if (left) giveUp(seat);
   startWaitingMove(instance);
-}
-async function open(instance, seat, ctx, isNew, notices) {
-  const { helper, seats } = shared();
-  const asked = seat.lease;
-  const expectsFile = isNew && hasConversation(ctx);
-  const opening = helper.callOptionally("open", {
-    session: asked,
-    moving: stepOf(seat),
-    expectsFile,
-    isNew,
-    canAsk: ctx.hasUI
-  });
-  seats.add(seat);
-  const apply = ({ lease, agentTool, notices: notices2 }) => {
-    if (seat.instance !== instance || seat.lease !== asked) return [];
-    seat.lease = lease;
-    if (lease.file && lease.file !== asked.file) readAgain(ctx, lease.file);
-    if (agentTool) registerAgentTool(instance, seat);
-    return notices2;
-  };
-  const opened = await briefly(opening);
-  if (opened) notices.push(...apply(opened));
-  else
-    opening.then((late) => tell(ctx, apply(late))).catch((error) => tell(seat.instance?.ctx, [complaint(error, "warning")]));
-}
-function hasConversation({ sessionManager }) {
-  let entry = sessionManager.getLeafEntry();
-  while (entry && !(entry.type === "message" && ["user", "assistant"].includes(entry.message.role))) {
-    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : void 0;
-  }
-  return entry !== void 0;
-}
-function readAgain(ctx, file) {
-  ctx.sessionManager.setSessionFile(file);
 }
 async function takeInLateEntries(seat, move2, ctx) {
   if (seat.machine.state.name === "prepared") await handOver(seat, move2);
@@ -1473,7 +1553,7 @@ async function take2(instance, seat, name, asked) {
   await otherSwitchOver(seat);
   const { ctx } = instance;
   if (!ctx || !machine.acceptsRequest) throw new PiCwdError(busy(seat));
-  const state2 = { ...piState(instance, ctx), bashRunning: false };
+  const state2 = { ...piState(ctx), bashRunning: false };
   const decision = await decide(ctx, seat, state2, { request: asked }, name);
   if (!decision) throw new PiCwdError({ code: "CONSENT_REQUIRED", message: "the user declined the move" });
   if (!machine.acceptsRequest) throw new PiCwdError(busy(seat));
@@ -1482,7 +1562,7 @@ async function take2(instance, seat, name, asked) {
     return { status: "unchanged" };
   }
   const wish = { request: decision.request };
-  const isIdle = ctx.isIdle() && !instance.traffic.isBashRunning(ctx);
+  const isIdle = ctx.isIdle() && !isBashRunning(ctx);
   const before = machine.setWaiting({ by: "shell", wish, owedReply: name });
   if (!isIdle) {
     const told = shared().helper.call("reply", { name, reply: { status: "queued" } });
@@ -1507,16 +1587,11 @@ function cancel(seat, run) {
 function watchTraffic(pi, hold) {
   let running = false;
   let queued = [];
-  let bashExpected;
-  const bashRecorded = (ctx) => ctx.sessionManager.getEntries().filter((entry) => entry.type === "message" && entry.message.role === "bashExecution").length;
   pi.on("agent_start", () => {
     running = true;
   });
   pi.on("agent_settled", () => {
     running = false;
-  });
-  pi.on("user_bash", (_event, ctx) => {
-    bashExpected = (bashExpected ?? bashRecorded(ctx)) + 1;
   });
   pi.on("input", (event, ctx) => {
     if (hold(event.images?.length ? [{ type: "text", text: event.text }, ...event.images] : event.text))
@@ -1533,7 +1608,6 @@ function watchTraffic(pi, hold) {
   });
   return {
     isRunning: () => running,
-    isBashRunning: (ctx) => bashExpected !== void 0 && bashRecorded(ctx) < bashExpected,
     queued: (ctx) => ctx.hasPendingMessages() ? queued : []
   };
 }
@@ -1577,7 +1651,7 @@ function register(pi) {
 }
 function registerAll(pi) {
   dismissFirstRelease();
-  shared().helper.warmUp();
+  startHelper();
   putBinaryOnPath();
   tell(void 0, enterPendingDirectory());
   const instance = {
@@ -1585,6 +1659,7 @@ function registerAll(pi) {
     traffic: watchTraffic(pi, (message) => instance.seat?.machine.holdInput(message) ?? false),
     onShellEvent: (event) => void takeShellEvent(instance, event)
   };
+  watchUserBash(pi);
   guardAgentMoves(instance);
   registerLifecycle(instance);
   watchDirectory(instance);
@@ -1596,12 +1671,11 @@ function registerAll(pi) {
   registerCache(pi);
 }
 function registerTooOld(pi) {
-  const text = `pi-cwd needs pi 1.0 or later, and this is ${VERSION2}
-hint: run \`pi update\``;
-  pi.on("session_start", (_event, ctx) => tell(ctx, [complaint(text, "warning")]));
+  const cause = refused(`pi-cwd needs pi 1.0 or later, and this is ${VERSION2}`, "run `pi update`");
+  pi.on("session_start", (_event, ctx) => tell(ctx, [complaint(cause, "warning")]));
   pi.registerCommand("cwd", {
     description: "Needs pi 1.0 or later",
-    handler: async (_text, ctx) => tell(ctx, [complaint(text)])
+    handler: async (_text, ctx) => tell(ctx, [complaint(cause)])
   });
 }
 function isSecondCopy(pi) {

@@ -12,6 +12,7 @@ import { otherSwitchOver } from "./other-switch.ts";
 import type { Waiting, Wish } from "./phase.ts";
 import type { Asker, Failure, MoveRequest, Reply } from "./protocol.ts";
 import type { Instance, Seat } from "./seat.ts";
+import { letBashEnd } from "./user-bash.ts";
 import { busy, DESCRIPTION, dropWaiting, RUN_WAITING, report, startWaitingMove } from "./waiting.ts";
 
 const ALIAS_DESCRIPTION = "The same as /cwd";
@@ -79,9 +80,9 @@ async function attempt(
   const owedReply = waiting?.by === "shell" ? waiting.owedReply : null;
   let request: MoveRequest | undefined;
   try {
-    if (waiting) await ctx.waitForIdle();
+    if (waiting) await letBashEnd(ctx).then(() => ctx.waitForIdle());
     const from = ctx.cwd;
-    const state = piState(instance, ctx);
+    const state = piState(ctx);
     const decision = await decide(ctx, seat, state, wish, owedReply);
     if (!decision) return { status: "declined" };
     if (decision.kind !== "go") {

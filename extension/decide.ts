@@ -6,16 +6,17 @@ import { visitsOf } from "./history.ts";
 import { tell } from "./notify.ts";
 import type { Wish } from "./phase.ts";
 import type { Decision, Guess, LikelyHome, MoveRequest, Notice, PiState } from "./protocol.ts";
-import { type Instance, processDir, type Seat, shared } from "./seat.ts";
+import { processDir, type Seat, shared } from "./seat.ts";
+import { isBashRunning } from "./user-bash.ts";
 
-export function piState({ traffic }: Instance, ctx: ExtensionContext): PiState {
+export function piState(ctx: ExtensionContext): PiState {
   const history = visitsOf(ctx);
   return {
     header: JSON.stringify(ctx.sessionManager.getHeader()),
     history,
     canAsk: ctx.hasUI,
     isTerminal: ctx.mode === "tui",
-    bashRunning: traffic.isBashRunning(ctx),
+    bashRunning: isBashRunning(ctx),
     keepsCache: history.some(({ keepCache }) => keepCache) && keptPatches(ctx) !== undefined,
     processDir: processDir(),
   };

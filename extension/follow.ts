@@ -4,6 +4,7 @@ import { isAbsolute } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { putBinaryOnPath } from "./binary.ts";
 import { briefly } from "./helper.ts";
+import { kept } from "./kept.ts";
 import { complaint } from "./notify.ts";
 import type { Followed, Notice } from "./protocol.ts";
 import { processDir, shared } from "./seat.ts";
@@ -22,10 +23,7 @@ interface ProcessState {
 }
 
 function state(): ProcessState {
-  const key = Symbol.for("pi-cwd/process");
-  const scope = globalThis as { [key]?: ProcessState };
-  scope[key] ??= { deactivated: [], noticesOfSwitch: [] };
-  return scope[key];
+  return kept<ProcessState>("process", () => ({ deactivated: [], noticesOfSwitch: [] }));
 }
 
 /** Never throws. `chdir` says when the directory changes; the rest changes at once. */

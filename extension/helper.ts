@@ -5,12 +5,14 @@ import { tmpdir } from "node:os";
 import { findBinary, PiCwdError, unusable } from "./binary.ts";
 import type { Calls, Event, Failure, Protocol, Start } from "./protocol.ts";
 
-export const PROTOCOL: Protocol = 2;
+export const PROTOCOL: Protocol = 3;
 /** How long pi's start, a switch or quitting waits for an answer before it goes on without. */
 const BRIEF_MS = 1500;
 /** A working helper sends a line twice a second. The watchdog counts ticks, so that a suspended pi does not blame it. */
 const WATCHDOG_TICK_MS = 500;
 const SILENT_TICKS_ALLOWED = 10;
+/** A helper that never answered may only have been slow to start. Each further one gets twice as long, if nobody waits. */
+const SLOW_STARTS_ALLOWED = 2;
 
 type Result<Op extends keyof Calls> = Calls[Op][1];
 type Line = { protocols: number[] } | { id: number; ok: never; error?: Failure } | Event;
@@ -31,6 +33,7 @@ export interface Owner {
 }
 
 export class Helper {
+  readonly protocol: number = PROTOCOL;
   private readonly owner: Owner;
   private readonly start: Start;
   private readonly pending = new Map<number, Pending>();
@@ -42,11 +45,26 @@ export class Helper {
   private silentTicks = 0;
   /** This helper has answered all that it was asked. One that never did would only die again if it were restarted. */
   private hasWorked = false;
+  private slowStarts = 0;
   private whenDone: (() => void)[] = [];
 
   constructor(owner: Owner, start: Start) {
     this.owner = owner;
     this.start = start;
+  }
+
+  /**
+   * Ends the helper of an earlier release for good, and returns what it was started with. It is killed,
+   * because at the end of its input it would take pi for gone.
+   */
+  static retire(old: Helper): Start {
+    old.hasWorked = false;
+    if (old.child) old.discard(old.child, "was replaced by a newer one");
+    return old.start;
+  }
+
+  get isRunning(): boolean {
+    return this.child !== undefined;
   }
 
   call<Op extends keyof Calls>(op: Op, args: Calls[Op][0]): Promise<Result<Op>> {
@@ -136,7 +154,7 @@ export class Helper {
     } else if (line && "id" in line) {
       const call = this.pending.get(line.id);
       this.pending.delete(line.id);
-      if (this.pending.size === 0) this.hasWorked = true;
+      if (this.pending.size === 0) [this.hasWorked, this.slowStarts] = [true, 0];
       this.pendingChanged();
       if (line.error) call?.reject(new PiCwdError(line.error));
       else call?.resolve(line.ok);
@@ -145,7 +163,7 @@ export class Helper {
     }
   }
 
-  private discard(child: ChildProcessWithoutNullStreams, cause: string): void {
+  private discard(child: ChildProcessWithoutNullStreams, cause: string, startsAnother: boolean = this.hasWorked): void {
     if (this.child !== child) return;
     this.child = undefined;
     if (child.pid) child.kill("SIGKILL");
@@ -153,7 +171,7 @@ export class Helper {
     this.pending.clear();
     this.pendingChanged();
     try {
-      if (this.hasWorked && this.owner.needsHelper()) this.spawn();
+      if (startsAnother && this.owner.needsHelper()) this.spawn();
     } catch {
       // The next call reports why.
     }
@@ -167,20 +185,27 @@ export class Helper {
       for (const act of this.whenDone.splice(0)) act();
       return;
     }
-    this.watchdog ??= setInterval(() => {
-      if (++this.silentTicks > SILENT_TICKS_ALLOWED && this.child) this.discard(this.child, "does not answer");
-    }, WATCHDOG_TICK_MS);
-    const mustWait = [...this.pending.values()].some(({ isOptional }) => !isOptional);
-    if (mustWait !== this.watchdog.hasRef()) this.watchdog[mustWait ? "ref" : "unref"]();
+    this.watchdog ??= setInterval(() => this.countSilence(), WATCHDOG_TICK_MS);
+    if (this.mustWait() !== this.watchdog.hasRef()) this.watchdog[this.mustWait() ? "ref" : "unref"]();
+  }
+
+  private mustWait(): boolean {
+    return [...this.pending.values()].some(({ isOptional }) => !isOptional);
+  }
+
+  private countSilence(): void {
+    const allowed = SILENT_TICKS_ALLOWED * 2 ** (this.mustWait() ? 0 : this.slowStarts);
+    if (++this.silentTicks <= allowed || !this.child) return;
+    this.discard(this.child, "does not answer", this.hasWorked || ++this.slowStarts <= SLOW_STARTS_ALLOWED);
   }
 }
 
 /** The answer, or `undefined` if it takes longer than pi should wait. */
-export async function briefly<T>(answer: Promise<T>): Promise<T | undefined> {
+export async function briefly<T>(answer: Promise<T>, ms: number = BRIEF_MS): Promise<T | undefined> {
   let timer: NodeJS.Timeout | undefined;
   const deadline = new Promise<undefined>((resolve) => {
     // pi may have been too busy to read an answer that came in time, so it gets to read first.
-    timer = setTimeout(() => setImmediate(resolve, undefined), BRIEF_MS);
+    timer = setTimeout(() => setImmediate(resolve, undefined), ms);
   });
   return Promise.race([answer, deadline]).finally(() => clearTimeout(timer));
 }

@@ -1,24 +1,18 @@
 /** Sessions starting and ending: the lease, and the steps of a move that fall inside pi's switch. */
 
 import { isAbsolute, resolve } from "node:path";
-import type {
-  ExtensionContext,
-  SessionManager,
-  SessionShutdownEvent,
-  SessionStartEvent,
-} from "@earendil-works/pi-coding-agent";
-import { registerAgentTool } from "./agent-tool.ts";
+import type { ExtensionContext, SessionShutdownEvent, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { restore, warnIfLateToolsDiffer } from "./carry.ts";
 import { registerAlias } from "./command.ts";
 import { addCompletion } from "./complete.ts";
 import { enterPendingDirectory, follow, followAfterSwitch, followToSessionIn } from "./follow.ts";
-import { briefly } from "./helper.ts";
 import { recordVisit } from "./history.ts";
 import { closeSeat, printPartingHint } from "./leave.ts";
 import { complaint, tell } from "./notify.ts";
+import { open, readAgain } from "./opening.ts";
 import { beforeOtherSwitch, giveUp } from "./other-switch.ts";
 import type { Move } from "./phase.ts";
-import type { Notice, Opened } from "./protocol.ts";
+import type { Notice } from "./protocol.ts";
 import { findSeat, type Instance, newSeat, processDir, type Seat, shared, stepOf } from "./seat.ts";
 import { commandName, startWaitingMove } from "./waiting.ts";
 
@@ -70,7 +64,7 @@ async function start(instance: Instance, { reason }: SessionStartEvent, ctx: Ext
   notices.push(...changedDirectory);
   if (move) await attempt(notices, () => takeInLateEntries(seat, move, ctx));
   seat.lease = { ...seat.lease, ...session };
-  await attempt(notices, () => open(instance, seat, ctx, left === undefined, notices));
+  await attempt(notices, async () => notices.push(...(await open(instance, seat, ctx, left === undefined))));
   const hasAlias = registerAlias(instance);
   if (ctx.hasUI) addCompletion(ctx, seat, () => [commandName(instance), ...(hasAlias ? ["cd"] : [])]);
 
@@ -81,52 +75,6 @@ async function start(instance: Instance, { reason }: SessionStartEvent, ctx: Ext
   else tell(ctx, notices);
   if (left) giveUp(seat);
   startWaitingMove(instance);
-}
-
-async function open(
-  instance: Instance,
-  seat: Seat,
-  ctx: ExtensionContext,
-  isNew: boolean,
-  notices: Notice[],
-): Promise<void> {
-  const { helper, seats } = shared();
-  const asked = seat.lease;
-  const expectsFile = isNew && hasConversation(ctx);
-  const opening = helper.callOptionally("open", {
-    session: asked,
-    moving: stepOf(seat),
-    expectsFile,
-    isNew,
-    canAsk: ctx.hasUI,
-  });
-  seats.add(seat);
-  const apply = ({ lease, agentTool, notices }: Opened): Notice[] => {
-    if (seat.instance !== instance || seat.lease !== asked) return [];
-    seat.lease = lease;
-    if (lease.file && lease.file !== asked.file) readAgain(ctx, lease.file);
-    if (agentTool) registerAgentTool(instance, seat);
-    return notices;
-  };
-  const opened = await briefly(opening);
-  if (opened) notices.push(...apply(opened));
-  else
-    opening
-      .then((late) => tell(ctx, apply(late)))
-      .catch((error) => tell(seat.instance?.ctx, [complaint(error, "warning")]));
-}
-
-function hasConversation({ sessionManager }: ExtensionContext): boolean {
-  let entry = sessionManager.getLeafEntry();
-  while (entry && !(entry.type === "message" && ["user", "assistant"].includes(entry.message.role))) {
-    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined;
-  }
-  return entry !== undefined;
-}
-
-/** Extensions are handed the real manager, under a read-only type. */
-function readAgain(ctx: ExtensionContext, file: string): void {
-  (ctx.sessionManager as SessionManager).setSessionFile(file);
 }
 
 /** pi read the new file before other extensions had finished appending. If any did, it reads it again. */

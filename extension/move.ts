@@ -6,7 +6,7 @@ import { lastRequestTokens, modelKeepsPrefix } from "./cache.ts";
 import { capture, haveToolsChanged } from "./carry.ts";
 import { enterPendingDirectory } from "./follow.ts";
 import { pinLeaf } from "./history.ts";
-import { complaint, tell } from "./notify.ts";
+import { complaint, refused, tell } from "./notify.ts";
 import type { Move } from "./phase.ts";
 import type { Arrival, Decision, Notice, PiState } from "./protocol.ts";
 import { type Instance, processDir, type Seat, serialize, shared, stepOf } from "./seat.ts";
@@ -69,7 +69,7 @@ export async function move(
 function ensureCurrent(instance: Instance, seat: Seat): void {
   if (seat.machine.state.name === "closed") throw new Error("pi left the session before it could be moved");
   if (seat.instance !== instance)
-    throw new Error("pi reloaded its extensions, so the session was not moved\nhint: try again");
+    throw refused("pi reloaded its extensions, so the session was not moved", "try again");
 }
 
 /** Throws unless pi ends up in the new file. */

@@ -8,6 +8,10 @@ export function refusal(message: string): Failure {
   return { code: "REFUSED", message };
 }
 
+export function refused(message: string, hint: string): PiCwdError {
+  return new PiCwdError({ ...refusal(message), hint });
+}
+
 export function describe(error: unknown): Failure {
   if (!(error instanceof Error)) return refusal(String(error));
   // By name and not by class: after `/reload`, the helper still runs the code that made it.
@@ -16,9 +20,18 @@ export function describe(error: unknown): Failure {
   return { code: code === "HELPER" ? "REFUSED" : (code as Failure["code"]), message, ...(hint && { hint }) };
 }
 
-export function complaint(error: unknown, level: Notice["level"] = "error"): Notice {
+/** A notice of the extension's own. Those of the helper come ready to print. */
+export interface Complaint extends Notice {
+  hint?: string | undefined;
+}
+
+export function complaint(error: unknown, level: Notice["level"] = "error"): Complaint {
   const { message, hint } = describe(error);
-  return { level, text: hint ? `${message}\nhint: ${hint}` : message };
+  return { level, text: message, hint: hint ?? undefined };
+}
+
+export function render({ text, hint }: Complaint): string {
+  return hint ? [text, `hint: ${hint}`].join("\n") : text;
 }
 
 export function printable(text: string): string {
@@ -26,16 +39,17 @@ export function printable(text: string): string {
 }
 
 /** Never throws. Without a user interface, or with a context that has gone stale, it uses standard error. */
-export function tell(ctx: ExtensionContext | undefined, notices: Notice[]): void {
+export function tell(ctx: ExtensionContext | undefined, notices: Complaint[]): void {
   // In the TUI, one info notice replaces the one before it.
-  const info = notices.filter(({ level }) => level === "info").map(({ text }) => text);
+  const info = notices.filter(({ level }) => level === "info").map(render);
   const joined: Notice[] = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];
-  for (const { level, text } of [...joined, ...notices.filter(({ level }) => level !== "info")]) {
+  for (const notice of [...joined, ...notices.filter(({ level }) => level !== "info")]) {
+    const text = printable(render(notice));
     try {
       if (!ctx?.hasUI) throw new Error("nobody to notify");
-      ctx.ui.notify(printable(text), level);
+      ctx.ui.notify(text, notice.level);
     } catch {
-      console.error(printable(text));
+      console.error(text);
     }
   }
 }

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { PiCwdError } from "./binary.ts";
 import { briefly } from "./helper.ts";
-import { complaint, tell } from "./notify.ts";
+import { complaint, refused, tell } from "./notify.ts";
 import { processDir, type Seat, shared } from "./seat.ts";
 import { startWaitingMove } from "./waiting.ts";
 
@@ -22,7 +22,7 @@ export async function beforeOtherSwitch(
   const isAnotherSession = file && file !== seat.lease.file;
   if (!machine.enter({ name: "otherSwitch", heldFiles: isAnotherSession ? [...heldBefore, file] : heldBefore })) {
     tell(ctx, [
-      complaint("that was cancelled, because the session is being moved\nhint: try again when the move is over"),
+      complaint(refused("that was cancelled, because the session is being moved", "try again when the move is over")),
     ]);
     return { cancel: true };
   }

@@ -1,6 +1,6 @@
 // Generated from src/host/wire/protocol/ by `make generated`. Do not edit.
 
-export type Protocol = 2;
+export type Protocol = 3;
 
 /** For each call, its arguments and its result. */
 export interface Calls {
@@ -279,6 +279,10 @@ export type SessionFile = { file: string, };
  * The first line of input. It is not passed as arguments, which anyone can list: pi's may hold an API key.
  */
 export type Start = { dir: string, pid: number,
+/**
+ * The same for every helper that this extension starts, and for no other.
+ */
+client: string | null,
 /**
  * The process's arguments, which are pi's only if `title` says that this is pi's own program.
  */

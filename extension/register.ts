@@ -6,15 +6,16 @@ import { PACKAGE_DIR, putBinaryOnPath } from "./binary.ts";
 import { registerCache } from "./cache.ts";
 import { registerCommand } from "./command.ts";
 import { takeEventRequests } from "./event-requests.ts";
-import { dismissFirstRelease } from "./first-release.ts";
 import { enterPendingDirectory } from "./follow.ts";
 import { registerHistory } from "./history.ts";
+import { dismissFirstRelease } from "./kept.ts";
 import { registerLifecycle } from "./lifecycle.ts";
 import { registerModelNote } from "./model-note.ts";
-import { complaint, tell } from "./notify.ts";
+import { complaint, refused, tell } from "./notify.ts";
 import { takeShellEvent } from "./requests.ts";
-import { type Instance, shared } from "./seat.ts";
+import { type Instance, startHelper } from "./seat.ts";
 import { watchTraffic } from "./traffic.ts";
+import { watchUserBash } from "./user-bash.ts";
 import { watchDirectory, watchQuestions } from "./watch.ts";
 
 export function register(pi: ExtensionAPI): void {
@@ -25,7 +26,7 @@ export function register(pi: ExtensionAPI): void {
 function registerAll(pi: ExtensionAPI): void {
   dismissFirstRelease();
   // The helper starts first, so that it sees whether the user's own PATH has the command.
-  shared().helper.warmUp();
+  startHelper();
   putBinaryOnPath();
   // The old session's extensions are gone now, and those that load after us should see the new directory.
   tell(undefined, enterPendingDirectory());
@@ -34,6 +35,7 @@ function registerAll(pi: ExtensionAPI): void {
     traffic: watchTraffic(pi, (message) => instance.seat?.machine.holdInput(message) ?? false),
     onShellEvent: (event) => void takeShellEvent(instance, event),
   };
+  watchUserBash(pi);
   guardAgentMoves(instance);
   registerLifecycle(instance);
   watchDirectory(instance);
@@ -46,11 +48,11 @@ function registerAll(pi: ExtensionAPI): void {
 }
 
 function registerTooOld(pi: ExtensionAPI): void {
-  const text = `pi-cwd needs pi 1.0 or later, and this is ${VERSION}\nhint: run \`pi update\``;
-  pi.on("session_start", (_event, ctx) => tell(ctx, [complaint(text, "warning")]));
+  const cause = refused(`pi-cwd needs pi 1.0 or later, and this is ${VERSION}`, "run `pi update`");
+  pi.on("session_start", (_event, ctx) => tell(ctx, [complaint(cause, "warning")]));
   pi.registerCommand("cwd", {
     description: "Needs pi 1.0 or later",
-    handler: async (_text, ctx) => tell(ctx, [complaint(text)]),
+    handler: async (_text, ctx) => tell(ctx, [complaint(cause)]),
   });
 }
 

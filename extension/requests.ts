@@ -6,6 +6,7 @@ import { describe } from "./notify.ts";
 import { otherSwitchOver } from "./other-switch.ts";
 import type { MoveRequest, Reply } from "./protocol.ts";
 import { type Instance, reply, type Seat, type ShellEvent, shared } from "./seat.ts";
+import { isBashRunning } from "./user-bash.ts";
 import { busy, startWaitingMove } from "./waiting.ts";
 
 export async function takeShellEvent(instance: Instance, event: ShellEvent): Promise<void> {
@@ -27,7 +28,7 @@ async function take(instance: Instance, seat: Seat, name: string, asked: MoveReq
   const { ctx } = instance;
   if (!ctx || !machine.acceptsRequest) throw new PiCwdError(busy(seat));
   // Whether to kill a `!` command is asked later: that command may be the one waiting for this reply.
-  const state = { ...piState(instance, ctx), bashRunning: false };
+  const state = { ...piState(ctx), bashRunning: false };
   const decision = await decide(ctx, seat, state, { request: asked }, name);
   if (!decision) throw new PiCwdError({ code: "CONSENT_REQUIRED", message: "the user declined the move" });
   if (!machine.acceptsRequest) throw new PiCwdError(busy(seat));
@@ -37,7 +38,7 @@ async function take(instance: Instance, seat: Seat, name: string, asked: MoveReq
   }
 
   const wish = { request: decision.request };
-  const isIdle = ctx.isIdle() && !instance.traffic.isBashRunning(ctx);
+  const isIdle = ctx.isIdle() && !isBashRunning(ctx);
   const before = machine.setWaiting({ by: "shell", wish, owedReply: name });
   if (!isIdle) {
     // The helper refuses to say "queued" to a shell that has withdrawn its request.

@@ -7,6 +7,7 @@ import { execFile } from "node:child_process";
 import { tmpdir } from "node:os";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type ErrorReport, findBinary, PiCwdError, unusable } from "./binary.ts";
+import { kept } from "./kept.ts";
 
 export { PiCwdError };
 
@@ -72,18 +73,16 @@ export function files(name: string, policy: Policy): Files {
   };
 }
 
-/** The user's answer is kept for the session, in memory: on `globalThis`, since a move reloads this module. */
+/** The user's answer is kept for the session, in memory. */
 async function selection(ctx: ExtensionContext, name: string): Promise<string | undefined> {
-  const store = Symbol.for("pi-cwd/selected");
-  const scope = globalThis as { [store]?: Map<string, string> };
-  scope[store] ??= new Map();
+  const selected = kept("selected", () => new Map<string, string>());
   const key = JSON.stringify([ctx.sessionManager.getSessionId(), name]);
-  if (!scope[store].has(key) && ctx.hasUI) {
+  if (!selected.has(key) && ctx.hasUI) {
     const answer = (await ctx.ui.input(`Which directory may ${name} use?`))?.trim();
     if (answer)
-      scope[store].set(key, (await run<{ root: string }>(["root", `--workspace=${answer}`], "", await root(ctx))).root);
+      selected.set(key, (await run<{ root: string }>(["root", `--workspace=${answer}`], "", await root(ctx))).root);
   }
-  return scope[store].get(key);
+  return selected.get(key);
 }
 
 /** A rebranded pi has another agent dir, whose files the deny-list has to know. Outside pi, the binary finds one itself. */

@@ -1,6 +1,6 @@
 /**
  * What outlives an instance of the extension. pi loads extensions afresh on every switch, and the
- * old `pi` and `ctx` throw from then on, so a session's state is kept on `globalThis`, in its seat.
+ * old `pi` and `ctx` throw from then on, so a session's state is kept apart from them, in its seat.
  */
 
 import {
@@ -12,6 +12,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { ToolMemory } from "./carry.ts";
 import { Helper, PROTOCOL } from "./helper.ts";
+import { kept } from "./kept.ts";
 import { refusal, tell } from "./notify.ts";
 import { MoveMachine } from "./phase.ts";
 import type { Event, MoveStep, OpenSession, Reply } from "./protocol.ts";
@@ -41,7 +42,7 @@ export interface Seat extends ToolMemory {
 }
 
 interface Shared {
-  readonly helper: Helper;
+  helper: Helper;
   readonly seats: Set<Seat>;
   lastSeat: number;
   /** From then on, pi is no longer where the user's shell is. */
@@ -53,20 +54,24 @@ interface Shared {
 }
 
 export function shared(): Shared {
-  const key = Symbol.for(`pi-cwd/${PROTOCOL}`);
-  const scope = globalThis as { [key]?: Shared };
-  scope[key] ??= {
+  return kept<Shared>("shared", () => ({
     seats: new Set(),
     lastSeat: 0,
     hasMoved: false,
     isAsking: false,
     leftManagers: new WeakSet(),
-    helper: newHelper(),
-  };
-  return scope[key];
+    helper: newHelper(processDir()),
+  }));
 }
 
-function newHelper(): Helper {
+/** Starts the helper while pi is still loading. After an upgrade and `/reload`, it takes over from the older one. */
+export function startHelper(): void {
+  const state = shared();
+  if (state.helper.protocol !== PROTOCOL) state.helper = newHelper(Helper.retire(state.helper).dir);
+  state.helper.warmUp();
+}
+
+function newHelper(dir: string): Helper {
   const pi = {
     title: process.title,
     agentDir: getAgentDir(),
@@ -75,7 +80,8 @@ function newHelper(): Helper {
     script: process.argv[1] ?? null,
   };
   const owner = { onStart: reopenAll, onEvent, needsHelper: () => shared().seats.size > 0 };
-  return new Helper(owner, { dir: processDir(), pid: process.pid, args: process.argv.slice(2), pi });
+  const client = `${Date.now()}-${Math.random()}`;
+  return new Helper(owner, { dir, pid: process.pid, client, args: process.argv.slice(2), pi });
 }
 
 function reopenAll(): void {

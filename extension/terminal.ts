@@ -1,5 +1,6 @@
 /** What the terminal is told about the directory, and what it must not be told. */
 
+import { kept } from "./kept.ts";
 import type { Followed } from "./protocol.ts";
 
 /** pi's report of the command by which the terminal can restore it (OSC 7577). */
@@ -14,10 +15,7 @@ interface TerminalState {
 export function tellTerminal({ terminal, withholdRestore }: Followed): void {
   if (!terminal) return;
   const [now, onExit] = terminal;
-  const key = Symbol.for("pi-cwd/terminal");
-  const scope = globalThis as { [key]?: TerminalState };
-  scope[key] ??= watch({ onExit, withholdRestore });
-  scope[key].withholdRestore = withholdRestore;
+  kept("terminal", () => watch({ onExit, withholdRestore })).withholdRestore = withholdRestore;
   process.stdout.write(now);
 }
 

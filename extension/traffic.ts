@@ -5,8 +5,6 @@ import type { Message } from "./phase.ts";
 
 export interface Traffic {
   isRunning(): boolean;
-  /** An estimate: commands started, less results recorded. */
-  isBashRunning(ctx: ExtensionContext): boolean;
   /** Messages that wait behind a run. The TUI has none after an abort: it puts them back in the editor. */
   queued(ctx: ExtensionContext): string[];
 }
@@ -15,20 +13,12 @@ export interface Traffic {
 export function watchTraffic(pi: ExtensionAPI, hold: (message: Message) => boolean): Traffic {
   let running = false;
   let queued: string[] = [];
-  let bashExpected: number | undefined;
-  const bashRecorded = (ctx: ExtensionContext): number =>
-    ctx.sessionManager
-      .getEntries()
-      .filter((entry) => entry.type === "message" && entry.message.role === "bashExecution").length;
 
   pi.on("agent_start", () => {
     running = true;
   });
   pi.on("agent_settled", () => {
     running = false;
-  });
-  pi.on("user_bash", (_event, ctx) => {
-    bashExpected = (bashExpected ?? bashRecorded(ctx)) + 1;
   });
   pi.on("input", (event, ctx) => {
     if (hold(event.images?.length ? [{ type: "text", text: event.text }, ...event.images] : event.text))
@@ -46,7 +36,6 @@ export function watchTraffic(pi: ExtensionAPI, hold: (message: Message) => boole
 
   return {
     isRunning: () => running,
-    isBashRunning: (ctx) => bashExpected !== undefined && bashRecorded(ctx) < bashExpected,
     queued: (ctx) => (ctx.hasPendingMessages() ? queued : []),
   };
 }

@@ -72,6 +72,7 @@ fn present_path(_: &File) -> Option<PathBuf> {
 
 pub(super) struct Seats {
     pid: u32,
+    client: Option<String>,
     seats: BTreeMap<u32, Seat>,
     /// The sessions that pi is about to switch to.
     opening: Vec<OpenSession>,
@@ -85,9 +86,9 @@ pub(super) struct Seats {
 }
 
 impl Seats {
-    pub(super) fn new(pid: u32, inputs: Sender<Input>) -> Self {
+    pub(super) fn new(pid: u32, client: Option<String>, inputs: Sender<Input>) -> Self {
         let (seats, opening, closed_drafts) = Default::default();
-        Self { pid, seats, opening, is_asking: false, holder: None, published: None, inputs, closed_drafts }
+        Self { pid, client, seats, opening, is_asking: false, holder: None, published: None, inputs, closed_drafts }
     }
 
     pub(super) fn numbers(&self) -> Vec<u32> {
@@ -173,11 +174,14 @@ impl Seats {
             return Ok(());
         }
         if self.holder.is_none() {
-            let (holder, inputs) = (Holder::take(store, self.pid)?, self.inputs.clone());
+            let (holder, inputs) = (Holder::take(store, self.pid)?.serving(self.client.clone()), self.inputs.clone());
             inbox::wake_on_requests(holder.dir(), move || drop(inputs.send(Input::Requests)))?;
             self.holder = Some(holder);
         }
         self.holder()?.publish_state(state.0.clone(), state.1)?;
+        if self.published.is_none() {
+            self.holder()?.end_earlier_leases(store, &state.0);
+        }
         self.published = Some(state);
         let closed = if self.seats.is_empty() { Vec::new() } else { std::mem::take(&mut self.closed_drafts) };
         closed.iter().try_for_each(|draft| stale::discard_draft(store, draft))

@@ -23,7 +23,7 @@ const RETRY_EVERY: Duration = Duration::from_millis(100);
 pub fn serve() -> Result<()> {
     // The first release's extension reads only `protocol`.
     pipe::send(
-        &json!({ "helper": "pi-cwd", "protocol": 1, "protocols": [1, PROTOCOL], "version": env!("CARGO_PKG_VERSION") }),
+        &json!({ "helper": "pi-cwd", "protocol": 1, "protocols": Vec::from_iter(1..=PROTOCOL), "version": env!("CARGO_PKG_VERSION") }),
     );
     let mut first = String::new();
     if std::io::stdin().read_line(&mut first)? == 0 {
@@ -49,6 +49,7 @@ pub fn serve() -> Result<()> {
         heartbeat.during(|| {
             match input {
                 Ok(Input::Call(call)) => respond(&mut helper, call),
+                Ok(Input::BrokenCall(rest)) => refuse(&rest),
                 Ok(Input::Requests) => pass_on_requests(&helper.host),
                 Ok(Input::Forks(search, forks)) => helper.closing.found(search, forks),
                 Ok(Input::LeftBehind(seat, found)) => adopt::tell(&helper.host, seat, &found),
@@ -63,9 +64,7 @@ fn respond(helper: &mut Helper, mut call: Value) {
     if helper.host.speaks_protocol_1 {
         protocol_1::translate_call(&mut call);
     }
-    if let Ok(present) = serde::Deserialize::deserialize(&call["environment"]) {
-        variables::replace(present);
-    }
+    take_variables(&call);
     // The id is read apart from the rest, so that even a call we cannot read gets its answer.
     let id = &call["id"];
     match serde::Deserialize::deserialize(&call).map_err(Into::into).and_then(|call| helper.answer(call)) {
@@ -76,6 +75,18 @@ fn respond(helper: &mut Helper, mut call: Value) {
             pipe::send(&json!({ "id": id, "ok": result }));
         }
         Err(error) => pipe::send(&json!({ "id": id, "error": Failure::of(&error) })),
+    }
+}
+
+fn refuse(call: &Value) {
+    take_variables(call);
+    let error = Code::InvalidInput.because("that text is not valid Unicode: it has half of a surrogate pair");
+    pipe::send(&json!({ "id": call["id"], "error": error }));
+}
+
+fn take_variables(call: &Value) {
+    if let Ok(present) = serde::Deserialize::deserialize(&call["environment"]) {
+        variables::replace(present);
     }
 }
 

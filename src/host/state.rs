@@ -45,7 +45,8 @@ impl Host {
         };
         owner::work_for_owner_of(&store.agent_dir);
         own_command::work_on(&store.agent_dir, &store.flags);
-        let (seats, approved) = (Seats::new(launch.pid, inputs.clone()), HashSet::from([launch.dir.clone()]));
+        let (seats, approved) =
+            (Seats::new(launch.pid, start.client, inputs.clone()), HashSet::from([launch.dir.clone()]));
         let (speaks_protocol_1, package_dir) = (start.pi.is_none(), start.pi.map(|pi| pi.package_dir));
         Ok(Self { launch, store, seats, approved, looked_in: HashSet::new(), package_dir, inputs, speaks_protocol_1 })
     }

@@ -16,6 +16,7 @@ pub struct Holder {
     dir: PathBuf,
     pid: u32,
     start_mark: Option<String>,
+    client: Option<String>,
     lock: Option<File>,
 }
 
@@ -31,7 +32,9 @@ impl Holder {
             let is_new = earlier.is_none();
             let dir = earlier.take().unwrap_or_else(|| open::leases_dir(store).join(journal::unique_name()));
             match lock_folder(&dir) {
-                Ok(Some(lock)) => return Ok(Self { dir, pid, start_mark: process::start_mark(pid), lock: Some(lock) }),
+                Ok(Some(lock)) => {
+                    return Ok(Self { dir, pid, start_mark: process::start_mark(pid), client: None, lock: Some(lock) });
+                }
                 Ok(None) => {}
                 Err(error) => {
                     if is_new {
@@ -40,6 +43,30 @@ impl Holder {
                     return Err(error);
                 }
             }
+        }
+    }
+
+    pub(crate) fn serving(mut self, client: Option<String>) -> Self {
+        self.client = client;
+        self
+    }
+
+    /// A helper that was replaced and is slow to die still has its lock, so [`Self::take`] passed its lease over.
+    /// That lease would count for as long as pi lives. Call this once ours lists `sessions`.
+    pub(crate) fn end_earlier_leases(&self, store: &Store, sessions: &[OpenSession]) {
+        let is_ours = |theirs: &OpenSession| sessions.iter().any(|own| own.seat == theirs.seat && own.id == theirs.id);
+        let is_earlier = |file: LeaseFile| {
+            let is_same_client = match file.client {
+                Some(_) => file.client == self.client,
+                None => file.lease.sessions.iter().any(is_ours),
+            };
+            is_same_client && file.lease.pid == self.pid && file.start_mark == self.start_mark
+        };
+        for dir in
+            open::lease_dirs(store).filter(|dir| *dir != self.dir && LeaseFile::read(dir).is_some_and(is_earlier))
+        {
+            // Without its list a lease protects nothing, even where the locked folder has to stay.
+            let _ = erase::scratch(&dir.join(LEASE_FILE)).and_then(|()| erase::scratch(&dir));
         }
     }
 
@@ -53,7 +80,8 @@ impl Holder {
 
     pub(crate) fn publish_state(&self, sessions: Vec<OpenSession>, is_asking: bool) -> Result<()> {
         let lease = Lease { version: LEASE_VERSION, pid: self.pid, sessions };
-        let file = LeaseFile { lease, start_mark: self.start_mark.clone(), allows_withdrawal: true, is_asking };
+        let (start_mark, client) = (self.start_mark.clone(), self.client.clone());
+        let file = LeaseFile { lease, start_mark, client, allows_withdrawal: true, is_asking };
         post(&self.dir.join(LEASE_FILE), &file)
     }
 }

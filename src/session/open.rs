@@ -40,6 +40,9 @@ pub(crate) struct LeaseFile {
     /// Tells pi's process from a later one with the same id.
     #[serde(default)]
     pub(crate) start_mark: Option<String>,
+    /// Tells apart the extensions of one process, should it have several.
+    #[serde(default)]
+    pub(crate) client: Option<String>,
     /// The helper drops a request that the shell has withdrawn.
     #[serde(default)]
     pub(crate) allows_withdrawal: bool,

@@ -95,7 +95,7 @@ coreScenario("model, thinking level and tools survive, and the saved defaults ar
   }
 });
 
-scenario("a running ! command is killed only if the user agrees", async (world) => {
+coreScenario("a running ! command is killed only if the user agrees", async (world) => {
   const pi = await world.talking();
   await pi.bash("true");
   pi.bash("touch started; sleep 600").catch(() => {});
@@ -109,6 +109,32 @@ scenario("a running ! command is killed only if the user agrees", async (world) 
     pi.dialogs().map(({ title }) => title),
     Array(2).fill("Kill the running ! command?"),
   );
+});
+
+scenario("a ! command that is over is not asked about", async (world) => {
+  const pi = await world.talking({ cwd: world.mkdir("removed") });
+  await pi.bash('rmdir "$PWD"');
+  await assert.rejects(pi.bash("true"), /does not exist/);
+  await pi.moveTo(world.a);
+
+  world.model.script.push({ text: "working", until: never });
+  await pi.startRun("question");
+  await pi.bash("echo during the run");
+  await pi.moveTo(world.b);
+  assert.match(world.read(await pi.file()), /during the run/);
+
+  const { sessionId } = await pi.state();
+  await pi.bash(`pi-cwd mv ${sessionId} ../a`);
+  await until(() => pi.notices().endsWith(`Moved to ${world.a}`));
+  assert.deepEqual(pi.dialogs(), []);
+});
+
+scenario("half of a surrogate pair is refused, and the helper stays", async (world) => {
+  const pi = await world.talking();
+  const helper = await pi.helper();
+  assert.match(await pi.command("/cwd ../x\ud800y"), /^error: .*half of a surrogate pair$/);
+  await pi.moveTo(world.b);
+  assert.equal(await pi.helper(), helper);
 });
 
 scenario("messages queued behind a stopped run are handed back, and do not run", async (world) => {

@@ -1,5 +1,6 @@
 //! The lines that pass between the helper and pi.
 
+use std::collections::HashMap;
 use std::io::{BufRead, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
@@ -8,6 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::protocol::Event;
 use crate::product::moves::adopt::notice::LeftBehind;
@@ -21,6 +23,8 @@ const ALIVE_EVERY: Duration = Duration::from_millis(500);
 /// What wakes the helper's main thread, which is the only one that changes files.
 pub(crate) enum Input {
     Call(Value),
+    /// The fields that can be read of a call with half of a surrogate pair, which JavaScript allows and Rust does not.
+    BrokenCall(Value),
     /// The shell has left requests.
     Requests,
     /// The search for forks that had this number has ended.
@@ -47,17 +51,25 @@ pub(crate) fn tell(seat: u32, notices: Vec<Notice>) {
 /// Reads on a thread of its own, so that an interruption or the end of pi reaches a call that is waiting.
 pub(crate) fn read_calls(inputs: Sender<Input>) -> Result<()> {
     thread::Builder::new().spawn(move || {
-        let lines = std::io::stdin().lock().split(b'\n').map_while(Result::ok);
-        for call in lines.filter_map(|line| serde_json::from_slice::<Value>(&line).ok()) {
-            if call["op"] == "interrupt" {
+        for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
+            let Some(input) = read_call(&line) else { continue };
+            if matches!(&input, Input::Call(call) if call["op"] == "interrupt") {
                 interrupt::set_requested(true);
             }
-            let _ = inputs.send(Input::Call(call));
+            let _ = inputs.send(input);
         }
         interrupt::set_requested(true);
         let _ = inputs.send(Input::End);
     })?;
     Ok(())
+}
+
+fn read_call(line: &[u8]) -> Option<Input> {
+    serde_json::from_slice(line).map(Input::Call).ok().or_else(|| {
+        let fields: HashMap<String, &RawValue> = serde_json::from_slice(line).ok()?;
+        let readable = |(name, raw): (String, &RawValue)| Some((name, serde_json::from_str(raw.get()).ok()?));
+        Some(Input::BrokenCall(Value::Object(fields.into_iter().filter_map(readable).collect())))
+    })
 }
 
 /// Tells pi that the helper is alive during long work, such as copying a large session.

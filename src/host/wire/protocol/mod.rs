@@ -3,7 +3,7 @@
 //! A pi that was started before an upgrade still runs the old extension, so a new field needs a default.
 
 /// Goes up whenever an old extension and a new helper, or the reverse, would misunderstand each other.
-pub(crate) const PROTOCOL: u32 = 2;
+pub(crate) const PROTOCOL: u32 = 3;
 
 /// Declares messages. Their fields are public to the helper, and in camel case on the wire.
 macro_rules! messages {

@@ -14,6 +14,9 @@ messages! {
     pub(crate) struct Start {
         pub dir: PathBuf,
         pub pid: u32,
+        /// The same for every helper that this extension starts, and for no other.
+        #[serde(default)]
+        pub client: Option<String>,
         /// The process's arguments, which are pi's only if `title` says that this is pi's own program.
         pub args: Option<Vec<String>>,
         /// Only the first release's extension leaves this out.

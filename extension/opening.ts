@@ -1,0 +1,64 @@
+/** Telling the helper of a session that has started. pi goes on without the answer if that is slow to come. */
+
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type ExtensionContext, getAgentDir, type SessionManager } from "@earendil-works/pi-coding-agent";
+import { registerAgentTool } from "./agent-tool.ts";
+import { briefly } from "./helper.ts";
+import { complaint, tell } from "./notify.ts";
+import type { Notice, Opened } from "./protocol.ts";
+import { type Instance, type Seat, shared, stepOf } from "./seat.ts";
+
+/** Long enough for a silent helper to be replaced. */
+const WAIT_FOR_TOOL_MS = 6000;
+
+export async function open(instance: Instance, seat: Seat, ctx: ExtensionContext, isNew: boolean): Promise<Notice[]> {
+  const { helper, seats } = shared();
+  const session = seat.lease;
+  const isCurrent = (): boolean => seat.instance === instance && seat.lease === session;
+  const call = { session, expectsFile: isNew && hasConversation(ctx), isNew, canAsk: ctx.hasUI };
+  const ask = (): Promise<Opened> =>
+    helper.callOptionally("open", { ...call, moving: stepOf(seat) }).catch((error) => {
+      const wasReplaced = error.code === "HELPER" && helper.isRunning;
+      return wasReplaced && isCurrent() ? ask() : Promise.reject(error);
+    });
+  const opening = ask().then(({ lease, agentTool, notices }) => {
+    if (!isCurrent()) return [];
+    seat.lease = lease;
+    if (lease.file && lease.file !== session.file) readAgain(ctx, lease.file);
+    if (agentTool) registerAgentTool(instance, seat);
+    return notices;
+  });
+  seats.add(seat);
+
+  const inTime = await briefly(opening);
+  // Without a user interface the one prompt follows at once, so a tool that comes late is of no use.
+  const needsTool = !inTime && !ctx.hasUI && (await mayWantAgentTool());
+  const notices = needsTool ? await briefly(opening, WAIT_FOR_TOOL_MS) : inTime;
+  if (notices) return notices;
+  opening.then(
+    (late) => tell(ctx, late),
+    (error) => tell(seat.instance?.ctx, [complaint(error, "warning")]),
+  );
+  const text = "pi-cwd's helper has not answered yet, so the model has no change_directory tool for now.";
+  return needsTool ? [{ level: "warning", text }] : [];
+}
+
+/** Only whether waiting can be worth it. What the settings say is for the helper to work out. */
+async function mayWantAgentTool(): Promise<boolean> {
+  const settings = await readFile(join(getAgentDir(), "pi-cwd.json"), "utf8").catch(() => "");
+  return /"agentTool"\s*:\s*true/.test(settings);
+}
+
+function hasConversation({ sessionManager }: ExtensionContext): boolean {
+  let entry = sessionManager.getLeafEntry();
+  while (entry && !(entry.type === "message" && ["user", "assistant"].includes(entry.message.role))) {
+    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined;
+  }
+  return entry !== undefined;
+}
+
+/** Extensions are handed the real manager, under a read-only type. */
+export function readAgain(ctx: ExtensionContext, file: string): void {
+  (ctx.sessionManager as SessionManager).setSessionFile(file);
+}
