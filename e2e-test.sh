@@ -9,7 +9,7 @@ cd "$(dirname "$0")"
 source scripts/tools.sh
 
 for dir in . tests/e2e/pi-*/; do need_packages "$dir"; done
-need git tmux direnv
+need git tmux direnv mise
 [[ $(uname) != Linux ]] || need strace
 need_standalone_pi
 need_earlier_releases

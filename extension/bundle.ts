@@ -790,6 +790,22 @@ var MOVED_EVENT = "pi-cwd:moved";
 // extension/follow.ts
 import { isAbsolute as isAbsolute2 } from "node:path";
 
+// extension/providers.ts
+var VIRTUAL_API = "pi-virtual";
+function providersInUse(ctx) {
+  const { model, modelRegistry } = ctx;
+  const keySourceOf = (name) => modelRegistry.getProviderAuthStatus(name).label ?? null;
+  const own = { provider: model?.provider ?? null, keySource: model ? keySourceOf(model.provider) : null };
+  const isKnown = model && modelRegistry.find(model.provider, model.id);
+  if (isKnown && model.api !== VIRTUAL_API) return { ...own, routes: [] };
+  const used = /* @__PURE__ */ new Set();
+  for (const entry of newestFirst(ctx)) {
+    if (entry.type === "message" && entry.message.role === "assistant") used.add(entry.message.provider);
+  }
+  const names = /* @__PURE__ */ new Set([...used, ...modelRegistry.getAvailable().map(({ provider }) => provider)]);
+  return { ...own, routes: [...names].map((name) => ({ name, keySource: keySourceOf(name), isUsed: used.has(name) })) };
+}
+
 // extension/terminal.ts
 var RESTORE_REPORT = "\x1B]7577;";
 function tellTerminal({ terminal, withholdRestore }) {
@@ -815,16 +831,15 @@ function state() {
 async function follow(ctx, from, to, chdir) {
   let followed;
   try {
-    const provider = ctx.model?.provider ?? null;
     followed = await shared().helper.callWithRetry("follow", {
       from,
       to,
       processDir: processDir(),
       isTerminal: ctx.mode === "tui",
       environment: process.env,
-      provider,
-      keySource: (provider && ctx.modelRegistry.getProviderAuthStatus(provider).label) ?? null,
-      deactivated: state().deactivated
+      ...providersInUse(ctx),
+      deactivated: state().deactivated,
+      memory: state().memory ?? null
     });
   } catch (error) {
     return [complaint(error, "warning")];
@@ -837,6 +852,7 @@ async function follow(ctx, from, to, chdir) {
   Object.assign(state(), {
     followedTo: to,
     deactivated: followed.deactivated,
+    memory: followed.memory,
     pendingDir: followed.chdir ? to : void 0
   });
   tellTerminal(followed);

@@ -7,6 +7,7 @@ import { briefly } from "./helper.ts";
 import { kept } from "./kept.ts";
 import { complaint } from "./notify.ts";
 import type { Followed, Notice } from "./protocol.ts";
+import { providersInUse } from "./providers.ts";
 import { processDir, shared } from "./seat.ts";
 import { tellTerminal } from "./terminal.ts";
 
@@ -18,6 +19,7 @@ interface ProcessState {
   pendingDir?: string | undefined;
   /** The virtualenvs that were deactivated. They are kept in memory only. */
   deactivated: string[];
+  memory?: Followed["memory"];
   /** From a switch that is not ours, for the session that it opens. */
   noticesOfSwitch: Notice[];
 }
@@ -35,16 +37,15 @@ export async function follow(
 ): Promise<Notice[]> {
   let followed: Followed;
   try {
-    const provider = ctx.model?.provider ?? null;
     followed = await shared().helper.callWithRetry("follow", {
       from,
       to,
       processDir: processDir(),
       isTerminal: ctx.mode === "tui",
       environment: process.env as Record<string, string>,
-      provider,
-      keySource: (provider && ctx.modelRegistry.getProviderAuthStatus(provider).label) ?? null,
+      ...providersInUse(ctx),
       deactivated: state().deactivated,
+      memory: state().memory ?? null,
     });
   } catch (error) {
     return [complaint(error, "warning")];
@@ -57,6 +58,7 @@ export async function follow(
   Object.assign(state(), {
     followedTo: to,
     deactivated: followed.deactivated,
+    memory: followed.memory,
     pendingDir: followed.chdir ? to : undefined,
   });
   tellTerminal(followed);

@@ -83,6 +83,11 @@ prefix: string, items: Array<Candidate>, };
 export type Decision = { "kind": "say", notices: Array<Notice>, } | { "kind": "stay", notices: Array<Notice>, } | { "kind": "adopt", guesses: Array<Guess>, } | { "kind": "ask", title: string, choices: Array<Choice>, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
 
 /**
+ * What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
+ */
+export type EnvironmentMemory = { withheld: { [key in string]: WithheldChange }, named: Array<[string, string]>, };
+
+/**
  * What the helper says without being asked.
  */
 export type Event = { "event": "alive" } | { "event": "waiting", text: string, } | { "event": "notices", seat: number, notices: Array<Notice>, } | { "event": "request", seat: number, name: string, request: MoveRequest, } | { "event": "cancel", seat: number, name: string, run: string, };
@@ -102,15 +107,23 @@ provider: string | null,
  */
 keySource: string | null,
 /**
+ * If the model is virtual or missing, the providers that the next request could go to.
+ */
+routes: Array<KeyProvider>,
+/**
  * The virtualenvs that earlier moves deactivated.
  */
-deactivated: Array<string>, };
+deactivated: Array<string>,
+/**
+ * As the last answer had it.
+ */
+memory: EnvironmentMemory | null, };
 
 export type Followed = { chdir: boolean,
 /**
  * The variables to change. `null` removes one.
  */
-changes: { [key in string]: string | null }, deactivated: Array<string>,
+changes: { [key in string]: string | null }, deactivated: Array<string>, memory: EnvironmentMemory | null,
 /**
  * The sequence that tells the terminal the directory, and the one that tells it the shell's again.
  */
@@ -126,6 +139,19 @@ withholdRestore: boolean, notices: Array<Notice>, };
 export type Guess = { title: string, homes: Array<LikelyHome>, };
 
 export type HandedOverMove = { lease: OpenSession, notices: Array<Notice>, };
+
+/**
+ * A provider that the model in use has, or that a virtual model could route to.
+ */
+export type KeyProvider = { name: string,
+/**
+ * How pi describes where its key comes from, which may be a variable's name.
+ */
+keySource: string | null,
+/**
+ * It is the model's own, or has answered in this conversation.
+ */
+isUsed: boolean, };
 
 export type Level = "info" | "warning" | "error";
 
@@ -313,5 +339,10 @@ renamed?: boolean, };
  * `--worktree`, and the options that go with it.
  */
 export type WantedWorktree = { branch: string, base: string | null, withChanges: boolean, };
+
+/**
+ * A change that was not made, because the variable was needed as it was.
+ */
+export type WithheldChange = { kept: string | null, wanted: string | null, };
 
 export type WorktreeStage = { "toMake": WantedWorktree } | { "toRestore": string } | { "there": ReachedWorktree };

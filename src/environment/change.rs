@@ -1,16 +1,33 @@
 //! The steps, in the order in which a shell's user would take them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::direnv::Direnv;
-use super::keep::Keep;
-use super::{Variables, virtualenv};
-use crate::product::system::notice::Notice;
-use crate::product::system::text::show;
+use serde::{Deserialize, Serialize};
 
-/// A notice names no more variables than this in one list.
-const MAX_NAMES: usize = 12;
+use super::keep::Keep;
+use super::leftovers::{self, NamedLeftovers};
+use super::mise::Mise;
+use super::names::{is_bookkeeping, list};
+use super::{direnv, virtualenv};
+use crate::product::system::notice::Notice;
+use crate::product::system::variables::{self, Variables};
+
+/// What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct EnvironmentMemory {
+    withheld: BTreeMap<String, WithheldChange>,
+    named: NamedLeftovers,
+}
+
+/// A change that was not made, because the variable was needed as it was.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct WithheldChange {
+    kept: Option<String>,
+    wanted: Option<String>,
+}
 
 #[derive(Default)]
 pub(crate) struct EnvironmentChange {
@@ -18,60 +35,83 @@ pub(crate) struct EnvironmentChange {
     pub(crate) variables: BTreeMap<String, Option<String>>,
     /// The virtualenvs to activate again when the session returns to their projects.
     pub(crate) deactivated: Vec<PathBuf>,
-    pub(crate) summary: Vec<String>,
-    pub(crate) warnings: Vec<Notice>,
+    pub(crate) memory: EnvironmentMemory,
+    pub(crate) notices: Vec<Notice>,
 }
 
-/// Never fails: what cannot be done is left out, with a warning.
+/// Never fails: what cannot be done is left out, with a warning. If it is not known what to `keep`, everything is kept.
 pub(crate) fn change(
     before: &Variables,
-    from: &Path,
-    to: &Path,
+    (from, to): (&Path, &Path),
     deactivated: &[PathBuf],
-    keep: &Keep,
+    memory: &EnvironmentMemory,
+    keep: Result<Keep, Notice>,
 ) -> EnvironmentChange {
     let mut change = EnvironmentChange { deactivated: deactivated.to_vec(), ..EnvironmentChange::default() };
-    let mut after = before.clone();
-    let direnv = Direnv::for_move(before, to).unwrap_or_else(|warning| {
-        change.warnings.push(warning);
-        None
-    });
-    if let Some(direnv) = &direnv {
-        change.warnings.extend(direnv.unload(&mut after).err());
-    }
-    change.summary.extend(virtualenv::follow(&mut after, from, to, &mut change.deactivated));
-    if let Some(direnv) = &direnv {
-        change.warnings.extend(direnv.load(&mut after, to).err());
-    }
+    // The steps start from what a shell would have, which keeps nothing. What somebody else has set since then stands.
+    let mut in_shell = before.clone();
+    let withheld = memory.withheld.iter().filter(|(name, change)| before.get(*name) == change.kept.as_ref());
+    variables::apply(&mut in_shell, withheld.map(|(name, change)| (name.clone(), change.wanted.clone())));
+    let wanted = change.take_steps(&in_shell, from, to);
+    let keep = match keep {
+        Err(warning) if differing(before, &wanted).any(|name| !is_bookkeeping(name)) => {
+            let (deactivated, memory) = (deactivated.to_vec(), memory.clone());
+            return EnvironmentChange { variables: BTreeMap::new(), deactivated, memory, notices: vec![warning] };
+        }
+        keep => keep.unwrap_or_default(),
+    };
 
     let (mut set, mut removed, mut kept) = (Vec::new(), Vec::new(), Vec::new());
-    let gone = before.keys().filter(|name| !after.contains_key(*name));
-    for name in after.keys().filter(|name| before.get(*name) != after.get(*name)).chain(gone) {
+    for name in differing(before, &wanted) {
+        let value = wanted.get(name).cloned();
         if keep.covers(name) {
-            kept.push(name);
+            kept.extend((in_shell.get(name) != value.as_ref()).then_some(name));
+            change
+                .memory
+                .withheld
+                .insert(name.clone(), WithheldChange { kept: before.get(name).cloned(), wanted: value });
             continue;
         }
-        change.variables.insert(name.clone(), after.get(name).cloned());
-        // direnv's notes to itself mean nothing to the user.
-        if !name.starts_with("DIRENV_") {
-            if after.contains_key(name) { set.push(name) } else { removed.push(name) }
+        if !is_bookkeeping(name) {
+            if value.is_some() { set.push(name) } else { removed.push(name) }
         }
+        change.variables.insert(name.clone(), value);
     }
-    let parts: Vec<_> = [("set", set), ("removed", removed)]
-        .iter()
-        .filter_map(|(verb, names)| Some(format!("{verb} {}", list(names)?)))
-        .collect();
-    if !parts.is_empty() {
-        change.summary.push(format!("Environment: {}.", parts.join("; ")));
-    }
-    change.summary.extend(
+    let parts = [("set", set), ("removed", removed)].map(|(verb, names)| Some(format!("{verb} {}", list(&names)?)));
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+
+    change.memory.named = memory.named.clone();
+    let lines = [
+        (!parts.is_empty()).then(|| format!("Environment: {}.", parts.join("; "))),
         list(&kept).map(|names| format!("Left as they were, because pi or the model in use needs them: {names}.")),
-    );
+        leftovers::tell_once(&in_shell, &wanted, (from, to), &mut change.memory.named),
+    ];
+    change.notices.extend(lines.into_iter().flatten().map(Notice::info));
     change
 }
 
-fn list(names: &[&String]) -> Option<String> {
-    let shown: Vec<_> = names.iter().take(MAX_NAMES).map(show).collect();
-    let more = if names.len() > MAX_NAMES { format!(" and {} more", names.len() - MAX_NAMES) } else { String::new() };
-    (!names.is_empty()).then(|| shown.join(", ") + &more)
+impl EnvironmentChange {
+    /// Unloads the old project, and loads the new one in the reverse order.
+    fn take_steps(&mut self, before: &Variables, from: &Path, to: &Path) -> Variables {
+        let mut variables = before.clone();
+        self.or_warn(direnv::unload(&mut variables));
+        let under_direnv = variables.clone();
+        let mise = self.or_warn(Mise::unload(&mut variables, to));
+        let said = virtualenv::follow(&mut variables, from, to, &mut self.deactivated);
+        self.notices.extend(said.into_iter().map(Notice::info));
+        if let Some(mise) = mise {
+            self.or_warn(mise.load(&mut variables, to));
+        }
+        let is_as_it_was = differing(&under_direnv, &variables).all(|name| is_bookkeeping(name));
+        self.or_warn(direnv::load(&variables, to, is_as_it_was.then_some(before))).unwrap_or(variables)
+    }
+
+    fn or_warn<T: Default>(&mut self, result: Result<T, Notice>) -> T {
+        result.map_err(|warning| self.notices.push(warning)).unwrap_or_default()
+    }
+}
+
+fn differing<'a>(one: &'a Variables, other: &'a Variables) -> impl Iterator<Item = &'a String> {
+    let names: BTreeSet<_> = one.keys().chain(other.keys()).collect();
+    names.into_iter().filter(|name| one.get(*name) != other.get(*name))
 }

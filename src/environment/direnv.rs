@@ -1,117 +1,104 @@
-//! Unloading and loading `.envrc` files through direnv itself, which decides what is allowed to run.
-//! What direnv prints is never passed on, because an `.envrc` may print secrets.
+//! Unloading and loading `.envrc` files. direnv itself loads them, and decides what is allowed to run.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
+use base64::prelude::{BASE64_URL_SAFE, Engine};
+use serde::Deserialize;
 
-use super::Variables;
+use super::tool::{self, RETRY, TOO_LARGE, Tool};
 use crate::product::system::notice::Notice;
-use crate::product::system::program::{self, Finished};
+use crate::product::system::paths::folder_of;
+use crate::product::system::program::Finished;
 use crate::product::system::text::{quote, show};
+use crate::product::system::variables::{self, Variables};
 
-const DEADLINE: Duration = Duration::from_secs(10);
-const RETRY: &str = "`/cwd .`";
+const DIFF: &str = "DIRENV_DIFF";
+const FILE: &str = "DIRENV_FILE";
+/// By these direnv knows what is loaded, and whether its files have changed since.
+const RECORDS: [&str; 4] = [DIFF, FILE, "DIRENV_DIR", "DIRENV_WATCHES"];
+const MAX_DIFF_BYTES: usize = 16 << 20;
 
-/// What direnv has to do for one move. Its errors are warnings for the user.
-pub(super) struct Direnv {
-    /// direnv may be on no `PATH` but the one that is about to be unloaded.
-    path: Option<String>,
-    target: Envrc,
+/// direnv's record of the variables that an `.envrc` has changed.
+#[derive(Deserialize)]
+struct DirenvDiff {
+    #[serde(rename = "p")]
+    previous: Variables,
+    #[serde(rename = "n")]
+    next: Variables,
 }
 
-enum Envrc {
-    NoFile,
-    NotAllowed(PathBuf),
-    Allowed(PathBuf),
+/// Goes by direnv's record, without running direnv: an `.envrc` that replaces `PATH` hides it, and it does not unload
+/// a file that is gone.
+pub(super) fn unload(variables: &mut Variables) -> Result<(), Notice> {
+    let Some(diff) = variables.get(DIFF) else { return Ok(()) };
+    let Some(DirenvDiff { previous, next }) = decode(diff) else {
+        return Err(Notice::warning(format!("The old directory's .envrc is still loaded: {DIFF} cannot be read.")));
+    };
+    variables::apply(variables, next.into_keys().map(|name| (name, None)));
+    variables::apply(variables, previous.into_iter().map(|(name, value)| (name, Some(value))));
+    variables.retain(|name, _| !RECORDS.contains(&name.as_str()));
+    Ok(())
 }
 
-impl Direnv {
-    /// `None` if there is nothing to unload or load, or direnv is not installed.
-    pub(super) fn for_move(variables: &Variables, to: &Path) -> Result<Option<Self>, Notice> {
-        let may_have_file = to.ancestors().any(|dir| dir.join(".envrc").exists() || dir.join(".env").exists());
-        if !may_have_file && !variables.contains_key("DIRENV_DIFF") {
-            return Ok(None);
-        }
-        let path = variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path.clone());
-        let mut direnv = Self { path, target: Envrc::NoFile };
-        let status = match direnv.run(&["status"], variables, to) {
-            Ok(status) => status.stdout,
-            Err(error)
-                if error.downcast_ref::<std::io::Error>().is_some_and(|cause| cause.kind() == ErrorKind::NotFound) =>
-            {
-                return Ok(None);
-            }
-            Err(error) => {
-                return Err(Notice::warning(format!("The environment is still the old directory's: {error:#}."))
-                    .hint(format!("to try again, run {RETRY}")));
-            }
-        };
-        let field = |name: &str| status.lines().find_map(|line| line.strip_prefix(name));
-        if let Some(file) = field("Found RC path ").map(PathBuf::from) {
-            // Before version 2.33 direnv says `true`, and since then `0`.
-            let is_allowed = matches!(field("Found RC allowed "), Some("true" | "0"));
-            direnv.target = if is_allowed { Envrc::Allowed(file) } else { Envrc::NotAllowed(file) };
-        }
-        Ok(Some(direnv))
-    }
+fn decode(diff: &str) -> Option<DirenvDiff> {
+    let packed = BASE64_URL_SAFE.decode(diff.trim()).ok()?;
+    let json = miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(&packed, MAX_DIFF_BYTES).ok()?;
+    serde_json::from_slice(&json).ok()
+}
 
-    /// A step of its own, so that the old project's variables are gone even if the target's file fails.
-    pub(super) fn unload(&self, variables: &mut Variables) -> Result<(), Notice> {
-        let loaded = variables.get("DIRENV_FILE").map(PathBuf::from);
-        let stays = matches!(&self.target, Envrc::Allowed(file) if Some(file) == loaded.as_ref());
-        if stays || !variables.contains_key("DIRENV_DIFF") {
-            return Ok(());
-        }
-        let temp = std::env::temp_dir();
-        let outside_any_project = temp.ancestors().last().unwrap_or(&temp);
-        self.export(variables, outside_any_project).map_err(|cause| {
-            Notice::warning(format!("The old directory's .envrc is still loaded: {cause:#}."))
-                .hint(format!("to try again, run {RETRY}"))
-        })
+/// The variables with the `.envrc` of `to` loaded. `loaded` has those from before [`unload`], if nothing else has changed
+/// since. An `.envrc` that is the same and has not changed is then not run again.
+pub(super) fn load(variables: &Variables, to: &Path, loaded: Option<&Variables>) -> Result<Option<Variables>, Notice> {
+    if !to.ancestors().any(|dir| dir.join(".envrc").exists() || dir.join(".env").exists()) {
+        return Ok(None);
     }
+    let Some(direnv) = Tool::find("direnv", variables) else {
+        let is_in_force = |file: &Path| file.exists() && to.starts_with(folder_of(file));
+        return Ok(loaded.filter(|loaded| file_of(loaded).is_some_and(is_in_force)).cloned());
+    };
+    let Some(file) = allowed_file(&direnv, variables, to)? else { return Ok(None) };
+    let loaded = loaded.filter(|loaded| file_of(loaded) == Some(&file));
+    let mut given = variables.clone();
+    variables::apply(&mut given, RECORDS.map(|name| (name.to_owned(), loaded.and_then(|all| all.get(name).cloned()))));
+    let result = export(&direnv, &given, to).map_err(|cause| {
+        Notice::warning(format!("{} was not loaded: {cause:#}.", show(&file)))
+            .hint(format!("`direnv exec {} true` in a shell shows why; then run {RETRY}", quote(to)))
+    })?;
+    Ok(result.or_else(|| loaded.cloned()))
+}
 
-    pub(super) fn load(&self, variables: &mut Variables, to: &Path) -> Result<(), Notice> {
-        match &self.target {
-            Envrc::NoFile => Ok(()),
-            Envrc::NotAllowed(file) => {
-                Err(Notice::warning(format!("{} is not allowed, so it was not loaded.", show(file)))
-                    .hint(format!("read it, run `direnv allow {}` in a shell, and then run {RETRY}", quote(file))))
-            }
-            Envrc::Allowed(file) => self.export(variables, to).map_err(|cause| {
-                let see_why = format!("direnv exec {} true", quote(to));
-                Notice::warning(format!("{} was not loaded: {cause:#}.", show(file)))
-                    .hint(format!("`{see_why}` in a shell shows why; then run {RETRY}"))
-            }),
-        }
-    }
+fn file_of(variables: &Variables) -> Option<&Path> {
+    variables.get(FILE).map(Path::new)
+}
 
-    fn export(&self, variables: &mut Variables, dir: &Path) -> Result<()> {
-        let Finished { succeeded, stdout, .. } = self.run(&["export", "json"], variables, dir)?;
-        anyhow::ensure!(succeeded, "direnv reported an error");
-        let changes: BTreeMap<String, Option<String>> = match stdout.trim() {
-            "" => BTreeMap::new(),
-            json => serde_json::from_str(json).map_err(|_| anyhow::anyhow!("direnv's answer cannot be read"))?,
-        };
-        for (name, value) in changes {
-            match value {
-                Some(value) => variables.insert(name, value),
-                None => variables.remove(&name),
-            };
-        }
-        Ok(())
+/// `None` if there is no file, or the user has denied it.
+fn allowed_file(direnv: &Tool, variables: &Variables, to: &Path) -> Result<Option<PathBuf>, Notice> {
+    let status = direnv.run(&["status"], variables, to).map_err(|cause| {
+        Notice::warning(format!("No .envrc was loaded: {cause:#}.")).hint(format!("to try again, run {RETRY}"))
+    })?;
+    let field = |name: &str| status.stdout.lines().find_map(|line| line.strip_prefix(name));
+    let Some(file) = field("Found RC path ") else { return Ok(None) };
+    match field("Found RC allowed ") {
+        // Before version 2.33 direnv says `true`, and since then `0`.
+        Some("true" | "0") => Ok(Some(file.into())),
+        Some("2") => Ok(None),
+        _ => Err(Notice::warning(format!("{} is not allowed, so it was not loaded.", show(file)))
+            .hint(format!("read it, run `direnv allow {}` in a shell, and then run {RETRY}", quote(file)))),
     }
+}
 
-    fn run(&self, args: &[&str], variables: &Variables, dir: &Path) -> Result<Finished> {
-        let name = format!("direnv{}", std::env::consts::EXE_SUFFIX);
-        // A relative entry would find a program in the target, which nobody has trusted.
-        let folders = self.path.iter().flat_map(std::env::split_paths).filter(|folder| folder.is_absolute());
-        let program = folders.map(|folder| folder.join(&name)).find(|file| file.is_file());
-        let mut direnv = Command::new(program.ok_or(std::io::Error::from(ErrorKind::NotFound))?);
-        program::run(direnv.args(args).current_dir(dir).env_clear().envs(variables).env("PWD", dir), DEADLINE)
+/// `None` if direnv finds nothing to do.
+fn export(direnv: &Tool, variables: &Variables, dir: &Path) -> Result<Option<Variables>> {
+    let Finished { succeeded, stdout, stderr } = direnv.run(&["export", "json"], variables, dir)?;
+    // direnv starts itself once more to read the result, and reports success even if it could not.
+    ensure!(!stderr.contains("direnv: Argument list too long"), TOO_LARGE);
+    ensure!(succeeded, "direnv reported an error");
+    if stdout.trim().is_empty() {
+        return Ok(None);
     }
+    // The parser's own error could quote a value.
+    let changes: BTreeMap<_, _> = serde_json::from_str(&stdout).ok().context("direnv's answer cannot be read")?;
+    tool::changed(variables, changes).map(Some)
 }

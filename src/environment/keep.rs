@@ -1,43 +1,78 @@
 //! The variables that no move changes, because pi or the model in use would stop working.
 
+use serde::{Deserialize, Serialize};
+
+use super::key_files;
+use super::tool::RETRY;
 use crate::product::session::Store;
-use crate::product::session::store::{pi_settings, texts_in};
+use crate::product::session::store::texts_in;
+use crate::product::system::notice::Notice;
+use crate::product::system::text::show;
 
 /// pi finds its own files and reaches the network by these.
-const PIS_OWN: [&str; 6] = ["HOME", "USERPROFILE", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"];
+const PIS_OWN: [&str; 7] =
+    ["HOME", "USERPROFILE", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_TLS_REJECT_UNAUTHORIZED"];
+
+/// pi takes any project's `AWS_PROFILE` or Google account for a key to these, though it is seldom meant as one.
+const CLOUDS: [&str; 2] = ["amazon-bedrock", "google-vertex"];
 
 /// The providers whose variables do not all start with their own name.
-const FAMILIES: [(&str, &[&str]); 6] = [
+const FAMILIES: [(&str, &[&str]); 7] = [
     ("amazon-bedrock", &["AWS_"]),
     ("azure", &["AZURE_OPENAI_"]),
     ("github-copilot", &["COPILOT_"]),
     ("google-vertex", &["GOOGLE_", "GCLOUD_"]),
     ("google", &["GEMINI_"]),
+    ("qwen-token-plan", &["QWEN_TOKEN_PLAN_"]),
     ("cloudflare", &["CLOUDFLARE_"]),
 ];
 
+/// A provider that the model in use has, or that a virtual model could route to.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct KeyProvider {
+    pub(crate) name: String,
+    /// How pi describes where its key comes from, which may be a variable's name.
+    pub(crate) key_source: Option<String>,
+    /// It is the model's own, or has answered in this conversation.
+    pub(crate) is_used: bool,
+}
+
+#[derive(Default)]
 pub(crate) struct Keep {
     names: Vec<String>,
     prefixes: Vec<String>,
 }
 
 impl Keep {
-    /// `key_source` is how pi describes where the provider's key comes from.
-    pub(crate) fn for_model(store: &Store, provider: Option<&str>, key_source: Option<&str>) -> Self {
+    /// Fails if there is no telling which variables the keys depend on.
+    pub(crate) fn for_providers(store: &Store, providers: &[KeyProvider]) -> Result<Self, Notice> {
+        let read = |name: &str| {
+            key_files::read(store, name).ok_or_else(|| {
+                Notice::warning(format!(
+                    "The environment is still the old directory's, because {name} cannot be read, and your keys may depend on any variable."
+                ))
+                .hint(format!("repair {}, and then run {RETRY}", show(store.agent_dir.join(name))))
+            })
+        };
+        let (models, auth) = (read("models.json")?, read("auth.json")?);
         let mut names: Vec<_> = PIS_OWN.map(str::to_owned).into();
         let mut prefixes = vec!["PI_".to_owned(), format!("{}_CODING_AGENT", store.brand.name.to_uppercase())];
-        names.extend(key_source.into_iter().flat_map(|source| source.split(is_not_in_a_name)).map(str::to_owned));
-        if let Some(provider) = provider {
-            match FAMILIES.iter().find(|(family, _)| provider.starts_with(family)) {
-                Some((_, family)) => prefixes.extend(family.iter().map(|prefix| prefix.to_string())),
-                None => prefixes.push(provider.to_uppercase().replace('-', "_") + "_"),
+        for KeyProvider { name, key_source, is_used } in providers {
+            if !is_used && CLOUDS.contains(&name.as_str()) {
+                continue;
             }
-            let file = |name: &str| pi_settings(&store.agent_dir.join(name)).unwrap_or_default();
-            for settings in [&file("models.json")["providers"][provider], &file("auth.json")[provider]] {
-                names.extend(texts_in(settings).into_iter().flat_map(named_in));
+            names.extend(key_source.iter().flat_map(|source| source.split(is_not_in_a_name)).map(str::to_owned));
+            match FAMILIES.iter().find(|(family, _)| name.starts_with(family)) {
+                Some((_, family)) => prefixes.extend(family.iter().map(|prefix| prefix.to_string())),
+                None => prefixes.push(name.to_uppercase().replace('-', "_") + "_"),
+            }
+            for settings in [&models["providers"][name], &auth[name]] {
+                names.extend(texts_in(settings).into_iter().flat_map(named_in).map(str::to_owned));
             }
         }
-        Self { names, prefixes }
+        Ok(Self { names, prefixes })
     }
 
     pub(super) fn covers(&self, name: &str) -> bool {
@@ -50,11 +85,14 @@ fn is_not_in_a_name(c: char) -> bool {
     !c.is_ascii_alphanumeric() && c != '_'
 }
 
-/// The variables that a value in pi's settings refers to, as `$NAME` or `${NAME}`.
-fn named_in(value: &str) -> Vec<String> {
+fn words_in_capitals(text: &str) -> impl Iterator<Item = &str> {
+    text.split(is_not_in_a_name).filter(|word| !word.is_empty() && !word.contains(char::is_lowercase))
+}
+
+/// The variables that a value in pi's settings refers to: as `$NAME` or `${NAME}` or, in a command, as in `printenv NAME`.
+fn named_in(value: &str) -> impl Iterator<Item = &str> {
     let after_dollars = value.split('$').skip(1);
     after_dollars
         .filter_map(|rest| rest.trim_start_matches('{').split(is_not_in_a_name).next())
-        .map(str::to_owned)
-        .collect()
+        .chain(value.strip_prefix('!').into_iter().flat_map(words_in_capitals))
 }

@@ -1,10 +1,17 @@
-//! How the environment changes when a session goes from one directory to another. No value is shown or stored.
+//! How the environment changes when a session goes from one directory to another. No value is shown, or written to a file.
+//!
+//! After a move, nothing of the old project acts on the new one unless we have named it, and nothing of the new
+//! one reaches the model's credentials.
 
 mod change;
 mod direnv;
 mod keep;
+pub(crate) mod key_files;
+mod leftovers;
+mod mise;
+mod names;
+mod tool;
 mod virtualenv;
 
-pub(crate) use self::change::change;
-pub(crate) use self::keep::Keep;
-use crate::product::system::variables::Variables;
+pub(crate) use self::change::{EnvironmentMemory, change};
+pub(crate) use self::keep::{Keep, KeyProvider};

@@ -3,12 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Variables;
 use crate::product::git::checkout::Checkout;
 use crate::product::system::paths::{self, folder_of};
 use crate::product::system::text::show;
+use crate::product::system::variables::{self, Variables};
 
-const ACTIVE: &str = "VIRTUAL_ENV";
+pub(super) const ACTIVE: &str = "VIRTUAL_ENV";
 
 /// `deactivated` lists the virtualenvs that we have deactivated. Returns what to tell the user.
 pub(super) fn follow(variables: &mut Variables, from: &Path, to: &Path, deactivated: &mut Vec<PathBuf>) -> Vec<String> {
@@ -39,6 +39,18 @@ pub(super) fn follow(variables: &mut Variables, from: &Path, to: &Path, deactiva
     said
 }
 
+/// The active virtualenv, unless it is that of `dir`'s project, or the one for everything in the home directory.
+pub(super) fn foreign(variables: &Variables, dir: &Path) -> Option<PathBuf> {
+    let active = PathBuf::from(variables.get(ACTIVE)?);
+    let is_nobodys = paths::real(folder_of(&active)).is_ok_and(|folder| is_above_projects(&folder));
+    (active.is_absolute() && !is_nobodys && !belongs_to(&active, dir)).then_some(active)
+}
+
+/// The home directory and those above it hold projects, and are none.
+pub(super) fn is_above_projects(dir: &Path) -> bool {
+    paths::home().and_then(|home| paths::real(&home).ok()).is_some_and(|home| home.starts_with(dir))
+}
+
 /// Whether the virtualenv is that of the project which `dir` is in. One in the home directory is nobody's.
 fn belongs_to(env: &Path, dir: &Path) -> bool {
     let Ok(mut project) = paths::real(folder_of(env)) else { return false };
@@ -46,8 +58,6 @@ fn belongs_to(env: &Path, dir: &Path) -> bool {
     if project.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
         project.pop();
     }
-    let is_above_projects =
-        |dir: &Path| paths::home().and_then(|home| paths::real(&home).ok()).is_some_and(|home| home.starts_with(dir));
     let checkout_of = |dir: &Path| Checkout::around(dir).map(|checkout| checkout.root);
     let is_inside = dir.starts_with(&project) && !is_above_projects(&project);
     let is_around = project.starts_with(dir) && !is_above_projects(dir);
@@ -61,10 +71,10 @@ fn programs_of(env: &Path) -> PathBuf {
 }
 
 fn edit_path(variables: &mut Variables, edit: impl FnOnce(&mut Vec<PathBuf>)) {
-    let Some((_, path)) = variables.iter_mut().find(|(name, _)| name.eq_ignore_ascii_case("PATH")) else { return };
+    let Some(path) = variables::value_in(variables, "PATH") else { return };
     let mut folders: Vec<_> = std::env::split_paths(path).collect();
     edit(&mut folders);
     if let Ok(joined) = std::env::join_paths(folders) {
-        *path = joined.to_string_lossy().into_owned();
+        variables::apply(variables, [("PATH".to_owned(), Some(joined.to_string_lossy().into_owned()))]);
     }
 }

@@ -1,11 +1,10 @@
-//! How pi was started, and whether its process can follow the session to another directory.
+//! How pi was started.
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::product::session::Store;
-use crate::product::session::store::{AGENT_DIR_VAR, pi_settings, texts_in};
+use crate::product::session::store::AGENT_DIR_VAR;
 use crate::product::system::paths::expand_home;
 use crate::product::system::text::quote;
 use crate::product::system::variables;
@@ -13,16 +12,17 @@ use crate::product::system::variables;
 /// pi reads these again for each session, against the process's directory. Paths given to
 /// `--extension`, `--skill` and the like it resolves once, at its start.
 const LATE_FLAGS: [&str; 2] = ["--system-prompt", "--append-system-prompt"];
-const LATE_VARIABLES: [&str; 6] = [
+pub(super) const LATE_VARIABLES: [&str; 9] = [
     AGENT_DIR_VAR,
     "PI_PACKAGE_DIR",
+    "ANTHROPIC_CONFIG_DIR",
+    "ANTHROPIC_IDENTITY_TOKEN_FILE",
     "GOOGLE_APPLICATION_CREDENTIALS",
     "AWS_CONFIG_FILE",
+    "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
     "AWS_SHARED_CREDENTIALS_FILE",
     "AWS_WEB_IDENTITY_TOKEN_FILE",
 ];
-/// In these files of the agent dir, a value that starts with `!` is a command, which pi runs in the process's directory.
-const FILES_WITH_COMMANDS: [&str; 3] = ["models.json", "auth.json", "mcp.json"];
 /// pi repeats these as they were typed in the command by which a terminal restores it.
 const REPEATED_PATH_FLAGS: [&str; 5] = ["--extension", "-e", "--skill", "--prompt-template", "--theme"];
 
@@ -74,58 +74,27 @@ impl Launch {
                 .any(|flag| self.values_of(flag).any(|value| is_relative(value) && self.dir.join(value).exists()))
     }
 
-    /// A flag, variable or setting that would mean something else if the process went from `from` to `to`.
-    pub(super) fn tie(&self, store: &Store, from: &Path, to: &Path) -> Option<String> {
-        let is_tied = |word: &str| {
-            let starts_here = word == "." || word.starts_with("./") || word.starts_with("../");
-            starts_here || (is_relative(word) && (from.join(word).is_file() || to.join(word).is_file()))
-        };
-        // Only the path is shown, since the rest of a command may be a secret.
-        let in_command = |name: &str| {
-            let settings = pi_settings(&store.agent_dir.join(name))?;
-            let mut words =
-                texts_in(&settings).into_iter().filter_map(|text| text.strip_prefix('!')).flat_map(words_of);
-            words.find(|word| is_tied(word)).map(|word| format!("{} in a command in {name}", quote(word)))
-        };
-        let shell = || {
-            let settings = pi_settings(&store.agent_dir.join("settings.json"))?;
-            settings["shellPath"]
-                .as_str()
-                .filter(|path| is_tied(path))
-                .map(|path| format!("the setting shellPath, {},", quote(path)))
-        };
-        if from == to {
-            return None;
-        }
-        self.tied_to_directory(from, to)
-            .or_else(|| relative_variable(&store.brand.agent_dir_variable()))
-            .or_else(|| FILES_WITH_COMMANDS.into_iter().find_map(in_command))
-            .or_else(shell)
-    }
-
     /// A flag or variable that would mean something else in `to` than it does in `from`.
     pub fn tied_to_directory(&self, from: &Path, to: &Path) -> Option<String> {
+        self.tied_flag(from, to)
+            .or_else(|| LATE_VARIABLES.into_iter().find_map(relative_variable))
+            .filter(|_| from != to)
+    }
+
+    pub(super) fn tied_flag(&self, from: &Path, to: &Path) -> Option<String> {
         // These flags take a file's name or the text itself, whichever exists.
         let names_a_file = |value: &str| is_relative(value) && (from.join(value).exists() || to.join(value).exists());
         let flag = |flag: &str| {
             self.values_of(flag).find(|value| names_a_file(value)).map(|value| format!("{flag} {}", quote(value)))
         };
-        LATE_FLAGS
-            .into_iter()
-            .find_map(flag)
-            .or_else(|| LATE_VARIABLES.into_iter().find_map(relative_variable))
-            .filter(|_| from != to)
+        LATE_FLAGS.into_iter().find_map(flag)
     }
 }
 
-fn is_relative(value: &str) -> bool {
+pub(super) fn is_relative(value: &str) -> bool {
     !value.is_empty() && expand_home(Path::new(value)).is_relative()
 }
 
-fn relative_variable(name: &str) -> Option<String> {
+pub(super) fn relative_variable(name: &str) -> Option<String> {
     variables::get(name).filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
-}
-
-fn words_of(command: &str) -> impl Iterator<Item = &str> {
-    command.split(|c: char| c.is_whitespace() || "\"'`=<>|;&()".contains(c))
 }

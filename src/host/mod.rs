@@ -11,6 +11,7 @@ mod seats;
 mod serve;
 mod state;
 mod steps;
+mod ties;
 mod wire;
 
 pub use self::serve::serve;

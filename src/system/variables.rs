@@ -16,12 +16,27 @@ pub(crate) fn replace(variables: Variables) {
 
 pub(crate) fn get(name: &str) -> Option<String> {
     match replaced() {
-        Some(variables) => variables.iter().find(|(own, _)| is_same_name(own, name)).map(|(_, value)| value.clone()),
+        Some(variables) => value_in(&variables, name).map(str::to_owned),
         None => std::env::var(name).ok(),
     }
 }
 
-pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
+pub(crate) fn value_in<'a>(variables: &'a Variables, name: &str) -> Option<&'a str> {
+    variables.iter().find(|(own, _)| is_same_name(own, name)).map(|(_, value)| value.as_str())
+}
+
+/// Sets each variable, or removes it if its value is `None`. On Windows, `Path` stays `Path` when `PATH` is set.
+pub(crate) fn apply(variables: &mut Variables, changes: impl IntoIterator<Item = (String, Option<String>)>) {
+    for (name, value) in changes {
+        let name = variables.keys().find(|own| is_same_name(own, &name)).cloned().unwrap_or(name);
+        match value {
+            Some(value) => variables.insert(name, value),
+            None => variables.remove(&name),
+        };
+    }
+}
+
+fn is_same_name(one: &str, other: &str) -> bool {
     if cfg!(windows) { one.eq_ignore_ascii_case(other) } else { one == other }
 }
 

@@ -5,15 +5,9 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { allow, shellIn } from "./support/direnv.mjs";
-import { modelsJson } from "./support/model.mjs";
+import { withKey } from "./support/model.mjs";
 import { until } from "./support/wait.mjs";
 import { coreScenario, piPackage, REPO, scenario } from "./support/world.mjs";
-
-function withKey(world, apiKey) {
-  const models = modelsJson(world.model.url);
-  models.providers.scripted.apiKey = apiKey;
-  world.write(".pi/agent/models.json", models);
-}
 
 coreScenario("direnv unloads the old .envrc and loads the target's, before extensions load", async (world) => {
   await allow(world, "a", "export DATABASE_URL=secret-of-a AWS_PROFILE=profile-of-a; PATH_add tools");
@@ -80,6 +74,14 @@ scenario("the project's virtualenv is deactivated and restored, and the target's
 
   const everywhere = await world.talking({ env: inUse(world.path(".venv/bin")) });
   assert.doesNotMatch(await everywhere.moveTo("/"), /virtualenv/);
+});
+
+scenario("the variables that still point into the old project are named, once", async (world) => {
+  const pi = await world.talking({ env: { PYTHONPATH: `${world.a}/src` } });
+  const moved = `info: Moved to ${world.b}`;
+  assert.equal(await pi.moveTo(world.b), `${moved}\nStill pointing into the old project: PYTHONPATH.`);
+  await pi.moveTo(world.a);
+  assert.equal(await pi.moveTo(world.b), moved);
 });
 
 scenario("the setting turns it off, and a program that embeds pi keeps its environment", async (world) => {

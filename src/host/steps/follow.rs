@@ -4,12 +4,14 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::product::environment::{self, Keep};
+use crate::product::environment::{self, Keep, KeyProvider};
 use crate::product::host::state::Host;
+use crate::product::host::ties;
 use crate::product::host::wire::protocol::{Follow, Followed};
 use crate::product::system::notice::Notice;
 use crate::product::system::paths;
 use crate::product::system::text::show;
+use crate::product::system::variables;
 
 /// What has to be escaped in the path of a `file:` URL.
 const URL_PATH: &AsciiSet =
@@ -20,6 +22,7 @@ pub(crate) fn follow(host: &Host, call: &Follow) -> Followed {
         chdir: false,
         changes: Default::default(),
         deactivated: call.deactivated.clone(),
+        memory: call.memory.clone(),
         terminal: None,
         withhold_restore: false,
         notices: Vec::new(),
@@ -28,7 +31,10 @@ pub(crate) fn follow(host: &Host, call: &Follow) -> Followed {
     if !host.launch.is_cli() || !call.to.is_dir() {
         return followed;
     }
-    let (chdir, warning) = may_chdir(host, &call.process_dir, &call.to);
+    if host.settings().is_ok_and(|settings| settings.environment) {
+        change_environment(host, call, &mut followed);
+    }
+    let (chdir, warning) = may_chdir(host, &call.process_dir, &call.to, &|name| followed.changes.contains_key(name));
     followed.chdir = chdir;
     followed.notices.extend(warning);
     if chdir && paths::same_dir(&call.from, &call.to) && !paths::same_dir(&call.process_dir, &call.to) {
@@ -39,24 +45,39 @@ pub(crate) fn follow(host: &Host, call: &Follow) -> Followed {
         followed.withhold_restore =
             host.launch.has_flag_for_its_directory() && !paths::same_dir(&host.launch.dir, &call.to);
     }
-    if host.settings().is_ok_and(|settings| settings.environment) {
-        let keep = Keep::for_model(&host.store, call.provider.as_deref(), call.key_source.as_deref());
-        let change = environment::change(&call.environment, &call.from, &call.to, &call.deactivated, &keep);
-        followed.notices.extend(change.summary.iter().map(Notice::info));
-        followed.notices.extend(change.warnings);
-        (followed.changes, followed.deactivated) = (change.variables, change.deactivated);
-    }
     followed
 }
 
+fn change_environment(host: &Host, call: &Follow, followed: &mut Followed) {
+    let own =
+        call.provider.clone().map(|name| KeyProvider { name, key_source: call.key_source.clone(), is_used: true });
+    let providers: Vec<_> = own.into_iter().chain(call.routes.iter().cloned()).collect();
+    let keep = Keep::for_providers(&host.store, &providers);
+    let memory = call.memory.clone().unwrap_or_default();
+    let change = environment::change(&call.environment, (&call.from, &call.to), &call.deactivated, &memory, keep);
+    // The extension of an earlier release does not tell us of the result.
+    let mut after = call.environment.clone();
+    variables::apply(&mut after, change.variables.clone());
+    variables::replace(after);
+    followed.notices.extend(change.notices);
+    (followed.changes, followed.deactivated, followed.memory) =
+        (change.variables, change.deactivated, Some(change.memory));
+}
+
 /// Whether the process may change to `to` and, if it is held back, the warning that says why.
-pub(crate) fn may_chdir(host: &Host, process_dir: &Path, to: &Path) -> (bool, Option<Notice>) {
+/// `is_renewed` says which variables this move sets or removes.
+pub(crate) fn may_chdir(
+    host: &Host,
+    process_dir: &Path,
+    to: &Path,
+    is_renewed: &dyn Fn(&str) -> bool,
+) -> (bool, Option<Notice>) {
     if !host.launch.is_cli() || !host.settings().is_ok_and(|settings| settings.chdir) {
         return (false, None);
     }
-    let Some(cause) = host.launch.tie(&host.store, process_dir, to) else { return (true, None) };
+    let Some(cause) = ties::find(&host.launch, &host.store, process_dir, to, is_renewed) else { return (true, None) };
     let warning = Notice::warning(format!(
-        "pi's process stays in {}, because {cause} is relative to it. pi's tools have moved; extensions that use process.cwd() have not.",
+        "pi's process stays in {}, because {cause}. pi's tools have moved; extensions that use process.cwd() have not.",
         show(process_dir)
     ));
     (false, Some(warning))

@@ -27,7 +27,8 @@ pub(crate) fn translate_result(host: &Host, call: &Value, result: &mut Value) {
         }
     } else if call["op"] == "prepare" {
         let dir_of = |value: &Value| Path::new(value.as_str().unwrap_or_default()).to_owned();
-        let (chdir, warning) = follow::may_chdir(host, &dir_of(&call["state"]["processDir"]), &dir_of(&result["cwd"]));
+        let (chdir, warning) =
+            follow::may_chdir(host, &dir_of(&call["state"]["processDir"]), &dir_of(&result["cwd"]), &|_| false);
         result["chdir"] = chdir.into();
         if let Some(notices) = result["notices"].as_array_mut() {
             notices.extend(warning.map(|warning| json!(warning)));

@@ -67,3 +67,9 @@ export function modelsJson(url) {
     },
   };
 }
+
+export function withKey(world, apiKey) {
+  const models = modelsJson(world.model.url);
+  models.providers.scripted.apiKey = apiKey;
+  world.write(".pi/agent/models.json", models);
+}

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::product::environment::{EnvironmentMemory, KeyProvider};
 use crate::product::system::notice::Notice;
 
 messages! {
@@ -19,8 +20,14 @@ messages! {
         pub provider: Option<String>,
         /// How pi describes where that provider's key comes from, which may be a variable's name.
         pub key_source: Option<String>,
+        /// If the model is virtual or missing, the providers that the next request could go to.
+        #[serde(default)]
+        pub routes: Vec<KeyProvider>,
         /// The virtualenvs that earlier moves deactivated.
         pub deactivated: Vec<PathBuf>,
+        /// As the last answer had it.
+        #[serde(default)]
+        pub memory: Option<EnvironmentMemory>,
     }
 
     pub(crate) struct Followed {
@@ -28,6 +35,7 @@ messages! {
         /// The variables to change. `null` removes one.
         pub changes: BTreeMap<String, Option<String>>,
         pub deactivated: Vec<PathBuf>,
+        pub memory: Option<EnvironmentMemory>,
         /// The sequence that tells the terminal the directory, and the one that tells it the shell's again.
         pub terminal: Option<(String, String)>,
         /// The command by which a terminal restores pi would mean something else here.
