@@ -1,4 +1,4 @@
-.PHONY: run build test soak test-windows dist test-dist lint lint-platforms bench generated bin
+.PHONY: run build check test soak test-windows dist test-dist lint lint-platforms bench generated bin
 
 # make run ARGS='-c' passes arguments to pi.
 run: build
@@ -6,6 +6,10 @@ run: build
 
 build:
 	cargo build --release --locked --target-dir target
+
+# Formats, lints, and runs the quick tests.
+check:
+	scripts/check.sh
 
 test:
 	scripts/test.sh

@@ -8,4 +8,4 @@ source scripts/tools.sh
 need_packages .
 need git tmux zsh fish
 [[ $(uname) != Linux ]] || need strace
-cargo test --locked "$@"
+cargo test --locked -- --include-ignored "$@"

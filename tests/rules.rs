@@ -45,6 +45,7 @@ fn of_a_repeated_key_the_last_counts_as_in_javascript() {
 
 #[test]
 #[cfg(unix)]
+#[ignore = "needs pi and Node, which `make test` fetches"]
 fn the_folder_encoding_is_pis_own() {
     use std::io::Write;
     use std::process::{Command, Stdio};

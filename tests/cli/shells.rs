@@ -47,11 +47,13 @@ fn bash_without_compopt() {
 }
 
 #[test]
+#[ignore = "needs zsh, which `make test` fetches"]
 fn zsh() {
     completes(&["zsh", "-f"], "autoload compinit && compinit -u -D && source <(pi-cwd completions zsh)");
 }
 
 #[test]
+#[ignore = "needs fish, which `make test` fetches"]
 fn fish() {
     completes(
         &["fish", "--no-config", "--private"],
