@@ -8,9 +8,11 @@ import { VERSION as VERSION2 } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 
 // extension/history.ts
+import { Text } from "@earendil-works/pi-tui";
+
+// extension/notify.ts
 import { homedir } from "node:os";
 import { sep } from "node:path";
-import { Text } from "@earendil-works/pi-tui";
 
 // extension/binary.ts
 import { existsSync } from "node:fs";
@@ -116,6 +118,14 @@ function render({ text, hint }) {
 function printable(text) {
   return text.replace(/[^\P{Cc}\n]/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
 }
+function forReader(ctx, text) {
+  return ctx.mode === "tui" ? withTilde(text) : text;
+}
+function withTilde(text) {
+  const literal = (part) => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const home = new RegExp(`(?<=^|[\\s(\`])${literal(homedir())}(?=${literal(sep)}|[.,;:?)\`]*(\\s|$))`, "g");
+  return homedir().length > sep.length ? text.replace(home, "~") : text;
+}
 function tell(ctx, notices) {
   const info = notices.filter(({ level }) => level === "info").map(render);
   const joined = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];
@@ -123,7 +133,7 @@ function tell(ctx, notices) {
     const text = printable(render(notice));
     try {
       if (!ctx?.hasUI) throw new Error("nobody to notify");
-      ctx.ui.notify(text, notice.level);
+      ctx.ui.notify(forReader(ctx, text), notice.level);
     } catch {
       console.error(text);
     }
@@ -161,12 +171,9 @@ function registerHistory(pi) {
   pi.registerEntryRenderer(MOVE_ENTRY, (entry, _options, theme) => {
     const visit = visitOf(entry);
     if (!visit || visit.from === visit.to || visit === announced.get(pi)) return void 0;
-    const line = `cwd: ${abbreviate(visit.from)} \u2192 ${abbreviate(visit.to)}`;
+    const line = withTilde(`cwd: ${visit.from} \u2192 ${visit.to}`);
     return new Text(theme.fg("dim", printable(line.replaceAll("\n", "\\n"))), 1, 0);
   });
-}
-function abbreviate(dir) {
-  return (dir + sep).startsWith(homedir() + sep) ? `~${dir.slice(homedir().length)}` : dir;
 }
 
 // extension/join-notes.ts
@@ -690,10 +697,11 @@ async function adopt(ctx, seat, guesses) {
   return shared().helper.call("adopt", { seat: seat.number, accepted: ctx.hasUI ? accepted : null });
 }
 async function choose(ctx, title, options) {
-  const labels = options.map(({ label }) => label);
-  if (options.length === 1) return await ctx.ui.confirm(title, labels.join()) ? options[0] : void 0;
-  const picked = await ctx.ui.select(title, [...labels, "Cancel"]);
-  return options.find(({ label }) => label === picked);
+  const labels = options.map(({ label }) => forReader(ctx, label));
+  const question = forReader(ctx, title);
+  if (options.length === 1) return await ctx.ui.confirm(question, labels.join()) ? options[0] : void 0;
+  const picked = await ctx.ui.select(question, [...labels, "Cancel"]);
+  return options.find((_, index) => labels[index] === picked);
 }
 async function abandon(ctx, seat, request) {
   const call = { seat: seat.number, request: request ?? null };
@@ -807,7 +815,9 @@ function providersInUse(ctx) {
 }
 
 // extension/terminal.ts
+import { stripVTControlCharacters } from "node:util";
 var RESTORE_REPORT = "\x1B]7577;";
+var PARTING_WORDS = "To resume this session:";
 function tellTerminal({ terminal, withholdRestore }) {
   if (!terminal) return;
   const [now, onExit] = terminal;
@@ -816,12 +826,18 @@ function tellTerminal({ terminal, withholdRestore }) {
 }
 function watch(state2) {
   process.once("exit", () => process.stdout.write(state2.onExit));
-  const write = process.stdout.write.bind(process.stdout);
-  process.stdout.write = (chunk, ...rest) => {
-    const isRestoreCommand = typeof chunk === "string" && chunk.startsWith(RESTORE_REPORT) && chunk.includes(":argv=");
-    return write(isRestoreCommand && state2.withholdRestore ? "" : chunk, ...rest);
-  };
+  withhold((text) => state2.withholdRestore && text.startsWith(RESTORE_REPORT) && text.includes(":argv="));
   return state2;
+}
+function printPartingHint(resume) {
+  withhold((text) => stripVTControlCharacters(text).startsWith(PARTING_WORDS) && !text.includes(resume));
+  process.once("exit", () => process.stdout.write(`${PARTING_WORDS}
+${resume}
+`));
+}
+function withhold(isUnwanted) {
+  const write = process.stdout.write.bind(process.stdout);
+  process.stdout.write = (chunk, ...rest) => write(typeof chunk === "string" && isUnwanted(chunk) ? "" : chunk, ...rest);
 }
 
 // extension/follow.ts
@@ -943,14 +959,6 @@ async function closeSeat(seat, next) {
   seats.delete(seat);
   dropWaiting(seat, "pi left the session first");
   return await briefly(closing).catch(() => void 0) ?? void 0;
-}
-function printPartingHint(resume) {
-  process.once(
-    "exit",
-    () => process.stdout.write(`The session has moved, so use this in place of pi's command above:
-${resume}
-`)
-  );
 }
 
 // extension/move.ts

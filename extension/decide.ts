@@ -3,7 +3,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { keptPatches } from "./cache.ts";
 import { visitsOf } from "./history.ts";
-import { tell } from "./notify.ts";
+import { forReader, tell } from "./notify.ts";
 import type { Wish } from "./phase.ts";
 import type { Decision, Guess, LikelyHome, MoveRequest, Notice, PiState } from "./protocol.ts";
 import { processDir, type Seat, shared } from "./seat.ts";
@@ -63,10 +63,11 @@ async function choose<T extends { label: string }>(
   title: string,
   options: T[],
 ): Promise<T | undefined> {
-  const labels = options.map(({ label }) => label);
-  if (options.length === 1) return (await ctx.ui.confirm(title, labels.join())) ? options[0] : undefined;
-  const picked = await ctx.ui.select(title, [...labels, "Cancel"]);
-  return options.find(({ label }) => label === picked);
+  const labels = options.map(({ label }) => forReader(ctx, label));
+  const question = forReader(ctx, title);
+  if (options.length === 1) return (await ctx.ui.confirm(question, labels.join())) ? options[0] : undefined;
+  const picked = await ctx.ui.select(question, [...labels, "Cancel"]);
+  return options.find((_, index) => labels[index] === picked);
 }
 
 /** No move came of a request, so the user is told of any worktree that was made for it. */

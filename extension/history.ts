@@ -1,10 +1,8 @@
 /** The entry that each move leaves in the session: the history behind `/cwd -`. */
 
-import { homedir } from "node:os";
-import { sep } from "node:path";
 import type { CustomEntry, ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { printable } from "./notify.ts";
+import { printable, withTilde } from "./notify.ts";
 import type { Visit } from "./protocol.ts";
 
 const MOVE_ENTRY = "pi-cwd";
@@ -50,12 +48,7 @@ export function registerHistory(pi: ExtensionAPI): void {
   pi.registerEntryRenderer(MOVE_ENTRY, (entry: CustomEntry, _options, theme) => {
     const visit = visitOf(entry);
     if (!visit || visit.from === visit.to || visit === announced.get(pi)) return undefined;
-    const line = `cwd: ${abbreviate(visit.from)} → ${abbreviate(visit.to)}`;
+    const line = withTilde(`cwd: ${visit.from} → ${visit.to}`);
     return new Text(theme.fg("dim", printable(line.replaceAll("\n", "\\n"))), 1, 0);
   });
-}
-
-/** pi draws an entry synchronously, so the helper cannot be asked for this. */
-function abbreviate(dir: string): string {
-  return (dir + sep).startsWith(homedir() + sep) ? `~${dir.slice(homedir().length)}` : dir;
 }

@@ -19,10 +19,3 @@ export async function closeSeat(seat: Seat, next: string | null): Promise<string
   dropWaiting(seat, "pi left the session first");
   return (await briefly(closing).catch(() => undefined)) ?? undefined;
 }
-
-/** pi's own hint offers only a fork in the directory where the shell still is. */
-export function printPartingHint(resume: string): void {
-  process.once("exit", () =>
-    process.stdout.write(`The session has moved, so use this in place of pi's command above:\n${resume}\n`),
-  );
-}

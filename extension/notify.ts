@@ -1,5 +1,7 @@
 /** Errors and notices on their way to the user. */
 
+import { homedir } from "node:os";
+import { sep } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { PiCwdError } from "./binary.ts";
 import type { Failure, Notice } from "./protocol.ts";
@@ -38,6 +40,18 @@ export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n]/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
 }
 
+/** People read `~`. A script that reads the notices gets whole paths. */
+export function forReader(ctx: ExtensionContext, text: string): string {
+  return ctx.mode === "tui" ? withTilde(text) : text;
+}
+
+/** A path in quotes stays whole, since a shell would not expand `~` there. */
+export function withTilde(text: string): string {
+  const literal = (part: string): string => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const home = new RegExp(`(?<=^|[\\s(\`])${literal(homedir())}(?=${literal(sep)}|[.,;:?)\`]*(\\s|$))`, "g");
+  return homedir().length > sep.length ? text.replace(home, "~") : text;
+}
+
 /** Never throws. Without a user interface, or with a context that has gone stale, it uses standard error. */
 export function tell(ctx: ExtensionContext | undefined, notices: Complaint[]): void {
   // In the TUI, one info notice replaces the one before it.
@@ -47,7 +61,7 @@ export function tell(ctx: ExtensionContext | undefined, notices: Complaint[]): v
     const text = printable(render(notice));
     try {
       if (!ctx?.hasUI) throw new Error("nobody to notify");
-      ctx.ui.notify(text, notice.level);
+      ctx.ui.notify(forReader(ctx, text), notice.level);
     } catch {
       console.error(text);
     }

@@ -1,10 +1,13 @@
 /** What the terminal is told about the directory, and what it must not be told. */
 
+import { stripVTControlCharacters } from "node:util";
 import { kept } from "./kept.ts";
 import type { Followed } from "./protocol.ts";
 
 /** pi's report of the command by which the terminal can restore it (OSC 7577). */
 const RESTORE_REPORT = "\x1b]7577;";
+/** What pi prints before that command when it quits. */
+const PARTING_WORDS = "To resume this session:";
 
 interface TerminalState {
   /** Names the shell's directory again, when pi exits. */
@@ -26,10 +29,18 @@ export function tellTerminal({ terminal, withholdRestore }: Followed): void {
  */
 function watch(state: TerminalState): TerminalState {
   process.once("exit", () => process.stdout.write(state.onExit));
-  const write = process.stdout.write.bind(process.stdout) as (chunk: unknown, ...rest: unknown[]) => boolean;
-  process.stdout.write = (chunk: unknown, ...rest: unknown[]): boolean => {
-    const isRestoreCommand = typeof chunk === "string" && chunk.startsWith(RESTORE_REPORT) && chunk.includes(":argv=");
-    return write(isRestoreCommand && state.withholdRestore ? "" : chunk, ...rest);
-  };
+  withhold((text) => state.withholdRestore && text.startsWith(RESTORE_REPORT) && text.includes(":argv="));
   return state;
+}
+
+/** pi's own command offers only a fork in the directory where the shell still is, so ours takes its place. */
+export function printPartingHint(resume: string): void {
+  withhold((text) => stripVTControlCharacters(text).startsWith(PARTING_WORDS) && !text.includes(resume));
+  process.once("exit", () => process.stdout.write(`${PARTING_WORDS}\n${resume}\n`));
+}
+
+function withhold(isUnwanted: (text: string) => boolean): void {
+  const write = process.stdout.write.bind(process.stdout) as (chunk: unknown, ...rest: unknown[]) => boolean;
+  process.stdout.write = (chunk: unknown, ...rest: unknown[]): boolean =>
+    write(typeof chunk === "string" && isUnwanted(chunk) ? "" : chunk, ...rest);
 }

@@ -80,9 +80,23 @@ coreScenario("a move is one quiet line, and quitting prints a command that resum
   await terminal.sees(/cwd: ~\/a →\s+~\/[long\s-]+end/);
 
   terminal.press("C-d");
-  const [, resume] = (await terminal.sees("[exit 0]")).match(/in place of pi's command above: *\n(cd .*\S) *\n\[exit/m);
+  const parting = await terminal.sees("[exit 0]");
+  const [, resume] = parting.match(/^To resume this session: *\n(cd .*\S) *\n\[exit/m);
+  assert.equal(parting.match(/--session /g).length, 1);
   const { stdout } = await world.run("sh", ["-c", `pi() { pwd; echo "$@"; }; ${resume}`]);
   assert.equal(stdout, `${target}\n--session ${headerOf(await world.onlyFile()).id}\n`);
+});
+
+scenario("the terminal shows ~ in errors, questions and warnings too", async (world) => {
+  world.write("b/.pi/settings.json", { sessionDir: "chats" });
+  world.write("file", "");
+  const terminal = await world.tui();
+  await terminal.submit("/cwd ../file");
+  await terminal.sees("~/file");
+  await terminal.submit("/cwd ../b");
+  await terminal.sees("in ~/b/chats");
+  terminal.press("Escape");
+  assert.ok(!(await terminal.sees("Stayed in ~/a")).includes(world.home));
 });
 
 scenario("a queued message goes back to the editor", async (world) => {
