@@ -1,5 +1,6 @@
 //! Every command and flag. `docs/commands.md` is checked against this.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -34,6 +35,9 @@ pub(crate) enum Command {
     /// List sessions, newest first
     #[command(after_help = "Example:\n  pi-cwd ls --orphans")]
     Ls(Ls),
+    /// Start pi on a session, in that session's directory
+    #[command(after_help = "Examples:\n  pi-cwd resume\n  pi-cwd resume 019e742e -- --model sonnet")]
+    Resume(Resume),
     /// Undo the last mv or adopt, and keep what was said since
     #[command(after_help = "Example:\n  pi-cwd undo --dry-run")]
     Undo(Change),
@@ -130,6 +134,18 @@ pub(crate) struct Ls {
     /// The sessions of the directories below DIR as well
     #[arg(long, conflicts_with_all = ["all", "orphans"])]
     pub(crate) recursive: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Resume {
+    /// A session's file, id, start of an id, or name [default: the latest that is here or has moved away from here]
+    pub(crate) session: Option<String>,
+    /// Print the command, and start nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Further arguments for pi, which reads them in the session's directory
+    #[arg(last = true)]
+    pub(crate) pi_args: Vec<OsString>,
 }
 
 #[derive(Clone, Debug, Args)]

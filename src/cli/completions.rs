@@ -77,7 +77,10 @@ pub fn candidates(words: &[String], out: Output) -> Result<()> {
     let help = |text: Option<&clap::builder::StyledStr>| text.map(ToString::to_string).unwrap_or_default();
 
     let (mut found, mut paths): (Vec<(String, String)>, _) = (Vec::new(), None);
-    if line.pending.is_none() && current.starts_with('-') {
+    if before.iter().any(|word| word == "--") && line.command.get_positionals().any(Arg::is_last_set) {
+        // These words are for pi.
+        paths = Some(":files");
+    } else if line.pending.is_none() && current.starts_with('-') {
         found.extend(
             line.command
                 .get_arguments()

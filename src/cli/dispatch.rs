@@ -7,7 +7,7 @@ use clap::Parser;
 
 use super::args::{Cli, Command};
 use super::output::Output;
-use super::{adopt, complete, completions, doctor, fs, install, ls, mv, root, undo};
+use super::{adopt, complete, completions, doctor, fs, install, ls, mv, resume, root, undo};
 use crate::product::host;
 use crate::product::session::Store;
 use crate::product::system::{own_command, owner};
@@ -32,6 +32,7 @@ pub(crate) fn run(cli: &Cli, out: Output) -> Result<ExitCode> {
         Command::Undo(args) => return undo::run(&store()?, args, out),
         Command::Doctor(args) => return doctor::run(&store()?, args, out),
         Command::Ls(args) => ls::run(&store()?, args, out),
+        Command::Resume(args) => resume::run(&store()?, args, out),
         Command::Root(args) => root::run(&store()?, args, out),
         Command::Fs(args) => fs::run(&store()?, args, out),
         Command::Complete(args) => complete::run(&store()?, args, out),

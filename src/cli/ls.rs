@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,8 +10,9 @@ use super::output::Output;
 use super::table::{self, Column};
 use crate::product::destination::complete::abbreviate;
 use crate::product::moves::adopt::notice::LeftBehind;
-use crate::product::session::Store;
+use crate::product::moves::departures::MovedAway;
 use crate::product::session::listing::{self, Filter, Row};
+use crate::product::session::{Store, find};
 use crate::product::system::notice::Notice;
 use crate::product::system::paths;
 use crate::product::system::text::{quote, show};
@@ -33,19 +35,17 @@ pub(super) fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
         Some(dir) if args.recursive => listing::list_below(store, dir)?,
         _ => listing::list(store, &filter)?,
     };
-    let left_behind = dir.as_deref().filter(|_| !out.json).and_then(|dir| {
-        let sentence = LeftBehind::find(store, dir)?.sentence;
-        Some(Notice::info(sentence).hint(format!("to bring them here: pi-cwd adopt {}", quote(dir))))
-    });
+    let notes =
+        dir.as_deref().filter(|_| !out.json).map(|dir| sessions_elsewhere(store, dir, &rows)).unwrap_or_default();
     if rows.is_empty() && !out.json {
         out.say(&match filter {
-            Filter::Directory(dir) if left_behind.is_some() => Notice::info(format!("No sessions in {}", show(dir))),
+            Filter::Directory(dir) if !notes.is_empty() => Notice::info(format!("No sessions in {}", show(dir))),
             Filter::Directory(dir) => Notice::info(format!("No sessions in {}", show(dir)))
                 .hint("`pi-cwd ls --all` lists those of every directory"),
             Filter::Orphans => Notice::info("No session's directory is gone"),
             _ => Notice::info(format!("No sessions in {}", show(&store.agent_dir))),
         });
-        left_behind.iter().for_each(|notice| out.say(notice));
+        notes.iter().for_each(|notice| out.say(notice));
         return Ok(());
     }
     let (now, width) =
@@ -53,8 +53,23 @@ pub(super) fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
     out.result(&rows, || {
         table::render(&COLUMNS, rows.iter().map(|row| cells(row, now, width.is_some())).collect(), width)
     })?;
-    left_behind.iter().for_each(|notice| out.say(notice));
+    notes.iter().for_each(|notice| out.say(notice));
     Ok(())
+}
+
+/// Where the sessions of `dir` are that `rows` lacks. Of those that have moved to one place, the latest is named.
+fn sessions_elsewhere(store: &Store, dir: &Path, rows: &[Row]) -> Vec<Notice> {
+    let mut places = HashSet::new();
+    let mut moved = MovedAway::all_from(store, dir);
+    moved.retain(|away| rows.iter().all(|row| row.path != away.session.path) && places.insert(away.place()));
+    let went = moved.iter().map(|away| {
+        let title = find::title(&away.session.path).map(|title| format!("The session \"{}\"", show(title)));
+        Notice::info(format!("{} has moved to {}.", title.as_deref().unwrap_or("A session"), away.place()))
+            .hint(format!("to resume it: {}", away.resume_command()))
+    });
+    let left_behind = LeftBehind::find(store, dir)
+        .map(|left| Notice::info(left.sentence).hint(format!("to bring them here: pi-cwd adopt {}", quote(dir))));
+    went.chain(left_behind).collect()
 }
 
 fn cells(row: &Row, now: Timestamp, on_terminal: bool) -> [String; 6] {

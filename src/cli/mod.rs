@@ -13,6 +13,7 @@ mod ls;
 mod mv;
 mod output;
 mod report;
+mod resume;
 mod root;
 mod table;
 mod undo;

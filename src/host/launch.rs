@@ -56,6 +56,11 @@ impl Launch {
         self.flags().windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
     }
 
+    /// Whether pi was told to continue the latest session.
+    pub(super) fn continues(&self) -> bool {
+        self.flags().iter().any(|flag| flag == "--continue" || flag == "-c")
+    }
+
     /// Whether pi trusts every project that it enters.
     pub(super) fn approves(&self) -> bool {
         let last =

@@ -2,6 +2,7 @@
 //! All of it goes through [`runner`], which runs plans in batches and repoints the forks.
 
 pub(crate) mod adopt;
+pub(crate) mod departures;
 pub(crate) mod forks;
 pub(crate) mod mover;
 mod open_session;

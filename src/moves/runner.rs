@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use indicatif::ProgressBar;
 
+use super::departures;
 use super::forks::Forks;
 use super::undo::history;
 use crate::product::session::Store;
@@ -76,6 +77,9 @@ pub(crate) fn close(lock: &StoreLock, mut settled: Settled, forks: &mut Forks) -
 /// [`close`] for moves that have no forks, which needs no lock.
 pub(crate) fn close_without_forks(store: &Store, settled: Settled) -> Outcome {
     let run = settled.command().cloned();
+    let moved: Vec<_> = settled.moved().collect();
+    // What neither a pi nor a command that can be undone moves is only being put back, by `undo` or `doctor`.
+    departures::record(store, &moved, if run.is_some() || settled.is_live() { &moved } else { &[] });
     let outcome = settled.close_record(run.as_ref().map(|run| history::folder(store, run)).as_deref());
     if let Some(run) = run.filter(|_| outcome.moves.iter().any(|(_, result)| result.is_ok())) {
         history::forget_earlier(store, &run);

@@ -73,7 +73,19 @@ pub(crate) fn only(typed: &str, mut matches: Vec<Found>, hint: &str) -> Result<O
     Ok(matches.pop())
 }
 
-fn title(file: &Path) -> Option<String> {
+/// The one session in the store whose file has the same name as `file`, with its id in that name.
+/// A subagent's name is its path in the folder, which starts with the name of its parent.
+pub(crate) fn same_name_elsewhere(store: &Store, file: &Path) -> Option<Session> {
+    let folder = file.ancestors().skip(1).find(|dir| store.is_default_folder(dir)).or(file.parent())?;
+    let name = file.strip_prefix(folder).ok()?;
+    let is_unique = |twin: &Session| name.components().count() > 1 || name.to_string_lossy().contains(&twin.header.id);
+    let twins = store.folders([]).into_iter().filter_map(|folder| Session::read(&folder.join(name)).ok());
+    let mut twins: Vec<_> = twins.filter(is_unique).collect();
+    twins.pop().filter(|_| twins.is_empty())
+}
+
+/// The name of the session in `file`, or how it began.
+pub(crate) fn title(file: &Path) -> Option<String> {
     let Summary { name, first_message } = Summary::read(&Session::read(file).ok()?).ok()?;
     Some(name.or(first_message)?.chars().take(MAX_TITLE_CHARS).collect())
 }

@@ -42,6 +42,12 @@ pub struct Row {
     pub first_message: Option<String>,
 }
 
+impl From<Row> for Found {
+    fn from(row: Row) -> Self {
+        Self { id: row.id, file: Some(row.path), cwd: row.cwd.map(PathBuf::from) }
+    }
+}
+
 /// Newest first.
 pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
     select(store, filter, paths::is_spelled_alike)
@@ -60,10 +66,7 @@ pub(crate) fn named(store: &Store, name: &str) -> Result<Vec<Found>> {
         rows.retain(|row| row.name.as_deref() == Some(name));
     }
     rows.sort_by(|a, b| a.id.cmp(&b.id));
-    Ok(rows
-        .into_iter()
-        .map(|row| Found { id: row.id, file: Some(row.path), cwd: row.cwd.map(PathBuf::from) })
-        .collect())
+    Ok(rows.into_iter().map(Found::from).collect())
 }
 
 /// `takes_in` says whether the filter's directory takes in a session's.

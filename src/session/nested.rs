@@ -29,6 +29,17 @@ pub(crate) fn sidecar_files(file: &Path, id: &str) -> impl Iterator<Item = PathB
     entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path())
 }
 
+/// Whether `file` lies in a sidecar folder, as far as its path shows.
+pub(crate) fn is_in_sidecar(file: &Path) -> bool {
+    let is_named_after_a_session = |dir: &Path| {
+        let mut owner = dir.as_os_str().to_owned();
+        owner.push(".jsonl");
+        Path::new(&owner).is_file()
+    };
+    let is_shared = |dir: &Path| SHARED.iter().any(|name| dir.ends_with(name));
+    file.ancestors().skip(1).any(|dir| is_shared(dir) || is_named_after_a_session(dir))
+}
+
 /// A session in a sidecar folder.
 #[derive(Clone, Debug)]
 pub(crate) struct Nested {

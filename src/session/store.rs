@@ -10,7 +10,7 @@ use super::brand::Brand;
 use crate::product::system::error::Code;
 use crate::product::system::paths::{self, absolute, expand_home, folder_of, same_file};
 use crate::product::system::presence;
-use crate::product::system::text::{quote, quote_for_pi_on_windows};
+use crate::product::system::text::quote;
 
 pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
 
@@ -27,7 +27,7 @@ pub struct Store {
     pub(crate) brand: Brand,
     /// A pi started from the same shell would not find the agent dir by itself.
     must_name_agent_dir: bool,
-    session_flag: Option<PathBuf>,
+    pub(super) session_flag: Option<PathBuf>,
 }
 
 /// The folder in which pi, started in some directory, looks for sessions.
@@ -184,39 +184,6 @@ impl Store {
         // A folder counts too, since an empty one also has to be looked into.
         folders.flat_map(|folder| paths::entries(&folder).map(drop).chain([()])).take(limit).count() < limit
     }
-
-    /// The command that resumes the session in `file`. pi finds an id only from the right directory.
-    pub fn resume_command(&self, cwd: &Path, file: &Path, id: &str) -> String {
-        if cfg!(windows) {
-            return self.resume_command_for_windows(cwd, file);
-        }
-        let home = self.home(cwd).dir;
-        let listed = (home == folder_of(file) || same_file(&home, folder_of(file))) && is_session_name(file);
-        let session = if listed { quote(id) } else { quote(file) };
-        // Every pi reads the variable, while --agent-dir exists only from 1.7.0.
-        let variable = format!("{}={} ", self.brand.agent_dir_variable(), quote(&self.agent_dir));
-        let variable = if self.must_name_agent_dir { variable.as_str() } else { "" };
-        format!(
-            "cd {} && {variable}{} {}--session {session}",
-            quote(cwd),
-            quote(&self.brand.name),
-            self.session_dir_flag()
-        )
-    }
-
-    /// PowerShell 5.1, cmd and Git Bash share no way to join two commands or to set a variable. No `cd` is
-    /// needed, because pi opens a session that is given by its file in the directory that its header names.
-    fn resume_command_for_windows(&self, cwd: &Path, file: &Path) -> String {
-        let flags = [
-            ("--agent-dir", self.must_name_agent_dir.then(|| self.agent_dir.clone())),
-            ("--session-dir", self.session_flag.as_ref().map(|dir| absolute(as_pi_reads(dir), cwd))),
-            ("--session", Some(file.to_owned())),
-        ];
-        let words = flags
-            .into_iter()
-            .filter_map(|(flag, path)| Some(format!(" {flag} {}", quote_for_pi_on_windows(&path?.to_string_lossy()))));
-        quote(&self.brand.name) + &words.collect::<String>()
-    }
 }
 
 /// pi's name for a directory's folder. It is lossy: `my-app` and `my/app` get the same one.
@@ -241,7 +208,7 @@ pub(crate) fn texts_in(settings: &Value) -> Vec<&str> {
 }
 
 /// A directory in pi's flags or settings may start with `~`, be a `file://` URL, or be written as in Git Bash.
-fn as_pi_reads(dir: &Path) -> PathBuf {
+pub(super) fn as_pi_reads(dir: &Path) -> PathBuf {
     let url = dir.to_str().and_then(|text| text.strip_prefix("file://"));
     url.and_then(|url| paths::from_url(url, cfg!(windows)).ok())
         .map_or_else(|| expand_home(&paths::native(dir)), PathBuf::from)

@@ -3,6 +3,7 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use jiff::Timestamp;
 use memchr::memmem;
 use serde_json::Value;
 
@@ -76,6 +77,21 @@ fn user_text(entry: &Value) -> Option<String> {
     let text = content.as_str().or_else(|| content.as_array()?.iter().find_map(|block| block["text"].as_str()))?;
     let words: Vec<_> = text.split_whitespace().take(MAX_MESSAGE_CHARS).collect();
     Some(words.join(" ").chars().take(MAX_MESSAGE_CHARS).collect())
+}
+
+/// The time by which `pi -c` chooses a session. No move changes it.
+pub(crate) fn last_written(path: &Path) -> Option<Timestamp> {
+    path.metadata().ok()?.modified().ok()?.try_into().ok()
+}
+
+/// The time of the last message, if the end of the file shows it, and otherwise [`last_written`].
+pub(crate) fn last_said(path: &Path) -> Option<Timestamp> {
+    let (mut file, mut tail) = (std::fs::File::open(path).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(REACH))).ok()?;
+    file.take(REACH).read_to_end(&mut tail).ok()?;
+    let message = tail.rsplit(|&byte| byte == b'\n').filter_map(parse_entry).find(|entry| entry["type"] == "message");
+    let said = message.and_then(|entry| entry["timestamp"].as_str()?.parse().ok());
+    said.or_else(|| last_written(path))
 }
 
 /// Whether anything was said: until then, pi itself keeps no file. A line in doubt counts as said.

@@ -4,6 +4,7 @@ pub(crate) mod atomic;
 pub(crate) mod busy;
 pub(crate) mod durable;
 pub(crate) mod error;
+pub(crate) mod foreground;
 pub(crate) mod interrupt;
 pub(crate) mod notice;
 pub(crate) mod old_path;

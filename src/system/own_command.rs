@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::text::quote;
 
 const NAME: &str = "pi-cwd";
-const SUBCOMMANDS: [&str; 7] = ["adopt", "doctor", "install", "ls", "mv", "undo", "uninstall"];
+const SUBCOMMANDS: [&str; 8] = ["adopt", "doctor", "install", "ls", "mv", "resume", "undo", "uninstall"];
 
 static STORE: OnceLock<(PathBuf, String)> = OnceLock::new();
 static COMMAND: OnceLock<String> = OnceLock::new();

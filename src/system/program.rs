@@ -46,12 +46,28 @@ pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
 
 /// The first program of this name in `paths`, which are values of `PATH`.
 pub(crate) fn find(name: impl AsRef<OsStr>, paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<PathBuf> {
-    let mut name = name.as_ref().to_owned();
-    name.push(std::env::consts::EXE_SUFFIX);
+    find_ending_in(name.as_ref(), &[std::env::consts::EXE_SUFFIX], paths)
+}
+
+/// What the user's shell would run for `name`. On Windows, npm installs a command as a `.cmd` script.
+pub(crate) fn find_command(name: &str) -> Option<PathBuf> {
+    find_ending_in(
+        name.as_ref(),
+        if cfg!(windows) { &[".exe", ".bat", ".cmd"] } else { &[""] },
+        std::env::var_os("PATH"),
+    )
+}
+
+fn find_ending_in(
+    name: &OsStr,
+    endings: &[&str],
+    paths: impl IntoIterator<Item = impl AsRef<OsStr>>,
+) -> Option<PathBuf> {
+    let names: Vec<OsString> = endings.iter().map(|ending| [name, ending.as_ref()].into_iter().collect()).collect();
     paths.into_iter().find_map(|path| {
         // A relative entry would find a program in a directory that nobody has trusted.
         let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-        folders.map(|folder| folder.join(&name)).find(|file| is_program(file))
+        folders.flat_map(|folder| names.iter().map(move |name| folder.join(name))).find(|file| is_program(file))
     })
 }
 

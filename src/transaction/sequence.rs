@@ -258,6 +258,11 @@ impl Settled {
         self.transaction.command()
     }
 
+    /// Whether the pi that has the session open made the move.
+    pub(crate) fn is_live(&self) -> bool {
+        self.transaction.journal.record.kind == RecordKind::Live
+    }
+
     /// Takes the record out of the journal, unless work is left. If anything moved and there is a
     /// folder to `keep_in`, the record goes there.
     pub(crate) fn close_record(mut self, keep_in: Option<&Path>) -> Outcome {

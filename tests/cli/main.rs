@@ -10,6 +10,7 @@ mod copies;
 mod copies_crash;
 #[cfg(target_os = "linux")]
 mod crash;
+mod departures;
 mod doctor;
 mod history;
 mod imports;
@@ -23,6 +24,7 @@ mod open_subagents;
 mod project;
 mod random;
 mod renamed;
+mod resume;
 mod roots;
 mod shells;
 mod spellings;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::closing::Closing;
+use crate::product::host::notices::moved_away;
 use crate::product::host::request::adopt;
 use crate::product::host::state::Host;
 use crate::product::host::wire::pipe;
@@ -13,6 +14,7 @@ use crate::product::host::wire::protocol::Open;
 use crate::product::lease::stale;
 use crate::product::moves::adopt::places;
 use crate::product::moves::recover;
+use crate::product::session::find::same_name_elsewhere;
 use crate::product::session::open::{OPENING, OpenSession};
 use crate::product::session::{Session, Store};
 use crate::product::system::error::Code;
@@ -71,17 +73,6 @@ fn ensure_not_moved(store: &Store, file: &Path) -> Result<()> {
         ),
         None => Ok(()),
     }
-}
-
-/// The one session in the store whose file has the same name as `file`, with its id in that name.
-/// A subagent's name is its path in the folder, which starts with the name of its parent.
-fn same_name_elsewhere(store: &Store, file: &Path) -> Option<Session> {
-    let folder = file.ancestors().skip(1).find(|dir| store.is_default_folder(dir)).or(file.parent())?;
-    let name = file.strip_prefix(folder).ok()?;
-    let is_unique = |twin: &Session| name.components().count() > 1 || name.to_string_lossy().contains(&twin.header.id);
-    let twins = store.folders([]).into_iter().filter_map(|folder| Session::read(&folder.join(name)).ok());
-    let mut twins: Vec<_> = twins.filter(is_unique).collect();
-    twins.pop().filter(|_| twins.is_empty())
 }
 
 pub(crate) fn open(host: &mut Host, closing: &mut Closing, open: &Open) -> Result<Vec<Notice>> {
@@ -144,6 +135,7 @@ pub(crate) fn after_answer(host: &mut Host, open: &Open) {
         return;
     }
     if open.can_ask {
+        moved_away::tell_once(host, open);
         adopt::look_in_background(host, open.session.seat, open.session.cwd.clone());
     }
     stale::sweep(&host.store);

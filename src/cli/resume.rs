@@ -1,0 +1,103 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+
+use super::args::Resume;
+use super::directory::directory;
+use super::output::Output;
+use crate::product::destination::Target;
+use crate::product::moves::adopt::notice::LeftBehind;
+use crate::product::moves::departures::{self, MovedAway};
+use crate::product::session::Store;
+use crate::product::session::find::{self, Found};
+use crate::product::session::listing::{self, Filter};
+use crate::product::session::open::OpenSessions;
+use crate::product::session::resume::PiCommand;
+use crate::product::system::error::{Code, Failure};
+use crate::product::system::text::{quote, show};
+use crate::product::system::{foreground, paths, presence, program};
+
+pub(super) fn run(store: &Store, args: &Resume, out: Output) -> Result<()> {
+    let open = OpenSessions::read(store)?;
+    let found = match &args.session {
+        Some(typed) => named(store, &open, typed)?,
+        None => latest(store, &paths::real(&directory(store, ".".as_ref())?)?)?,
+    };
+    let file = closed_file(&open, &found)?;
+    let cwd = its_directory(store, &found, file)?;
+    let command = PiCommand { store, cwd: &cwd, session: file.as_os_str(), more: &args.pi_args };
+    if args.dry_run {
+        let planned = json!({ "id": found.id, "cwd": cwd, "path": file, "command": command.to_string() });
+        return out.result(&planned, || vec![command.to_string()]);
+    }
+    let Some(pi) = program::find_command(&store.brand.name) else {
+        let cause = format!("there is no program {} on the PATH", show(&store.brand.name));
+        bail!(Code::NotFound.because(cause).hint(format!("install it; or, if it is an alias, run: {command}")));
+    };
+    Err(foreground::give_way_to(&mut command.process(&pi))).with_context(|| format!("cannot start {}", show(&pi)))
+}
+
+/// Of the sessions that are in `dir` or have moved away from it, the one that was used last.
+fn latest(store: &Store, dir: &Path) -> Result<Found> {
+    let here = listing::list(store, &Filter::Directory(dir))?.into_iter().map(|row| (row.modified, row.into()));
+    let away = MovedAway::all_from(store, dir).into_iter().map(|away| (away.modified, away.session.into()));
+    if let Some((_, found)) = away.chain(here).max_by_key(|(modified, _)| *modified) {
+        return Ok(found);
+    }
+    let hint = match LeftBehind::find(store, dir) {
+        Some(left) => format!("{} To bring {} here, run `pi-cwd adopt`", left.sentence, left.pronoun),
+        None => "`pi-cwd ls --all` lists those of every directory".to_owned(),
+    };
+    bail!(Code::NotFound.because(format!("no session is in {}, or has moved away from it", show(dir))).hint(hint))
+}
+
+/// The session that `typed` means: a file or an id, or else a name.
+fn named(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
+    if typed.is_empty() {
+        bail!(Code::InvalidInput.because("SESSION is empty").hint("leave it out to resume the latest"));
+    }
+    let failure = match find::find(store, open, typed) {
+        Ok(found) => return Ok(found),
+        Err(error) => Failure::of(&error),
+    };
+    let is_directory = failure.code == Code::NotASession && directory(store, typed.as_ref())?.is_dir();
+    if failure.code != Code::NotFound && !is_directory {
+        bail!(failure);
+    }
+    let mut matches = listing::named(store, typed)?;
+    if matches.is_empty() {
+        matches.extend(departures::with_id(store, typed).into_iter().map(Found::from));
+    }
+    match find::only(typed, matches, "give the whole id, or the file")? {
+        Some(found) => Ok(found),
+        None if is_directory => bail!(failure.hint("to resume its latest session, run `pi-cwd resume` in it")),
+        None => bail!(failure),
+    }
+}
+
+/// Two pis that write to one session would each miss what the other says.
+fn closed_file<'a>(open: &OpenSessions, found: &'a Found) -> Result<&'a Path> {
+    let obstacle = match &found.file {
+        Some(file) => match open.obstacle(file, &found.id, None) {
+            Some(obstacle) => obstacle,
+            None => return Ok(file),
+        },
+        None => "open in a pi that runs with --no-session".to_owned(),
+    };
+    let cause = format!("session {} is {obstacle}", show(&found.id));
+    bail!(Code::SessionOpen.because(cause).hint("go on in that pi, or quit it first"))
+}
+
+/// pi runs a session whose header names no directory wherever it is started.
+fn its_directory(store: &Store, found: &Found, file: &Path) -> Result<PathBuf> {
+    if let Some(cwd) = found.cwd.as_ref().filter(|cwd| presence::is_gone(cwd)) {
+        let cause = format!("the directory of session {}, {}, no longer exists", show(&found.id), show(cwd));
+        let hint = format!(
+            "if it was renamed, run `pi-cwd adopt` in it; to take the session elsewhere: pi-cwd mv {} DIR",
+            quote(file)
+        );
+        bail!(Code::NotFound.because(cause).hint(hint));
+    }
+    Ok(Target::existing(&directory(store, found.cwd.as_deref().unwrap_or(".".as_ref()))?)?.dir)
+}

@@ -1,0 +1,190 @@
+//! Which sessions have left which directory, so that the directory can say where they went.
+//!
+//! This is one small file of hints. A hint says only which session to look for: where that is now is read from
+//! its header. The file is not synced, trouble in writing it is passed over, and losing it harms nothing.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::product::destination::complete::abbreviate;
+use crate::product::lease::request::post;
+use crate::product::session::summary::last_written;
+use crate::product::session::{Session, Store, find, nested};
+use crate::product::system::text::{quote, show};
+use crate::product::system::{owner, paths};
+use crate::product::transaction::lock;
+use crate::product::transaction::plan::Move;
+
+const VERSION: u32 = 1;
+const MAX_IN_ALL: usize = 500;
+const MAX_FOR_A_DIRECTORY: usize = 5;
+
+#[derive(Serialize, Deserialize)]
+struct DeparturesFile {
+    version: u32,
+    /// The latest to leave come first.
+    departures: Vec<Departure>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Departure {
+    /// The real path of the directory that was left.
+    from: PathBuf,
+    id: String,
+    /// Where the session's last known move put it.
+    file: PathBuf,
+    /// pi has told its user.
+    #[serde(default)]
+    told: bool,
+}
+
+/// A session that was in some directory, and is in another now.
+pub(crate) struct MovedAway {
+    pub(crate) session: Session,
+    pub(crate) modified: Timestamp,
+    departure: Departure,
+}
+
+impl MovedAway {
+    /// Those that have left the real path `dir` and still exist, the one that was used last first.
+    pub(crate) fn all_from(store: &Store, dir: &Path) -> Vec<Self> {
+        let is_from_dir =
+            |left: &Departure| paths::is_spelled_alike(&left.from.to_string_lossy(), &dir.to_string_lossy());
+        let check = |departure: Departure| {
+            let session =
+                departure.session(store).filter(|now| now.cwd().is_some_and(|cwd| !paths::same_dir(cwd, dir)))?;
+            Some(Self { modified: last_written(&session.path)?, session, departure })
+        };
+        let mut all: Vec<_> = read(store).into_iter().filter(is_from_dir).filter_map(check).collect();
+        all.sort_by_key(|away| Reverse(away.modified));
+        all
+    }
+
+    /// Its directory, for people to read.
+    pub(crate) fn place(&self) -> String {
+        show(abbreviate(self.session.cwd().unwrap_or(&self.session.path)))
+    }
+
+    pub(crate) fn resume_command(&self) -> String {
+        let id = &self.session.header.id;
+        // Such an id would be read as an option, or as a file.
+        let is_odd = id.starts_with('-') || id.contains(['/', '\\']) || id.ends_with(".jsonl");
+        format!("pi-cwd resume {}", if is_odd { quote(&self.session.path) } else { quote(id) })
+    }
+
+    pub(crate) fn was_told(&self) -> bool {
+        self.departure.told
+    }
+
+    pub(crate) fn remember_told(&self, store: &Store) {
+        change(store, |all| all.iter_mut().filter(|own| **own == self.departure).for_each(|own| own.told = true));
+    }
+}
+
+impl Departure {
+    /// An earlier release, or the user, may have moved the file again.
+    fn session(&self, store: &Store) -> Option<Session> {
+        let is_it = |session: &Session| session.header.id == self.id;
+        Session::read(&self.file)
+            .ok()
+            .filter(is_it)
+            .or_else(|| find::same_name_elsewhere(store, &self.file).filter(is_it))
+    }
+}
+
+/// The moved sessions whose id starts with `prefix`. One may lie in a project's own session dir, where no search looks.
+pub(crate) fn with_id(store: &Store, prefix: &str) -> Vec<Session> {
+    let mut files = HashSet::new();
+    let sessions =
+        read(store).into_iter().filter(|left| left.id.starts_with(prefix)).filter_map(|left| left.session(store));
+    sessions.filter(|session| files.insert(session.path.clone())).collect()
+}
+
+/// Keeps the hints about the sessions of `moves` up to date, and notes which directories those in `leaving` have left.
+pub(super) fn record(store: &Store, moves: &[&Move], leaving: &[&Move]) {
+    let latest = latest_departures(leaving);
+    if moves.is_empty() || (latest.is_empty() && !file(store).exists()) {
+        return;
+    }
+    let moved_to: HashMap<_, _> = moves.iter().map(|mv| (identity(&mv.id, &mv.dest), &mv.dest)).collect();
+    change(store, |all| {
+        for earlier in all.iter_mut() {
+            if let Some(&now) = moved_to.get(&identity(&earlier.id, &earlier.file)) {
+                earlier.file = now.clone();
+            }
+        }
+        all.splice(..0, latest);
+        trim(all);
+    });
+}
+
+/// What no move changes about a session.
+fn identity(id: &str, file: &Path) -> (String, Option<Box<OsStr>>) {
+    (id.to_owned(), file.file_name().map(Box::from))
+}
+
+/// For each directory that `moves` leave, the sessions that were used last.
+fn latest_departures(moves: &[&Move]) -> Vec<Departure> {
+    let mut moves = moves.to_vec();
+    moves.sort_by_cached_key(|mv| Reverse(last_written(&mv.dest)));
+    let mut counts: HashMap<PathBuf, usize> = HashMap::new();
+    let departure = |mv: &Move| {
+        let from = mv.old_cwd()?;
+        let count = counts.entry(from.clone()).or_default();
+        let is_subagents = || mv.in_place() && nested::is_in_sidecar(&mv.dest);
+        if *count == MAX_FOR_A_DIRECTORY || paths::same_dir(&from, &mv.new_cwd()?) || is_subagents() {
+            return None;
+        }
+        *count += 1;
+        let from = paths::real(&from).ok().filter(|_| from.is_absolute())?;
+        Some(Departure { from, id: mv.id.clone(), file: mv.dest.clone(), told: false })
+    };
+    moves.into_iter().filter_map(departure).take(MAX_IN_ALL).collect()
+}
+
+/// A directory keeps the sessions that were used last, and the file keeps those that left last.
+fn trim(all: &mut Vec<Departure>) {
+    let mut seen = HashSet::new();
+    all.retain(|left| seen.insert((left.from.clone(), left.file.clone())));
+    let mut by_directory: HashMap<_, Vec<_>> = HashMap::new();
+    all.iter().enumerate().for_each(|(index, left)| by_directory.entry(&left.from).or_default().push(index));
+    let mut dropped = HashSet::new();
+    for (dir, mut indexes) in by_directory.into_iter().filter(|(_, indexes)| indexes.len() > MAX_FOR_A_DIRECTORY) {
+        let is_away = |file: &Path| Session::read(file).is_ok_and(|session| session.cwd() != Some(dir));
+        indexes.sort_by_cached_key(|&index| Reverse((is_away(&all[index].file), last_written(&all[index].file))));
+        dropped.extend(indexes.split_off(MAX_FOR_A_DIRECTORY));
+    }
+    let kept = all.drain(..).enumerate().filter(|(index, _)| !dropped.contains(index));
+    *all = kept.map(|(_, left)| left).take(MAX_IN_ALL).collect();
+}
+
+fn file(store: &Store) -> PathBuf {
+    store.state_dir().join("departures.json")
+}
+
+/// A damaged file, or one of a later version, holds nothing.
+fn read(store: &Store) -> Vec<Departure> {
+    let parsed = serde_json::from_slice::<DeparturesFile>(&std::fs::read(file(store)).unwrap_or_default());
+    parsed.ok().filter(|parsed| parsed.version <= VERSION).map(|parsed| parsed.departures).unwrap_or_default()
+}
+
+/// Gives up after a moment if another process is changing the file.
+fn change(store: &Store, edit: impl FnOnce(&mut Vec<Departure>)) {
+    let attempt = || -> Result<()> {
+        let lock = fs_err::File::create(file(store).with_extension("lock"))?;
+        owner::give_to_store_owner(lock.path());
+        if lock::try_lock_patiently(&lock)? {
+            let mut departures = read(store);
+            edit(&mut departures);
+            post(&file(store), &DeparturesFile { version: VERSION, departures })?;
+        }
+        Ok(())
+    };
+    let _ = attempt();
+}

@@ -1,0 +1,86 @@
+//! The directory that a session has left says where it went.
+
+use std::fs;
+
+use insta::assert_snapshot;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const HINTS: &str = ".pi/agent/pi-cwd/departures.json";
+
+/// The id and the directory of the session that `resume` takes in `dir`.
+fn resumed_in(world: &World, dir: &str) -> Value {
+    let output = finished(world.program(BINARY).current_dir(world.mkdir(dir)).args(["resume", "--dry-run", "--json"]));
+    let planned: Value = serde_json::from_slice(&output.stdout).unwrap();
+    json!([planned["id"], planned["cwd"]])
+}
+
+#[test]
+fn the_note_stays_true_through_moves_and_undo() {
+    let mut world = World::new();
+    age(&world.session("a", "first"), 100);
+    world.session("a", "second");
+    world.sh(r#"
+        pi-cwd mv first b >/dev/null && pi-cwd mv second c >/dev/null && pi-cwd ls a
+        pi-cwd ls a --json
+        pi-cwd mv second b >/dev/null && pi-cwd ls a
+        pi-cwd undo >/dev/null && pi-cwd ls a
+        pi-cwd ls b >/dev/null
+        pi-cwd mv second a >/dev/null && pi-cwd ls a >/dev/null
+        pi-cwd undo >/dev/null && pi-cwd ls a >/dev/null
+        mv c d && pi-cwd mv --from c d >/dev/null && pi-cwd ls a
+        pi-cwd ls c
+        rm .pi/agent/sessions/*/*second.jsonl && pi-cwd ls a
+        echo '{"version":1,"depar' >.pi/agent/pi-cwd/departures.json && pi-cwd ls a
+        pi-cwd mv first d >/dev/null && pi-cwd ls b
+    "#);
+    assert_snapshot!(world.transcript);
+}
+
+#[test]
+fn a_move_inside_pi_is_followed_and_so_is_one_that_left_no_hint() {
+    let world = World::new();
+    let mut pi = world.helper();
+    pi.open("s", &world.session("a", "s"), &world.path("a")).unwrap();
+    pi.prepare(&world.path("b")).unwrap();
+    ["handOver", "commit"].into_iter().for_each(|step| drop(pi.step(step).unwrap()));
+    drop(pi);
+    assert_eq!(resumed_in(&world, "a"), json!(["s", world.path("b")]));
+
+    let hints = fs::read(world.path(HINTS)).unwrap();
+    world.json(&["mv", "s", "c"]);
+    world.write(HINTS, hints);
+    assert_eq!(resumed_in(&world, "a"), json!(["s", world.path("c")]));
+}
+
+#[test]
+fn of_a_whole_project_the_latest_sessions_are_kept_and_no_subagent() {
+    let world = World::new();
+    for number in 0..1100 {
+        age(&world.session("old", &format!("{number:04}")), if number == 7 { 10 } else { 5000 - number });
+    }
+    world.write(world.file("old", "0007").with_extension("").join("run/sub.jsonl"), header("sub", world.path("old")));
+    world.json(&["mv", "--from", "old", "b"]);
+    let count = || {
+        serde_json::from_slice::<Value>(&fs::read(world.path(HINTS)).unwrap()).unwrap()["departures"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!((resumed_in(&world, "old"), count()), (json!(["0007", world.path("b")]), 5));
+
+    (0..600).for_each(|number| drop(world.session(&format!("wide/{number}"), &format!("w{number}"))));
+    (0..600).for_each(|number| drop(world.mkdir(format!("a/{number}"))));
+    world.json(&["mv", "--from", "wide", "a"]);
+    assert_eq!(count(), 500);
+}
+
+#[test]
+fn a_move_does_not_depend_on_its_hint() {
+    let world = World::new();
+    world.session("a", "s");
+    world.mkdir(HINTS);
+    assert_eq!(world.run(&["mv", "s", "b"]).stderr, b"");
+    assert_eq!(world.files_of("s"), [world.file("b", "s")]);
+}
