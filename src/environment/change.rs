@@ -87,6 +87,9 @@ pub(crate) fn change(
         leftovers::tell_once(&in_shell, &wanted, (from, to), &mut change.memory.named),
     ];
     change.notices.extend(lines.into_iter().flatten().map(Notice::info));
+    if !keep.covers("PATH") {
+        change.notices.extend(keep.warnings_about_path(before, &wanted, &leftovers::project_of(to)));
+    }
     change
 }
 

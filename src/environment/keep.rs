@@ -1,5 +1,8 @@
 //! The variables that no move changes, because pi or the model in use would stop working.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::key_files;
@@ -7,7 +10,9 @@ use super::tool::RETRY;
 use crate::product::session::Store;
 use crate::product::session::store::texts_in;
 use crate::product::system::notice::Notice;
+use crate::product::system::program;
 use crate::product::system::text::show;
+use crate::product::system::variables::{self, Variables};
 
 /// pi finds its own files and reaches the network by these.
 const PIS_OWN: [&str; 7] =
@@ -43,6 +48,8 @@ pub(crate) struct KeyProvider {
 pub(crate) struct Keep {
     names: Vec<String>,
     prefixes: Vec<String>,
+    /// What the commands for the keys run by name, and so find through `PATH`.
+    programs: BTreeSet<String>,
 }
 
 impl Keep {
@@ -59,6 +66,7 @@ impl Keep {
         let (models, auth) = (read("models.json")?, read("auth.json")?);
         let mut names: Vec<_> = PIS_OWN.map(str::to_owned).into();
         let mut prefixes = vec!["PI_".to_owned(), format!("{}_CODING_AGENT", store.brand.name.to_uppercase())];
+        let mut programs = BTreeSet::new();
         for KeyProvider { name, key_source, is_used } in providers {
             if !is_used && CLOUDS.contains(&name.as_str()) {
                 continue;
@@ -68,16 +76,33 @@ impl Keep {
                 Some((_, family)) => prefixes.extend(family.iter().map(|prefix| prefix.to_string())),
                 None => prefixes.push(name.to_uppercase().replace('-', "_") + "_"),
             }
-            for settings in [&models["providers"][name], &auth[name]] {
-                names.extend(texts_in(settings).into_iter().flat_map(named_in).map(str::to_owned));
+            for value in [&models["providers"][name], &auth[name]].into_iter().flat_map(texts_in) {
+                names.extend(named_in(value).map(str::to_owned));
+                programs.extend(programs_in(value).map(str::to_owned));
             }
         }
-        Ok(Self { names, prefixes })
+        Ok(Self { names, prefixes, programs })
     }
 
     pub(super) fn covers(&self, name: &str) -> bool {
         self.names.iter().any(|own| own.eq_ignore_ascii_case(name))
             || self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    /// `PATH` cannot be kept, because the target's tools are on it. So the user is told if a key's program is now missing,
+    /// or comes from `project`.
+    pub(super) fn warnings_about_path(&self, before: &Variables, after: &Variables, project: &Path) -> Vec<Notice> {
+        let warning = |name: &String| {
+            let [old, new] = [before, after].map(|all| program::find(name, variables::value_in(all, "PATH")));
+            let text = match new {
+                _ if new == old => return None,
+                None => format!("The command for your key runs {}, which is no longer on PATH.", show(name)),
+                Some(new) if new.starts_with(project) => format!("The command for your key now runs {}.", show(new)),
+                Some(_) => return None,
+            };
+            Some(Notice::warning(text).hint(format!("give the full path of {} in that command", show(name))))
+        };
+        self.programs.iter().filter_map(warning).collect()
     }
 }
 
@@ -95,4 +120,11 @@ fn named_in(value: &str) -> impl Iterator<Item = &str> {
     after_dollars
         .filter_map(|rest| rest.trim_start_matches('{').split(is_not_in_a_name).next())
         .chain(value.strip_prefix('!').into_iter().flat_map(words_in_capitals))
+}
+
+fn programs_in(value: &str) -> impl Iterator<Item = &str> {
+    let commands = value.strip_prefix('!').into_iter().flat_map(|line| line.split(['|', ';', '&', '(', '`']));
+    let programs = commands.filter_map(|command| command.split_whitespace().find(|word| !word.contains('=')));
+    // The shell has these two itself.
+    programs.filter(|word| !word.contains(['/', '\\']) && !["echo", "printf"].contains(word))
 }

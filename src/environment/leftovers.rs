@@ -49,12 +49,12 @@ pub(super) fn tell_once(
     let about_names = list(&untold).map(|names| format!("Still pointing into the old project: {names}."));
     let about_env = foreign_env
         .is_some_and(|env| named.insert((virtualenv::ACTIVE.to_owned(), env)))
-        .then(|| format!("The virtualenv in {} is still active.", virtualenv::ACTIVE));
+        .then(|| format!("A virtualenv is still active ({}).", virtualenv::ACTIVE));
     about_names.into_iter().chain(about_env).reduce(|first, second| format!("{first} {second}"))
 }
 
 /// The top of the checkout, or the directory itself. Of a worktree that was removed, the top of what is gone.
-fn project_of(dir: &Path) -> PathBuf {
+pub(super) fn project_of(dir: &Path) -> PathBuf {
     let top = match dir.ancestors().take_while(|dir| !dir.exists()).last() {
         Some(gone) => gone.to_owned(),
         // A home directory that is a repository holds settings, and is not the project.

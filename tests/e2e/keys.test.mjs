@@ -87,6 +87,18 @@ coreScenario("a kept key is let go once another provider is in use, also by a ne
   assert.equal(await token(), "[]");
 });
 
+scenario("the user is told if PATH no longer leads to the program that gives the key", async (world) => {
+  for (const dir of ["a", "b"]) {
+    fs.chmodSync(world.write(`${dir}/bin/get-key`, "#!/bin/sh\necho key\n"), 0o755);
+    await allow(world, dir, "PATH_add bin");
+  }
+  withKey(world, "!LANG=C get-key | cat");
+  const pi = await world.talking({ env: await shellIn(world, world.a) });
+  assert.doesNotMatch(await pi.moveTo(world.mkdir("a/src")), /warning/);
+  assert.match(await pi.moveTo(world.b), /warning: The command for your key now runs .*b\/bin\/get-key\.\nhint: .*$/);
+  assert.match(await pi.moveTo(world.mkdir("c")), /warning: .* runs get-key, which is no longer on PATH/);
+});
+
 scenario("a relative credentials file holds the process for as long as it is set", async (world) => {
   const inShell = await world.talking({ env: { ANTHROPIC_IDENTITY_TOKEN_FILE: "token" } });
   assert.match(await inShell.moveTo(world.b), /process stays in .*ANTHROPIC_IDENTITY_TOKEN_FILE=token is relative/);
