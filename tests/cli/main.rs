@@ -15,6 +15,7 @@ mod doctor;
 mod history;
 mod imports;
 mod install;
+mod leftovers;
 mod ls;
 #[cfg(target_os = "linux")]
 mod machine;

@@ -44,7 +44,7 @@ impl Helper {
         }
     }
 
-    fn call(&mut self, op: &str, mut args: Value) -> Result<Value, Trouble> {
+    pub fn call(&mut self, op: &str, mut args: Value) -> Result<Value, Trouble> {
         (args["op"], args["id"]) = (op.into(), 1.into());
         writeln!(self.child.stdin.as_ref().unwrap(), "{args}").map_err(|_| Trouble::Died)?;
         let mut messages = self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
