@@ -4,6 +4,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { createInterface } from "node:readline";
+import { activeIn, installZig, trust } from "../tests/e2e/support/mise.mjs";
 import { sharedPrefix } from "../tests/e2e/support/prefix.mjs";
 import { until } from "../tests/e2e/support/wait.mjs";
 import { BINARY, REPO, type World } from "../tests/e2e/support/world.mjs";
@@ -21,9 +22,10 @@ function syncedCopy(file: string, copy: string): void {
 async function contenders(
   world: World,
   size: number,
+  env: object = {},
 ): Promise<Record<"floor" | "move" | "reopen", () => Promise<Sample>>> {
   const [file = ""] = generate(world.folderOf(world.a), world.a, 1, size * MB);
-  const pi = await world.rpc({ args: ["--session", file], load: [REPO] });
+  const pi = await world.rpc({ args: ["--session", file], load: [REPO], env });
   const next = toAndFro(world);
   const journal = world.mkdir(".pi/agent/pi-cwd/journal");
   const whenQuiet = (act: (sessionPath: string) => Promise<unknown>) => async (): Promise<Sample> => {
@@ -53,24 +55,37 @@ export const cwd =
     return row(work, await race(size < 10 ? 61 : 15, floor, move, reopen), "Reopening alone");
   };
 
-/** The floor includes direnv's own time: the three calls that a move between two projects makes. */
+/** The floor includes direnv's own time: the two calls that a move between two projects makes. */
 export const cwdWithDirenv: Bench = async (world) => {
   for (const dir of [world.a, world.b])
     program(world.env, "direnv", "allow", world.write(`${dir}/.envrc`, `export OF=${dir}`));
-  const { floor, move } = await contenders(world, 2);
-  const loaded = {
-    ...world.env,
-    ...JSON.parse(String(spawnSync("direnv", ["export", "json"], { cwd: world.a, env: world.env }).stdout)),
-  };
-  const direnv = (): Promise<Sample> =>
-    timed(() => {
-      spawnSync("direnv", ["status"], { cwd: world.b, env: loaded });
-      spawnSync("direnv", ["export", "json"], { cwd: "/", env: loaded });
-      spawnSync("direnv", ["export", "json"], { cwd: world.b, env: world.env });
-    });
-  const both = async (): Promise<Sample> => ({ ms: (await floor()).ms + (await direnv()).ms });
-  return row("`/cwd`, 2 MB, with direnv", await race(61, both, move, direnv), "direnv alone");
+  return withTool(world, "direnv", {}, () => {
+    spawnSync("direnv", ["status"], { cwd: world.b, env: world.env });
+    spawnSync("direnv", ["export", "json"], { cwd: world.b, env: world.env });
+  });
 };
+
+/** The floor includes mise's own time: it unloads, says what is trusted, and loads. */
+export const cwdWithMise: Bench = async (world) => {
+  for (const [dir, version] of Object.entries({ a: "1.0.0", b: "2.0.0" })) {
+    installZig(world, version);
+    await trust(world, dir, `[env]\nOF = "${dir}"\n[tools]\nzig = "${version}"`);
+  }
+  const env = await activeIn(world, world.a);
+  const hook = ["hook-env", "--force", "--shell", "nu"];
+  return withTool(world, "mise", env, () => {
+    spawnSync("mise", hook, { cwd: "/", env: { ...env, MISE_NO_CONFIG: "1" } });
+    spawnSync("mise", ["trust", "--show"], { cwd: world.b, env: world.env });
+    spawnSync("mise", hook, { cwd: world.b, env: world.env });
+  });
+};
+
+async function withTool(world: World, name: string, env: object, calls: () => void): Promise<string> {
+  const { floor, move } = await contenders(world, 2, env);
+  const alone = (): Promise<Sample> => timed(calls);
+  const both = async (): Promise<Sample> => ({ ms: (await floor()).ms + (await alone()).ms });
+  return row(`\`/cwd\`, 2 MB, with ${name}`, await race(61, both, move, alone), `${name} alone`);
+}
 
 /** What the editor waits for: one call to a running helper. `listed` is the folder that any answer has to read. */
 async function tab(world: World, work: string, text: string, listed: string): Promise<string> {

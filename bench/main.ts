@@ -2,12 +2,13 @@
 
 import { World } from "../tests/e2e/support/world.mjs";
 import { adopt } from "./adopt.ts";
-import { cache, cwd, cwdWithDirenv, start, tabDirectories, tabPlaces } from "./in-pi.ts";
+import { cache, cwd, cwdWithDirenv, cwdWithMise, start, tabDirectories, tabPlaces } from "./in-pi.ts";
 import { type Bench, HEADING } from "./measure.ts";
 import { doctor, from, ls, mv } from "./shell.ts";
 
 const BENCHES: Record<string, Bench[]> = {
   cwd: [cwd(2), cwd(100), cwd(2, 30_000), cwdWithDirenv],
+  mise: [cwdWithMise],
   mv: [mv(200), mv(2000)],
   from: [from(3000), from(30_000)],
   ls: [ls],

@@ -6,5 +6,5 @@ source scripts/tools.sh
 
 need_packages .
 # GNU time, for peak memory.
-need time git direnv
+need time git direnv mise
 node --no-warnings bench/main.ts "$@"
