@@ -11,9 +11,17 @@ use super::{busy, durable, owner};
 
 /// Replaces `path`, keeping its mode, or creates it with `mode` less the umask. The folders above
 /// it are made last, so that a write that fails leaves none.
-#[cfg_attr(not(unix), allow(unused_mut, unused_variables))]
-pub fn write(path: &Path, mut content: impl Read, mode: u32) -> Result<()> {
-    let mut builder = tempfile::Builder::new();
+pub fn write(path: &Path, content: impl Read, mode: u32) -> Result<()> {
+    write_with(&mut tempfile::Builder::new(), path, content, mode)
+}
+
+/// [`write`] for the holder of a lock. The temporary file is called `temp`, so the next holder can clear it away.
+pub(crate) fn write_by_way_of(temp: &str, path: &Path, content: impl Read, mode: u32) -> Result<()> {
+    write_with(tempfile::Builder::new().prefix(temp).rand_bytes(0), path, content, mode)
+}
+
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn write_with(builder: &mut tempfile::Builder, path: &Path, mut content: impl Read, mode: u32) -> Result<()> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
     let folder = paths::without_length_limit(folder_of(paths::missing(path).first().map_or(path, |first| first)))?;

@@ -1,5 +1,8 @@
 //! The fault sweep of `crash.rs`, for the commands that follow a rename or merge two copies, and for their `undo`.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use serde_json::json;
 
 use crate::copies::{COMMAND, files, more, twice, with_sidecars};
@@ -8,20 +11,20 @@ use crate::support::*;
 
 /// Runs `command` in a fresh world with each fault at each point. `check` gets what `prepare` returned.
 fn at_every_point<T>(prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
-    at_calls(&[""], prepare, command, check);
+    at_calls(|_| true, prepare, command, check);
 }
 
 /// For a long command: only the calls that give or take a name. The others act on files that do not count yet.
 fn at_every_name<T>(prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
-    at_calls(&["rename", "link", "mkdir", "rmdir"], prepare, command, check);
+    at_calls(|name| ["rename", "link", "mkdir", "rmdir"].iter().any(|call| name.contains(call)), prepare, command, check);
 }
 
-fn at_calls<T>(calls: &[&str], prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
+fn at_calls<T>(is_swept: fn(&str) -> bool, prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
     let clean = World::new();
     prepare(&clean);
     traced(&clean, &[]).args(command).output().unwrap();
     let mut points = fault_points(&clean);
-    points.retain(|(name, _)| calls.iter().any(|call| name.contains(call)));
+    points.retain(|(name, _)| is_swept(name));
     assert!(points.len() >= 4, "the trace is too short to be real: {points:?}");
     for (name, count) in points {
         for fault in [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}")) {
@@ -30,7 +33,7 @@ fn at_calls<T>(calls: &[&str], prepare: impl Fn(&World) -> T, command: &[&str], 
             traced(&world, std::slice::from_ref(&fault)).args(command).output().unwrap();
             let has_struck = |line: &String| line.contains("INJECTED") || line.contains("killed by SIGKILL");
             assert!(trace_of(&world).iter().any(has_struck), "{fault} did not strike");
-            let is_whole = |file: &std::path::PathBuf| body_of(file) == body("s") + &more();
+            let is_whole = |file: &PathBuf| body_of(file) == body("s") + &more();
             assert!(world.files_of("s").iter().any(is_whole), "{fault}: no file has the whole conversation");
             check(&world, prepared, &fault);
         }
@@ -104,38 +107,49 @@ fn merged_sidecars(longer: &'static str) -> impl Fn(&World) {
     }
 }
 
+/// The files under `.pi`, in a form that is the same in every world.
+fn contents(world: &World) -> BTreeSet<String> {
+    let home = world.home.file_name().unwrap().to_str().unwrap();
+    files(world).iter().map(|(file, text)| format!("{}: {text}", file.display()).replace(home, "HOME")).collect()
+}
+
+fn assert_holds(world: &World, expected: &BTreeSet<String>, fault: &str) {
+    let found = contents(world);
+    let [surplus, missing] = [&found - expected, expected - &found].map(|files| Vec::from_iter(files).join("\n"));
+    assert!(found == *expected, "{fault}\nsurplus:\n{surplus}\nmissing:\n{missing}");
+    assert_eq!(world.litter(), Vec::<PathBuf>::new(), "{fault}");
+}
+
 /// After the faulty `command`, another run of it must end as a clean one does, and `undo` must reverse both.
 fn sweep_command(prepare: impl Fn(&World), command: &[&str]) {
-    // The worlds differ only in their homes, whose names are of one length.
-    let contents = |world: &World| {
-        let home = world.home.file_name().unwrap().to_str().unwrap();
-        format!("{:#?}", files(world)).replace(home, "HOME")
-    };
     let clean = World::new();
     prepare(&clean);
+    let before = contents(&clean);
     clean.json(command);
-    let prepare = |world: &World| {
-        prepare(world);
-        files(world)
-    };
-    at_every_name(prepare, command, |world, before, fault| {
+    let after = contents(&clean);
+    let is_trust = |file: &&String| file.contains("/trust.json: ");
+    let with_old_trust = after.iter().filter(|file| !is_trust(file)).chain(before.iter().filter(is_trust)).cloned().collect();
+    at_every_name(prepare, command, |world, (), fault| {
+        // Trouble with pi's own file is a warning, and the sessions move all the same.
+        let has_warned = |line: &String| line.starts_with("write(2") && line.contains("pi's trust decisions were not");
+        let expected = if trace_of(world).iter().any(has_warned) { &with_old_trust } else { &after };
         run_again(world, command);
-        assert_eq!(contents(world), contents(&clean), "{fault}");
+        assert_holds(world, expected, fault);
         world.json(&["undo"]);
-        assert_eq!((files(world), world.litter()), (before, vec![]), "{fault}");
+        assert_holds(world, &before, &format!("{fault}, undone"));
     });
 }
 
 fn sweep_undo(prepare: impl Fn(&World), command: &[&str]) {
     let prepare = |world: &World| {
         prepare(world);
-        let before = files(world);
+        let before = contents(world);
         world.json(command);
         before
     };
     at_every_name(prepare, &["undo"], |world, before, fault| {
         run_again(world, &["undo"]);
-        assert_eq!((files(world), world.litter()), (before, vec![]), "{fault}");
+        assert_holds(world, &before, fault);
     });
 }
 

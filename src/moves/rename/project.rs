@@ -102,7 +102,7 @@ pub(crate) fn run(
         for follower in followers::ALL {
             result = result.and(follower.after_moves(mover, &command));
         }
-        if result.is_ok() && !mover.dry_run {
+        if result.is_ok() && !mover.dry_run && !history::last_is_unfinished(store) {
             let failed: Vec<_> = mover.report.failed.iter().map(|failed| &*failed.path).collect();
             history::mark_end(store, &command.run, &failed);
         }

@@ -15,6 +15,7 @@ use crate::product::transaction::erase;
 
 /// pi takes a lock that is older than this for one that a dead process left.
 const STALE_AFTER: Duration = Duration::from_secs(10);
+const TEMP: &str = ".pi-cwd-trust.tmp";
 
 /// Lets `edit` change the decisions, and writes them if it did. pi waits only a moment for the lock, so be quick.
 pub(crate) fn change(store: &Store, edit: impl FnOnce(&mut TrustEntries)) -> Result<()> {
@@ -27,7 +28,9 @@ pub(crate) fn change(store: &Store, edit: impl FnOnce(&mut TrustEntries)) -> Res
     }
     let text = serde_json::to_string_pretty(&after)? + "\n";
     // People link this file into a repository of their settings.
-    atomic::write(&paths::real(&trust::file(store))?, text.as_bytes(), 0o666)
+    let file = paths::real(&trust::file(store))?;
+    erase::scratch(&file.with_file_name(TEMP))?;
+    atomic::write_by_way_of(TEMP, &file, text.as_bytes(), 0o666)
 }
 
 /// pi's lock is a directory, which only one process can create.

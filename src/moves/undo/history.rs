@@ -15,12 +15,13 @@ use crate::product::lease::request::post;
 use crate::product::session::Store;
 use crate::product::system::error::Code;
 use crate::product::system::text::show;
-use crate::product::system::{atomic, owner, paths};
+use crate::product::system::{atomic, busy, owner, paths};
 use crate::product::transaction::erase;
 use crate::product::transaction::journal::{self, Record, RecordKind, Run};
 use crate::product::transaction::plan::Move;
 
 const FINISHED: &str = "finished";
+const FORGOTTEN: &str = ".forgotten";
 const ASKED: &str = "asked";
 const NOTE_FORMAT: u32 = 1;
 
@@ -193,15 +194,22 @@ pub(crate) fn is_last(store: &Store, run: &Run) -> bool {
 
 /// There is one level of undo. An earlier folder that stays is harmless, as long as a later one exists.
 pub(crate) fn forget_earlier(store: &Store, run: &Run) {
-    let _ = forget_where(store, |id| id < run.id.as_str());
+    let _ = erase_earlier(store, run);
 }
 
+fn erase_earlier(store: &Store, run: &Run) -> Result<()> {
+    let earlier = ids(store).into_iter().filter(|id| *id < run.id).chain([FORGOTTEN.to_owned()]);
+    Ok(earlier.map(|name| undo_dir(store).join(name)).try_for_each(|folder| erase::scratch(&folder))?)
+}
+
+/// The folder loses its name first, since the next `undo` would act on whatever a kill had left of it.
 pub(crate) fn forget(store: &Store, run: &Run) -> Result<()> {
-    forget_where(store, |id| id <= run.id.as_str())
-}
-
-fn forget_where(store: &Store, is_over: impl Fn(&str) -> bool) -> Result<()> {
-    Ok(ids(store).iter().filter(|id| is_over(id)).try_for_each(|id| erase::scratch(&undo_dir(store).join(id)))?)
+    erase_earlier(store, run)?;
+    let (folder, forgotten) = (folder(store, run), undo_dir(store).join(FORGOTTEN));
+    if folder.exists() {
+        busy::retry(|| fs_err::rename(&folder, &forgotten))?;
+    }
+    Ok(erase::scratch(&forgotten)?)
 }
 
 /// Whether the last command, or one after it, still has a record in the journal.
