@@ -1,5 +1,7 @@
 //! From what the user typed, a file or an id or the start of one, to one session.
 
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -16,47 +18,94 @@ const MAX_CANDIDATES_SHOWN: usize = 20;
 const MAX_TITLE_CHARS: usize = 60;
 
 pub fn find(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
-    let file = absolute(expand_home(Path::new(typed)), &store.launch_dir);
-    if !typed.contains(['/', '\\']) && !typed.ends_with(".jsonl") {
-        match by_id(store, open, typed, true) {
-            Ok(Some(found)) => return Ok(found),
-            Ok(None) if file.exists() => {}
-            Ok(None) => {
-                let cause = format!("no session has an id that starts with {}", show(typed));
-                bail!(Code::NotFound.because(cause).hint("`pi-cwd ls --all` lists them"))
-            }
-            Err(error) => return Err(error),
-        }
-    }
-    if file.is_dir() {
-        let hint = format!("to move all its sessions: pi-cwd mv --from {} NEW", quote(typed));
-        bail!(Code::NotASession.because(format!("{} is a directory, not a session", show(&file))).hint(hint));
-    }
-    if file.exists() {
-        return Ok(Session::read(&file)?.into());
-    }
-    let unwritten = open.iter().find(|held| held.session.file.as_ref() == Some(&file));
-    let missing = || Code::NotFound.because(format!("there is no file {}", show(&file))).into();
-    unwritten.map(|held| held.session.found()).ok_or_else(missing)
+    SessionFinder::new(store, open, [typed]).find(typed)
 }
 
 /// The session with this id or, if `or_prefix` and there is none, the one whose id starts so.
 pub fn by_id(store: &Store, open: &OpenSessions, id: &str, or_prefix: bool) -> Result<Option<Found>> {
-    // A running session comes first: it may have no file yet, or two for the instant of a move.
-    let running = open.iter().map(|held| held.session.found());
-    let stored = scan::sessions(store.folders([])).filter(|session| session.header.id.starts_with(id));
-    let stored = stored.filter(|session| open.holders(&session.path, &session.header.id).next().is_none());
-    let mut matches: Vec<Found> = Vec::new();
-    for found in running.filter(|found| found.id.starts_with(id)).chain(stored.map(Found::from)) {
-        let is_alias = |other: &Found| other.id == found.id && other.real_file() == found.real_file();
-        if !matches.iter().any(is_alias) {
-            matches.push(found);
+    SessionFinder::new(store, open, [id]).by_id(id, or_prefix)
+}
+
+/// Looks up any of the words that it was made for, and reads the store once at most.
+pub(crate) struct SessionFinder<'a> {
+    store: &'a Store,
+    open: &'a OpenSessions,
+    words: HashSet<String>,
+    /// For each word, the sessions whose id starts with it.
+    matches: OnceCell<HashMap<String, Vec<Found>>>,
+}
+
+impl<'a> SessionFinder<'a> {
+    pub(crate) fn new(
+        store: &'a Store,
+        open: &'a OpenSessions,
+        words: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self { store, open, words: words.into_iter().map(Into::into).collect(), matches: OnceCell::new() }
+    }
+
+    pub(crate) fn find(&self, typed: &str) -> Result<Found> {
+        let file = absolute(expand_home(Path::new(typed)), &self.store.launch_dir);
+        if may_be_id(typed) {
+            match self.by_id(typed, true)? {
+                Some(found) => return Ok(found),
+                None if file.exists() => {}
+                None => {
+                    let cause = format!("no session has an id that starts with {}", show(typed));
+                    bail!(Code::NotFound.because(cause).hint("`pi-cwd ls --all` lists them"))
+                }
+            }
         }
+        if file.is_dir() {
+            let hint = format!("to move all its sessions: pi-cwd mv --from {} NEW", quote(typed));
+            bail!(Code::NotASession.because(format!("{} is a directory, not a session", show(&file))).hint(hint));
+        }
+        if file.exists() {
+            return Ok(Session::read(&file)?.into());
+        }
+        let unwritten = self.open.iter().find(|held| held.session.file.as_ref() == Some(&file));
+        let missing = || Code::NotFound.because(format!("there is no file {}", show(&file))).into();
+        unwritten.map(|held| held.session.found()).ok_or_else(missing)
     }
-    if !or_prefix || matches.iter().any(|found| found.id == id) {
-        matches.retain(|found| found.id == id);
+
+    fn by_id(&self, id: &str, or_prefix: bool) -> Result<Option<Found>> {
+        let mut matches: Vec<Found> = Vec::new();
+        for found in self.starting_with(id) {
+            let is_alias = |other: &Found| other.id == found.id && other.real_file() == found.real_file();
+            if !matches.iter().any(is_alias) {
+                matches.push(found.clone());
+            }
+        }
+        if !or_prefix || matches.iter().any(|found| found.id == id) {
+            matches.retain(|found| found.id == id);
+        }
+        only(id, matches, "give more of the id, or the file")
     }
-    only(id, matches, "give more of the id, or the file")
+
+    /// The sessions whose id starts with `word`.
+    pub(crate) fn starting_with(&self, word: &str) -> &[Found] {
+        self.matches.get_or_init(|| self.read_store()).get(word).map_or(&[], Vec::as_slice)
+    }
+
+    fn read_store(&self) -> HashMap<String, Vec<Found>> {
+        // A running session comes first: it may have no file yet, or two for the instant of a move.
+        let running = self.open.iter().map(|held| held.session.found());
+        let is_closed = |session: &Session| self.open.holders(&session.path, &session.header.id).next().is_none();
+        let stored = scan::sessions(self.store.folders([])).filter(is_closed).map(Found::from);
+        let lengths: HashSet<_> = self.words.iter().map(String::len).collect();
+        let mut matches: HashMap<_, Vec<_>> = HashMap::new();
+        for found in running.chain(stored) {
+            for word in lengths.iter().filter_map(|&length| self.words.get(found.id.get(..length)?)) {
+                matches.entry(word.clone()).or_default().push(found.clone());
+            }
+        }
+        matches
+    }
+}
+
+/// Whether `typed` does not look like a path.
+pub(crate) fn may_be_id(typed: &str) -> bool {
+    !typed.contains(['/', '\\']) && !typed.ends_with(".jsonl")
 }
 
 /// Fails with `hint` if `typed` matches more than one session.
