@@ -7,10 +7,10 @@ use clap::Parser;
 
 use super::args::{Cli, Command};
 use super::output::Output;
-use super::{adopt, complete, completions, doctor, fs, install, ls, mv, resume, root, undo};
+use super::{adopt, complete, completions, doctor, fs, install, ls, mv, resume, root, tips, undo};
 use crate::product::host;
 use crate::product::session::Store;
-use crate::product::system::{own_command, owner};
+use crate::product::system::{interrupt, own_command, owner};
 
 /// The whole program.
 #[doc(hidden)]
@@ -20,11 +20,14 @@ pub fn main() -> ExitCode {
             let out = Output { json: cli.json };
             run(&cli, out).unwrap_or_else(|error| out.fail(&error))
         }
-        Err(usage) => Output { json: std::env::args_os().any(|arg| arg == "--json") }.usage(&usage),
+        Err(usage) => {
+            Output { json: std::env::args_os().any(|arg| arg == "--json") }.usage(&tips::without_hidden(usage))
+        }
     }
 }
 
 pub(crate) fn run(cli: &Cli, out: Output) -> Result<ExitCode> {
+    interrupt::outlive_file_size_limit()?;
     let store = || locate(cli);
     match &cli.command {
         Command::Mv(args) => return mv::run(&store()?, args, out),

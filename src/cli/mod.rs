@@ -16,6 +16,8 @@ mod report;
 mod resume;
 mod root;
 mod table;
+mod tips;
+mod typed_sessions;
 mod undo;
 
 pub use self::dispatch::main;

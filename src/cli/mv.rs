@@ -1,13 +1,15 @@
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::args::Mv;
-use super::directory::{directory, target_directory};
+use super::directory::target_directory;
 use super::output::Output;
 use super::report::{self, Ending};
+use super::typed_sessions;
 use crate::product::destination::{Target, suggest};
 use crate::product::git::worktrees;
 use crate::product::moves::mover::Mover;
@@ -15,12 +17,11 @@ use crate::product::moves::rename::project;
 use crate::product::moves::rename::trust_decisions::Grants;
 use crate::product::moves::report::{Moved, Status};
 use crate::product::moves::several;
-use crate::product::session::find::{self, Found};
-use crate::product::session::{Store, listing, scan};
-use crate::product::system::error::{Code, Failure};
+use crate::product::session::Store;
+use crate::product::session::find::Found;
+use crate::product::system::error::Failure;
 use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::text::{quote, show};
+use crate::product::system::text::show;
 
 pub(super) fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     let mover = report::start(store, &args.change, out)?;
@@ -39,12 +40,10 @@ pub(super) fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
         return report::print(report, Ending::WithUndo, out);
     }
 
-    let sessions: Vec<_> = words.iter().map(|typed| session(&mover, typed, dir)).collect::<Result<_>>()?;
+    let sessions = typed_sessions::resolve(store, &mover.open, &words, dir)?;
     let target = Target::typed(&target_directory(store, dir)?)?;
-    if let Some(deleted) = worktrees::deleted_near(
-        &target.dir,
-        sessions.iter().filter_map(|found| found.cwd.as_deref()).chain([&*store.launch_dir]),
-    ) {
+    let cwds: BTreeSet<_> = sessions.iter().filter_map(|found| found.cwd.as_deref()).collect();
+    if let Some(deleted) = worktrees::deleted_near(&target.dir, cwds.into_iter().chain([&*store.launch_dir])) {
         bail!(deleted.refusal());
     }
     let slip = suggest::near_match(&target, &store.launch_dir)
@@ -55,35 +54,6 @@ pub(super) fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     let mut report = several::move_several(mover, sessions, &target)?;
     report.warnings.extend(slip);
     report::print(report, Ending::WithUndo, out)
-}
-
-/// The session that `typed` means: a file or an id, or else a name. `dir` is where it is to go.
-fn session(mover: &Mover, typed: &Path, dir: &Path) -> Result<Found> {
-    let (store, text) = (mover.store, typed.to_string_lossy());
-    let failure = match find::find(store, &mover.open, &text) {
-        Ok(found) => return Ok(found),
-        Err(error) => Failure::of(&error),
-    };
-    let local = directory(store, typed).unwrap_or_default();
-    if failure.code != Code::NotFound && !(failure.code == Code::NotASession && local.is_dir()) {
-        bail!(failure);
-    }
-    let old = if paths::is_windows(&text) { text.clone() } else { local.to_string_lossy() };
-    let cwds = || scan::sessions(store.folders([])).filter_map(|session| session.header.cwd);
-    let is_project = !old.is_empty() && cwds().any(|cwd| paths::below(&old, &cwd).is_some());
-    if !is_project && let Some(found) = find::only(&text, listing::named(store, &text)?, "give the id")? {
-        return Ok(found);
-    }
-    if !is_project && !local.is_dir() {
-        bail!(failure);
-    }
-    let message =
-        if local.is_dir() { failure.message } else { format!("{} was a directory, not a session", show(&*old)) };
-    let make =
-        if target_directory(store, dir)?.is_dir() { String::new() } else { format!("mkdir -p {} && ", quote(dir)) };
-    let command = format!("{make}pi-cwd mv --from {} {}", quote(typed), quote(dir));
-    let hint = format!("to move all its sessions: {command}");
-    bail!(failure.code.because(message).hint(hint))
 }
 
 #[derive(Serialize)]

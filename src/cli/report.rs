@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::Change;
@@ -63,6 +63,9 @@ pub(super) enum Ending {
 
 pub(super) fn print(report: Report, ending: Ending, out: Output) -> Result<ExitCode> {
     let partial = Partial { result: &report, error: tell_trouble(&report, out) };
+    if let Some(refusal) = &report.refusal {
+        bail!(refusal.clone());
+    }
     out.result(&partial, || {
         let is_nothing = report.sessions.is_empty() && partial.error.is_none();
         let nothing = is_nothing.then(|| "Nothing was left to move".to_owned());

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::fragments;
 use super::problem::{Problem, ProblemKind, Repair};
 use super::survey::{FIX, Survey};
+use super::{fragments, unreadable};
 use crate::product::moves::forks;
 use crate::product::session::header::{CWD, with_field};
 use crate::product::session::{Session, Store, compare};
@@ -21,8 +21,16 @@ use crate::product::transaction::{journal, sidecars};
 type Examination = fn(&Survey) -> Result<Vec<Problem>>;
 
 /// In this order, because each repair can change what the later checks find.
-pub(super) const CHECKS: [Examination; 7] =
-    [unfinished, fragments::check, duplicates, misfiled, left_sidecars, moved_parents, gone_directories];
+pub(super) const CHECKS: [Examination; 8] = [
+    unfinished,
+    unreadable::check,
+    fragments::check,
+    duplicates,
+    misfiled,
+    left_sidecars,
+    moved_parents,
+    gone_directories,
+];
 
 pub fn examine(store: &Store) -> Result<Vec<Problem>> {
     let survey = Survey::take(store)?;

@@ -5,6 +5,7 @@ mod fragments;
 mod problem;
 mod repair;
 mod survey;
+mod unreadable;
 pub(crate) mod vanished;
 
 pub use self::checks::examine;

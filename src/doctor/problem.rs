@@ -18,6 +18,7 @@ pub enum ProblemKind {
     ParentMoved,
     DirectoryGone,
     Extension,
+    Unreadable,
 }
 
 #[derive(Debug, Serialize)]

@@ -8,8 +8,9 @@ use anyhow::Result;
 use super::problem::{Problem, ProblemKind, Repair};
 use crate::product::session::nested::Nested;
 use crate::product::session::open::OpenSessions;
-use crate::product::session::scan::Scan;
+use crate::product::session::scan::{Scan, Unreadable};
 use crate::product::session::{Session, Store};
+use crate::product::system::error::Code;
 use crate::product::system::paths::{self, folder_of};
 use crate::product::system::presence;
 use crate::product::transaction::journal;
@@ -22,6 +23,7 @@ pub(super) struct Survey<'a> {
     pub(super) sessions: Vec<Session>,
     pub(super) nested: Vec<Nested>,
     pub(super) headerless: Vec<PathBuf>,
+    pub(super) unreadable: Vec<Unreadable>,
 }
 
 impl<'a> Survey<'a> {
@@ -31,9 +33,13 @@ impl<'a> Survey<'a> {
         let Scan { mut sessions, mut nested, unreadable, .. } = Scan::take(store, []);
         sessions.retain(|session| is_examined(&session.path));
         nested.retain(|own| is_examined(&own.owner) && !changing.contains(&own.session.path));
-        let files = unreadable.into_iter().map(|unreadable| unreadable.path);
-        let headerless = files.filter(|file| is_examined(file) && file.is_file()).collect();
-        Ok(Self { store, open: OpenSessions::read(store)?, sessions, nested, headerless })
+        let (headerless, mut unreadable): (Vec<_>, Vec<_>) =
+            unreadable.into_iter().partition(|own| own.failure.code == Code::NotASession);
+        let headerless = headerless.into_iter().map(|own| own.path);
+        let headerless = headerless.filter(|file| is_examined(file) && file.is_file()).collect();
+        // A file may have been moved since its folder was listed, and a link may lead nowhere.
+        unreadable.retain(|own| own.path.try_exists().unwrap_or(true) && !changing.contains(&own.path));
+        Ok(Self { store, open: OpenSessions::read(store)?, sessions, nested, headerless, unreadable })
     }
 
     /// A problem that `--fix` fixes, as soon as no pi has `session` open.

@@ -15,6 +15,9 @@ pub(crate) struct Report {
     pub(crate) repointed: usize,
     #[serde(skip)]
     pub(crate) warnings: Vec<Notice>,
+    /// Why the command found nothing to do, if that is a failure. The warnings may explain it.
+    #[serde(skip)]
+    pub(crate) refusal: Option<Failure>,
 }
 
 #[derive(Debug, Serialize)]

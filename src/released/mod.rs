@@ -5,6 +5,7 @@
 
 pub mod cli;
 pub mod host;
+mod problem;
 pub mod relocate;
 pub mod session;
 pub mod settings;
@@ -48,7 +49,14 @@ pub mod install {
     pub use crate::product::install::{Installation, State, VERSION};
 
     pub mod others {
-        pub use crate::product::install::others::{Other, find, problems};
+        use crate::product::install::others;
+        pub use crate::product::install::others::{Other, find};
+        use crate::product::session::Store;
+        use crate::released::problem::Problem;
+
+        pub fn problems(store: &Store) -> anyhow::Result<Vec<Problem>> {
+            others::problems(store).map(Problem::all_of)
+        }
     }
 }
 

@@ -26,7 +26,7 @@ pub enum Filter<'a> {
     IdPrefix(&'a str),
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Row {
     pub id: String,
@@ -60,13 +60,18 @@ pub(crate) fn list_below(store: &Store, dir: &Path) -> Result<Vec<Row>> {
 
 /// The sessions that the user has given this name. Its case matters only if that tells sessions apart.
 pub(crate) fn named(store: &Store, name: &str) -> Result<Vec<Found>> {
-    let mut rows = list(store, &Filter::All)?;
-    rows.retain(|row| row.name.as_ref().is_some_and(|own| own.to_lowercase() == name.to_lowercase()));
+    Ok(named_among(&list(store, &Filter::All)?, name))
+}
+
+/// [`named`] for a caller that has listed the sessions already.
+pub(crate) fn named_among(rows: &[Row], name: &str) -> Vec<Found> {
+    let is_named = |row: &&Row| row.name.as_ref().is_some_and(|own| own.to_lowercase() == name.to_lowercase());
+    let mut rows: Vec<_> = rows.iter().filter(is_named).collect();
     if rows.iter().any(|row| row.name.as_deref() == Some(name)) {
         rows.retain(|row| row.name.as_deref() == Some(name));
     }
     rows.sort_by(|a, b| a.id.cmp(&b.id));
-    Ok(rows.into_iter().map(Found::from).collect())
+    rows.into_iter().cloned().map(Found::from).collect()
 }
 
 /// `takes_in` says whether the filter's directory takes in a session's.

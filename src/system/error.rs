@@ -97,6 +97,7 @@ fn remedy(cause: &io::Error) -> Option<&'static str> {
     }
     match cause.kind() {
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Some("free some space on that disk, and try again"),
+        ErrorKind::FileTooLarge => Some("raise `ulimit -f`, or use a disk that takes larger files, and try again"),
         ErrorKind::ReadOnlyFilesystem => Some("mount that file system for writing, and try again"),
         ErrorKind::PermissionDenied => Some("check the owner and the permissions of that file and its folder"),
         ErrorKind::OutOfMemory | ErrorKind::WouldBlock => {

@@ -9,13 +9,22 @@ use std::thread;
 use fs_err::File;
 
 const THREADS: usize = 4;
-/// macOS allows a process 256 open files.
-const BACKLOG: usize = 64;
+const MAX_OPEN: usize = 64;
+
+/// How many files may be open only to be closed: a quarter of what `ulimit -n` allows.
+fn allowance() -> usize {
+    #[cfg(unix)]
+    if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::Nofile).current {
+        return (limit / 4).min(MAX_OPEN as u64) as usize;
+    }
+    MAX_OPEN
+}
 
 static CLOSERS: LazyLock<SyncSender<File>> = LazyLock::new(|| {
-    let (sender, receiver) = mpsc::sync_channel(BACKLOG);
+    let backlog = allowance().saturating_sub(THREADS);
+    let (sender, receiver) = mpsc::sync_channel(backlog);
     let receiver = Arc::new(Mutex::new(receiver));
-    for _ in 0..THREADS {
+    for _ in 0..THREADS.min(backlog) {
         let receiver = receiver.clone();
         let next = move || receiver.lock().ok()?.recv().ok();
         // If no thread starts, sending fails and the file is closed on the spot.

@@ -16,10 +16,20 @@ fn at_every_point<T>(prepare: impl Fn(&World) -> T, command: &[&str], check: imp
 
 /// For a long command: only the calls that give or take a name. The others act on files that do not count yet.
 fn at_every_name<T>(prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
-    at_calls(|name| ["rename", "link", "mkdir", "rmdir"].iter().any(|call| name.contains(call)), prepare, command, check);
+    at_calls(
+        |name| ["rename", "link", "mkdir", "rmdir"].iter().any(|call| name.contains(call)),
+        prepare,
+        command,
+        check,
+    );
 }
 
-fn at_calls<T>(is_swept: fn(&str) -> bool, prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
+fn at_calls<T>(
+    is_swept: fn(&str) -> bool,
+    prepare: impl Fn(&World) -> T,
+    command: &[&str],
+    check: impl Fn(&World, T, &str),
+) {
     let clean = World::new();
     prepare(&clean);
     traced(&clean, &[]).args(command).output().unwrap();
@@ -128,7 +138,8 @@ fn sweep_command(prepare: impl Fn(&World), command: &[&str]) {
     clean.json(command);
     let after = contents(&clean);
     let is_trust = |file: &&String| file.contains("/trust.json: ");
-    let with_old_trust = after.iter().filter(|file| !is_trust(file)).chain(before.iter().filter(is_trust)).cloned().collect();
+    let with_old_trust =
+        after.iter().filter(|file| !is_trust(file)).chain(before.iter().filter(is_trust)).cloned().collect();
     at_every_name(prepare, command, |world, (), fault| {
         // Trouble with pi's own file is a warning, and the sessions move all the same.
         let has_warned = |line: &String| line.starts_with("write(2") && line.contains("pi's trust decisions were not");

@@ -216,3 +216,75 @@ fn ctrl_c_in_a_project_move_reports_what_has_moved() {
         (Some(1), vec![world.file("a", "s2")], vec![])
     );
 }
+
+#[test]
+fn doctor_names_what_it_cannot_read_and_its_remedies_work() {
+    let world = World::new();
+    world.json(&["install"]);
+    let folder_of = |file: PathBuf| file.parent().unwrap().to_owned();
+    let (file, unlisted) = (world.session("a", "file"), folder_of(world.session("b", "folder")));
+    world.mkdir("Z");
+    let inside = world.session("Z", "inside");
+    world.link("nowhere", world.file("a", "dangling"));
+    let modes = [(&file, 0), (&unlisted, 0), (&folder_of(inside.clone()), 0o400)];
+    modes.iter().for_each(|(path, mode)| set_mode(path, *mode));
+
+    let output = as_user(&world, &["doctor", "--json"]);
+    let problems = serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["problems"].take();
+    let problems = problems.as_array().unwrap();
+    assert_eq!((output.status.code(), problems.len()), (Some(1), 3), "{}", said(&output));
+    for (problem, path) in problems.iter().zip([inside, file, unlisted]) {
+        assert_eq!((&problem["kind"], &problem["path"]), (&json!("unreadable"), &json!(path)));
+        assert_eq!(problem["message"], format!("{} cannot be read: Permission denied (os error 13)", path.display()));
+        finished(world.program("sh").args(["-c", problem["remedy"].as_str().unwrap()]));
+    }
+    assert_eq!(said(&as_user(&world, &["doctor"])), "No problems\n");
+}
+
+#[test]
+fn a_project_moves_and_comes_back_with_sixteen_open_files() {
+    let world = World::new();
+    (0..300).for_each(|index| drop(world.session("a", &format!("s{index}"))));
+    let before = world.tree();
+    for command in ["mv --from a b", "undo"] {
+        // Closing is slow, as it is for large files, so those that wait for it pile up.
+        let strace = "strace -f --seccomp-bpf -o /dev/null -e trace=close -e inject=close:delay_enter=20ms:when=2+50";
+        let script = format!("exec {strace} sh -c 'ulimit -n 16 && exec pi-cwd {command}'");
+        let output = finished(world.program("sh").args(["-c", &script]));
+        assert!(output.status.success() && said(&output).starts_with("Moved 300 sessions"), "{}", said(&output));
+    }
+    assert_eq!((world.tree(), world.litter()), (before, vec![]));
+}
+
+#[test]
+fn a_file_past_the_size_limit_is_an_error_that_leaves_nothing() {
+    let world = World::new();
+    append(&world.session("a", "s"), &entry("e3", Some("e2"), &"x".repeat(500_000)));
+    let before = world.tree();
+    for command in ["mv s new/deep", "mv --from a b"] {
+        let output = finished(world.program("sh").args(["-c", &format!("ulimit -f 100 && exec pi-cwd {command}")]));
+        assert!(said(&output).contains("hint: raise `ulimit -f`"), "{}", said(&output));
+        assert_eq!((output.status.code(), world.litter()), (Some(1), vec![]));
+        assert!(world.tree() == before);
+    }
+}
+
+#[test]
+fn the_store_is_read_no_more_often_for_many_ids_or_names_than_for_two() {
+    let readings = |start: &str, count: usize| {
+        let world = World::new();
+        let bystander = world.session("other", "bystander");
+        for index in 0..count {
+            let name = json!({ "type": "session_info", "name": format!("name{index}") });
+            append(&world.session("a", &format!("id{index}")), &format!("{name}\n"));
+        }
+        let mut strace = world.program("strace");
+        strace.args(["-f", "-o", "trace", "-e", "trace=?open,openat", BINARY, "mv"]);
+        let output = finished(strace.args((0..count).map(|index| format!("{start}{index}"))).arg("new"));
+        assert!(said(&output).starts_with(&format!("Moved {count} sessions")), "{}", said(&output));
+        fs::read_to_string(world.path("trace")).unwrap().matches(bystander.to_str().unwrap()).count()
+    };
+    // Once for the ids, and once under the store's lock for the forks.
+    assert_eq!([readings("id", 2), readings("id", 20)], [2, 2]);
+    assert_eq!(readings("name", 20), readings("name", 2));
+}

@@ -28,6 +28,7 @@ mod renamed;
 mod resume;
 mod roots;
 mod shells;
+mod slips;
 mod spellings;
 mod stored;
 mod support;

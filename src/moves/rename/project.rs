@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::attempt::Attempt;
 use super::followers::{self, RenameCommand};
@@ -83,9 +83,7 @@ pub(crate) fn run(
     let resumed = earlier.and_then(|earlier| earlier.continued_by(&members));
     let is_resumed = resumed.is_some();
     if members.is_empty() && !is_resumed {
-        if let Some(failure) = if_none().filter(|_| mover.report.failed.is_empty()) {
-            bail!(failure);
-        }
+        mover.report.refusal = if_none().filter(|_| mover.report.failed.is_empty());
         return mover.finish();
     }
 

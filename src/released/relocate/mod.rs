@@ -13,12 +13,16 @@ fn as_texts(warnings: impl IntoIterator<Item = Notice>) -> Vec<String> {
 
 pub mod doctor {
     use crate::product::doctor;
-    pub use crate::product::doctor::{Problem, ProblemKind as Kind, examine};
     use crate::product::session::Store;
+    pub use crate::released::problem::{Kind, Problem};
+
+    pub fn examine(store: &Store) -> anyhow::Result<Vec<Problem>> {
+        doctor::examine(store).map(Problem::all_of)
+    }
 
     /// Returns the problems that were fixed, and warnings.
     pub fn fix(store: &Store) -> anyhow::Result<(Vec<Problem>, Vec<String>)> {
-        doctor::fix(store).map(|(fixed, warnings)| (fixed, super::as_texts(warnings)))
+        doctor::fix(store).map(|(fixed, warnings)| (Problem::all_of(fixed), super::as_texts(warnings)))
     }
 }
 
@@ -77,7 +81,10 @@ pub mod project {
     use crate::product::moves::rename::trust_decisions::Grants;
 
     pub fn move_project(mover: Mover, old: &str, new: &Target) -> anyhow::Result<Report> {
-        mover.end_with(|mover| project::move_renamed(mover, old, new, Grants::Leave))
+        mover.end_with(|mover| {
+            let mut report = project::move_renamed(mover, old, new, Grants::Leave)?;
+            report.refusal.take().map_or(Ok(report), |refusal| Err(refusal.into()))
+        })
     }
 }
 
