@@ -271,7 +271,7 @@ export type Question = "Consent" | "Spelling" | "Storage" | "Trust" | "Bash";
 /**
  * A worktree that was found or made, and is ready for the session.
  */
-export type ReachedWorktree = { dir: string, isNew: boolean,
+export type ReachedWorktree = { dir: string, isNew: boolean, withChanges: boolean,
 /**
  * What was done, to be said once the session is there.
  */

@@ -7,5 +7,6 @@ mod head;
 mod launch;
 pub(crate) mod missing;
 pub(crate) mod new_worktree;
+pub(crate) mod ready;
 pub(crate) mod run;
 pub(crate) mod worktrees;

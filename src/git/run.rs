@@ -38,8 +38,3 @@ pub(crate) fn output(git: &mut Command, deadline: Duration) -> Result<String> {
     }
     Ok(finished.stdout)
 }
-
-/// Whether the working tree has changes that are not committed. `false` if git cannot say so quickly.
-pub(crate) fn has_changes(root: &Path) -> bool {
-    ask(root, &["status", "--porcelain"]).is_some_and(|status| !status.is_empty())
-}

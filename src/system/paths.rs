@@ -126,6 +126,14 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
+/// The relative path that leads from the real directory `from` to `to`. Between two drives it is `to` itself.
+pub(crate) fn relative(to: &Path, from: &Path) -> PathBuf {
+    let mut climbs = from.ancestors().enumerate();
+    let way =
+        climbs.find_map(|(up, shared)| Some(PathBuf::from_iter(vec![".."; up]).join(to.strip_prefix(shared).ok()?)));
+    way.map_or_else(|| to.to_owned(), |way| way.clean())
+}
+
 /// Whether the name is taken, if only by a dangling link.
 pub fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()

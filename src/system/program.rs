@@ -99,12 +99,22 @@ pub(crate) fn stream(
     deadline: Duration,
     take: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<Finished<()>> {
+    stream_from(Stdio::null(), command, deadline, take)
+}
+
+/// [`stream`] for a program that reads `input`.
+pub(crate) fn stream_from(
+    input: Stdio,
+    command: &mut Command,
+    deadline: Duration,
+    take: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<Finished<()>> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     // CREATE_NO_WINDOW: the helper has no console, so each child would open one.
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0000);
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     collect(&mut child, &name_of(command), deadline, take).inspect_err(|_| end(&mut child))
 }
 

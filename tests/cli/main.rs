@@ -24,6 +24,7 @@ mod mv;
 mod open_subagents;
 mod project;
 mod random;
+mod ready;
 mod renamed;
 mod resume;
 mod roots;

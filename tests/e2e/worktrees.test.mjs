@@ -21,7 +21,7 @@ coreScenario("--worktree takes the local branch, else the remote one, else a new
 
   assert.equal(
     await pi.command("/cwd --worktree local/one"),
-    `info: Moved to ${world.home}/api-local-one/src\nMade a worktree for the branch local/one.\nYour uncommitted changes stay in ${world.home}/api.`,
+    `info: Moved to ${world.home}/api-local-one/src\nMade a worktree for the branch local/one.\nYour uncommitted changes stay in ${world.home}/api. To copy them, go back and add --with-changes.`,
   );
   assert.deepEqual([world.read("api/src/file"), world.read("api-local-one/src/file")], ["not committed", ""]);
   assert.match(await pi.moveTo("-w theirs"), /api-theirs\/src\n.*from origin\/theirs\.$/);

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::whereabouts;
 use crate::product::destination::Target;
 use crate::product::git::checkout::Checkout;
+use crate::product::git::ready::{compare, finished};
 use crate::product::host::request::options::KEEP_CACHE;
 use crate::product::host::request::{project_trust, worktree};
 use crate::product::host::state::Host;
@@ -33,6 +34,7 @@ pub(crate) fn announcement(
     let mut notices =
         vec![Notice::info(format!("Moved to {}{created}{near}", whereabouts::for_user(&target.dir, state)))];
     notices.extend(worktree::notices(here, request, state));
+    notices.extend(here.checkout().and_then(|left| finished::on_leaving(&left, &target.dir)));
     let was_not_asked = !request.agreed.contains(&Question::Trust) && !paths::same_dir(&target.dir, &here.session.cwd);
     if was_not_asked && project_trust::is_widened_by_flag(host, &target.dir) {
         let dir = show(&target.dir);
@@ -48,13 +50,16 @@ pub(crate) fn note_for_model(Note { known, now }: &Note) -> Option<String> {
     if paths::same_dir(known, now) {
         return None;
     }
-    let is_other_worktree = |(old, new): (Checkout, Checkout)| old.common_dir == new.common_dir && old.root != new.root;
+    let are_worktrees = |(old, new): &(Checkout, Checkout)| old.common_dir == new.common_dir && old.root != new.root;
     let about_old = if presence::is_gone(known) {
-        " The old directory no longer exists, so do not read or write there."
-    } else if Checkout::around(known).zip(Checkout::around(now)).is_some_and(is_other_worktree) {
-        " The old directory is in another worktree of this git repository, and changes made there are not here."
+        " The old directory no longer exists, so do not read or write there.".to_owned()
+    } else if let Some((old, new)) = Checkout::around(known).zip(Checkout::around(now)).filter(are_worktrees) {
+        format!(
+            " The old directory is in another worktree of this git repository, and {}",
+            compare::describe(&old, &new)
+        )
     } else {
-        ""
+        String::new()
     };
     Some(format!(
         "[pi-cwd] The working directory has changed from {} to {}. Relative paths before this point meant the old directory.{about_old}",

@@ -8,7 +8,7 @@ use super::questions;
 use crate::product::destination::places::Origin;
 use crate::product::git::checkout::Checkout;
 use crate::product::git::new_worktree::WorktreePlan;
-use crate::product::git::run;
+use crate::product::git::ready::outfit::{self, Outfit};
 use crate::product::git::worktrees::{self, ListedWorktree};
 use crate::product::host::notices::whereabouts;
 use crate::product::host::seats::Seat;
@@ -95,12 +95,11 @@ pub(crate) fn make_ready(host: &mut Host, seat: u32, request: &mut MoveRequest, 
 
 /// Carries out the plan, and brings along from `source` what the work there needs.
 fn reach(here: &mut Seat, source: &Checkout, plan: &WorktreePlan, with_changes: bool) -> Result<ReachedWorktree> {
-    if with_changes {
-        bail!(Code::Refused.because("--with-changes is not available"));
-    }
-    let notices = waiting::doing("Checking out the worktree", || plan.carry_out(source))?;
+    let outfit = Outfit::new(source, plan, with_changes)?;
+    let mut notices = waiting::doing("Checking out the worktree", || plan.carry_out(source))?;
     here.made_worktree = plan.is_new().then(|| plan.dir.clone());
-    Ok(ReachedWorktree { dir: plan.dir.clone(), is_new: plan.is_new(), notices })
+    notices.extend(outfit.bring()?);
+    Ok(ReachedWorktree { dir: plan.dir.clone(), is_new: plan.is_new(), with_changes, notices })
 }
 
 /// What to say when a move does not happen. A new helper learns from `request` that a worktree was made for it.
@@ -118,9 +117,11 @@ pub(crate) fn abandon(host: &mut Host, seat: u32, request: Option<MoveRequest>) 
 pub(crate) fn notices(here: &Seat, request: &MoveRequest, state: &PiState) -> Vec<Notice> {
     let Some(WorktreeStage::There(reached)) = &request.worktree else { return Vec::new() };
     let mut notices = reached.notices.clone();
-    if let Some(left) = here.checkout().filter(|left| run::has_changes(&left.root)) {
+    if let Some(left) =
+        here.checkout().filter(|left| !reached.with_changes && left.root != reached.dir && outfit::has_changes(left))
+    {
         notices.push(Notice::info(format!(
-            "Your uncommitted changes stay in {}.",
+            "Your uncommitted changes stay in {}. To copy them, go back and add --with-changes.",
             whereabouts::for_user(&left.root, state)
         )));
     }

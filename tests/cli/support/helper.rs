@@ -44,11 +44,16 @@ impl Helper {
         }
     }
 
-    pub fn call(&mut self, op: &str, mut args: Value) -> Result<Value, Trouble> {
+    pub fn call(&mut self, op: &str, args: Value) -> Result<Value, Trouble> {
+        self.answer(op, args)?.get("ok").cloned().ok_or(Trouble::Refused)
+    }
+
+    /// The whole answer, with its `ok` or its `error`.
+    pub fn answer(&mut self, op: &str, mut args: Value) -> Result<Value, Trouble> {
         (args["op"], args["id"]) = (op.into(), 1.into());
         writeln!(self.child.stdin.as_ref().unwrap(), "{args}").map_err(|_| Trouble::Died)?;
         let mut messages = self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        messages.find(|message| message["id"] == 1).ok_or(Trouble::Died)?.get("ok").cloned().ok_or(Trouble::Refused)
+        messages.find(|message| message["id"] == 1).ok_or(Trouble::Died)
     }
 
     pub fn open(&mut self, id: &str, file: &Path, cwd: &Path) -> Result<(), Trouble> {

@@ -104,6 +104,8 @@ messages! {
     pub(crate) struct ReachedWorktree {
         pub dir: PathBuf,
         pub is_new: bool,
+        #[serde(default)]
+        pub with_changes: bool,
         /// What was done, to be said once the session is there.
         pub notices: Vec<Notice>,
     }
