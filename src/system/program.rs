@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
-use std::io::Read;
+use std::io::{PipeReader, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -21,6 +22,8 @@ const MAX_STDOUT_MIB: usize = 32;
 const MAX_STDERR_BYTES: usize = 16 << 10;
 /// A program that prints faster than we read is made to wait.
 const CHUNKS_IN_FLIGHT: usize = 16;
+/// Windows does not say whether a pipe is empty, so there a second of silence after the exit has to stand for that.
+const QUIET_LOOKS_ON_WINDOWS: u32 = 40;
 
 pub(crate) struct Finished<Stdout = String> {
     pub(crate) succeeded: bool,
@@ -129,11 +132,12 @@ fn collect(
     mut take: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<Finished<()>> {
     let (sender, chunks) = mpsc::sync_channel(CHUNKS_IN_FLIGHT);
-    forward(child.stdout.take(), Chunk::Stdout, sender.clone())?;
-    forward(child.stderr.take(), Chunk::Stderr, sender)?;
+    let exited = Arc::new(OnceLock::new());
+    forward(child.stdout.take(), Chunk::Stdout, sender.clone(), exited.clone())?;
+    forward(child.stderr.take(), Chunk::Stderr, sender, exited.clone())?;
     let (mut stderr, mut cut_mark) = (VecDeque::new(), "");
     let mut wait = Wait::start();
-    let mut exited = None;
+    let mut quiet_looks = 0;
     let status = loop {
         match chunks.recv_timeout(LOOK_EVERY) {
             Ok(Chunk::Stdout(bytes)) => take(&bytes)?,
@@ -149,9 +153,10 @@ fn collect(
                 None => wait.pause(|| name.to_owned())?,
             },
             // A process that it left in the background may keep the pipes open.
-            Err(RecvTimeoutError::Timeout) => match exited {
-                Some(status) => break status,
-                None => exited = child.try_wait()?,
+            Err(RecvTimeoutError::Timeout) => match exited.get() {
+                Some(&status) if cfg!(windows) && quiet_looks == QUIET_LOOKS_ON_WINDOWS => break status,
+                Some(_) => quiet_looks += 1,
+                None => drop(child.try_wait()?.map(|status| exited.set(status))),
             },
         }
         wait.check(|| name.to_owned())?;
@@ -163,17 +168,46 @@ fn collect(
     Ok(Finished { succeeded: status.success(), stdout: (), stderr })
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, chunk: fn(Vec<u8>) -> Chunk, to: SyncSender<Chunk>) -> Result<()> {
-    let Some(mut pipe) = pipe else { return Ok(()) };
+#[cfg(unix)]
+type OutputPipe = std::os::fd::OwnedFd;
+#[cfg(windows)]
+type OutputPipe = std::os::windows::io::OwnedHandle;
+
+/// Reads until the pipe is closed, or is found empty after the program has exited. Only the reader can tell that:
+/// to anyone else, one that a busy machine has kept waiting looks the same.
+fn forward(
+    pipe: Option<impl Into<OutputPipe>>,
+    chunk: fn(Vec<u8>) -> Chunk,
+    to: SyncSender<Chunk>,
+    exited: Arc<OnceLock<ExitStatus>>,
+) -> Result<()> {
+    let Some(mut pipe) = pipe.map(|pipe| PipeReader::from(pipe.into())) else { return Ok(()) };
     std::thread::Builder::new().spawn(move || {
         let mut buffer = [0; 1 << 14];
-        while let Ok(length @ 1..) = pipe.read(&mut buffer) {
-            if to.send(chunk(buffer[..length].to_vec())).is_err() {
+        loop {
+            let had_exited = exited.get().is_some();
+            let goes_on = match stays_empty(&pipe) {
+                true => !had_exited,
+                false => pipe.read(&mut buffer).is_ok_and(|n| n > 0 && to.send(chunk(buffer[..n].to_vec())).is_ok()),
+            };
+            if !goes_on {
                 break;
             }
         }
     })?;
     Ok(())
+}
+
+#[cfg(unix)]
+fn stays_empty(pipe: &PipeReader) -> bool {
+    let mut watch = libc::pollfd { fd: std::os::fd::AsRawFd::as_raw_fd(pipe), events: libc::POLLIN, revents: 0 };
+    // SAFETY: the pointer is to one `pollfd`, which outlives the call.
+    unsafe { libc::poll(&mut watch, 1, LOOK_EVERY.as_millis() as i32) == 0 }
+}
+
+#[cfg(windows)]
+fn stays_empty(_: &PipeReader) -> bool {
+    false
 }
 
 /// Asks first, so that git can remove its lock files and what it has half made.
@@ -220,6 +254,19 @@ mod tests {
         };
         assert!(stream(&mut shell("head -c 40000000 /dev/zero"), DEADLINE, count).unwrap().succeeded);
         assert_eq!(length, 40_000_000);
+    }
+
+    #[test]
+    fn a_process_left_in_the_background_is_not_waited_for() {
+        let (input, _kept_open) = std::io::pipe().unwrap();
+        let mut printed = Vec::new();
+        let take = |chunk: &[u8]| {
+            printed.extend_from_slice(chunk);
+            Ok(())
+        };
+        let mut leaves_cat = shell("exec 3<&0; cat <&3 & echo result");
+        assert!(stream_from(input.into(), &mut leaves_cat, DEADLINE, take).unwrap().succeeded);
+        assert_eq!(printed, b"result\n");
     }
 
     #[test]

@@ -74,7 +74,10 @@ impl Project {
         let read = |entry: walkdir::DirEntry| {
             let link = entry.path().read_link().map(|link| link.into_os_string().into_vec());
             let bytes = link.or_else(|_| std::fs::read(entry.path())).unwrap();
-            (entry.path().strip_prefix(&root).unwrap().to_owned(), (entry.path().symlink_metadata().unwrap().mode(), bytes))
+            (
+                entry.path().strip_prefix(&root).unwrap().to_owned(),
+                (entry.path().symlink_metadata().unwrap().mode(), bytes),
+            )
         };
         entries.map(Result::unwrap).filter(|entry| !entry.file_type().is_dir()).map(read).collect()
     }
