@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf, is_separator};
 
 use serde::Serialize;
 
-use super::places::{self, Destination, Effort, Origin};
-use super::recent::fold;
+use super::places::{self, Destination, Effort, Origin, PlaceSource};
+use super::fit::fold;
 use super::typed;
 use crate::product::session::Store;
 use crate::product::system::paths;
@@ -25,7 +25,8 @@ pub fn complete(store: &Store, cwd: &Path, prefix: &str) -> Vec<Candidate> {
     with_places(store, &Origin::at(cwd), prefix, None)
 }
 
-/// The directories here, and then the known places whose name has `prefix` in it.
+/// The directories here, and then the known places whose name has `prefix` in it. Only a directory of the
+/// repository that has exactly that name goes before those here that merely start with it.
 /// Branches are offered only if there is a `worktree_option` to put before them.
 pub(crate) fn with_places(
     store: &Store,
@@ -39,22 +40,33 @@ pub(crate) fn with_places(
     let name = if prefix.is_empty() { Some(String::new()) } else { typed::bare_name(prefix) };
     let Some(name) = name.filter(|name| !is_descending && !name.starts_with(['.', '-'])) else { return candidates };
 
+    let mut exact = usize::from(origin.cwd.join(&name).is_dir()).min(candidates.len());
     for place in places::matching(store, origin, &name, Effort::Quick) {
+        let is_tracked = place.source == Some(PlaceSource::Tracked);
+        let description = place.source.map(|source| source.to_string());
         let (value, label) = match (place.destination, worktree_option) {
             (Destination::Dir(dir), _) => {
-                let local =
-                    dir.strip_prefix(&origin.cwd).ok().map(|local| with_separator(&local.to_string_lossy(), prefix));
-                if let Some(listed) = local.and_then(|local| candidates.iter_mut().find(|listed| listed.value == local))
-                {
-                    listed.description = place.what;
+                let local = dir.strip_prefix(&origin.cwd).ok().map(|local| with_separator(&local.to_string_lossy(), prefix));
+                if let Some(listed) = candidates.iter_mut().find(|listed| Some(&listed.value) == local.as_ref()) {
+                    listed.description = description.filter(|_| !is_tracked);
                     continue;
                 }
-                (with_separator(&dir.to_string_lossy(), ""), show(abbreviate(&dir)))
+                // Any other start might be read as an option, or as a home directory.
+                match local.filter(|local| is_tracked && local.starts_with(char::is_alphanumeric)) {
+                    Some(local) => (local.clone(), show(local)),
+                    None => (with_separator(&dir.to_string_lossy(), ""), show(abbreviate(&dir))),
+                }
             }
             (Destination::Branch(branch), Some(option)) => (format!("{option} {branch}"), show(branch)),
             (Destination::Branch(_), None) => continue,
         };
-        candidates.push(Candidate { value, label, description: place.what });
+        let candidate = Candidate { value, label, description };
+        if is_tracked && place.is_exact {
+            candidates.insert(exact, candidate);
+            exact += 1;
+        } else {
+            candidates.push(candidate);
+        }
     }
     candidates
 }

@@ -1,11 +1,13 @@
-//! The places that a name can mean: where the session has been, the repository's worktrees and
-//! branches, and the directories of other sessions.
+//! The places that a name can mean: where the session has been, the repository's worktrees,
+//! directories and branches, and the directories of other sessions.
 
 use std::cell::OnceCell;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub(crate) use super::recent::Effort;
-use super::recent::{self, fold};
+use super::fit::{Fit, fit, fit_of_dir, fold};
+use super::{recent, tracked};
 use crate::product::git::branches::{self, Branch};
 use crate::product::git::checkout::Checkout;
 use crate::product::git::run;
@@ -78,68 +80,70 @@ impl Destination {
     }
 }
 
+/// How we know of a place.
+#[derive(PartialEq, Eq)]
+pub(crate) enum PlaceSource {
+    Visited,
+    /// With its branch.
+    Worktree(Option<String>),
+    /// It holds tracked files of this checkout.
+    Tracked,
+    /// With what kind of branch it is.
+    Branch(&'static str),
+    Recent,
+}
+
+/// What kind of place it is, in a few words.
+impl fmt::Display for PlaceSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Visited => f.write_str("visited"),
+            Self::Worktree(branch) => write!(f, "worktree: {}", show(branch.as_deref().unwrap_or("detached"))),
+            Self::Tracked => f.write_str("in this repository"),
+            Self::Branch(kind) => f.write_str(kind),
+            Self::Recent => f.write_str("recent"),
+        }
+    }
+}
+
 pub(crate) struct Place {
     pub(crate) destination: Destination,
-    /// What kind of place it is, in a few words.
-    pub(crate) what: Option<String>,
+    pub(crate) source: Option<PlaceSource>,
     /// Its whole name was typed.
     pub(crate) is_exact: bool,
 }
 
-/// How well a name matches, the best first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    Whole,
-    Start,
-    StartOfAWord,
-    Inside,
-}
-
-fn fit(typed: &str, name: &str) -> Option<Fit> {
-    let name = fold(name);
-    let starts_a_word = |(at, _): (usize, &str)| !name[..at].ends_with(char::is_alphanumeric);
-    match name.find(typed)? {
-        0 if name.len() == typed.len() => Some(Fit::Whole),
-        0 => Some(Fit::Start),
-        _ if name.match_indices(typed).any(starts_a_word) => Some(Fit::StartOfAWord),
-        _ => Some(Fit::Inside),
-    }
-}
-
-/// A directory's name has as many components as were typed, so that `code/api` matches too.
-fn fit_of_dir(typed: &str, dir: &Path) -> Option<Fit> {
-    let mut names: Vec<_> =
-        dir.iter().rev().take(typed.split('/').count()).map(|name| name.to_string_lossy()).collect();
-    names.reverse();
-    fit(typed, &names.join("/"))
-}
-
 /// The places whose name has `name` in it, the best first, and of equally good ones the most recent.
-/// An empty name gives every place but the branches.
+/// An empty name gives every place but the branches and the repository's directories.
 pub(crate) fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> Vec<Place> {
     let typed = fold(name);
     let ask_git = || {
         origin.listed();
         if typed.is_empty() { Vec::new() } else { origin.other_branches() }
     };
-    let (branches, of_other_sessions) = parallel::join(ask_git, || recent::directories(store, &typed, effort));
+    let (cwd, checkout) = (&origin.cwd, origin.checkout.as_ref().filter(|_| !typed.is_empty()));
+    let read_lists = || {
+        let tracked = checkout.map(|checkout| tracked::matching(store, &checkout.root, cwd, &typed, effort.most()));
+        (tracked.unwrap_or_default(), recent::directories(store, &typed, effort))
+    };
+    let (branches, (tracked, of_other_sessions)) = parallel::join(ask_git, read_lists);
 
-    let mut found: Vec<(Fit, Destination, String)> = Vec::new();
-    let mut add = |fit: Option<Fit>, destination: Destination, what: String| {
+    let mut found: Vec<(Fit, Destination, PlaceSource)> = Vec::new();
+    let mut add = |fit: Option<Fit>, destination: Destination, source: PlaceSource| {
         let Some(fit) = fit.filter(|_| !destination.is_dir(&origin.cwd)) else { return };
         match found.iter_mut().find(|(_, known, _)| *known == destination) {
-            Some((known_fit, _, known_what)) => {
+            Some((known_fit, _, known_source)) => {
                 *known_fit = fit.min(*known_fit);
-                if what.starts_with("worktree") {
-                    *known_what = what;
+                if matches!(source, PlaceSource::Worktree(_)) || *known_source == PlaceSource::Tracked {
+                    *known_source = source;
                 }
             }
-            None => found.push((fit, destination, what)),
+            None => found.push((fit, destination, source)),
         }
     };
 
     for dir in origin.visited.iter().rev().filter(|dir| dir.is_dir()) {
-        add(fit_of_dir(&typed, dir), Destination::Dir(dir.clone()), "visited".to_owned());
+        add(fit_of_dir(&typed, dir), Destination::Dir(dir.clone()), PlaceSource::Visited);
     }
     let main = origin.checkout.as_ref().and_then(Checkout::main_root);
     for tree in origin.other_worktrees() {
@@ -147,20 +151,22 @@ pub(crate) fn matching(store: &Store, origin: &Origin, name: &str, effort: Effor
         let branch = tree.branch();
         let names = branch.as_deref().into_iter().chain((main.as_ref() == Some(&tree.dir)).then_some("main"));
         let best = names.filter_map(|name| fit(&typed, name)).chain(fit_of_dir(&typed, &tree.dir)).min();
-        let what = format!("worktree: {}", branch.as_ref().map_or("detached".to_owned(), show));
-        add(best, Destination::Dir(origin.same_subdirectory_in(&tree.dir)), what);
+        add(best, Destination::Dir(origin.same_subdirectory_in(&tree.dir)), PlaceSource::Worktree(branch));
+    }
+    for (fit, dir) in tracked {
+        add(Some(fit), Destination::Dir(dir), PlaceSource::Tracked);
     }
     for branch in branches.iter().filter(|branch| fit(&typed, &branch.name).is_some()).take(effort.most()) {
-        add(fit(&typed, &branch.name), Destination::Branch(branch.name.clone()), kind_of(branch).to_owned());
+        add(fit(&typed, &branch.name), Destination::Branch(branch.name.clone()), PlaceSource::Branch(kind_of(branch)));
     }
     for dir in of_other_sessions {
-        add(fit_of_dir(&typed, &dir), Destination::Dir(dir), "recent".to_owned());
+        add(fit_of_dir(&typed, &dir), Destination::Dir(dir), PlaceSource::Recent);
     }
 
     found.sort_by_key(|(fit, ..)| *fit);
     found
         .into_iter()
-        .map(|(fit, destination, what)| Place { destination, what: Some(what), is_exact: fit == Fit::Whole })
+        .map(|(fit, destination, source)| Place { destination, source: Some(source), is_exact: fit == Fit::Whole })
         .collect()
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::lookalike;
+use super::fit::fold;
 use crate::product::session::{Session, Store, store};
 use crate::product::system::presence;
 use crate::product::system::{parallel, paths};
@@ -30,11 +30,6 @@ impl Effort {
             Self::Thorough => 400,
         }
     }
-}
-
-/// A name in the form in which it is compared.
-pub(super) fn fold(name: &str) -> String {
-    lookalike::appearance(name).to_lowercase()
 }
 
 /// Existing directories that have sessions and whose path may have the folded text `typed` in it, the latest first.

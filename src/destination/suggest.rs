@@ -3,13 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use super::places::Origin;
-use super::{Target, complete};
+use super::{Target, complete, tracked};
 use crate::product::system::paths::{self, folder_of};
 
-/// An existing directory that a missing target is probably a slip for: a sibling with nearly
-/// that name, or the worktree of the branch with that name.
+/// An existing directory that a missing target is probably a slip for: a sibling with nearly that name,
+/// the worktree of the branch with that name, or a directory of that name elsewhere in the repository.
 pub fn near_match(target: &Target, cwd: &Path) -> Option<PathBuf> {
-    slip_for(target, &Origin::at(cwd))
+    let origin = Origin::at(cwd);
+    slip_for(target, &origin).or_else(|| {
+        let typed = target.dir.strip_prefix(cwd).ok().filter(|_| !target.missing.is_empty())?;
+        let names: Vec<_> = typed.iter().map(|name| name.to_string_lossy()).collect();
+        tracked::named(&origin.checkout.as_ref()?.root, cwd, &names.join("/"))
+    })
 }
 
 pub(crate) fn slip_for(target: &Target, origin: &Origin) -> Option<PathBuf> {

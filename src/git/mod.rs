@@ -9,4 +9,5 @@ pub(crate) mod missing;
 pub(crate) mod new_worktree;
 pub(crate) mod ready;
 pub(crate) mod run;
+pub(crate) mod tracked;
 pub(crate) mod worktrees;

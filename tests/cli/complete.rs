@@ -50,3 +50,46 @@ fn worktrees_and_recent_directories() {
     "#);
     assert_snapshot!(world.transcript);
 }
+
+#[test]
+fn the_directories_of_the_repository() {
+    let mut world = World::new();
+    let tracked = ["services/billing/src", "services/billing-api", "billing-notes", "apps/web/src", "apps/rebilling", "-x/é t", "sparse/billing"];
+    for dir in tracked.into_iter().chain(["node_modules/billing", "out/billing"]) {
+        world.write(format!("a/{dir}/file"), "");
+    }
+    world.write("a/.gitignore", "node_modules/\nout/\n");
+    world.session("b", "s");
+    world.sh(r#"
+        cd a && git init -q && git add -A && git add -f out && rm -r sparse && mkdir -p untracked/billing
+        cd a && mkdir -p libs/vendored && git update-index --add --cacheinfo 160000,$(printf %040d 1),libs/vendored
+        cd a && git config core.fsmonitor 'touch ../ran #'
+        pi-cwd complete --cwd a billing
+        pi-cwd complete --cwd a/apps BILLING
+        pi-cwd complete --cwd a/services src --json
+        pi-cwd complete --cwd a web/s
+        pi-cwd complete --cwd a vendored
+        pi-cwd complete --cwd a 'É T'
+        pi-cwd complete --cwd a ./bill
+        cd a && pi-cwd mv s web | tail -n 0
+        ls -A
+        ls .pi/agent/pi-cwd | grep directories
+    "#);
+    assert_snapshot!(world.transcript);
+}
+
+#[test]
+fn a_large_repository_is_listed_once_for_each_state_of_its_index() {
+    let mut world = World::new();
+    (0..2000).for_each(|number| drop(world.write(format!("a/services/billing/{number}"), "")));
+    world.write("a/apps/billing/file", "");
+    world.sh(r#"
+        cd a && git init -q && git add services
+        pi-cwd complete --cwd a billing
+        ours=$(command -v pi-cwd); PATH=${ours%/*} pi-cwd complete --cwd a billing
+        cd a && git add apps && pi-cwd complete billing
+        cd a && echo apps >.gitignore && pi-cwd complete billing
+        for kept in .pi/agent/pi-cwd/directories/*; do echo damaged >"$kept"; done; pi-cwd complete --cwd a billing
+    "#);
+    assert_snapshot!(world.transcript);
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::worktree;
-use crate::product::destination::places::{self, Destination, Effort, Place};
+use crate::product::destination::places::{self, Destination, Effort, Place, PlaceSource};
 use crate::product::destination::{Target, suggest, typed};
 use crate::product::host::notices::whereabouts;
 use crate::product::host::seats::Seat;
@@ -41,8 +41,10 @@ pub(crate) fn look_up(host: &Host, here: &Seat, text: &str, request: MoveRequest
 
     // Nothing can be created inside a deleted directory, so there a name can only mean a known place.
     let can_create = base.is_dir() || !target.dir.starts_with(&base);
+    // A repository has many directories of one name, so one of those is only ever offered.
+    let mut known = places.iter().filter(|place| place.source != Some(PlaceSource::Tracked));
     if let Some(best) =
-        places.first().filter(|best| !can_create && best.is_exact && matches!(best.destination, Destination::Dir(_)))
+        known.next().filter(|best| !can_create && best.is_exact && matches!(best.destination, Destination::Dir(_)))
     {
         return Ok(Lookup::Request(Box::new(request_for(&best.destination))));
     }
@@ -81,12 +83,12 @@ fn offers(places: Vec<Place>, before_words: Option<PathBuf>, slip: Option<PathBu
     let (mut offers, others): (Vec<_>, Vec<_>) = places.into_iter().partition(|place| place.is_exact);
     let nearby = before_words.into_iter().chain(slip).map(|dir| Place {
         destination: Destination::Dir(dir),
-        what: None,
+        source: None,
         is_exact: false,
     });
     for place in nearby.chain(others) {
         match offers.iter_mut().find(|offer| offer.destination == place.destination) {
-            Some(offer) => offer.what = offer.what.take().or(place.what),
+            Some(offer) => offer.source = offer.source.take().or(place.source),
             None => offers.push(place),
         }
     }
@@ -96,9 +98,9 @@ fn offers(places: Vec<Place>, before_words: Option<PathBuf>, slip: Option<PathBu
 
 fn label(offer: &Place, state: &PiState) -> String {
     let go_to = |dir: &Path| format!("Go to {}", whereabouts::for_user(dir, state));
-    match (&offer.destination, &offer.what) {
+    match (&offer.destination, &offer.source) {
         (Destination::Branch(branch), _) => format!("Make a worktree for the branch {}", show(branch)),
-        (Destination::Dir(dir), Some(what)) if state.is_terminal => format!("{} ({what})", go_to(dir)),
+        (Destination::Dir(dir), Some(source)) if state.is_terminal => format!("{} ({source})", go_to(dir)),
         (Destination::Dir(dir), _) => go_to(dir),
     }
 }

@@ -1,0 +1,74 @@
+//! The repository's own directories that a name can mean.
+//!
+//! git takes too long for Tab to list a large repository, and `pi-cwd complete` is a new process at each press.
+//! So such a list is kept in a file, with a stamp that tells when it is out of date.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Component, Path, PathBuf};
+
+use super::fit::{Fit, fit, fold};
+use crate::product::git::tracked;
+use crate::product::session::Store;
+use crate::product::system::{atomic, paths};
+
+/// git lists fewer files in a millisecond or two.
+const FILES_WORTH_KEEPING: usize = 2000;
+/// Checkouts share this many files, so the cache never has to be cleared.
+const CACHE_FILES: u64 = 32;
+/// It ends the stamp, and each directory. No path has it.
+const END: char = '\0';
+
+/// At most `most` directories of the checkout at `root` whose name has the folded text `typed` in it.
+/// The best come first, and of equally good ones those below `cwd`, and then those nearest the top.
+pub(super) fn matching(store: &Store, root: &Path, cwd: &Path, typed: &str, most: usize) -> Vec<(Fit, PathBuf)> {
+    best(&listed(store, root).unwrap_or_default(), root, cwd, typed).take(most).collect()
+}
+
+/// For a caller that has no store, and asks once.
+pub(super) fn named(root: &Path, cwd: &Path, name: &str) -> Option<PathBuf> {
+    let list = joined(&tracked::directories(root).ok()?);
+    best(&list, root, cwd, &fold(name)).next().filter(|(fit, _)| *fit == Fit::Whole).map(|(_, dir)| dir)
+}
+
+fn best<'a>(list: &'a str, root: &'a Path, cwd: &'a Path, typed: &str) -> impl Iterator<Item = (Fit, PathBuf)> + use<'a> {
+    let here: String = cwd.strip_prefix(root).into_iter().flatten().map(|name| name.to_string_lossy() + "/").collect();
+    let separators_typed = typed.matches('/').count();
+    let rank = |path: &'a str| {
+        // As many names are compared as were typed, so that `services/billing` matches too.
+        let start = memchr::memrchr_iter(b'/', path.as_bytes()).nth(separators_typed).map_or(0, |at| at + 1);
+        let depth = || path.bytes().filter(|&byte| byte == b'/').count();
+        Some((fit(typed, &path[start..])?, !path.starts_with(&here), depth(), path))
+    };
+    let mut ranked: Vec<_> = list.split_terminator(END).filter_map(rank).collect();
+    // git's order stays among equals.
+    ranked.sort_by_key(|&(fit, is_outside, depth, _)| (fit, is_outside, depth));
+    let stays_inside = |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+    let dirs = ranked.into_iter().filter(move |(.., path)| stays_inside(path));
+    dirs.map(|(fit, .., path)| (fit, paths::absolute(path, root))).filter(move |(_, dir)| dir != cwd && dir.is_dir())
+}
+
+fn listed(store: &Store, root: &Path) -> Option<String> {
+    let stamp = format!("{}{END}", tracked::stamp(root)?);
+    let file = cache_file(store, root);
+    if let Some(mut kept) = std::fs::read_to_string(&file).ok().filter(|kept| kept.starts_with(&stamp)) {
+        kept.drain(..stamp.len());
+        return Some(kept);
+    }
+    let directories = tracked::directories(root).ok()?;
+    let list = joined(&directories);
+    if directories.files >= FILES_WORTH_KEEPING {
+        // If this fails, git is asked again the next time.
+        let _ = atomic::write(&file, (stamp + &list).as_bytes(), 0o600);
+    }
+    Some(list)
+}
+
+fn joined(directories: &tracked::TrackedDirectories) -> String {
+    directories.paths.iter().map(|path| format!("{path}{END}")).collect()
+}
+
+fn cache_file(store: &Store, root: &Path) -> PathBuf {
+    let mut hasher = DefaultHasher::new();
+    root.hash(&mut hasher);
+    store.state_dir().join("directories").join((hasher.finish() % CACHE_FILES).to_string())
+}
