@@ -134,6 +134,9 @@ pub(crate) struct Ls {
     /// The sessions of the directories below DIR as well
     #[arg(long, conflicts_with_all = ["all", "orphans"])]
     pub(crate) recursive: bool,
+    /// The sessions of every checkout of DIR's repository and of the directories below them, with the branch
+    #[arg(long, conflicts_with_all = ["all", "orphans"])]
+    pub(crate) worktrees: bool,
 }
 
 #[derive(Debug, Args)]

@@ -1,18 +1,22 @@
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use jiff::Timestamp;
+use serde::Serialize;
 
 use super::args::Ls;
 use super::directory::directory;
 use super::output::Output;
 use super::table::{self, Column};
 use crate::product::destination::complete::abbreviate;
+use crate::product::git::checkout::Checkout;
+use crate::product::git::worktrees::{self, ListedWorktree};
 use crate::product::moves::adopt::notice::LeftBehind;
 use crate::product::moves::departures::MovedAway;
 use crate::product::session::listing::{self, Filter, Row};
 use crate::product::session::{Store, find};
+use crate::product::system::error::Code;
 use crate::product::system::notice::Notice;
 use crate::product::system::paths;
 use crate::product::system::text::{quote, show};
@@ -25,36 +29,100 @@ const COLUMNS: [(&str, Column); 6] = [
     ("DIRECTORY", Column::KeepEnd),
     ("NAME", Column::KeepStart),
 ];
+/// Where BRANCH goes among those.
+const BRANCH_AT: usize = 4;
+
+/// What the flags ask for.
+#[derive(Default)]
+struct Selection {
+    rows: Vec<Row>,
+    /// What to say if there are no rows.
+    if_empty: String,
+    /// The directory that was asked about.
+    dir: Option<PathBuf>,
+    /// The checkouts that the rows are told apart by, if any.
+    worktrees: Vec<RowWorktree>,
+    warnings: Vec<Notice>,
+}
+
+#[derive(Serialize)]
+struct RowWorktree {
+    worktree: PathBuf,
+    /// `None` if `HEAD` is detached.
+    branch: Option<String>,
+}
+
+#[derive(Serialize)]
+struct ShownRow<'a> {
+    #[serde(flatten)]
+    row: &'a Row,
+    #[serde(flatten)]
+    worktree: Option<&'a RowWorktree>,
+}
 
 pub(super) fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
-    let dir = (!args.all && !args.orphans)
-        .then(|| paths::real(&directory(store, args.dir.as_deref().unwrap_or(".".as_ref()))?))
-        .transpose()?;
-    let filter = dir.as_deref().map_or(if args.orphans { Filter::Orphans } else { Filter::All }, Filter::Directory);
-    let rows = match &dir {
-        Some(dir) if args.recursive => listing::list_below(store, dir)?,
-        _ => listing::list(store, &filter)?,
-    };
+    let Selection { rows, if_empty, dir, worktrees, warnings } = select(store, args)?;
+    warnings.iter().for_each(|warning| out.tell(warning));
     let notes =
         dir.as_deref().filter(|_| !out.json).map(|dir| sessions_elsewhere(store, dir, &rows)).unwrap_or_default();
     if rows.is_empty() && !out.json {
-        out.say(&match filter {
-            Filter::Directory(dir) if !notes.is_empty() => Notice::info(format!("No sessions in {}", show(dir))),
-            Filter::Directory(dir) => Notice::info(format!("No sessions in {}", show(dir)))
-                .hint("`pi-cwd ls --all` lists those of every directory"),
-            Filter::Orphans => Notice::info("No session's directory is gone"),
-            _ => Notice::info(format!("No sessions in {}", show(&store.agent_dir))),
-        });
-        notes.iter().for_each(|notice| out.say(notice));
-        return Ok(());
+        let hint = (dir.is_some() && notes.is_empty()).then_some("`pi-cwd ls --all` lists those of every directory");
+        out.say(&hint.into_iter().fold(Notice::info(if_empty), Notice::hint));
+    } else {
+        let shown: Vec<_> = rows.iter().map(|row| ShownRow { row, worktree: worktree_of(row, &worktrees) }).collect();
+        out.result(&shown, || lines(&shown, !worktrees.is_empty()))?;
     }
-    let (now, width) =
-        (Timestamp::now(), console::Term::stdout().size_checked().map(|(_, columns)| usize::from(columns)));
-    out.result(&rows, || {
-        table::render(&COLUMNS, rows.iter().map(|row| cells(row, now, width.is_some())).collect(), width)
-    })?;
     notes.iter().for_each(|notice| out.say(notice));
     Ok(())
+}
+
+fn select(store: &Store, args: &Ls) -> Result<Selection> {
+    if args.all || args.orphans {
+        let (filter, if_empty) = match args.orphans {
+            true => (Filter::Orphans, "No session's directory is gone".to_owned()),
+            false => (Filter::All, format!("No sessions in {}", show(&store.agent_dir))),
+        };
+        return Ok(Selection { rows: listing::list(store, &filter)?, if_empty, ..Selection::default() });
+    }
+    let dir = paths::real(&directory(store, args.dir.as_deref().unwrap_or(".".as_ref()))?)?;
+    let mut selection = Selection { if_empty: format!("No sessions in {}", show(&dir)), ..Selection::default() };
+    (selection.rows, selection.warnings) = if args.worktrees {
+        selection.if_empty = "No sessions in any checkout of this repository".to_owned();
+        selection.worktrees = worktrees_around(&dir)?;
+        listing::list_below(store, &Vec::from_iter(selection.worktrees.iter().map(|tree| &*tree.worktree)))?
+    } else if args.recursive {
+        listing::list_below(store, &[&dir])?
+    } else {
+        (listing::list(store, &Filter::Directory(&dir))?, Vec::new())
+    };
+    Ok(Selection { dir: Some(dir), ..selection })
+}
+
+/// Those that were deleted are among them for as long as git lists them.
+fn worktrees_around(dir: &Path) -> Result<Vec<RowWorktree>> {
+    let Some(checkout) = Checkout::around(dir) else {
+        let cause = format!("{} is not in a git repository", show(dir));
+        bail!(Code::NotFound.because(cause).hint("--recursive lists the sessions of the directories below it"));
+    };
+    let row = |tree: ListedWorktree| RowWorktree { branch: tree.branch(), worktree: tree.dir };
+    let mut trees: Vec<_> = worktrees::listed(&checkout).into_iter().map(row).collect();
+    // A bare repository, or a worktree that was renamed without git.
+    if trees.iter().all(|tree| tree.worktree != checkout.root) {
+        trees.push(RowWorktree { worktree: checkout.root, branch: None });
+    }
+    Ok(trees)
+}
+
+/// One worktree may lie inside another.
+fn worktree_of<'a>(row: &Row, worktrees: &'a [RowWorktree]) -> Option<&'a RowWorktree> {
+    let cwd = paths::real(Path::new(row.cwd.as_ref().filter(|_| !worktrees.is_empty())?)).ok()?;
+    let depth_in =
+        |tree: &RowWorktree| Some(paths::below(&tree.worktree.to_string_lossy(), &cwd.to_string_lossy())?.len());
+    worktrees
+        .iter()
+        .filter_map(|tree| Some((depth_in(tree)?, tree)))
+        .min_by_key(|(depth, _)| *depth)
+        .map(|(_, tree)| tree)
 }
 
 /// Where the sessions of `dir` are that `rows` lacks. Of those that have moved to one place, the latest is named.
@@ -72,7 +140,21 @@ fn sessions_elsewhere(store: &Store, dir: &Path, rows: &[Row]) -> Vec<Notice> {
     went.chain(left_behind).collect()
 }
 
-fn cells(row: &Row, now: Timestamp, on_terminal: bool) -> [String; 6] {
+fn lines(rows: &[ShownRow], with_branch: bool) -> Vec<String> {
+    let (now, width) =
+        (Timestamp::now(), console::Term::stdout().size_checked().map(|(_, columns)| usize::from(columns)));
+    let mut columns = COLUMNS.to_vec();
+    let mut table: Vec<_> = rows.iter().map(|shown| cells(shown.row, now, width.is_some())).collect();
+    if with_branch {
+        columns.insert(BRANCH_AT, ("BRANCH", Column::KeepEnd));
+        for (cells, shown) in table.iter_mut().zip(rows) {
+            cells.insert(BRANCH_AT, show(shown.worktree.and_then(|tree| tree.branch.as_deref()).unwrap_or("-")));
+        }
+    }
+    table::render(&columns, table, width)
+}
+
+fn cells(row: &Row, now: Timestamp, on_terminal: bool) -> Vec<String> {
     let state = if row.open {
         "open"
     } else if row.orphan {
@@ -85,7 +167,7 @@ fn cells(row: &Row, now: Timestamp, on_terminal: bool) -> [String; 6] {
         .as_deref()
         .map_or("-".into(), |cwd| if on_terminal { show(abbreviate(Path::new(cwd))) } else { show(cwd) });
     let title = row.name.as_ref().or(row.first_message.as_ref()).map(show).unwrap_or_default();
-    [show(&row.short_id), age(now.as_second() - row.modified.as_second()), size(row.size), state.into(), dir, title]
+    vec![show(&row.short_id), age(now.as_second() - row.modified.as_second()), size(row.size), state.into(), dir, title]
 }
 
 fn age(seconds: i64) -> String {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf, is_separator};
 
 use serde::Serialize;
 
-use super::places::{self, Destination, Effort, Origin, PlaceSource};
 use super::fit::fold;
+use super::places::{self, Destination, Effort, Origin, PlaceSource};
 use super::typed;
 use crate::product::session::Store;
 use crate::product::system::paths;
@@ -46,7 +46,8 @@ pub(crate) fn with_places(
         let description = place.source.map(|source| source.to_string());
         let (value, label) = match (place.destination, worktree_option) {
             (Destination::Dir(dir), _) => {
-                let local = dir.strip_prefix(&origin.cwd).ok().map(|local| with_separator(&local.to_string_lossy(), prefix));
+                let local =
+                    dir.strip_prefix(&origin.cwd).ok().map(|local| with_separator(&local.to_string_lossy(), prefix));
                 if let Some(listed) = candidates.iter_mut().find(|listed| Some(&listed.value) == local.as_ref()) {
                     listed.description = description.filter(|_| !is_tracked);
                     continue;

@@ -36,4 +36,3 @@ pub(super) fn fit_of_dir(typed: &str, dir: &Path) -> Option<Fit> {
     names.reverse();
     fit(typed, &names.join("/"))
 }
-

@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub(crate) use super::recent::Effort;
 use super::fit::{Fit, fit, fit_of_dir, fold};
+pub(crate) use super::recent::Effort;
 use super::{recent, tracked};
 use crate::product::git::branches::{self, Branch};
 use crate::product::git::checkout::Checkout;

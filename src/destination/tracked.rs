@@ -30,7 +30,12 @@ pub(super) fn named(root: &Path, cwd: &Path, name: &str) -> Option<PathBuf> {
     best(&list, root, cwd, &fold(name)).next().filter(|(fit, _)| *fit == Fit::Whole).map(|(_, dir)| dir)
 }
 
-fn best<'a>(list: &'a str, root: &'a Path, cwd: &'a Path, typed: &str) -> impl Iterator<Item = (Fit, PathBuf)> + use<'a> {
+fn best<'a>(
+    list: &'a str,
+    root: &'a Path,
+    cwd: &'a Path,
+    typed: &str,
+) -> impl Iterator<Item = (Fit, PathBuf)> + use<'a> {
     let here: String = cwd.strip_prefix(root).into_iter().flatten().map(|name| name.to_string_lossy() + "/").collect();
     let separators_typed = typed.matches('/').count();
     let rank = |path: &'a str| {

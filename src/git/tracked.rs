@@ -21,7 +21,9 @@ pub(crate) struct TrackedDirectories {
 /// A submodule is one directory. A file that is tracked although it is ignored counts for nothing.
 pub(crate) fn directories(root: &Path) -> Result<TrackedDirectories> {
     let mut ignored = HashSet::new();
-    list_files(root, &["--cached", "--ignored", "--exclude-standard"], |path| { ignored.insert(path.to_owned()); })?;
+    list_files(root, &["--cached", "--ignored", "--exclude-standard"], |path| {
+        ignored.insert(path.to_owned());
+    })?;
     let mut tracked = TrackedDirectories { paths: BTreeSet::new(), files: 0 };
     list_files(root, &["--stage"], |entry| {
         tracked.files += 1;

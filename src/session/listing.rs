@@ -11,12 +11,17 @@ use serde::Serialize;
 
 use super::file::{Found, SessionReader};
 use super::open::OpenSessions;
+use super::own_folders::OwnFolders;
 use super::summary::Summary;
 use super::{Session, Store, scan};
+use crate::product::system::notice::Notice;
 use crate::product::system::paths;
 use crate::product::system::presence::{self, Presence};
+use crate::product::system::text::show;
 
 const MIN_SHORT_ID: usize = 8;
+/// Searching so many directories takes a second or so. A home directory can have a million.
+const MAX_SEARCHED: usize = 50_000;
 
 pub enum Filter<'a> {
     All,
@@ -50,12 +55,41 @@ impl From<Row> for Found {
 
 /// Newest first.
 pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
-    select(store, filter, paths::is_spelled_alike)
+    let own_folder = if let Filter::Directory(dir) = filter { Some(store.home(dir).dir) } else { None };
+    rows(store, store.folders(own_folder), |session, state| match (filter, state) {
+        (Filter::All, _) => true,
+        (Filter::Orphans, state) => state.is_some_and(|state| state.is_gone),
+        (Filter::Directory(dir), Some(state)) => paths::is_spelled_alike(&dir.to_string_lossy(), &state.real),
+        (Filter::Directory(dir), None) => is_filed_under(store, session, dir),
+        (Filter::IdPrefix(prefix), _) => session.header.id.starts_with(prefix),
+    })
 }
 
-/// [`list`] for the real path `dir` and the directories below it.
-pub(crate) fn list_below(store: &Store, dir: &Path) -> Result<Vec<Row>> {
-    select(store, &Filter::Directory(dir), |dir, cwd| paths::below(dir, cwd).is_some())
+/// [`list`] for the real paths `tops` and the directories below them. It comes with warnings.
+pub(crate) fn list_below(store: &Store, tops: &[&Path]) -> Result<(Vec<Row>, Vec<Notice>)> {
+    let (mut folders, mut warnings) = (Vec::new(), Vec::new());
+    for top in tops {
+        let own = OwnFolders::search(store, top, MAX_SEARCHED);
+        folders.extend(own.folders);
+        warnings.extend(own.is_cut_short.then(|| {
+            Notice::warning(format!(
+                "only {MAX_SEARCHED} directories of {} were searched for session dirs of their own",
+                show(top)
+            ))
+        }));
+    }
+    let takes_in = |top: &Path, session: &Session, state: Option<&CwdState>| match state {
+        Some(state) => paths::below(&top.to_string_lossy(), &state.real).is_some(),
+        None => is_filed_under(store, session, top),
+    };
+    let rows =
+        rows(store, store.folders(folders), |session, state| tops.iter().any(|top| takes_in(top, session, state)))?;
+    Ok((rows, warnings))
+}
+
+/// For a session whose header names no directory.
+fn is_filed_under(store: &Store, session: &Session, dir: &Path) -> bool {
+    paths::folder_of(&session.path) == store.default_folder(dir)
 }
 
 /// The sessions that the user has given this name. Its case matters only if that tells sessions apart.
@@ -72,18 +106,6 @@ pub(crate) fn named_among(rows: &[Row], name: &str) -> Vec<Found> {
     }
     rows.sort_by(|a, b| a.id.cmp(&b.id));
     rows.into_iter().cloned().map(Found::from).collect()
-}
-
-/// `takes_in` says whether the filter's directory takes in a session's.
-fn select(store: &Store, filter: &Filter, takes_in: fn(&str, &str) -> bool) -> Result<Vec<Row>> {
-    let own_folder = if let Filter::Directory(dir) = filter { Some(store.home(dir).dir) } else { None };
-    rows(store, store.folders(own_folder), |session, state| match (filter, state) {
-        (Filter::All, _) => true,
-        (Filter::Orphans, state) => state.is_some_and(|state| state.is_gone),
-        (Filter::Directory(dir), Some(state)) => takes_in(&dir.to_string_lossy(), &state.real),
-        (Filter::Directory(dir), None) => paths::folder_of(&session.path) == store.default_folder(dir),
-        (Filter::IdPrefix(prefix), _) => session.header.id.starts_with(prefix),
-    })
 }
 
 /// What has become of the directory that a header names.

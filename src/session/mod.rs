@@ -9,6 +9,7 @@ pub(crate) mod lines;
 pub mod listing;
 pub(crate) mod nested;
 pub mod open;
+mod own_folders;
 pub(crate) mod resume;
 pub(crate) mod scan;
 pub mod store;

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use walkdir::WalkDir;
-
 use super::file::SessionReader;
 use super::nested::Nested;
+use super::own_folders::OwnFolders;
 use super::{Session, Store, store};
 use crate::product::system::error::Failure;
 use crate::product::system::notice::Notice;
@@ -84,7 +83,6 @@ impl Scan {
         for root in projects.into_iter().filter(|root| root.is_absolute()).collect::<BTreeSet<_>>() {
             scan.find_own_folders(store, root);
         }
-        scan.own_folders.retain(|folder| !store.is_default_folder(folder));
         let sessions_dir = store.sessions_dir();
         if let Err(error) = paths::try_entries(&sessions_dir) {
             scan.unreadable.push(*Unreadable::new(&sessions_dir, &sessions_dir, &error.into()));
@@ -94,19 +92,11 @@ impl Scan {
     }
 
     fn find_own_folders(&mut self, store: &Store, root: &Path) {
-        let depth = if store.home(root).relative.is_some() { usize::MAX } else { 0 };
-        let dirs = WalkDir::new(root).max_depth(depth).into_iter().filter_entry(|entry| {
-            entry.path().is_dir() && entry.file_name() != ".git" && entry.file_name() != "node_modules"
-        });
-        for dir in dirs {
-            match dir {
-                Ok(dir) => self.own_folders.extend(Some(store.home(dir.path()).dir).filter(|folder| folder.is_dir())),
-                Err(error) if error.depth() == 0 && !root.exists() => {}
-                Err(error) => self
-                    .warnings
-                    .push(Notice::warning(format!("sessions kept inside the project may be missed: {error}"))),
-            }
-        }
+        let most = if store.home(root).relative.is_some() { usize::MAX } else { 1 };
+        let OwnFolders { folders, errors, .. } = OwnFolders::search(store, root, most);
+        self.own_folders.extend(folders);
+        let warning = |error| Notice::warning(format!("sessions kept inside the project may be missed: {error}"));
+        self.warnings.extend(errors.into_iter().map(warning));
     }
 
     pub(crate) fn of_folders(folders: Vec<PathBuf>) -> Self {

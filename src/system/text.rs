@@ -11,8 +11,12 @@ fn is_unprintable(c: char) -> bool {
 
 /// A name or path as one line that cannot steer a terminal.
 pub fn show(text: impl AsRef<OsStr>) -> String {
+    let text = text.as_ref().to_string_lossy();
+    if !text.contains(is_unprintable) {
+        return text.into_owned();
+    }
     let mut shown = String::new();
-    for c in text.as_ref().to_string_lossy().chars() {
+    for c in text.chars() {
         if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown

@@ -54,7 +54,15 @@ fn worktrees_and_recent_directories() {
 #[test]
 fn the_directories_of_the_repository() {
     let mut world = World::new();
-    let tracked = ["services/billing/src", "services/billing-api", "billing-notes", "apps/web/src", "apps/rebilling", "-x/é t", "sparse/billing"];
+    let tracked = [
+        "services/billing/src",
+        "services/billing-api",
+        "billing-notes",
+        "apps/web/src",
+        "apps/rebilling",
+        "-x/é t",
+        "sparse/billing",
+    ];
     for dir in tracked.into_iter().chain(["node_modules/billing", "out/billing"]) {
         world.write(format!("a/{dir}/file"), "");
     }

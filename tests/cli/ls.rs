@@ -74,3 +74,29 @@ fn a_closed_pipe_is_quiet() {
     let output = world.program(BINARY).args(["ls", "--all"]).stdout(writer).output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
+
+#[test]
+fn every_checkout_of_a_repository_and_session_dirs_below() {
+    let mut world = World::new();
+    let dirs = ["a", "a/src", "a/.trees/inside/deep", "login", "detached", "deleted", "b", "a-like"];
+    for (index, dir) in dirs.into_iter().enumerate() {
+        age(&world.session(dir, &format!("s{index}")), 100 * index as u64);
+    }
+    for (dir, id) in [("a/apps/web", "own"), ("login/apps/web", "own-too")] {
+        world.write(format!("{dir}/.pi/settings.json"), r#"{"sessionDir": ".pi/kept"}"#);
+        age(&world.write(format!("{dir}/.pi/kept/s.jsonl"), header(id, world.path(dir))), 1000 * id.len() as u64);
+    }
+    world.sh(r#"
+        cd a && git init -q -b main && git -c user.name=t -c user.email=t@localhost commit -q --allow-empty -m first
+        mv login kept && cd a && git worktree add -q -b feature/login ../login && mv ../kept/apps ../login
+        cd a && git worktree add -q -b fix .trees/inside && git worktree add -q --detach ../detached
+        cd a && git worktree add -q -b old ../deleted && rm -r ../deleted && mkdir src .trees/inside/deep
+        cd login/apps && pi-cwd ls --worktrees | awk '{ print $1, $4, $5, $6 }'
+        pi-cwd ls a --worktrees --json | grep -o '"id":"s[024]"\|"worktree":[^}]*' | grep -A1 '"id"' | grep -v '^--'
+        pi-cwd ls a --recursive 2>/dev/null | awk '{ print $1, $5 }'
+        pi-cwd ls a --recursive --json | grep -c branch
+        pi-cwd ls b --worktrees
+        git init -q empty && pi-cwd ls empty --worktrees
+    "#);
+    assert_snapshot!(world.transcript);
+}
