@@ -12,6 +12,7 @@ use super::report::{self, Ending};
 use super::typed_sessions;
 use crate::product::destination::{Target, suggest};
 use crate::product::git::worktrees;
+use crate::product::moves::adopt::places;
 use crate::product::moves::mover::Mover;
 use crate::product::moves::rename::project;
 use crate::product::moves::rename::trust_decisions::Grants;
@@ -37,7 +38,10 @@ pub(super) fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
             &new,
             Grants::from_flag(args.trust),
         )?;
-        return report::print(report, Ending::WithUndo, out);
+        places::record_arrivals_at_used_paths(store, &report);
+        let status = report::print(&report, Ending::WithUndo, out);
+        report::tell_trust(store, &report, &args.change, out);
+        return status;
     }
 
     let sessions = typed_sessions::resolve(store, &mover.open, &words, dir)?;
@@ -53,7 +57,8 @@ pub(super) fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     }
     let mut report = several::move_several(mover, sessions, &target)?;
     report.warnings.extend(slip);
-    report::print(report, Ending::WithUndo, out)
+    places::record_arrivals_at_used_paths(store, &report);
+    report::print(&report, Ending::WithUndo, out)
 }
 
 #[derive(Serialize)]
@@ -69,6 +74,7 @@ fn one(mut mover: Mover, found: &Found, target: &Target, slip: Option<Notice>, o
     let store = mover.store;
     mover.move_one(found, target)?;
     let mut report = mover.finish()?;
+    places::record_arrivals_at_used_paths(store, &report);
     report.warnings.iter().for_each(|warning| out.tell(warning));
     if let Some(failed) = report.failed.pop() {
         bail!(failed.error);

@@ -1,6 +1,7 @@
 //! What `mv`, `adopt` and `undo` share: the progress bar, and the account of what moved.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -61,17 +62,28 @@ pub(super) enum Ending {
     WithUndo,
 }
 
-pub(super) fn print(report: Report, ending: Ending, out: Output) -> Result<ExitCode> {
-    let partial = Partial { result: &report, error: tell_trouble(&report, out) };
+pub(super) fn print(report: &Report, ending: Ending, out: Output) -> Result<ExitCode> {
+    let partial = Partial { result: report, error: tell_trouble(report, out) };
     if let Some(refusal) = &report.refusal {
         bail!(refusal.clone());
     }
     out.result(&partial, || {
         let is_nothing = report.sessions.is_empty() && partial.error.is_none();
         let nothing = is_nothing.then(|| "Nothing was left to move".to_owned());
-        lines(&report, ending).into_iter().chain(nothing).collect()
+        lines(report, ending).into_iter().chain(nothing).collect()
     })?;
     Ok(partial.exit_code())
+}
+
+/// Says what a rename means for trust, after the account of what moved. A terminal gets advice only where it matters.
+pub(super) fn tell_trust(store: &Store, report: &Report, change: &Change, out: Output) {
+    let (verb, remedy) = match change.dry_run {
+        true => ("would carry", "to carry your trust over, add --trust"),
+        false => ("carried", "to carry your trust over, run `pi-cwd undo`, and repeat this with --trust"),
+    };
+    let for_terminal = io::stderr().is_terminal().then(|| report.trust.that_matter(store, &report.arrived_in()));
+    let trust = for_terminal.as_ref().unwrap_or(&report.trust);
+    trust.notes(verb).chain(trust.warnings(remedy)).for_each(|notice| out.tell(&notice));
 }
 
 /// Prints the warnings and errors, and returns the failure of the command as a whole.

@@ -9,5 +9,5 @@ use crate::product::moves::undo::reverse;
 use crate::product::session::Store;
 
 pub fn run(store: &Store, change: &Change, out: Output) -> Result<ExitCode> {
-    report::print(reverse::undo(report::start(store, change, out)?)?, Ending::TotalOnly, out)
+    report::print(&reverse::undo(report::start(store, change, out)?)?, Ending::TotalOnly, out)
 }

@@ -15,6 +15,18 @@ use crate::product::system::text::show;
 /// The content of `trust.json`: for each directory, whether pi trusts it. pi allows `null`, which is no decision.
 pub(crate) type TrustEntries = BTreeMap<String, Option<bool>>;
 
+/// What in a project's config folder pi loads only if the project is trusted.
+const NEEDS_TRUST: [&str; 8] =
+    ["settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"];
+
+/// Whether `dir` has anything that pi loads only from a trusted project. If not, pi does not ask.
+pub(crate) fn is_needed(store: &Store, dir: &Path) -> bool {
+    let config = dir.join(&store.brand.config_dir);
+    let is_home = |dir: &Path| paths::home().is_some_and(|home| paths::same_dir(&home, dir));
+    NEEDS_TRUST.iter().any(|name| config.join(name).exists())
+        || dir.ancestors().any(|dir| dir.join(".agents/skills").exists() && !is_home(dir))
+}
+
 pub(crate) fn file(store: &Store) -> PathBuf {
     store.agent_dir.join("trust.json")
 }

@@ -1,6 +1,6 @@
 //! What every part of the helper needs.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 
@@ -23,7 +23,8 @@ pub(crate) struct Host {
     pub(super) approved: HashSet<PathBuf>,
     /// The directories in which we have looked for sessions that were left behind.
     pub(super) looked_in: HashSet<PathBuf>,
-    pub(super) package_dir: Option<PathBuf>,
+    /// For each seat, the directory of a `/cwd --adopt` whose guesses the user is being asked about.
+    pub(super) adoptions: HashMap<u32, PathBuf>,
     pub(super) inputs: Sender<Input>,
     /// The extension is the first release's.
     pub(super) speaks_protocol_1: bool,
@@ -47,8 +48,8 @@ impl Host {
         own_command::work_on(&store.agent_dir, &store.flags);
         let (seats, approved) =
             (Seats::new(launch.pid, start.client, inputs.clone()), HashSet::from([launch.dir.clone()]));
-        let (speaks_protocol_1, package_dir) = (start.pi.is_none(), start.pi.map(|pi| pi.package_dir));
-        Ok(Self { launch, store, seats, approved, looked_in: HashSet::new(), package_dir, inputs, speaks_protocol_1 })
+        let (speaks_protocol_1, adoptions) = (start.pi.is_none(), HashMap::new());
+        Ok(Self { launch, store, seats, approved, looked_in: HashSet::new(), adoptions, inputs, speaks_protocol_1 })
     }
 
     /// Read afresh each time, so that a change applies at once.

@@ -13,4 +13,5 @@ pub(crate) mod runner;
 pub(crate) mod several;
 mod shorter;
 pub(crate) mod sidecars;
+pub(crate) mod trust_changes;
 pub(crate) mod undo;

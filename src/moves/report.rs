@@ -1,9 +1,11 @@
 //! What a shell command did. These are its JSON, so fields may be added but never renamed.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::trust_changes::TrustChanges;
 use crate::product::system::error::Failure;
 use crate::product::system::notice::Notice;
 
@@ -18,6 +20,16 @@ pub(crate) struct Report {
     /// Why the command found nothing to do, if that is a failure. The warnings may explain it.
     #[serde(skip)]
     pub(crate) refusal: Option<Failure>,
+    #[serde(skip)]
+    pub(crate) trust: TrustChanges,
+}
+
+impl Report {
+    /// The directories that sessions have moved to, each once.
+    pub(crate) fn arrived_in(&self) -> Vec<&Path> {
+        let moved = self.sessions.iter().filter(|session| session.status == Status::Moved);
+        Vec::from_iter(moved.filter_map(|session| session.cwd.as_deref()).collect::<BTreeSet<_>>())
+    }
 }
 
 #[derive(Debug, Serialize)]

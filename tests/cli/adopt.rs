@@ -25,17 +25,17 @@ fn working_session(world: &World, cwd: impl AsRef<Path>, id: &str, files: &[&str
     world.write(world.file(id, id), format!("{}{}{entry}\n", header(id, cwd), body(id)));
 }
 
-fn git(world: &World, script: &str) {
+pub fn git(world: &World, script: &str) {
     let git = r#"git() { command git -c user.name=t -c user.email=t@example.com "$@"; }"#;
     let output = world.program("sh").args(["-ec", &format!("{git}; {script}")]).output().unwrap();
     assert!(output.status.success(), "{output:?}");
 }
 
-fn pairs(world: &World, dir: &str) -> Vec<Value> {
+pub fn pairs(world: &World, dir: &str) -> Vec<Value> {
     world.json(&["adopt", dir, "--dry-run"])["pairs"].as_array().unwrap().clone()
 }
 
-fn cwd_of(world: &World, id: &str) -> PathBuf {
+pub fn cwd_of(world: &World, id: &str) -> PathBuf {
     let [file] = &world.files_of(id)[..] else { panic!("{id} is not in one file") };
     header_of(file)["cwd"].as_str().unwrap().into()
 }
@@ -90,9 +90,9 @@ fn proof_outlasts_another_directory_at_the_old_path() {
     fs::remove_dir(world.path("app")).unwrap();
     let late = fs::File::open(world.file("app", "late")).unwrap();
     late.set_modified(std::time::SystemTime::now()).unwrap();
-    assert_eq!(pairs(&world, "first")[0]["proven"], false, "one session is the later directory's");
-    fs::remove_file(world.file("app", "late")).unwrap();
     assert_eq!(pairs(&world, "first")[0]["proven"], true);
+    world.json(&["adopt", "first", "--yes"]);
+    assert_eq!(["early", "late"].map(|id| cwd_of(&world, id)), ["first", "app"].map(|dir| world.path(dir)));
 }
 
 #[test]
@@ -110,8 +110,10 @@ fn removed_worktrees_go_to_the_main_checkout() {
     git(&world, "cd repo; git worktree remove -f ../removed; git worktree move ../moved ../away; rm -r ../deleted");
     let trust = fs::read(world.path(".pi/agent/trust.json")).unwrap();
     assert_snapshot!(world.sh("pi-cwd adopt repo\npi-cwd adopt away").transcript);
-    let homes = ["repo/web", "repo", "away", "repo", "repo-fix"].map(|dir| world.path(dir));
+    let homes = ["repo/web", "repo", "away", "deleted", "repo-fix"].map(|dir| world.path(dir));
     assert_eq!(["s1", "s2", "s3", "s4", "s5"].map(|id| cwd_of(&world, id)), homes);
+    world.json(&["adopt", "repo", "--yes"]);
+    assert_eq!(["s4", "s5"].map(|id| cwd_of(&world, id)), [world.path("repo"), world.path("repo")]);
     assert_eq!(fs::read(world.path(".pi/agent/trust.json")).unwrap(), trust);
 }
 

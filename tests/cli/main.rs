@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod adopt;
+mod adopt_proofs;
 mod complete;
 mod copies;
 #[cfg(target_os = "linux")]

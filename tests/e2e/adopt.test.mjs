@@ -25,7 +25,7 @@ coreScenario("after a rename, one notice says what was left behind, and /cwd --a
   assert.match(first.notices(), /^info: 1 session of this directory was left behind in ~\/code.* run `\/cwd --adopt`$/);
   await first.quit();
   const second = await world.rpc({ cwd });
-  assert.match(await second.command("/cwd --adopt"), /\(1 session, proven\).*Moved 1 session/s);
+  assert.equal(await second.command("/cwd --adopt"), `info: Moved 1 session to ${cwd}, from ${world.path("code/app")}`);
   assert.doesNotMatch(second.notices(), /To bring it here/);
   assert.deepEqual([await world.onlyFile(), second.dialogs()], [join(world.folderOf(cwd), basename(file)), []]);
   await second.quit();
@@ -64,6 +64,23 @@ scenario("of two likely homes, the user chooses one", async (world) => {
   pi.answers.push(pick(second));
   await pi.command("/cwd --adopt");
   assert.equal(headerOf(await world.onlyFile()).cwd, second);
+});
+
+scenario("/cwd --adopt DIR brings sessions there, but not the one that is open", async (world) => {
+  await talkIn(world, "code/my app");
+  const pi = await world.talking({ cwd: world.mkdir("code/notes") });
+  fs.renameSync(world.path("code"), world.path("projects"));
+  fs.symlinkSync("projects", world.path("code"));
+  const [app, notes] = [world.path("projects/my app"), world.path("projects/notes")];
+  assert.match(await pi.command("/cwd --adopt ~/absent"), /^error: .*absent does not exist/);
+  assert.ok((await pi.command("/cwd --adopt ~/projects")).includes(`run \`/cwd ${notes}\` first`));
+  await pi.command(`/cwd ${notes}`);
+  const moved = `info: Moved 1 session to ${app}, from ${world.path("code")}`;
+  assert.equal(await pi.command("/cwd --adopt ~/projects"), moved);
+  assert.equal(await pi.command("/cwd --adopt ../my app"), `info: Found no sessions that ${app} left behind`);
+  assert.deepEqual(world.sessionFiles().map(dirname).sort(), [world.folderOf(app), world.folderOf(notes)]);
+  await world.cli("undo");
+  assert.ok(world.sessionFiles().some((file) => headerOf(file).cwd === world.path("code/my app")));
 });
 
 scenario("a rename is not a visit, so /cwd - goes to where the session was before", async (world) => {

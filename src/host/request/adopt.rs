@@ -1,26 +1,26 @@
 //! Sessions that were left behind, inside pi: the notice at its start, and `/cwd --adopt`.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use indicatif::ProgressBar;
 
-use crate::product::destination::Target;
+use crate::product::destination::{Target, typed};
+use crate::product::host::notices::adopted;
 use crate::product::host::seats::Seat;
 use crate::product::host::state::Host;
 use crate::product::host::wire::pipe::{self, Input};
 use crate::product::host::wire::protocol::{AdoptCall, Decision, Guess, LikelyHome};
+use crate::product::moves::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
 use crate::product::moves::adopt::notice::LeftBehind;
 use crate::product::moves::adopt::{Pair, Search};
+use crate::product::moves::mover::Mover;
+use crate::product::moves::rename::trust_decisions::Grants;
 use crate::product::session::Session;
-use crate::product::system::error::Code;
+use crate::product::system::error::{Code, Failure};
 use crate::product::system::notice::Notice;
-use crate::product::system::presence;
 use crate::product::system::text::{count, show};
-use crate::product::system::{paths, program};
-
-/// The command may have gigabytes to copy, and Esc stops it.
-const DEADLINE: Duration = Duration::from_secs(3600);
+use crate::product::system::{paths, presence};
 
 /// Looks on another thread, once for each directory, so that a large store delays nothing.
 pub(crate) fn look_in_background(host: &mut Host, seat: u32, dir: PathBuf) {
@@ -48,9 +48,21 @@ pub(crate) fn tell(host: &Host, seat: u32, found: &LeftBehind) {
     }
 }
 
-/// The guesses to ask the user about. Rivals for the same sessions make one question.
-pub(crate) fn questions(host: &Host, here: &Seat) -> Result<Decision> {
-    let (_, pairs) = Search::run(&host.store, &directory(here)?);
+/// Starts `/cwd --adopt PATH`. The extension asks the user about the guesses, and then calls [`run`].
+pub(crate) fn begin(host: &mut Host, seat: u32, path: &str) -> Result<Decision> {
+    let here = host.seats.get(seat)?;
+    let dir = match path {
+        "" => own_directory(here)?,
+        path => Target::existing(&typed::resolve_local(path, &here.base())?)?.dir,
+    };
+    let pairs = Search::run(&host.store, &dir).pairs;
+    ensure_none_is_open_here(host, pairs.iter().filter(|pair| pair.proven))?;
+    host.adoptions.insert(seat, dir);
+    Ok(Decision::Adopt { guesses: questions(&pairs) })
+}
+
+/// Rivals for the same sessions make one question.
+fn questions(pairs: &[Pair]) -> Vec<Guess> {
     let mut groups: Vec<Vec<&Pair>> = Vec::new();
     for pair in pairs.iter().filter(|pair| !pair.proven) {
         match groups.iter_mut().find(|group| group.iter().any(|other| other.competes_with(pair))) {
@@ -71,40 +83,44 @@ pub(crate) fn questions(host: &Host, here: &Seat) -> Result<Decision> {
         };
         Guess { title, homes: group.iter().map(home).collect() }
     };
-    Ok(Decision::Adopt { guesses: groups.into_iter().map(guess).collect() })
+    groups.into_iter().map(guess).collect()
 }
 
-/// Runs `pi-cwd adopt` as a process of its own, because that may have to wait for the store's lock or for another pi.
-pub(crate) fn run(host: &Host, call: &AdoptCall) -> Result<Vec<Notice>> {
-    let dir = directory(host.seats.get(call.seat)?)?;
-    let mut command = program::command(std::env::current_exe()?);
-    command
-        .current_dir(&dir)
-        .env_remove("PI_SESSION_ID")
-        .envs(host.package_dir.iter().map(|dir| ("PI_PACKAGE_DIR", dir)));
-    if host.store.must_name_agent_dir() {
-        command.arg("--agent-dir").arg(&host.store.agent_dir);
-    }
-    if let Some(session_dir) = host.launch.session_dir_flag() {
-        command.arg("--session-dir").arg(session_dir);
-    }
-    command.arg("adopt").arg(&dir);
-    if let Some(accepted) = &call.accepted {
-        command.arg("--accept-only").arg(serde_json::to_string(accepted)?);
-    }
-    let finished = program::run(&mut command, DEADLINE)?;
-    let (result, trouble) = (finished.stdout.trim(), finished.stderr.trim().trim_start_matches("warning: "));
-    let mut notices = Vec::from_iter((!result.is_empty()).then(|| Notice::info(result)));
-    notices.extend((!trouble.is_empty()).then(|| Notice::warning(trouble)));
-    Ok(notices)
+pub(crate) fn run(host: &mut Host, call: &AdoptCall) -> Result<Vec<Notice>> {
+    let Some(dir) = host.adoptions.remove(&call.seat) else {
+        bail!(Code::Interrupted.because("pi-cwd was restarted, and nothing was moved").hint("run the command again"));
+    };
+    let guesses = call.accepted.clone().map_or(Guesses::Undecided, Guesses::Only);
+    let review = |pairs: &mut [Decided]| ensure_none_is_open_here(host, adoption::with(AdoptAnswer::Accepted, pairs));
+    let mover = Mover::start(&host.store, false, ProgressBar::hidden())?;
+    let result = adoption::adopt(mover, &dir, &guesses, Grants::Leave, review)?;
+    Ok(adopted::notices(&host.store, &dir, &result))
 }
 
-/// If the session's own directory were gone, the command would ask this pi to move, which is waiting for the command.
-fn directory(here: &Seat) -> Result<PathBuf> {
+/// An open session is moved by asking its pi, and this one is waiting for us.
+fn ensure_none_is_open_here<'a>(host: &Host, pairs: impl Iterator<Item = &'a Pair>) -> Result<()> {
+    let pairs: Vec<_> = pairs.collect();
+    for seat in host.seats.numbers() {
+        let here = host.seats.get(seat)?;
+        let Some(file) = here.file() else { continue };
+        let stored = Session::read(&file).ok();
+        let cwd = stored.as_ref().and_then(Session::cwd).unwrap_or(&here.session.cwd);
+        if let Some(place) = pairs.iter().find_map(|pair| pair.place_of(cwd, &file)) {
+            bail!(has_not_followed(place));
+        }
+    }
+    Ok(())
+}
+
+fn has_not_followed(place: &Path) -> Failure {
+    let hint = format!("run `/cwd {}` first, and then `/cwd --adopt`", show(place));
+    Code::Refused.because("this session has not followed the rename yet").hint(hint)
+}
+
+fn own_directory(here: &Seat) -> Result<PathBuf> {
     let base = here.base();
     if !paths::same_dir(&base, &here.session.cwd) {
-        let hint = format!("run `/cwd {}` first, and then `/cwd --adopt`", show(&base));
-        bail!(Code::Refused.because("this session has not followed the rename yet").hint(hint));
+        bail!(has_not_followed(&base));
     }
     let stored = here.file().and_then(|file| Session::read(&file).ok());
     if stored.as_ref().and_then(Session::cwd).is_some_and(presence::is_gone) {

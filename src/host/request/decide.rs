@@ -31,10 +31,7 @@ pub(crate) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
         CwdLine::Adopt { .. } if host.speaks_protocol_1 => {
             bail!(Code::Refused.because("pi-cwd was upgraded").hint("run /reload first"))
         }
-        CwdLine::Adopt { path } if !path.is_empty() => {
-            bail!(Code::Usage.because("--adopt takes no directory").hint("move there first, and then run /cwd --adopt"))
-        }
-        CwdLine::Adopt { .. } => return adopt::questions(host, here),
+        CwdLine::Adopt { path } => return adopt::begin(host, *seat, path),
         CwdLine::Back { keep_cache } => {
             let trail = whereabouts::trail(&host.store, &here.session.cwd, &state.history);
             let Some(previous) = trail.into_iter().rfind(|dir| !paths::same_dir(dir, &here.session.cwd)) else {

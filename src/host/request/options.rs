@@ -34,7 +34,7 @@ options! {
     ];
     Base ["--base"], Some(OptionValue::Ref), ["  --base REF            with -w: start the new branch there, and not at HEAD"];
     WithChanges ["--with-changes"], None, ["  --with-changes        with -w: copy your uncommitted changes to the worktree"];
-    Adopt ["--adopt"], None, ["/cwd --adopt            bring here the sessions that this project left behind"];
+    Adopt ["--adopt"], None, ["/cwd --adopt [DIR]      bring along the sessions that this project, or DIR, left behind"];
     KeepCache [KEEP_CACHE], None, ["/cwd --keep-cache PATH  move, and keep the provider's prompt cache"];
     Help ["--help", "-h"], None, [];
 }

@@ -9,10 +9,6 @@ use crate::product::host::state::Host;
 use crate::product::host::wire::protocol::Trust;
 use crate::product::system::paths;
 
-/// What in a project's config folder pi loads only if the project is trusted.
-const NEEDS_TRUST: [&str; 8] =
-    ["settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"];
-
 /// pi is about to decide whether it trusts a directory. `None` leaves that to pi.
 pub(crate) fn answer(host: &mut Host, call: &Trust) -> Option<bool> {
     let inherited = from_main_checkout(host, &paths::real_on_drive(&call.dir).ok()?);
@@ -24,7 +20,7 @@ pub(crate) fn answer(host: &mut Host, call: &Trust) -> Option<bool> {
 pub(crate) fn is_widened_by_flag(host: &Host, dir: &Path) -> bool {
     let real = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
     let is_trusted = || from_main_checkout(host, &real).or_else(|| trust::decision(&host.store, dir)) == Some(true);
-    host.launch.approves() && !host.approved.contains(dir) && has_project_code(host, dir) && !is_trusted()
+    host.launch.approves() && !host.approved.contains(dir) && trust::is_needed(&host.store, dir) && !is_trusted()
 }
 
 /// Whether the user has saved a decision against `dir`. A file that cannot be read may hold one.
@@ -45,11 +41,4 @@ fn from_main_checkout(host: &Host, dir: &Path) -> Option<bool> {
     }
     let counterpart = checkout.main_root()?.join(dir.strip_prefix(&checkout.root).ok()?);
     trust::saved(&host.store, &counterpart).map(|(_, decision)| decision)
-}
-
-fn has_project_code(host: &Host, dir: &Path) -> bool {
-    let config = dir.join(&host.store.brand.config_dir);
-    let is_home = |dir: &Path| paths::home().is_some_and(|home| paths::same_dir(&home, dir));
-    NEEDS_TRUST.iter().any(|name| config.join(name).exists())
-        || dir.ancestors().any(|dir| dir.join(".agents/skills").exists() && !is_home(dir))
 }

@@ -129,8 +129,10 @@ fn compare_with_file(host: &mut Host, session: &OpenSession, file: &Path) -> Res
 
 /// The work that follows the opening of a session, and that pi does not wait for.
 pub(crate) fn after_answer(host: &mut Host, open: &Open) {
-    // Without the record, `adopt` has to guess.
-    let _ = places::record(&host.store, &open.session.cwd);
+    if open.session.file.is_some() {
+        // Without the record, `adopt` has to guess.
+        let _ = places::record(&host.store, &open.session.cwd, &[&open.session.id]);
+    }
     if !open.is_new {
         return;
     }

@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use crate::product::session::Session;
 
-/// A directory that has sessions, and does not exist.
+/// The sessions that ran in one directory, which no longer has the path `dir`.
 pub(super) struct Gone<'a> {
     pub(super) dir: &'a str,
     pub(super) sessions: Vec<&'a Session>,
+    /// No session of this path ran in another directory.
+    pub(super) has_all: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -25,8 +27,15 @@ pub(crate) enum PairKind {
 pub(super) enum Reason {
     SameDirectory,
     RecordedWorktree,
+    Linked,
+    SameWorktree,
     ListedWorktree,
+    OnceWorktree,
     SharedPath,
+    OtherTime,
+    Replaced,
+    LinkedToAnother,
+    FollowsParent,
     SameInode,
     SameOrigin,
     SameName,
@@ -35,15 +44,26 @@ pub(super) enum Reason {
 
 impl Reason {
     pub(super) fn is_proof(self) -> bool {
-        matches!(self, Self::SameDirectory | Self::RecordedWorktree | Self::ListedWorktree)
+        matches!(self, Self::SameDirectory | Self::RecordedWorktree | Self::Linked)
     }
 
     pub(super) fn sentence(self) -> &'static str {
         match self {
             Self::SameDirectory => "It is the same directory on disk: its inode number and time of creation match.",
             Self::RecordedWorktree => "When pi ran there, it was a worktree of this repository.",
-            Self::ListedWorktree => "Git still lists it as a worktree of this repository.",
-            Self::SharedPath => "It is the same directory on disk, but pi has since run in another at the old path.",
+            Self::Linked => "The old path leads here through a symbolic link.",
+            Self::SameWorktree => "It is the worktree that git still lists under the old path.",
+            Self::ListedWorktree => {
+                "Git still lists it as a worktree of this repository. It may be deleted, moved or unplugged."
+            }
+            Self::OnceWorktree => "A worktree of this repository had the old path, but may live on, or not be theirs.",
+            Self::SharedPath => "It once had the old path, but so has another directory.",
+            Self::OtherTime => "It once had the old path, but the sessions seem to be from before or after that.",
+            Self::Replaced => "The folder above it was renamed, but this is not the directory that pi ran in.",
+            Self::LinkedToAnother => {
+                "The old path leads here through a symbolic link, but this is not the directory that pi ran in."
+            }
+            Self::FollowsParent => "Other sessions show that the folder above it was renamed.",
             Self::SameInode => "It has the same inode number, which this file system may have used again.",
             Self::SameOrigin => "Both are checkouts with the same remote origin.",
             Self::SameName => "The two paths end alike.",
@@ -77,4 +97,16 @@ impl Match {
     pub(super) fn is_proven(&self) -> bool {
         self.reasons.iter().any(|reason| reason.is_proof())
     }
+}
+
+/// One match for each place, with the reasons of all that lead there.
+pub(super) fn distinct(matches: Vec<Match>) -> Vec<Match> {
+    let mut distinct: Vec<Match> = Vec::new();
+    for found in matches {
+        match distinct.iter_mut().find(|other| other.place == found.place) {
+            Some(other) => other.reasons.extend(found.reasons),
+            None => distinct.push(found),
+        }
+    }
+    distinct
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::evidence::{Files, Gone, Match, PairKind, Reason};
+use super::evidence::{Files, Gone, Match, PairKind, Reason, distinct};
 use super::homes::{Homes, Reach};
-use super::proof::{Ancestor, distinct};
+use super::occupants::Ancestor;
 use crate::product::session::touched;
 use crate::product::system::old_path;
 use crate::product::system::paths::{self, folder_of};
@@ -52,9 +52,10 @@ pub(super) fn find(
 
     // The longest common end of the path counts, so the search starts at the top.
     let by_name = levels.iter().rev().find_map(|level| {
-        let is_common = level.dir == gone.dir && COMMON_DIRS.contains(&paths::last_component(level.dir));
-        let namesakes = Some(homes.named_like(level.dir)).filter(|all| all.len() <= MAX_NAMESAKES)?.iter();
-        let matches = namesakes.filter_map(|home| homes.renamed(gone.dir, level.dir, home, vec![Reason::SameName]));
+        let is_common = level.path.dir == gone.dir && COMMON_DIRS.contains(&paths::last_component(level.path.dir));
+        let namesakes = Some(homes.named_like(level.path.dir)).filter(|all| all.len() <= MAX_NAMESAKES)?.iter();
+        let matches =
+            namesakes.filter_map(|home| homes.renamed(gone.dir, level.path.dir, home, vec![Reason::SameName]));
         let matches =
             matches.map(with_files).filter(|found| is_plausible(found) && (!is_common || found.files.found > 0));
         Some(matches.collect::<Vec<_>>()).filter(|matches| !matches.is_empty())
@@ -65,14 +66,19 @@ pub(super) fn find(
         return matches;
     }
 
-    let above = levels.iter().skip(1).filter_map(|level| earlier.get(level.dir)).flatten();
-    let follows = |above: &Match| homes.renamed(gone.dir, &above.old, &above.new, above.reasons.clone());
+    let above = levels.iter().skip(1).filter_map(|level| earlier.get(level.path.dir)).flatten();
+    let follows = |above: &Match| {
+        // What is proven of the sessions above is not thereby proven of these.
+        let reasons =
+            above.reasons.iter().map(|reason| if reason.is_proof() { Reason::FollowsParent } else { *reason });
+        homes.renamed(gone.dir, &above.old, &above.new, reasons.collect())
+    };
     let matches = distinct(above.filter(|above| above.kind == PairKind::Renamed).filter_map(follows).collect());
     if !matches.is_empty() {
         return matches;
     }
 
-    let worktree = levels.iter().rev().find_map(|level| like_a_worktree(gone, level.dir, homes));
+    let worktree = levels.iter().rev().find_map(|level| like_a_worktree(gone, level.path.dir, homes));
     let under_new_name = || {
         // Reading sessions is the costly part. Most renames keep the parent.
         let is_sibling = Path::new(gone.dir).parent() == homes.dir.parent();
@@ -86,15 +92,16 @@ pub(super) fn find(
 /// The homes that agree with the record in a way that falls short of proof.
 fn from_record(gone: &Gone, level: &Ancestor, homes: &Homes) -> Vec<Match> {
     let mut matches = Vec::new();
-    for place in level.places {
+    for place in level.records() {
         let same_inode = homes.by_identity.get(&place.identity).filter(|_| !place.identity.is_unique());
-        matches.extend(same_inode.and_then(|home| homes.renamed(gone.dir, level.dir, home, vec![Reason::SameInode])));
+        matches
+            .extend(same_inode.and_then(|home| homes.renamed(gone.dir, level.path.dir, home, vec![Reason::SameInode])));
         let Some(repository) = &place.repository else { continue };
         for home in repository.origin.as_ref().and_then(|origin| homes.by_origin.get(origin)).into_iter().flatten() {
             matches.extend(if repository.linked {
-                homes.removed_worktree(gone.dir, level.dir, home, Reason::SameOrigin)
+                homes.removed_worktree(gone.dir, level.path.dir, home, Reason::SameOrigin)
             } else {
-                homes.renamed(gone.dir, level.dir, home, vec![Reason::SameOrigin])
+                homes.renamed(gone.dir, level.path.dir, home, vec![Reason::SameOrigin])
             });
         }
     }

@@ -1,14 +1,15 @@
 //! The existing directories in and around the one that adopts, indexed by what can be known of a vanished one.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use super::evidence::{Files, Match, PairKind, Reason};
 use super::identity::Identity;
 use super::places::Repository;
-use crate::product::git::checkout::Checkout;
-use crate::product::system::old_path;
+use crate::product::git::checkout::{self, Checkout};
+use crate::product::git::worktrees::{self, ListedWorktree};
 use crate::product::system::paths::{self, folder_of};
+use crate::product::system::{old_path, presence};
 
 /// The walk ends after this many directories. It goes level by level, so it misses only the deepest.
 pub(super) const MAX_DIRS: usize = 20_000;
@@ -22,12 +23,11 @@ pub(super) enum Reach {
     Thorough,
 }
 
-/// What git says of a worktree that it lists, but that is not there.
-pub(super) enum MissingWorktree {
-    /// It belonged to the main checkout at this path.
-    Removed(PathBuf),
-    /// It is on a disk that is away for now.
-    Locked,
+/// A worktree that git lists, and that is not there.
+pub(super) struct MissingWorktree {
+    pub(super) listed: ListedWorktree,
+    pub(super) main: PathBuf,
+    pub(super) repository: Identity,
 }
 
 #[derive(Default)]
@@ -39,7 +39,10 @@ pub(super) struct Homes {
     /// Main checkouts, by the identity of their git folder.
     pub(super) by_repository: HashMap<Identity, PathBuf>,
     pub(super) by_origin: HashMap<String, Vec<PathBuf>>,
-    pub(super) listed_worktrees: HashMap<PathBuf, MissingWorktree>,
+    /// By the path at which git expects them.
+    pub(super) missing_worktrees: HashMap<PathBuf, Vec<MissingWorktree>>,
+    /// The directories whose `.git` is a file, as a linked worktree's is.
+    linked: Vec<PathBuf>,
     /// The main checkout that `dir` lies in.
     pub(super) own_checkout: Option<PathBuf>,
     pub(super) is_cut_short: bool,
@@ -55,6 +58,10 @@ impl Homes {
         }
         if effort == Reach::Thorough {
             homes.walk();
+            let holders = BTreeSet::from_iter(
+                homes.own_checkout.iter().map(|main| &**main).chain([dir]).map(|dir| folder_of(dir).to_owned()),
+            );
+            holders.iter().for_each(|holder| homes.add_neighbours(holder));
         }
         homes
     }
@@ -65,6 +72,9 @@ impl Homes {
             for entry in paths::entries(&dir) {
                 let name = entry.file_name();
                 let Some(name) = name.to_str() else { continue };
+                if name == ".git" && entry.path().is_file() {
+                    self.linked.push(dir.clone());
+                }
                 if name == ".git" && dir != self.dir {
                     Checkout::around(&dir).iter().filter(|own| !own.is_linked).for_each(|own| self.add_checkout(own));
                 }
@@ -80,6 +90,16 @@ impl Homes {
                 self.add(&entry.path());
                 queue.push_back(entry.path());
             }
+        }
+    }
+
+    /// No session goes to these, but one that belongs to them must not be taken for an orphan.
+    fn add_neighbours(&mut self, holder: &Path) {
+        let dirs =
+            paths::entries(holder).take(MAX_DIRS).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        for dir in dirs.map(|entry| entry.path()) {
+            self.add_identity(&dir);
+            self.linked.extend(dir.join(".git").is_file().then_some(dir));
         }
     }
 
@@ -102,18 +122,28 @@ impl Homes {
         if let Some(origin) = origin {
             self.by_origin.entry(origin).or_default().push(checkout.root.clone());
         }
-        for entry in paths::entries(&checkout.common_dir.join("worktrees")).map(|entry| entry.path()) {
-            let Ok(pointer) = std::fs::read_to_string(entry.join("gitdir")) else { continue };
-            let worktree = folder_of(&paths::absolute(pointer.trim_end_matches(['\n', '\r']), &entry)).to_owned();
-            if worktree.is_dir() {
-                // A worktree that was moved is not one that was removed.
-                self.add_identity(&worktree);
-            } else if entry.join("locked").exists() {
-                self.listed_worktrees.insert(worktree, MissingWorktree::Locked);
+        for listed in worktrees::linked(&checkout.common_dir) {
+            if presence::is_gone(&listed.dir) {
+                let missing = MissingWorktree { listed, main: checkout.root.clone(), repository: identity };
+                self.missing_worktrees.entry(missing.listed.dir.clone()).or_default().push(missing);
             } else {
-                self.listed_worktrees.insert(worktree, MissingWorktree::Removed(checkout.root.clone()));
+                // A worktree that was moved is not one that was removed.
+                self.add_identity(&listed.dir);
             }
         }
+    }
+
+    /// Where a worktree lives on that was renamed by hand, or together with its repository.
+    pub(super) fn place_of_living(&self, missing: &MissingWorktree) -> Option<PathBuf> {
+        let MissingWorktree { listed, main, .. } = missing;
+        let ends: Vec<_> =
+            listed.dir.ancestors().skip(1).filter_map(|above| listed.dir.strip_prefix(above).ok()).collect();
+        let carried_along = main.ancestors().flat_map(|above| ends.iter().map(|end| above.join(end)));
+        // Once the repository is renamed, its worktrees name records that are gone.
+        let named_its_record =
+            |named: PathBuf| named.file_name() == listed.record.file_name() && presence::is_gone(named);
+        let is_it = |dir: &PathBuf| listed.is_at(dir) || checkout::git_dir_of(dir).is_some_and(named_its_record);
+        carried_along.chain(self.linked.iter().cloned()).find(is_it)
     }
 
     /// The directories that have the same name as `old`.

@@ -3,7 +3,10 @@
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::product::git::config;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -36,6 +39,13 @@ impl Identity {
         })
     }
 
+    pub(super) fn born(self) -> Option<Timestamp> {
+        match self {
+            Self::Unique { born, .. } => Timestamp::from_nanosecond(born.into()).ok(),
+            Self::Reusable { .. } => None,
+        }
+    }
+
     pub(crate) fn is_unique(self) -> bool {
         matches!(self, Self::Unique { .. })
     }
@@ -50,9 +60,7 @@ pub(crate) fn digest(text: &str) -> String {
 /// The digest of the address of the remote `origin`, in the repository whose git folder is `common_dir`.
 /// The address itself is never stored, since it can hold a password.
 pub(crate) fn origin(common_dir: &Path) -> Option<String> {
-    let config = std::fs::read_to_string(common_dir.join("config")).ok()?;
-    let lines = config.lines().map(str::trim).skip_while(|line| *line != "[remote \"origin\"]").skip(1);
-    let mut section = lines.take_while(|line| !line.starts_with('['));
-    let url = section.find_map(|line| line.strip_prefix("url")?.trim_start().strip_prefix('='))?.trim();
+    let mut settings = config::read(&common_dir.join("config")).into_iter();
+    let url = settings.find(|own| own.section == "remote" && own.subsection == "origin" && own.key == "url")?.value;
     Some(digest(url.trim_end_matches('/').trim_end_matches(".git")))
 }

@@ -1,17 +1,23 @@
 //! Finding the sessions that a directory has left behind, and bringing them there.
 //!
-//! For each directory that has sessions but is gone, [`proof`] and then [`guess`] look among the [`homes`]
-//! for what it has become. [`pairs`] groups their answers for the user. The moving is that of `mv --from`.
+//! A path can have had several directories in turn, so [`occupants`] first tells in which of them each session ran.
+//! Then [`proof`], [`worktree`] and [`guess`] look among the [`homes`] for what that directory has become, and
+//! [`pairs`] groups their answers for the user. [`adoption`] decides and moves, as `mv --from` does.
 
+pub(crate) mod adoption;
+mod displaced;
 mod evidence;
 mod guess;
 mod homes;
 mod identity;
 pub(crate) mod notice;
+mod occupants;
 mod pairs;
 pub(crate) mod places;
 mod proof;
 mod search;
+mod session_log;
+mod worktree;
 
 pub(crate) use self::pairs::Pair;
 pub(crate) use self::search::Search;

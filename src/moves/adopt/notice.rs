@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::homes::Reach;
 use super::identity::digest;
+use super::occupants::AtPath;
 use super::search::find_pairs;
 use crate::product::destination::complete::abbreviate;
 use crate::product::session::scan::Scan;
 use crate::product::session::{Session, Store, store};
-use crate::product::system::presence;
 use crate::product::system::text::{count, show};
 use crate::product::system::{owner, paths};
 
@@ -70,7 +70,7 @@ impl LeftBehind {
 fn suspect_folders(store: &Store, dir: &Path) -> Scan {
     let has_orphans = |folder: &PathBuf| {
         let mut cwds = store::files_in(folder).into_iter().filter_map(|file| Session::read(&file).ok()?.header.cwd);
-        cwds.next().is_some_and(|cwd| presence::is_gone(&cwd))
+        cwds.next().is_some_and(|cwd| AtPath::of(&cwd).is_vacated())
     };
     let defaults = paths::entries(&store.sessions_dir()).map(|entry| entry.path()).filter(has_orphans);
     let custom = Some(store.home(dir).dir).filter(|folder| !store.is_default_folder(folder));
@@ -99,11 +99,11 @@ mod tests {
         };
         std::fs::create_dir(path("old")).unwrap();
         std::thread::scope(|scope| {
-            (0..8).for_each(|_| drop(scope.spawn(|| places::record(&store, &path("old")).unwrap())))
+            (0..8).for_each(|_| drop(scope.spawn(|| places::record(&store, &path("old"), &["one"]).unwrap())))
         });
         let first = record();
         assert_eq!(first.len(), path("old").ancestors().count() - 1);
-        places::record(&store, &path("old")).unwrap();
+        places::record(&store, &path("old"), &["one"]).unwrap();
         assert_eq!(record(), first);
 
         add_session("one");

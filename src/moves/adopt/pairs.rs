@@ -23,15 +23,36 @@ pub(crate) struct Pair {
     pub(crate) evidence: Vec<String>,
     /// The `new` of the other pairs that claim the same sessions.
     pub(crate) rivals: BTreeSet<PathBuf>,
-    /// For each directory at or below `old` that has sessions, where they go.
+    /// Where the sessions at or below `old` go.
     #[serde(skip)]
-    pub(super) places: BTreeMap<String, PathBuf>,
+    pub(super) places: BTreeMap<Claim, PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Claim {
+    /// All the sessions whose headers name this path.
+    Directory(String),
+    /// One session, of a path that several directories have had.
+    File(PathBuf),
 }
 
 impl Pair {
     pub(crate) fn competes_with(&self, other: &Self) -> bool {
-        self.places.keys().any(|dir| other.places.contains_key(dir))
+        self.places.keys().any(|claim| other.places.contains_key(claim))
     }
+
+    /// Where the session of the directory `cwd` in `file` would go, if it is one of this pair's.
+    pub(crate) fn place_of(&self, cwd: &Path, file: &Path) -> Option<&Path> {
+        let claims = [Claim::Directory(cwd.to_string_lossy().into_owned()), Claim::File(file.to_owned())];
+        claims.iter().find_map(|claim| self.places.get(claim)).map(PathBuf::as_path)
+    }
+}
+
+fn claims(gone: &Gone) -> Vec<Claim> {
+    if gone.has_all {
+        return vec![Claim::Directory(gone.dir.to_owned())];
+    }
+    gone.sessions.iter().map(|session| Claim::File(session.path.clone())).collect()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,9 +76,9 @@ struct Key<'a> {
 type Member<'a> = (&'a Gone<'a>, &'a Match, &'a [Match]);
 
 /// Proven pairs come first. `dir` is the directory that adopts.
-pub(super) fn group(dir: &Path, gone: &[Gone], matches: &BTreeMap<&str, Vec<Match>>) -> Vec<Pair> {
+pub(super) fn group(dir: &Path, answers: &[(Gone, Vec<Match>)]) -> Vec<Pair> {
     let mut groups: BTreeMap<Key, Vec<Member>> = BTreeMap::new();
-    for (gone, all) in gone.iter().filter_map(|gone| Some((gone, matches.get(gone.dir)?))) {
+    for (gone, all) in answers {
         for found in all {
             let certainty = match all.len() {
                 1 if found.is_proven() => Certainty::Proven,
@@ -101,8 +122,9 @@ fn join_siblings<'a>(dir: &Path, groups: BTreeMap<Key<'a>, Vec<Member<'a>>>) -> 
 fn pair(key: &Key, members: &[Member]) -> Pair {
     let reasons: BTreeSet<Reason> = members.iter().flat_map(|(_, found, _)| found.reasons.iter().copied()).collect();
     let mut evidence: Vec<_> = reasons.iter().map(|reason| reason.sentence().to_owned()).collect();
-    if members.len() > 1 && key.kind == PairKind::Renamed {
-        evidence.push(format!("The sessions belong to {} directories, each of which exists here.", members.len()));
+    let dirs = members.iter().map(|(gone, ..)| gone.dir).collect::<BTreeSet<_>>().len();
+    if dirs > 1 && key.kind == PairKind::Renamed {
+        evidence.push(format!("The sessions belong to {dirs} directories, each of which exists here."));
     }
     let Files { found, known } = members.iter().fold(Files::default(), |sum, (_, own, _)| Files {
         found: sum.found + own.files.found,
@@ -121,6 +143,9 @@ fn pair(key: &Key, members: &[Member]) -> Pair {
         sessions: members.iter().map(|(gone, ..)| gone.sessions.len()).sum(),
         evidence,
         rivals: all.map(|other| other.new.clone()).collect(),
-        places: members.iter().map(|(gone, found, _)| (gone.dir.to_owned(), found.place.clone())).collect(),
+        places: members
+            .iter()
+            .flat_map(|(gone, found, _)| claims(gone).into_iter().map(|claim| (claim, found.place.clone())))
+            .collect(),
     }
 }

@@ -3,7 +3,7 @@
 //! Each directory, and each one above it, gets a small file that is named after its path and its content
 //! and never changes. So writers need no lock, and a new directory at an old path gets a file of its own.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{self, Identity, digest};
+use super::session_log;
 use crate::product::git::checkout::Checkout;
+use crate::product::moves::report::{Report, Status};
 use crate::product::session::Store;
 use crate::product::system::{owner, paths};
 
@@ -27,6 +29,9 @@ pub(crate) struct PlaceRecord {
     pub(crate) repository: Option<Repository>,
     /// When the file was written.
     pub(crate) seen: Timestamp,
+    /// The digest of the facts, with which the file's name ends.
+    #[serde(skip)]
+    pub(super) key: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,22 +54,43 @@ fn folder(store: &Store) -> PathBuf {
     store.state_dir().join("places")
 }
 
-/// Notes that pi runs in `dir`. It takes no lock, runs no program, and writes only what is not yet known.
-pub(crate) fn record(store: &Store, dir: &Path) -> Result<()> {
+/// Notes that the sessions `ids` run in `dir`. It takes no lock, runs no program, and writes only what is not yet known.
+pub(crate) fn record(store: &Store, dir: &Path, ids: &[&str]) -> Result<()> {
     let dir = paths::as_cwd(dir)?;
-    let checkout = Checkout::around(&dir);
+    let (checkout, mut keys) = (Checkout::around(&dir), Vec::new());
     for dir in dir.ancestors().filter(|dir| dir.parent().is_some()) {
         let Some(identity) = Identity::of(dir) else { continue };
         let repository = checkout.as_ref().filter(|checkout| checkout.root == dir).and_then(Repository::of);
         let path = dir.to_string_lossy().into_owned();
-        let facts = serde_json::to_string(&(VERSION, identity, &repository))?;
-        let file = folder(store).join(format!("{}-{}.json", digest(&path), digest(&facts)));
+        let key = digest(&serde_json::to_string(&(VERSION, identity, &repository))?);
+        let file = folder(store).join(format!("{}-{key}.json", digest(&path)));
+        keys.push(key.clone());
         // A power cut can leave an empty file.
         if !file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
-            write(&file, &PlaceRecord { version: VERSION, path, identity, repository, seen: Timestamp::now() })?;
+            write(&file, &PlaceRecord { version: VERSION, path, identity, repository, seen: Timestamp::now(), key })?;
         }
     }
-    Ok(())
+    session_log::add(store, &dir.to_string_lossy(), ids, &keys)
+}
+
+/// Records the sessions that a command has brought to a directory, if that `is_wanted`. A failure costs only a proof.
+pub(super) fn record_arrivals(store: &Store, report: &Report, is_wanted: impl Fn(&Path) -> bool) {
+    let mut by_dir: BTreeMap<&Path, Vec<&str>> = BTreeMap::new();
+    for moved in report.sessions.iter().filter(|session| session.status == Status::Moved) {
+        if let Some(dir) = &moved.cwd {
+            by_dir.entry(dir).or_default().push(&moved.id);
+        }
+    }
+    for (dir, ids) in by_dir.into_iter().filter(|(dir, _)| is_wanted(dir)) {
+        let _ = record(store, dir, &ids);
+    }
+}
+
+/// For `mv`. It keeps a session's times, which would point to an earlier directory at the new path, if there was one.
+pub(crate) fn record_arrivals_at_used_paths(store: &Store, report: &Report) {
+    let places = Places::list(store);
+    let was_used = |dir: &Path| Identity::of(dir).is_some_and(|own| places.had_another(&dir.to_string_lossy(), own));
+    record_arrivals(store, report, |dir| dir.ancestors().any(was_used));
 }
 
 /// Not synced, because pi is starting, and a record that is lost is written again the next time.
@@ -97,9 +123,17 @@ impl Places {
     /// The directories that have had the path `dir`, oldest first. Damaged files and later versions are passed over.
     pub(crate) fn at(&self, dir: &str) -> Vec<PlaceRecord> {
         let files = self.0.get(&digest(dir)).into_iter().flatten();
-        let places = files.filter_map(|file| serde_json::from_slice::<PlaceRecord>(&std::fs::read(file).ok()?).ok());
+        let places = files.filter_map(|file| {
+            let key = file.file_stem()?.to_str()?.split_once('-')?.1.to_owned();
+            Some(PlaceRecord { key, ..serde_json::from_slice(&std::fs::read(file).ok()?).ok()? })
+        });
         let mut places: Vec<_> = places.filter(|place| place.version <= VERSION && place.path == dir).collect();
         places.sort_by_key(|place| place.seen);
         places
+    }
+
+    /// Whether pi has run in another directory at the path `dir` than the `present` one.
+    pub(super) fn had_another(&self, dir: &str, present: Identity) -> bool {
+        self.at(dir).iter().any(|record| record.identity != present)
     }
 }

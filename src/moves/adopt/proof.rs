@@ -1,91 +1,74 @@
-//! What the record of places, and git's own list of worktrees, prove about a vanished directory.
+//! Where a directory has gone, by its identity on the disk, or by the link that was left in its place.
 
 use std::path::Path;
 
-use jiff::Timestamp;
-
-use super::evidence::{Gone, Match, Reason};
-use super::homes::{Homes, MissingWorktree};
+use super::evidence::{Gone, Match, Reason, distinct};
+use super::homes::Homes;
 use super::identity::Identity;
-use super::places::PlaceRecord;
+use super::occupants::{Ancestor, AtPath, SessionTimes};
+use crate::product::git::checkout::Checkout;
+use crate::product::system::old_path;
 use crate::product::system::paths::folder_of;
+use crate::product::system::presence;
 
-/// A vanished directory or a vanished one above it, and the directories that have had its path.
-pub(super) struct Ancestor<'a> {
-    pub(super) dir: &'a str,
-    pub(super) places: &'a [PlaceRecord],
-}
-
-/// `levels` start at `gone` itself. `None` leaves the question open. An empty answer means that the
+/// `vacated` start at `gone` itself. `None` leaves the question open. An empty answer means that the
 /// directory is known, and has no home within the one that adopts.
-pub(super) fn find(gone: &Gone, levels: &[Ancestor], homes: &Homes) -> Option<Vec<Match>> {
-    let mut is_known = false;
-    for (index, level) in levels.iter().enumerate() {
-        let home_of =
-            |place: &PlaceRecord| homes.by_identity.get(&place.identity).filter(|_| place.identity.is_unique());
-        let mut matches = Vec::new();
-        for (place, home) in level.places.iter().filter_map(|place| Some((place, home_of(place)?))) {
-            is_known |= index == 0;
-            let reason = if was_replaced(gone, level, place) { Reason::SharedPath } else { Reason::SameDirectory };
-            let (old, new) = outermost(&levels[index..], home);
-            matches.extend(homes.renamed(gone.dir, old, new, vec![reason]));
+pub(super) fn by_identity(gone: &Gone, vacated: &[Ancestor], homes: &Homes) -> Option<Vec<Match>> {
+    for (index, level) in vacated.iter().enumerate() {
+        let (mut matches, mut is_known) = (Vec::new(), false);
+        for home in level.homes() {
+            let doubt = level.doubt.or_else(|| doubt_below(&vacated[..index], level, home));
+            is_known |=
+                doubt.is_none() && old_path::translate(gone.dir, level.path.dir, home).is_some_and(presence::is_there);
+            let (old, new) = outermost(&vacated[index..], home);
+            matches.extend(homes.renamed(gone.dir, old, new, vec![doubt.unwrap_or(Reason::SameDirectory)]));
         }
         if !matches.is_empty() || is_known {
             return Some(distinct(matches));
-        }
-        if let Some(matches) = removed_worktree(gone, level, homes) {
-            return Some(matches);
         }
     }
     None
 }
 
-/// Whether some of the sessions may belong to a later directory at the same path.
-fn was_replaced(gone: &Gone, level: &Ancestor, place: &PlaceRecord) -> bool {
-    let later = level.places.iter().find(|other| other.seen > place.seen && other.identity != place.identity);
-    let modified = |file: &Path| Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok();
-    later.is_some_and(|later| {
-        gone.sessions.iter().any(|session| modified(&session.path).is_none_or(|at| at >= later.seen))
+/// That `above` has become `home` proves nothing about a directory `below` it that another has replaced. The folders
+/// inside a checkout are the exception, since git itself removes them and makes them again.
+fn doubt_below(below: &[Ancestor], above: &Ancestor, home: &Path) -> Option<Reason> {
+    let is_part_of_checkout = |level: &Ancestor| {
+        level.records().all(|record| record.repository.is_none()) && Checkout::around(home).is_some()
+    };
+    below.iter().filter(|level| !level.occupants.is_empty() && !is_part_of_checkout(level)).find_map(|level| {
+        let present = Identity::of(&old_path::translate(level.path.dir, above.path.dir, home)?)?;
+        if level.was(present) { level.doubt } else { Some(Reason::Replaced) }
     })
 }
 
 /// The directory that was in fact renamed, given that the first of `levels` is now `home`.
 fn outermost<'a>(levels: &[Ancestor<'a>], home: &'a Path) -> (&'a str, &'a Path) {
-    let (mut old, mut new) = (levels[0].dir, home);
+    let (mut old, mut new) = (levels[0].path.dir, home);
     for above in &levels[1..] {
         let has_same_name = Path::new(old).file_name() == new.file_name();
         let identity = Identity::of(folder_of(new)).filter(|identity| identity.is_unique());
-        if !has_same_name || above.places.iter().all(|place| Some(place.identity) != identity) {
+        if !has_same_name || !identity.is_some_and(|identity| above.was(identity)) {
             break;
         }
-        (old, new) = (above.dir, folder_of(new));
+        (old, new) = (above.path.dir, folder_of(new));
     }
     (old, new)
 }
 
-fn removed_worktree(gone: &Gone, level: &Ancestor, homes: &Homes) -> Option<Vec<Match>> {
-    let recorded = level.places.iter().filter_map(|place| place.repository.as_ref());
-    let recorded = recorded.filter(|repository| repository.linked && repository.identity.is_unique());
-    let mut mains: Vec<_> = recorded
-        .filter_map(|repository| Some((homes.by_repository.get(&repository.identity)?, Reason::RecordedWorktree)))
-        .collect();
-    match homes.listed_worktrees.get(Path::new(level.dir)) {
-        Some(MissingWorktree::Locked) => return Some(Vec::new()),
-        Some(MissingWorktree::Removed(main)) => mains.push((main, Reason::ListedWorktree)),
-        None => {}
-    }
-    let matches = mains.iter().filter_map(|(main, reason)| homes.removed_worktree(gone.dir, level.dir, main, *reason));
-    (!mains.is_empty()).then(|| distinct(matches.collect()))
-}
-
-/// One match for each place, with the reasons of all that lead there.
-pub(super) fn distinct(matches: Vec<Match>) -> Vec<Match> {
-    let mut distinct: Vec<Match> = Vec::new();
-    for found in matches {
-        match distinct.iter_mut().find(|other| other.place == found.place) {
-            Some(other) => other.reasons.extend(found.reasons),
-            None => distinct.push(found),
+/// pi would open the sessions where the link leads. That is their home, unless they ran in another directory.
+pub(super) fn by_link(gone: &Gone, vacated: &[Ancestor], homes: &Homes) -> Option<Vec<Match>> {
+    let own = vacated.first()?;
+    let AtPath::Link(target) = &own.path.now else { return None };
+    let (old, new) = vacated.iter().rev().find_map(|level| match &level.path.now {
+        AtPath::Link(new) if old_path::translate(gone.dir, level.path.dir, new)? == *target => {
+            Some((level.path.dir, new))
         }
-    }
-    distinct
+        _ => None,
+    })?;
+    let born = Identity::of(target).and_then(Identity::born);
+    let is_older =
+        gone.sessions.iter().any(|session| born.is_some_and(|born| SessionTimes::of(session).written < born));
+    let reason = if own.occupants.is_empty() && !is_older { Reason::Linked } else { Reason::LinkedToAnother };
+    Some(vec![homes.renamed(gone.dir, old, new, vec![reason])?])
 }

@@ -1,103 +1,137 @@
-//! The search from start to end, and moving the sessions of the pairs that were accepted.
+//! The search from start to end. It only reads.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::Result;
-
-use super::evidence::{Gone, PairKind};
-use super::guess;
+use super::evidence::{Gone, Match};
 use super::homes::{Homes, MAX_DIRS, Reach};
+use super::occupants::{Ancestor, AtPath, PathHistory, SessionTimes};
 use super::pairs::{self, Pair};
-use super::places::{self, Places};
-use super::proof::{self, Ancestor};
-use crate::product::moves::mover::Mover;
-use crate::product::moves::rename::project::{self, Job};
-use crate::product::moves::rename::renaming::Renaming;
-use crate::product::moves::rename::trust_decisions::Grants;
-use crate::product::moves::report::{Report, Status};
-use crate::product::session::Store;
-use crate::product::session::open::OpenSessions;
+use super::places::Places;
+use super::{displaced, guess, proof, worktree};
 use crate::product::session::scan::Scan;
+use crate::product::session::{Session, Store};
 use crate::product::system::notice::Notice;
 use crate::product::system::old_path;
-use crate::product::system::presence;
 use crate::product::system::text::show;
 
 pub(crate) struct Search {
-    /// The real path of the directory that adopts.
-    dir: PathBuf,
-    scan: Scan,
+    pub(crate) pairs: Vec<Pair>,
+    /// Its warnings include the search's own.
+    pub(super) scan: Scan,
 }
 
 impl Search {
-    /// Looks for the sessions that `dir`, and the directories below it, have left behind. Reads only.
-    pub(crate) fn run(store: &Store, dir: &Path) -> (Self, Vec<Pair>) {
+    /// Looks for the sessions that the real path `dir`, and the directories below it, have left behind.
+    pub(crate) fn run(store: &Store, dir: &Path) -> Self {
         let mut scan = Scan::take(store, [dir]);
-        let (pairs, warning) = find_pairs(store, dir, &scan, Reach::Thorough);
-        scan.warnings.extend(warning);
-        (Self { dir: dir.to_owned(), scan }, pairs)
-    }
-
-    /// Reads the store again, after the user has taken their time to answer.
-    pub(crate) fn refresh(&mut self, mover: &mut Mover) -> Result<()> {
-        mover.open = OpenSessions::read(mover.store)?;
-        let warnings = std::mem::take(&mut self.scan.warnings);
-        self.scan = Scan { warnings, ..Scan::take(mover.store, [&*self.dir]) };
-        Ok(())
-    }
-
-    /// No two of `accepted` compete.
-    pub(crate) fn adopt(self, mover: Mover, accepted: &[&Pair], grants: Grants) -> Result<Report> {
-        let store = mover.store;
-        let renamed = accepted.iter().filter(|pair| pair.kind == PairKind::Renamed);
-        let job = Job {
-            // No `mv --from` has an empty OLD.
-            name: (String::new(), self.dir),
-            places: accepted.iter().flat_map(|pair| pair.places.clone()).collect(),
-            renamings: renamed.map(|pair| Renaming { old: vec![pair.old.clone()], new: pair.new.clone() }).collect(),
-            grants,
-        };
-        let report = project::run(mover, self.scan, &job, || None)?;
-        if report.sessions.iter().any(|session| session.status == Status::Moved) {
-            // This is proof for the next rename, if that comes before pi has run there. Without it, we guess.
-            job.places.values().for_each(|place| drop(places::record(store, place)));
-        }
-        Ok(report)
+        let (pairs, warnings) = find_pairs(store, dir, &scan, Reach::Thorough);
+        scan.warnings.extend(warnings);
+        Self { pairs, scan }
     }
 }
 
-/// Returns the pairs, and a warning if there may be more.
-pub(super) fn find_pairs(store: &Store, dir: &Path, scan: &Scan, effort: Reach) -> (Vec<Pair>, Option<Notice>) {
+/// Returns the pairs, and warnings about what they leave out.
+pub(super) fn find_pairs(store: &Store, dir: &Path, scan: &Scan, effort: Reach) -> (Vec<Pair>, Vec<Notice>) {
+    let places = LazyCell::new(|| Places::list(store));
     let mut by_dir: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for session in scan.all() {
         if let Some(cwd) = &session.header.cwd {
             by_dir.entry(cwd).or_default().push(session);
         }
     }
-    let gone = by_dir.into_iter().filter(|(dir, _)| presence::is_gone(dir));
-    let gone: Vec<_> = gone.map(|(dir, sessions)| Gone { dir, sessions }).collect();
-    if gone.is_empty() {
-        return (Vec::new(), None);
+    by_dir.retain(|dir, _| match AtPath::of(dir) {
+        AtPath::Directory(present) => effort == Reach::Thorough && places.had_another(dir, present),
+        now => now.is_vacated(),
+    });
+    if by_dir.is_empty() {
+        return (Vec::new(), Vec::new());
     }
 
-    let (homes, record) = (Homes::find(dir, effort), Places::list(store));
-    // For each directory at or above a vanished one, its record if it has vanished too.
-    let mut vanished = HashMap::new();
-    for dir in gone.iter().flat_map(|gone| old_path::ancestors(gone.dir)) {
-        vanished.entry(dir).or_insert_with(|| presence::is_gone(dir).then(|| record.at(dir)));
+    let homes = Homes::find(dir, effort);
+    let mut histories = HashMap::new();
+    for dir in by_dir.keys().flat_map(|dir| old_path::ancestors(dir)) {
+        histories.entry(dir).or_insert_with(|| PathHistory::new(dir, places.at(dir), &homes));
     }
-    let mut matches = BTreeMap::new();
-    for gone in &gone {
-        let level = |dir| Some(Ancestor { dir, places: vanished.get(dir)?.as_deref()? });
-        let levels: Vec<_> = old_path::ancestors(gone.dir).map_while(level).collect();
-        let found = proof::find(gone, &levels, &homes);
-        let found = found.unwrap_or_else(|| guess::find(gone, &levels, &homes, &matches, effort));
-        matches.insert(gone.dir, found);
+    let parents = parents_of_subagents(scan);
+    let (mut answers, mut by_old, mut warnings) = (Vec::new(), BTreeMap::<_, Vec<Match>>::new(), Vec::new());
+    for (dir, sessions) in by_dir {
+        let path: Vec<_> = old_path::ancestors(dir).map(|dir| &histories[dir]).collect();
+        for (gone, levels) in divide(store, dir, sessions, &path, &parents) {
+            let warning = |taken, home| displaced::warning(&gone, taken, home, |file| !parents.contains_key(file));
+            if let Some(own) = levels.first().filter(|own| !own.path.now.is_vacated()) {
+                warnings.extend(displaced::home(own, &homes).and_then(|home| warning(dir, home)));
+                continue;
+            }
+            let matches = find_matches(&gone, &levels, &homes, &by_old, effort);
+            if let Some(swapped) = levels.iter().find(|level| displaced::is_swapped(level, &places))
+                && let Some(found) =
+                    matches.iter().find(|found| swapped.homes().any(|home| found.place.starts_with(home)))
+            {
+                warnings.extend(warning(swapped.path.dir, &found.place));
+                continue;
+            }
+            by_old.entry(dir).or_default().extend(matches.iter().cloned());
+            answers.push((gone, matches));
+        }
     }
 
-    let may_be_more = homes.is_cut_short && matches.values().any(Vec::is_empty);
-    let warning = Notice::warning(format!("only the first {MAX_DIRS} directories below {} were searched", show(dir)))
-        .hint("to find the rest, run this further down");
-    (pairs::group(dir, &gone, &matches), may_be_more.then_some(warning))
+    if homes.is_cut_short && answers.iter().any(|(_, matches)| matches.is_empty()) {
+        let text = format!("only the first {MAX_DIRS} directories below {} were searched", show(dir));
+        warnings.push(Notice::warning(text).hint("to find the rest, run this further down"));
+    }
+    (pairs::group(dir, &answers), warnings)
+}
+
+/// For the file of each subagent, the id of the session that started it.
+fn parents_of_subagents(scan: &Scan) -> HashMap<&Path, &str> {
+    let ids =
+        LazyCell::new(|| HashMap::<_, _>::from_iter(scan.sessions.iter().map(|own| (&own.path, &*own.header.id))));
+    scan.nested.iter().filter_map(|nested| Some((&*nested.session.path, *ids.get(&nested.owner)?))).collect()
+}
+
+/// The `sessions` of `dir` in groups that ran in the same directory. `path` is `dir` and all above it.
+fn divide<'a>(
+    store: &Store,
+    dir: &'a str,
+    sessions: Vec<&'a Session>,
+    path: &[&'a PathHistory<'a>],
+    parents: &HashMap<&Path, &str>,
+) -> Vec<(Gone<'a>, Vec<Ancestor<'a>>)> {
+    let mut groups: Vec<(Vec<_>, Vec<_>)> = Vec::new();
+    for session in sessions {
+        let own = path.first().map_or(&[][..], |own| own.logged(store, &session.header.id));
+        // A subagent often runs without extensions, but in or below the directory of its parent.
+        let parent = parents.get(&*session.path).filter(|_| own.is_empty());
+        let of_parent =
+            parent.and_then(|id| path.iter().map(|dir| dir.logged(store, id)).find(|keys| !keys.is_empty()));
+        let times = LazyCell::new(|| SessionTimes::of(session));
+        let levels: Vec<_> = path.iter().map(|dir| dir.during(of_parent.unwrap_or(own), || *times)).collect();
+        match groups.iter_mut().find(|(_, known)| *known == levels) {
+            Some((group, _)) => group.push(session),
+            None => groups.push((vec![session], levels)),
+        }
+    }
+    let has_all = groups.len() == 1;
+    groups.into_iter().map(|(sessions, levels)| (Gone { dir, sessions, has_all }, levels)).collect()
+}
+
+/// The best evidence counts. `earlier` has the answers for the vanished directories above this one.
+fn find_matches(
+    gone: &Gone,
+    levels: &[Ancestor],
+    homes: &Homes,
+    earlier: &BTreeMap<&str, Vec<Match>>,
+    effort: Reach,
+) -> Vec<Match> {
+    let vacated = &levels[..levels.iter().take_while(|level| level.path.now.is_vacated()).count()];
+    match proof::by_identity(gone, vacated, homes) {
+        Some(matches) if matches.iter().all(Match::is_proven) => matches,
+        doubtful => proof::by_link(gone, vacated, homes)
+            .filter(|_| doubtful.is_none())
+            .or_else(|| worktree::find(gone, levels, homes))
+            .or(doubtful)
+            .unwrap_or_else(|| guess::find(gone, vacated, homes, earlier, effort)),
+    }
 }

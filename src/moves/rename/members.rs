@@ -33,14 +33,21 @@ pub(crate) struct Members<'a> {
 
 impl<'a> Members<'a> {
     /// `done` are the moves that an interrupted run of this command has made.
-    pub(crate) fn find(mover: &Mover, scan: Scan, places: &'a BTreeMap<String, PathBuf>, done: &[Move]) -> Self {
+    pub(crate) fn find(
+        mover: &Mover,
+        scan: Scan,
+        places: &'a BTreeMap<String, PathBuf>,
+        files: &'a BTreeMap<PathBuf, PathBuf>,
+        done: &[Move],
+    ) -> Self {
         // A list that grows leaves its earlier copies in memory, which adds megabytes in a large store.
         let mut members = Self { closed: Vec::with_capacity(scan.sessions.len()), ..Self::default() };
         let arrived: HashSet<_> =
             done.iter().filter(|mv| mv.old_cwd() != mv.new_cwd()).map(|mv| (&mv.dest, mv.new_cwd())).collect();
         let place_of = |session: &Session| {
             let cwd = session.header.cwd.as_ref()?;
-            places.get(cwd).filter(|_| !arrived.contains(&(&session.path, Some(cwd.into())))).map(PathBuf::as_path)
+            let place = places.get(cwd).or_else(|| files.get(&session.path));
+            place.filter(|_| !arrived.contains(&(&session.path, Some(cwd.into())))).map(PathBuf::as_path)
         };
         for session in scan.sessions {
             members.forks.note(&session);

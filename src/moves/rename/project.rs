@@ -27,6 +27,8 @@ pub(crate) struct Job {
     pub(crate) name: (String, PathBuf),
     /// For each directory as headers spell it, the directory that its sessions go to.
     pub(crate) places: BTreeMap<String, PathBuf>,
+    /// The same for single sessions, by their file, where those of one directory part ways.
+    pub(crate) files: BTreeMap<PathBuf, PathBuf>,
     /// The directories that were renamed, whose trust decisions go along.
     pub(crate) renamings: Vec<Renaming>,
     pub(crate) grants: Grants,
@@ -65,7 +67,8 @@ pub(crate) fn move_renamed(mut mover: Mover, old: &str, new: &Target, grants: Gr
 
     let places: BTreeMap<_, _> = cwds.iter().filter_map(|cwd| Some((cwd.clone(), renaming.place_of(cwd)?))).collect();
     let old = renaming.old[0].clone();
-    let job = Job { name: (old.clone(), new.dir.clone()), places, renamings: vec![renaming], grants };
+    let job =
+        Job { name: (old.clone(), new.dir.clone()), places, files: BTreeMap::new(), renamings: vec![renaming], grants };
     run(mover, scan, &job, || Some(no_match(&old, cwds.iter().filter(|cwd| !job.places.contains_key(*cwd)))))
 }
 
@@ -79,7 +82,7 @@ pub(crate) fn run(
     let store = mover.store;
     let earlier = Attempt::last(store, &job.name);
     job.report_unreadable(&mut mover, &scan);
-    let members = Members::find(&mover, scan, &job.places, earlier.as_ref().map_or(&[], Attempt::moves));
+    let members = Members::find(&mover, scan, &job.places, &job.files, earlier.as_ref().map_or(&[], Attempt::moves));
     let resumed = earlier.and_then(|earlier| earlier.continued_by(&members));
     let is_resumed = resumed.is_some();
     if members.is_empty() && !is_resumed {

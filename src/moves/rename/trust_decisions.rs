@@ -10,12 +10,12 @@ use super::renaming::Renaming;
 use super::trust_file;
 use crate::product::config::trust::{self, SavedTrust, TrustEntries};
 use crate::product::moves::mover::Mover;
+use crate::product::moves::trust_changes::TrustChanges;
 use crate::product::moves::undo::history::{self, NoteKind};
 use crate::product::session::Store;
 use crate::product::system::error::Failure;
 use crate::product::system::notice::Notice;
 use crate::product::system::paths;
-use crate::product::system::text::{count, show};
 use crate::product::transaction::journal::Run;
 
 /// What becomes of a decision to trust the old path.
@@ -42,17 +42,6 @@ struct Earlier {
     is_inherited: bool,
 }
 
-#[derive(Default)]
-struct Changes {
-    added: Added,
-    /// Trusted under the old path, but undecided under the new one.
-    undecided: Vec<PathBuf>,
-    /// Trusted under the old path, but refused under the new one.
-    refused: Vec<PathBuf>,
-    /// The new path has a decision to the contrary.
-    overruled: Vec<PathBuf>,
-}
-
 /// Trouble with pi's file is a warning, and the sessions move all the same.
 pub(crate) fn carry(mover: &mut Mover, run: &Run, renamings: &[Renaming], grants: Grants) {
     if renamings.is_empty() {
@@ -60,14 +49,14 @@ pub(crate) fn carry(mover: &mut Mover, run: &Run, renamings: &[Renaming], grants
     }
     let store = mover.store;
     let result = trust::read(store).and_then(|entries| {
-        let changes = Changes::plan(&entries, trust::by_default(store), renamings, grants);
+        let changes = TrustChanges::plan(&entries, trust::by_default(store), renamings, grants);
         if !mover.dry_run && !changes.added.is_empty() {
             add(store, run, &changes.added)?;
         }
         Ok(changes)
     });
     match result {
-        Ok(changes) => changes.tell(mover),
+        Ok(changes) => mover.report.trust = changes,
         Err(error) => mover.report.warnings.push(Notice::of_error(&error).meaning(
             "pi's trust decisions were not carried over, so a project that you refused to trust may now be trusted",
         )),
@@ -104,7 +93,7 @@ pub(crate) fn undo(mover: &mut Mover, run: &Run) {
     }
 }
 
-impl Changes {
+impl TrustChanges {
     fn plan(entries: &TrustEntries, by_default: Option<bool>, renamings: &[Renaming], grants: Grants) -> Self {
         let before = SavedTrust::of(entries);
         let (mut changes, mut after) = (Self::default(), before.clone());
@@ -138,39 +127,6 @@ impl Changes {
             }
         }
         changes
-    }
-
-    fn tell(self, mover: &mut Mover) {
-        let verb = if mover.dry_run { "would carry" } else { "carried" };
-        for (dir, trusted) in &self.added {
-            let decision = if *trusted { "trust" } else { "do not trust" };
-            mover
-                .report
-                .warnings
-                .push(Notice::info(format!("{verb} over your decision for {}: {decision}", show(dir))));
-        }
-        let remedy = if mover.dry_run {
-            "add --trust".to_owned()
-        } else {
-            "run `pi-cwd undo`, and repeat this with --trust".to_owned()
-        };
-        for (dirs, consequence) in
-            [(self.undecided, "will ask again whether to trust"), (self.refused, "does not trust")]
-        {
-            let Some((first, others)) = dirs.split_first() else { continue };
-            let more = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" and {}", count(others.len(), "other project"))
-            };
-            let warning = Notice::warning(format!("pi {consequence} {}{more}", show(first)));
-            mover.report.warnings.push(warning.hint(format!("to carry your trust over, {remedy}")));
-        }
-        for dir in &self.overruled {
-            let warning =
-                format!("the trust decision for {} stays, though the old path had the opposite one", show(dir));
-            mover.report.warnings.push(Notice::warning(warning));
-        }
     }
 }
 

@@ -19,6 +19,7 @@ impl Follower for CarryTrust {
     fn after_moves(&self, mover: &mut Mover, command: &RenameCommand) -> Result<()> {
         let has_failed = !mover.report.failed.is_empty() || interrupt::check().is_err();
         if has_failed && !mover.dry_run && !command.has_moved_any(mover) {
+            mover.report.trust = Default::default();
             trust_decisions::undo(mover, &command.run);
         }
         Ok(())
