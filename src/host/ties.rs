@@ -23,7 +23,7 @@ pub(super) fn find(
         return None;
     }
     let is_tied = |word: &str| {
-        let starts_here = word == "." || word.starts_with("./") || word.starts_with("../");
+        let starts_here = matches!(word.split('/').next(), Some("." | ".." | "$PWD" | "${PWD}")) || word == "pwd";
         starts_here || (is_relative(word) && (from.join(word).is_file() || to.join(word).is_file()))
     };
     let because_of = |path: String| format!("{path} is relative to it");

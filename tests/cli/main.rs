@@ -13,10 +13,10 @@ mod copies_crash;
 mod crash;
 mod departures;
 mod doctor;
+mod follow;
 mod history;
 mod imports;
 mod install;
-mod leftovers;
 mod ls;
 #[cfg(target_os = "linux")]
 mod machine;

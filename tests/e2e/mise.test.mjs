@@ -17,7 +17,7 @@ const shown = (pi) => pi.bash('echo "$OF,$ONLY_IN_A,$EVERYWHERE,$(version-in-use
 
 coreScenario("mise unloads the old project and loads the target's variables and tools", async (world) => {
   await twoProjects(world);
-  const pi = await world.talking({ env: await activeIn(world, world.a) });
+  const pi = await world.talking({ env: await activeIn(world, world.a, "PATH=/added/later:$PATH") });
   const pathInA = await pi.bash("echo $PATH");
   assert.equal(await pi.moveTo(world.mkdir("a/src")), `info: Moved to ${world.a}/src`);
   assert.equal(

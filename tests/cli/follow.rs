@@ -1,4 +1,4 @@
-//! What the helper says of the variables that no tool unloads.
+//! What the helper says when pi follows a session: the variables that no tool unloads, and what holds the process.
 
 use serde_json::{Value, json};
 
@@ -89,4 +89,30 @@ fn a_virtualenv_in_a_cache_is_named_once() {
     assert_eq!(pi.go("a", "a/src"), "");
     assert_eq!(pi.go("a/src", "b"), still("PYTHONPATH") + " A virtualenv is still active (VIRTUAL_ENV).");
     assert_eq!(pi.go("b", "c"), "");
+}
+
+#[test]
+fn a_relative_path_for_a_key_holds_the_process() {
+    let key = |command: &str| json!({ "own": { "type": "api_key", "key": command } }).to_string();
+    let stored = json!({ "own": { "env": { "AWS_CONFIG_FILE": "config" } } }).to_string();
+    for (auth, cause) in [
+        (key("!cat key.txt"), Some("key.txt in a command in auth.json is relative to it")),
+        (key("!cat \"$PWD/.key\""), Some("'$PWD/.key' in a command")),
+        (key("!cat $(pwd)/.key"), Some("pwd in a command")),
+        (stored, Some("AWS_CONFIG_FILE=config in auth.json")),
+        ("{ \"own\": ".to_owned(), Some("auth.json cannot be read")),
+        ("[".repeat(100_000), Some("auth.json cannot be read")),
+        (key("!cat ~/key.txt /key.txt"), None),
+        ("\u{feff}{}\r\n".to_owned(), None),
+        (String::new(), None),
+    ] {
+        let world = World::new();
+        world.write("b/key.txt", "");
+        world.write(".pi/agent/auth.json", &auth);
+        let said = MovingPi::with(&world, &[]).go("a", "b");
+        match cause {
+            Some(cause) => assert!(said.starts_with("pi's process stays") && said.contains(cause), "{cause}: {said}"),
+            None => assert_eq!(said, "", "{auth}"),
+        }
+    }
 }
