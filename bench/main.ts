@@ -2,6 +2,7 @@
 
 import { World } from "../tests/e2e/support/world.mjs";
 import { adopt } from "./adopt.ts";
+import { GROWTH } from "./growth.ts";
 import { cache, cwd, cwdWithDirenv, cwdWithMise, start, tabDirectories, tabPlaces } from "./in-pi.ts";
 import { type Bench, HEADING } from "./measure.ts";
 import { doctor, from, ls, mv } from "./shell.ts";
@@ -15,6 +16,7 @@ const BENCHES: Record<string, Bench[]> = {
   adopt: [adopt],
   doctor: [doctor("duplicates"), doctor("fragments")],
   tab: [tabDirectories, tabPlaces],
+  growth: GROWTH,
   start: [start],
   cache: [cache(""), cache("--keep-cache ")],
 };

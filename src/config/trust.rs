@@ -95,3 +95,27 @@ pub(crate) fn decision(store: &Store, dir: &Path) -> Option<bool> {
     let key = paths::as_trust_key(dir).unwrap_or_else(|_| dir.to_owned());
     saved.nearest(&key.to_string_lossy()).map(|(_, trusted)| trusted).or_else(|| by_default(store))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nearest_decision_is_found_by_any_spelling() {
+        let home = tempfile::tempdir().unwrap();
+        let store = Store::locate(Some(home.path()), None, home.path().to_owned()).unwrap();
+        let entries = serde_json::json!({ "/": false, "/a/": true, "/a/b": null, "/a/b/c": false, r"C:\Code": true });
+        std::fs::write(file(&store), format!("\u{feff}{entries:#}\n").replace('\n', "\r\n")).unwrap();
+        let saved = SavedTrust::of(&read(&store).unwrap());
+        let cases = [
+            ("/a/b", Some(("/a", true))),
+            ("/a/b/c/d", Some(("/a/b/c", false))),
+            ("/ab", Some(("/", false))),
+            ("c:/code/app", Some(("c:/code", true))),
+            (r"D:\Code", None),
+        ];
+        for (dir, nearest) in cases {
+            assert_eq!(saved.nearest(dir), nearest, "{dir}");
+        }
+    }
+}

@@ -98,7 +98,7 @@ pub(crate) fn plan(host: &Host, seat: u32, request: &MoveRequest, state: &PiStat
         }
         _ => Target::typed(&request.target)?,
     };
-    if target.missing.iter().any(|dir| paths::same_dir(dir, &here.session.cwd)) {
+    if target.would_make(&here.session.cwd) {
         let cause = format!("{} was deleted, and /cwd does not make it again", show(&here.session.cwd));
         bail!(Code::NotFound.because(cause).hint(whereabouts::way_out(host, here, &state.history)));
     }
