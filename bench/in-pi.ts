@@ -87,8 +87,8 @@ async function withTool(world: World, name: string, env: object, calls: () => vo
   return row(`\`/cwd\`, 2 MB, with ${name}`, await race(61, both, move, alone), `${name} alone`);
 }
 
-/** What the editor waits for: one call to a running helper. `listed` is the folder that any answer has to read. */
-async function tab(world: World, work: string, text: string, listed: string): Promise<string> {
+/** What the editor waits for: one call to a running helper. `floor` reads what any answer has to read. */
+export async function tab(world: World, work: string, text: string, floor: () => unknown): Promise<string> {
   const helper = spawn(BINARY, ["serve"], { env: world.env });
   const lines = createInterface({ input: helper.stdout });
   const call = (message: object): Promise<unknown> => {
@@ -100,7 +100,7 @@ async function tab(world: World, work: string, text: string, listed: string): Pr
   await call({ op: "open", session: { seat: 1, id: "s", file: null, cwd: world.a, draft: false }, recover: false });
   const samples = await race(
     31,
-    () => timed(() => fs.readdirSync(listed)),
+    () => timed(floor),
     () => timed(() => call({ op: "complete", seat: 1, text })),
   );
   helper.stdin.end();
@@ -110,7 +110,7 @@ async function tab(world: World, work: string, text: string, listed: string): Pr
 /** Every entry matches, which is the worst case. */
 export const tabDirectories: Bench = (world) => {
   for (let index = 0; index < 10_000; index++) world.mkdir(`a/directory-${index}`);
-  return tab(world, "Tab, 10,000 directories", "", world.a);
+  return tab(world, "Tab, 10,000 directories", "", () => fs.readdirSync(world.a));
 };
 
 /** Every place matches, and git has to be asked for worktrees and branches too. */
@@ -120,7 +120,7 @@ export const tabPlaces: Bench = (world) => {
     const dir = world.mkdir(`code/project-${index}`);
     generate(world.folderOf(dir), dir, 2, 1000);
   }
-  return tab(world, "Tab, 3,000 known places", "proj", world.path(".pi/agent/sessions"));
+  return tab(world, "Tab, 3,000 known places", "proj", () => fs.readdirSync(world.path(".pi/agent/sessions")));
 };
 
 export const start: Bench = async (world) => {

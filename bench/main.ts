@@ -5,6 +5,7 @@ import { adopt } from "./adopt.ts";
 import { GROWTH } from "./growth.ts";
 import { cache, cwd, cwdWithDirenv, cwdWithMise, start, tabDirectories, tabPlaces } from "./in-pi.ts";
 import { type Bench, HEADING } from "./measure.ts";
+import { completeInRepository, tabInRepository } from "./names.ts";
 import { doctor, from, ls, mv } from "./shell.ts";
 
 const BENCHES: Record<string, Bench[]> = {
@@ -17,6 +18,7 @@ const BENCHES: Record<string, Bench[]> = {
   doctor: [doctor("duplicates"), doctor("fragments")],
   tab: [tabDirectories, tabPlaces],
   growth: GROWTH,
+  names: [tabInRepository, completeInRepository],
   start: [start],
   cache: [cache(""), cache("--keep-cache ")],
 };

@@ -108,3 +108,24 @@ coreScenario("/cd does what /cwd does, unless another extension has it", async (
   );
   assert.equal(await (await world.rpc({ after: [theirs] })).command("/cd ../b"), "info: theirs");
 });
+
+scenario("in a monorepo, a name finds a tracked directory, and the top's .pi is said to be left", async (world) => {
+  for (const dir of ["services/billing", "services/billing-api", "node_modules/billing"]) world.write(`a/${dir}/file`, "");
+  world.write("a/.gitignore", "node_modules\n");
+  world.write("a/.pi/settings.json", {});
+  world.trust({ [world.a]: true });
+  world.commit(world.a);
+  const terminal = await world.tui();
+  await terminal.submit("/cwd billing");
+  await terminal.sees(
+    /Go to ~\/a\/services\/billing \(in this repository\).*\n.*Go to ~\/a\/services\/billing-api .*\n.*Create ~\/a\/billing/,
+  );
+  terminal.press("Enter");
+  await terminal.sees(/Moved to ~\/a\/services\/billing *\n.*pi does not load ~\/a\/\.pi \(settings\.json\) in a subdirectory/);
+
+  const pi = await world.talking({ cwd: world.path("a/services") });
+  assert.equal(
+    await pi.command("/cwd services/billing-api"),
+    `info: Moved to ${world.a}/services/services/billing-api (created); did you mean ${world.a}/services/billing-api?`,
+  );
+});
