@@ -1,13 +1,18 @@
 //! The fault sweep of `crash.rs`, for the commands that follow a rename or merge two copies, and for their `undo`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use crate::copies::{COMMAND, files, more, twice, with_sidecars};
 use crate::crash::{FULL, KILL, fault_points, trace_of, traced};
 use crate::support::*;
+
+/// In memory, where a sync takes no time.
+fn quick_world() -> World {
+    World::inside(Path::new("/dev/shm"))
+}
 
 /// Runs `command` in a fresh world with each fault at each point. `check` gets what `prepare` returned.
 fn at_every_point<T>(prepare: impl Fn(&World) -> T, command: &[&str], check: impl Fn(&World, T, &str)) {
@@ -30,7 +35,7 @@ fn at_calls<T>(
     command: &[&str],
     check: impl Fn(&World, T, &str),
 ) {
-    let clean = World::new();
+    let clean = quick_world();
     prepare(&clean);
     traced(&clean, &[]).args(command).output().unwrap();
     let mut points = fault_points(&clean);
@@ -38,7 +43,7 @@ fn at_calls<T>(
     assert!(points.len() >= 4, "the trace is too short to be real: {points:?}");
     for (name, count) in points {
         for fault in [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}")) {
-            let world = World::new();
+            let world = quick_world();
             let prepared = prepare(&world);
             traced(&world, std::slice::from_ref(&fault)).args(command).output().unwrap();
             let has_struck = |line: &String| line.contains("INJECTED") || line.contains("killed by SIGKILL");
@@ -132,7 +137,7 @@ fn assert_holds(world: &World, expected: &BTreeSet<String>, fault: &str) {
 
 /// After the faulty `command`, another run of it must end as a clean one does, and `undo` must reverse both.
 fn sweep_command(prepare: impl Fn(&World), command: &[&str]) {
-    let clean = World::new();
+    let clean = quick_world();
     prepare(&clean);
     let before = contents(&clean);
     clean.json(command);

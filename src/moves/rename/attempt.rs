@@ -34,6 +34,10 @@ impl Attempt {
         &self.last.moves
     }
 
+    fn all_moves(&self) -> impl Iterator<Item = &Move> {
+        self.last.moves.iter().chain(&self.last.merges)
+    }
+
     /// The command, if `members` are only what it left.
     pub(super) fn continued_by(self, members: &Members) -> Option<Run> {
         let is_continued = match &self.failed {
@@ -41,12 +45,14 @@ impl Attempt {
                 let failed: HashSet<_> = failed.iter().map(PathBuf::as_path).collect();
                 // A folder that could not be read stands for its files.
                 let has_failed = |file: &Path| file.ancestors().any(|path| failed.contains(path));
-                members.files().all(|(file, parent)| has_failed(file) || parent.is_some_and(has_failed))
+                // A subagent may have come along with its parent after it had failed.
+                let arrived: HashSet<_> = self.all_moves().map(|mv| &*mv.dest).collect();
+                let is_left_by = |parent: &Path| has_failed(parent) || arrived.contains(parent);
+                members.files().all(|(file, parent)| has_failed(file) || parent.is_some_and(is_left_by))
             }
             None => {
                 let has_moved = |mv: &&Move| !mv.in_place() && mv.dest.exists();
-                let moved = self.moves().iter().chain(&self.last.merges).filter(has_moved);
-                let vacated: HashSet<_> = moved.map(|mv| &*mv.source).collect();
+                let vacated: HashSet<_> = self.all_moves().filter(has_moved).map(|mv| &*mv.source).collect();
                 members.files().all(|(file, _)| !vacated.contains(file))
             }
         };

@@ -23,7 +23,11 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
-        let dir = tempfile::Builder::new().prefix("picwd").tempdir().unwrap();
+        Self::inside(&std::env::temp_dir())
+    }
+
+    pub fn inside(folder: &Path) -> Self {
+        let dir = tempfile::Builder::new().prefix("picwd").tempdir_in(folder).unwrap();
         let world =
             Self { home: dir.path().canonicalize().unwrap(), _dir: dir, env: Vec::new(), transcript: String::new() };
         world.mkdir("a");
