@@ -8,6 +8,7 @@ export type Messages = ContextWithSystemEvent["messages"];
 export interface NoteDetails {
   /** A note of version 1 is sent as a message of its own, as it always was: joining it would change the prefix. */
   version: 1 | 2;
+  from?: string;
   to?: string;
   /** How many `!` commands are stored before the note, but ran after the move. */
   lateBy?: number;

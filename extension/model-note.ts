@@ -26,7 +26,7 @@ async function noteAnyMove(pi: ExtensionAPI, ctx: ExtensionContext): Promise<voi
   // A prompt and a `!` command may both have got this far.
   if (!content || lastKnownDirectory(ctx) !== known) return;
   const lateBy = commandsSinceMove(ctx);
-  const details: NoteDetails = { version: 2, to: now, ...(lateBy > 0 && { lateBy }) };
+  const details: NoteDetails = { version: 2, from: known, to: now, ...(lateBy > 0 && { lateBy }) };
   pi.sendMessage({ customType: NOTE, content, display: false, details }, { triggerTurn: false });
 }
 

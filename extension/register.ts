@@ -5,6 +5,7 @@ import { guardAgentMoves } from "./agent-tool.ts";
 import { PACKAGE_DIR, putBinaryOnPath } from "./binary.ts";
 import { registerCache } from "./cache.ts";
 import { registerCommand } from "./command.ts";
+import { guardEdits } from "./edit-guard.ts";
 import { takeEventRequests } from "./event-requests.ts";
 import { enterPendingDirectory } from "./follow.ts";
 import { registerHistory } from "./history.ts";
@@ -44,6 +45,7 @@ function registerAll(pi: ExtensionAPI): void {
   takeEventRequests(instance);
   registerHistory(pi);
   registerModelNote(pi);
+  guardEdits(pi);
   registerCache(pi);
 }
 

@@ -4,6 +4,7 @@
 //! extension only does what needs pi's API. End of input means that pi is gone.
 
 mod answer;
+mod edit_guard;
 pub(crate) mod launch;
 mod notices;
 pub(crate) mod request;

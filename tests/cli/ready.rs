@@ -1,6 +1,7 @@
 //! What comes along to a worktree, and what is said about the one that is left.
 
 mod changes;
+mod edits;
 mod included;
 mod leaving;
 mod submodules;

@@ -63,6 +63,8 @@ calls! {
     Follow(Follow) -> Followed;
     /// Answers with the note that tells the model of a move, if the two directories differ.
     Note(Note) -> Option<String>;
+    /// Answers with what the model is told, if the edit is stopped.
+    Edit(FileEdit) -> Option<String>;
     /// Answers with what to say about a session whose directory is gone.
     Vanished(Vanished) -> Vec<Notice>;
     Reply(ReplyTo) -> ();

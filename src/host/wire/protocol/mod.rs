@@ -16,6 +16,7 @@ macro_rules! messages {
 }
 
 mod calls;
+mod edits;
 mod events;
 mod follow;
 mod requests;
@@ -23,6 +24,7 @@ mod sessions;
 mod steps;
 
 pub(crate) use self::calls::*;
+pub(crate) use self::edits::*;
 pub(crate) use self::events::*;
 pub(crate) use self::follow::*;
 pub(crate) use self::requests::*;

@@ -1,0 +1,47 @@
+/** Asks the helper about each `edit` and `write` after a move, since it may be meant for the checkout that was left. */
+
+import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { briefly } from "./helper.ts";
+import { NOTE, newestFirst, visitOf } from "./history.ts";
+import { detailsOf } from "./join-notes.ts";
+import type { FileEdit, Happening } from "./protocol.ts";
+import { shared } from "./seat.ts";
+
+export function guardEdits(pi: ExtensionAPI): void {
+  pi.on("tool_call", async ({ toolName, input }, ctx) => {
+    const { path } = input as { path?: unknown };
+    if ((toolName !== "edit" && toolName !== "write") || typeof path !== "string") return undefined;
+    const edit = { path: wellFormed(path), cwd: ctx.cwd, ...lookBack(ctx) };
+    if (edit.past.length === 0) return undefined;
+    // Without an answer, the edit goes ahead.
+    const ask = async (): Promise<string | null | undefined> => briefly(shared().helper.callOptionally("edit", edit));
+    const reason = await ask().catch(() => null);
+    return reason ? { block: true, reason } : undefined;
+  });
+}
+
+function lookBack(ctx: ExtensionContext): Pick<FileEdit, "message" | "past"> {
+  const past: Happening[] = [];
+  let message = "";
+  for (const entry of newestFirst(ctx)) {
+    const dir = directoryLeft(entry);
+    if (dir) past.push({ left: { entry: entry.id, dir } });
+    if (entry.type !== "message") continue;
+    if (entry.message.role === "assistant") message ||= entry.id;
+    if (entry.message.role !== "user") continue;
+    const { content } = entry.message;
+    const texts = typeof content === "string" ? [content] : content.map((part) => ("text" in part ? part.text : ""));
+    past.push({ userSaid: wellFormed(texts.join("\n")) });
+  }
+  return { message, past: past.slice(0, past.findLastIndex((happening) => "left" in happening) + 1) };
+}
+
+/** The helper cannot read half of a surrogate pair. */
+function wellFormed(text: string): string {
+  return Buffer.from(text).toString();
+}
+
+/** A move from the shell leaves no entry of its own, but the model's note about it does. */
+function directoryLeft(entry: SessionEntry): string | undefined {
+  return entry.type === "custom_message" && entry.customType === NOTE ? detailsOf(entry)?.from : visitOf(entry)?.from;
+}

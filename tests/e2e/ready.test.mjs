@@ -1,0 +1,57 @@
+// A worktree that is ready to work in, and the checkout that was left. tests/cli/ready/ has the many cases.
+
+import assert from "node:assert/strict";
+import { coreScenario, scenario } from "./support/world.mjs";
+
+const write = (path, content) => ["write", { path, content }];
+const lastRequest = (world) => JSON.stringify(world.model.requests.at(-1).messages);
+
+/** Has the model make these calls in one message, and returns what it is told. */
+async function results(world, pi, prompt, ...tools) {
+  world.model.script.push({ tools });
+  await pi.say(prompt);
+  const { messages } = world.model.requests.at(-1);
+  return messages.slice(-tools.length).map(({ content }) => content);
+}
+
+coreScenario("the files and changes arrive with the conversation, and edits by the old path are stopped", async (world) => {
+  world.write("a/file", "one");
+  for (const list of [".gitignore", ".worktreeinclude"]) world.write(`a/${list}`, ".env");
+  world.commit(world.a);
+  world.write("a/.env", "KEY=secret");
+  const [old, here] = [world.path("a/file"), world.path("a-fix/file")];
+  const pi = await world.talking();
+  await results(world, pi, `work in ${world.a}`, write(old, "two"));
+
+  const said = await pi.moveTo("-w fix --with-changes");
+  assert.match(said, /\nCopied your uncommitted changes to 1 file\.\nCopied 1 file that \.worktreeinclude names\.$/);
+  assert.deepEqual([world.read(here), world.read("a-fix/.env")], ["two", "KEY=secret"]);
+
+  const edit = ["edit", { path: old, edits: [{ oldText: "two", newText: "three" }] }];
+  const first = await results(world, pi, "go on", edit, write(old, "x"), ["read", { path: old }], write(here, "new"));
+  assert.match(lastRequest(world), /its uncommitted changes are here too/);
+  for (const stopped of first.slice(0, 2)) assert.ok(stopped.includes(`The same file here is ${here}.`), stopped);
+  assert.deepEqual([first[2], world.read(old), world.read(here)], ["two", "two", "new"]);
+  await results(world, pi, "yes, there", edit);
+  assert.equal(world.read(old), "three");
+  await results(world, pi, "add a file to ~/a", write(world.path("a/named"), "x"));
+  assert.ok(world.exists("a/named"));
+
+  world.git(world.path("a-fix"), "commit", "-am", "fix");
+  world.git(world.a, "reset", "--hard", "fix");
+  assert.match(await pi.moveTo("-"), /\nThe branch fix is merged into main\. To remove .* the ignored \.env\.$/);
+});
+
+scenario("the guard also follows a move from the shell, and the first message after it can lift it", async (world) => {
+  const tree = world.worktree();
+  await (await world.talking()).quit();
+  await world.cli("mv", await world.onlyFile(), tree);
+  const there = await world.rpc({ cwd: tree, args: ["-c"] });
+  assert.match((await results(world, there, "go on", write(world.path("a/x"), "x")))[0], /Not done/);
+  await there.quit();
+
+  await world.cli("mv", await world.onlyFile(), world.a);
+  const back = await world.rpc({ args: ["-c"] });
+  await results(world, back, `write to ${tree}`, write(`${tree}/x`, "x"));
+  assert.deepEqual([world.exists("a/x"), world.exists(`${tree}/x`)], [false, true]);
+});
