@@ -17,9 +17,7 @@ function fill(world: World, folder: string, files: number): void {
   }
 }
 
-/** The peak memory of the helper that serves a pi in this world. */
-function helperMegabytes(world: World): number {
-  const pid = world.helperPid();
+function peakMegabytes(pid: number): number {
   return Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }
 
@@ -45,7 +43,7 @@ export const worktree: Bench = async (world) => {
     });
     if (!said.includes(`Copied ${INCLUDED} files`)) throw new Error(said);
     await pi.moveTo(world.a);
-    return { ...sample, megabytes: helperMegabytes(world) };
+    return { ...sample, megabytes: peakMegabytes(await pi.helper()) };
   };
   const size = `${TRACKED.toLocaleString("en")} files and ${INCLUDED.toLocaleString("en")} included ones`;
   return row(`\`/cwd -w\` beside \`git worktree add\` and \`cp -a\`, ${size}`, await race(7, byHand, ours));

@@ -37,8 +37,7 @@ pub(super) fn bring(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notice
         // A sparse checkout has no folder for a submodule that it leaves out.
         let is_wanted = tracked.mode == FileMode::Submodule && worktree.root.join(&path).is_dir();
         let Some(original) = is_wanted.then(|| checked_out_at(&source.root, &path)).flatten() else { continue };
-        let present = checked_out_at(&worktree.root, &path);
-        match present.map_or_else(|| check_out(source, worktree, &path, &tracked.object), Ok) {
+        match check_out(source, worktree, &path, &tracked.object) {
             Ok(submodule) => warnings.extend(bring(&original, &submodule)?),
             Err(error) => {
                 interrupt::check()?;
@@ -51,9 +50,17 @@ pub(super) fn bring(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notice
     Ok(warnings)
 }
 
-/// Fills the empty folder `path` of `worktree` with `commit` of the submodule that `source` has there.
+/// Fills the empty folder `path` of `worktree` with `commit` of the submodule that `source` has there. One that is
+/// checked out already stays as it is.
 pub(super) fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &str) -> Result<Checkout> {
     let original = checked_out_at(&source.root, path).context("there is no local copy of it")?;
+    if let Some(present) = checked_out_at(&worktree.root, path) {
+        // Without an index, it was stopped before it had its files.
+        if !plumbing::git_dir(&present).join("index").exists() {
+            switch(&original, &present, commit)?;
+        }
+        return Ok(present);
+    }
     let dir = worktree.root.join(path);
     if !copy::is_plain_way(&worktree.root, path) || paths::entries(&dir).next().is_some() {
         bail!(Code::Conflict.because("something else is in its place"));

@@ -31,12 +31,12 @@ impl Project {
 
 const FILES: &str = r"
     for name in edited staged both gone removed uncached renamed mode file link readded touched; do seq 9 > $name; echo $name >> $name; done
-    mkdir dir linked; echo 1 > dir/in; echo 2 > linked/in; printf '\0\1' > binary; ln -s edited pointer";
+    mkdir -p dir linked/deep; echo 1 > dir/in; echo 2 > linked/deep/in; printf '\0\1' > binary; ln -s edited pointer";
 const EVERY_CHANGE: &str = r#"
     echo x >> edited; echo x >> staged; echo x >> both; git add staged both; echo 'y  ' >> both
     rm gone; git rm -q removed; git rm -q --cached uncached; git mv renamed moved; chmod +x mode
     rm file; mkdir file; echo 1 > file/in; rm -r dir; echo 1 > dir; git add dir
-    rm link; ln -s /nowhere link; rm -r linked; ln -s file linked; rm pointer; echo 1 > pointer
+    rm link; ln -s /nowhere link; rm -r linked; ln -s new linked; rm pointer; echo 1 > pointer
     printf '\0\2' > binary; git add binary; printf '\0\3' > binary
     echo 1 > 'intent*'; echo 1 > intent-gone; git --literal-pathspecs add -N 'intent*' intent-gone; rm intent-gone
     git rm -q --cached readded; git add -N readded; echo 1 > added-gone; git add added-gone; rm added-gone

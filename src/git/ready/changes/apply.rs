@@ -57,7 +57,8 @@ impl ChangePlan {
                 _ => fs_err::remove_file(&file)?,
             }
             // As git does, take along the folders that this leaves empty, unless the source still has them.
-            let is_gone = |folder: &&Path| !copy::is_real_folder(&self.source.root.join(folder));
+            let source = &self.source.root;
+            let is_gone = |folder: &&Path| !(source.join(folder).exists() && copy::is_plain_way(source, folder));
             let mut folders = path.ancestors().skip(1).take_while(is_gone);
             let _ = folders.try_for_each(|folder| std::fs::remove_dir(root.join(folder)));
         }
@@ -152,10 +153,7 @@ impl ChangePlan {
                     fs_err::create_dir_all(worktree.root.join(path))?;
                 }
                 NewFile::Submodule(plan) => {
-                    let submodule = match submodules::checked_out_at(&worktree.root, path) {
-                        Some(present) => present,
-                        None => submodules::check_out(&self.source, worktree, path, &plan.commit)?,
-                    };
+                    let submodule = submodules::check_out(&self.source, worktree, path, &plan.commit)?;
                     if plumbing::head(&submodule.root)?.as_ref() != Some(&plan.commit) {
                         submodules::switch(&plan.source, &submodule, &plan.commit)?;
                     }
