@@ -26,3 +26,15 @@ pub(crate) fn all(checkout: &Checkout, deadline: Duration) -> Result<Vec<Branch>
     };
     Ok(run::run_within(checkout.place_for_git(), &args, deadline)?.lines().filter_map(parse).collect())
 }
+
+pub(crate) const REMOTE: &str = "remote branch";
+
+/// Branches and tags as people name them, each with what it is, the latest first. Empty if git is slow.
+pub(crate) fn with_tags(checkout: &Checkout) -> Vec<(String, &'static str)> {
+    const KINDS: [(&str, &str); 3] = [("refs/heads/", "branch"), ("refs/remotes/", REMOTE), ("refs/tags/", "tag")];
+    let args = [&["for-each-ref", "--sort=-creatordate", "--format=%(refname)"][..], &KINDS.map(|(folder, _)| folder)];
+    let listing = run::ask(checkout.place_for_git(), &args.concat()).unwrap_or_default();
+    let named =
+        |line: &str| KINDS.iter().find_map(|(folder, what)| Some((line.strip_prefix(folder)?.to_owned(), *what)));
+    listing.lines().filter(|line| !line.ends_with("/HEAD")).filter_map(named).collect()
+}

@@ -69,6 +69,6 @@ pub(crate) fn git_dir_of(root: &Path) -> Option<PathBuf> {
 
 /// The path that `file` holds after `label`. A relative one starts from `base`.
 pub(super) fn pointer(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
-    let text = std::fs::read_to_string(file).ok()?;
+    let text = file.is_file().then(|| std::fs::read_to_string(file))?.ok()?;
     Some(base.join(text.strip_prefix(label)?.trim_start_matches(' ').trim_end_matches(['\n', '\r'])))
 }

@@ -12,7 +12,8 @@ pub(crate) struct GitSetting {
 
 /// A file that cannot be read has no settings.
 pub(crate) fn read(file: &Path) -> Vec<GitSetting> {
-    let bytes = std::fs::read(file).unwrap_or_default();
+    // A branch can hold a link to a device under the name of one of git's files.
+    let bytes = file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
     let (mut section, mut subsection, mut settings) = (String::new(), String::new(), Vec::new());
     for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
         let line = plain(line);

@@ -2,12 +2,15 @@
 
 pub(crate) mod branches;
 pub(crate) mod checkout;
+mod chosen_branch;
 pub(crate) mod config;
+mod fetch;
 mod head;
-mod launch;
+pub(crate) mod launch;
 pub(crate) mod missing;
 pub(crate) mod new_worktree;
 pub(crate) mod ready;
 pub(crate) mod run;
+pub(crate) mod strangers;
 pub(crate) mod tracked;
 pub(crate) mod worktrees;

@@ -6,14 +6,19 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::launch;
 pub(crate) use super::launch::{QUICK, SLOW};
+use super::{launch, strangers};
 use crate::product::system::error::Code;
 use crate::product::system::program;
 
 /// git in `dir`, for a caller that has more to set than arguments, or that streams the output.
+/// In a pull request's checkout it runs no hook.
 pub(crate) fn command(dir: &Path) -> Command {
-    launch::git_in(dir)
+    let mut git = launch::git_in(dir);
+    if strangers::around(dir).is_some() {
+        strangers::without_hooks(&mut git);
+    }
+    git
 }
 
 /// What git printed. `None` if it failed, is not installed, or was slow.

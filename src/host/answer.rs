@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::notices::{arrival, whereabouts};
-use super::request::{adopt, decide, project_trust, tab, worktree};
+use super::request::{adopt, decide, project_trust, pull_request, tab, worktree};
 use super::state::Host;
 use super::steps::closing::Closing;
 use super::steps::live::Moves;
@@ -98,6 +98,9 @@ impl Helper {
             None => opening::open(host, closing, &open),
         };
         let mut notices = opened.unwrap_or_else(|error| vec![Notice::of_error(&error)]);
+        if open.is_new && open.moving.is_none() && host.launch.approves() {
+            notices.extend(pull_request::notice(host, None, &open.session.cwd));
+        }
         let settings = host.settings().inspect_err(|error| notices.push(Notice::of_error(error)));
         let lease = host.seats.get(open.session.seat).map_or(&open.session, |seat| &seat.session).clone();
         self.opened.push(open);

@@ -26,8 +26,13 @@ impl EditGuard {
         let file = paths::real(&given).ok()?;
         let (left, present) = checkouts_for(&file, &edit.cwd)?;
         // A link in the present worktree may lead to a file of the other on purpose.
-        let is_by_a_link_here = given.ancestors().any(|step| step.is_symlink() && lies_in(paths::folder_of(step), &present));
-        if left.root == present.root || is_by_a_link_here || file.starts_with(&left.common_dir) || !outfit::has_files(&present) {
+        let is_by_a_link_here =
+            given.ancestors().any(|step| step.is_symlink() && lies_in(paths::folder_of(step), &present));
+        if left.root == present.root
+            || is_by_a_link_here
+            || file.starts_with(&left.common_dir)
+            || !outfit::has_files(&present)
+        {
             return None;
         }
         let key = (move_from(&left, edit)?.to_owned(), file.clone());

@@ -5,6 +5,7 @@
 
 mod adopt;
 mod adopt_proofs;
+mod branches;
 mod complete;
 mod copies;
 #[cfg(target_os = "linux")]
@@ -21,6 +22,7 @@ mod ls;
 #[cfg(target_os = "linux")]
 mod machine;
 mod manual;
+mod missing_worktrees;
 mod mv;
 mod open_subagents;
 mod project;

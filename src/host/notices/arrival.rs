@@ -9,7 +9,7 @@ use crate::product::destination::Target;
 use crate::product::git::checkout::Checkout;
 use crate::product::git::ready::{compare, finished};
 use crate::product::host::request::options::KEEP_CACHE;
-use crate::product::host::request::{project_trust, worktree};
+use crate::product::host::request::{project_trust, pull_request, worktree};
 use crate::product::host::state::Host;
 use crate::product::host::wire::protocol::{Arrival, MoveRequest, Note, PiState, Question};
 use crate::product::system::notice::Notice;
@@ -36,7 +36,9 @@ pub(crate) fn announcement(
     notices.extend(worktree::notices(here, request, state));
     notices.extend(here.checkout().and_then(|left| finished::on_leaving(&left, &target.dir)));
     let was_not_asked = !request.agreed.contains(&Question::Trust) && !paths::same_dir(&target.dir, &here.session.cwd);
-    if was_not_asked && project_trust::is_widened_by_flag(host, &target.dir) {
+    if let Some(notice) = pull_request::notice(host, Some(&here.session.cwd), &target.dir) {
+        notices.push(notice);
+    } else if was_not_asked && project_trust::is_widened_by_flag(host, &target.dir) {
         let dir = show(&target.dir);
         notices.push(Notice::warning(format!(
             "Because of --approve, pi runs the extensions and uses the settings of {dir}, which you have not trusted."
@@ -76,7 +78,8 @@ pub(crate) fn notices(host: &Host, cwd: &Path, arrival: &Arrival) -> Vec<Notice>
             "pi-cwd is installed for the old project only: there is no /cwd here, and the model and tools could not be carried over.",
         ).hint("`pi-cwd install` installs it for every project"));
     }
-    if !arrival.trusted {
+    // Of a pull request that has been said.
+    if !arrival.trusted && pull_request::untrusted_at(host, cwd).is_none() {
         notices.push(Notice::warning(format!(
             "{} is not trusted, so its own settings, extensions and skills are not loaded.",
             show(cwd)

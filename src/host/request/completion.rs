@@ -12,14 +12,16 @@ pub struct Completion {
     items: Vec<Candidate>,
 }
 
-/// The editor shows a few rows at a time, and one more letter narrows the list.
-const MAX_ITEMS: usize = 500;
-
 impl Completion {
-    /// Leaves out the directories beyond [`MAX_ITEMS`], but none of the places that follow them.
+    /// The editor shows a few rows at a time, and one more letter narrows the list.
+    pub(crate) const MAX_ITEMS: usize = 500;
+
+    /// Leaves out the directories beyond [`Self::MAX_ITEMS`], but none of the places that follow them.
     pub(crate) fn new(prefix: &str, items: Vec<Candidate>) -> Self {
-        let shown =
-            items.into_iter().enumerate().filter(|(index, item)| *index < MAX_ITEMS || item.description.is_some());
+        let shown = items
+            .into_iter()
+            .enumerate()
+            .filter(|(index, item)| *index < Self::MAX_ITEMS || item.description.is_some());
         Self { prefix: prefix.to_owned(), items: shown.map(|(_, item)| item).collect() }
     }
 }

@@ -11,9 +11,10 @@ use crate::product::destination::{Target, typed};
 use crate::product::host::notices::whereabouts;
 use crate::product::host::state::Host;
 use crate::product::host::wire::protocol::{Asker, Decision, MoveRequest, PiState, Read, WorktreeStage};
+use crate::product::moves::adopt::moved_worktree;
 use crate::product::system::error::Code;
 use crate::product::system::notice::Notice;
-use crate::product::system::paths;
+use crate::product::system::{paths, presence};
 
 /// Reads what the user typed after `/cwd`, or the path that the agent or an extension gave.
 pub(crate) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
@@ -34,7 +35,12 @@ pub(crate) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
         CwdLine::Adopt { path } => return adopt::begin(host, *seat, path),
         CwdLine::Back { keep_cache } => {
             let trail = whereabouts::trail(&host.store, &here.session.cwd, &state.history);
-            let Some(previous) = trail.into_iter().rfind(|dir| !paths::same_dir(dir, &here.session.cwd)) else {
+            let present = |dir: &PathBuf| {
+                let moved = presence::is_gone(dir).then(|| moved_worktree::present_path(&host.store, dir, &trail));
+                moved.flatten().unwrap_or_else(|| dir.clone())
+            };
+            let Some(previous) = trail.iter().rev().map(present).find(|dir| !paths::same_dir(dir, &here.session.cwd))
+            else {
                 bail!(Code::NotFound.because("this session has not been anywhere else yet"));
             };
             if worktree::deleted_at(here, &previous).is_none() {

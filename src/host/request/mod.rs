@@ -7,6 +7,7 @@ pub(crate) mod line;
 mod names;
 pub(crate) mod options;
 pub(crate) mod project_trust;
+pub(crate) mod pull_request;
 pub(crate) mod questions;
 pub(crate) mod tab;
 pub(crate) mod words;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::pull_request;
 use crate::product::config::trust;
 use crate::product::git::checkout::Checkout;
 use crate::product::git::worktrees;
@@ -11,6 +12,9 @@ use crate::product::system::paths;
 
 /// pi is about to decide whether it trusts a directory. `None` leaves that to pi.
 pub(crate) fn answer(host: &mut Host, call: &Trust) -> Option<bool> {
+    if pull_request::untrusted_at(host, &call.dir).is_some() {
+        return Some(false);
+    }
     let inherited = from_main_checkout(host, &paths::real_on_drive(&call.dir).ok()?);
     host.seats.set_asking(call.can_ask && inherited.is_none() && trust::decision(&host.store, &call.dir).is_none());
     inherited

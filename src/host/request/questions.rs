@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::project_trust;
+use super::{project_trust, pull_request};
 use crate::product::destination::Target;
+use crate::product::git::strangers::{self, StrangersCheckout};
 use crate::product::host::notices::whereabouts;
 use crate::product::host::seats::Seat;
 use crate::product::host::state::Host;
@@ -53,7 +54,11 @@ pub(crate) fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiS
         let fact = format!("{fact}, where it may be committed or shared.");
         return Ok(confirm(&request, Question::Storage, "Store the conversation there?", fact));
     }
-    if !is_there && is_open(Question::Trust) && project_trust::is_widened_by_flag(host, &target.dir) {
+    if let Some(checkout) = pull_request::untrusted_at(host, &target.dir).filter(|_| !is_there) {
+        if let Some(question) = about_pull_request(host, &request, state, &checkout)? {
+            return Ok(question);
+        }
+    } else if !is_there && is_open(Question::Trust) && project_trust::is_widened_by_flag(host, &target.dir) {
         let fact = format!(
             "pi was started with --approve, so it would run the extensions and use the settings of {}, which you have not trusted",
             show(&target.dir)
@@ -69,11 +74,39 @@ pub(crate) fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiS
             bail!(Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that")));
         }
     }
-    if state.bash_running && state.can_ask && is_open(Question::Bash) {
-        let fact = "A ! command is running, and moving ends it.".to_owned();
-        return Ok(confirm(&request, Question::Bash, "Kill the running ! command?", fact));
+    let go = || Decision::Go { unwritten: plan.mv().unwritten, request: Box::new(request.clone()) };
+    Ok(about_bash(&request, state).unwrap_or_else(go))
+}
+
+/// For a pull request that the user has not trusted. `--approve` outranks all that we could tell pi about it.
+pub(crate) fn about_pull_request(
+    host: &Host,
+    request: &MoveRequest,
+    state: &PiState,
+    StrangersCheckout { root, pull_request }: &StrangersCheckout,
+) -> Result<Option<Decision>> {
+    let is_approved = request.agreed.contains(&Question::Trust)
+        || host
+            .approved
+            .iter()
+            .any(|dir| dir.starts_with(root) && strangers::around(dir).is_some_and(|own| own.root == *root));
+    if !host.launch.approves() || is_approved {
+        return Ok(None);
     }
-    Ok(Decision::Go { unwritten: plan.mv().unwritten, request: Box::new(request) })
+    let fact = format!(
+        "pi was started with --approve, so it would run the extensions and use the settings of pull request #{pull_request}, a stranger's code, which you have not trusted"
+    );
+    if !state.can_ask {
+        let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
+        bail!(failure.hint("start pi without --approve"));
+    }
+    Ok(Some(confirm(request, Question::Trust, "Trust that pull request for this run?", format!("{fact}."))))
+}
+
+pub(crate) fn about_bash(request: &MoveRequest, state: &PiState) -> Option<Decision> {
+    let fact = "A ! command is running, and moving ends it.";
+    (state.bash_running && state.can_ask && !request.agreed.contains(&Question::Bash))
+        .then(|| confirm(request, Question::Bash, "Kill the running ! command?", fact.to_owned()))
 }
 
 fn confirm(request: &MoveRequest, question: Question, title: &str, label: String) -> Decision {

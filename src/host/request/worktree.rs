@@ -1,15 +1,18 @@
 //! The worktree that a move needs: the questions before it is made, making it ready, and what is said about it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::questions;
-use crate::product::destination::places::Origin;
+use super::{pull_request, questions};
+use crate::product::destination::places::{self, Destination, Effort, Origin, Place};
 use crate::product::git::checkout::Checkout;
-use crate::product::git::new_worktree::WorktreePlan;
+use crate::product::git::new_worktree::{WorktreePlace, WorktreePlan};
 use crate::product::git::ready::outfit::{self, Outfit};
+use crate::product::git::run;
+use crate::product::git::strangers::{self, StrangersCheckout};
 use crate::product::git::worktrees::{self, ListedWorktree};
+use crate::product::git::{launch, missing};
 use crate::product::host::notices::whereabouts;
 use crate::product::host::seats::Seat;
 use crate::product::host::state::Host;
@@ -43,17 +46,49 @@ pub(crate) fn question_before_making(
     state: &PiState,
 ) -> Result<Option<Decision>> {
     let here = host.seats.get(seat)?;
-    match &request.worktree {
+    let (root, pull_request) = match &request.worktree {
         // The agent creates no directories in any case.
-        None if request.by != Asker::Agent => offer_to_restore(here, request, state),
-        None | Some(WorktreeStage::There(_)) => Ok(None),
-        Some(WorktreeStage::ToMake(_) | WorktreeStage::ToRestore(_)) => questions::saved_file(here).map(|_| None),
-    }
+        None if request.by != Asker::Agent => return offer_to_restore(host, here, request, state),
+        None | Some(WorktreeStage::There(_)) => return Ok(None),
+        Some(WorktreeStage::ToMake(wanted)) if host.launch.approves() => {
+            let (_, place) = place_of(host, &whereabouts::origin(host, here, &state.history), wanted)?;
+            (place.dir.clone(), place.pull_request())
+        }
+        Some(WorktreeStage::ToMake(_)) => (request.target.clone(), None),
+        Some(WorktreeStage::ToRestore(dir)) => {
+            (dir.clone(), deleted_at(here, dir).and_then(|tree| strangers::of(&tree)))
+        }
+    };
+    questions::saved_file(here)?;
+    let untrusted = pull_request.filter(|_| !pull_request::is_trusted(host, &root, &root));
+    let about_trust =
+        |pull_request| questions::about_pull_request(host, request, state, &StrangersCheckout { root, pull_request });
+    Ok(untrusted.map_or(Ok(None), about_trust)?.or_else(|| questions::about_bash(request, state)))
+}
+
+fn place_of(host: &Host, origin: &Origin, wanted: &WantedWorktree) -> Result<(Checkout, WorktreePlace)> {
+    let Some(source) = origin.checkout.clone() else {
+        bail!(Code::NotFound.because(format!("{} is not in a git repository", show(&origin.cwd))));
+    };
+    let (base, template) = (wanted.base.as_deref(), host.settings()?.worktree_dir);
+    let place = WorktreePlace::find(&source, &wanted.branch, base, &template, || known_places(host, origin))?;
+    Ok((source, place))
+}
+
+/// Where to look for a worktree that was renamed by hand.
+fn known_places(host: &Host, origin: &Origin) -> Vec<PathBuf> {
+    let dir_of = |place: Place| match place.destination {
+        Destination::Dir(dir) => Some(dir),
+        Destination::Branch(_) => None,
+    };
+    let known = places::matching(&host.store, origin, "", Effort::Thorough);
+    known.into_iter().filter_map(dir_of).chain([origin.cwd.clone()]).collect()
 }
 
 /// An empty folder in place of a worktree would let git act on whatever checkout lies around it.
-fn offer_to_restore(here: &Seat, request: &MoveRequest, state: &PiState) -> Result<Option<Decision>> {
+fn offer_to_restore(host: &Host, here: &Seat, request: &MoveRequest, state: &PiState) -> Result<Option<Decision>> {
     let Some(deleted) = deleted_at(here, &paths::real(&request.target)?) else { return Ok(None) };
+    missing::ensure_usable(&deleted, true, || known_places(host, &whereabouts::origin(host, here, &state.history)))?;
     if !state.can_ask {
         bail!(deleted.refusal());
     }
@@ -64,15 +99,15 @@ fn offer_to_restore(here: &Seat, request: &MoveRequest, state: &PiState) -> Resu
 
 /// The one step of a request that changes the repository. Afterwards the request's target exists.
 pub(crate) fn make_ready(host: &mut Host, seat: u32, request: &mut MoveRequest, state: &PiState) -> Result<()> {
+    launch::set_user_present(state.is_terminal);
     let reached = match &request.worktree {
         Some(WorktreeStage::ToMake(wanted)) => {
             let origin = whereabouts::origin(host, host.seats.get(seat)?, &state.history);
-            let Some(source) = &origin.checkout else {
-                bail!(Code::NotFound.because(format!("{} is not in a git repository", show(&origin.cwd))));
-            };
-            let template = host.settings()?.worktree_dir;
-            let plan = WorktreePlan::for_branch(source, &wanted.branch, wanted.base.as_deref(), &template)?;
-            let reached = reach(host.seats.get_mut(seat)?, source, &plan, wanted.with_changes)?;
+            let (source, place) = place_of(host, &origin, wanted)?;
+            let plan = place.fetch_and_plan(&source)?;
+            let here = host.seats.get_mut(seat)?;
+            let reached =
+                reach(here, &source, &plan, wanted.with_changes).inspect_err(|_| here.made_worktree = plan.made())?;
             request.target = origin.same_subdirectory_in(&reached.dir);
             reached
         }

@@ -10,6 +10,7 @@ mod evidence;
 mod guess;
 mod homes;
 mod identity;
+pub(crate) mod moved_worktree;
 pub(crate) mod notice;
 mod occupants;
 mod pairs;

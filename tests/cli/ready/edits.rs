@@ -26,7 +26,10 @@ impl Project {
 
 fn with_worktrees() -> Project {
     let project = Project::new("mkdir src; echo 1 > src/file");
-    project.sh("a", "for tree in ../a-fix trees/inner; do git worktree add -q $tree; done; git worktree add -qb x '../my tree'");
+    project.sh(
+        "a",
+        "for tree in ../a-fix trees/inner; do git worktree add -q $tree; done; git worktree add -qb x '../my tree'",
+    );
     project.sh("a", "git init -q lib; ln -s ../a/.env ../a-fix/.env; ln -s a ../alias");
     project
 }
@@ -72,7 +75,8 @@ fn the_user_lifts_the_guard_by_naming_the_checkout_after_the_move() {
 fn an_edit_goes_through_once_the_model_has_been_told_about_that_file_and_move() {
     let project = with_worktrees();
     let mut helper = project.0.helper();
-    let mut is_stopped = |past: &[&str], message, path| project.edit(&mut helper, "a-fix", past, message, path).is_some();
+    let mut is_stopped =
+        |past: &[&str], message, path| project.edit(&mut helper, "a-fix", past, message, path).is_some();
     assert!(is_stopped(&["a"], "first", "/home/a/x"));
     assert!(is_stopped(&["a"], "first", "/home/a/x"));
     assert!(!is_stopped(&["a"], "second", "../a/x"));

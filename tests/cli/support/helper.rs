@@ -96,6 +96,15 @@ impl Helper {
         self.call("asking", json!({ "isAsking": false })).map(drop)
     }
 
+    /// `/cwd LINE`, up to the decision. The whole answer has `ok` or `error`.
+    pub fn read(&mut self, line: &str) -> Value {
+        let state = json!({ "header": "", "history": [], "canAsk": true, "bashRunning": false, "processDir": "/" });
+        let call = json!({ "op": "read", "id": 1, "seat": 1, "text": line, "by": "user", "state": state });
+        writeln!(self.child.stdin.as_ref().unwrap(), "{call}").unwrap();
+        let mut messages = self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        messages.find(|message| message["id"] == 1).unwrap()
+    }
+
     /// Kills the helper and its pi.
     pub fn kill(mut self) {
         self.kill_helper_only();

@@ -1,4 +1,5 @@
 pub mod helper;
+pub mod repository;
 pub mod terminal;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,33 @@
+//! A pull request is a stranger's code. It is trusted only by a decision that was saved for its own worktree.
+
+use std::path::Path;
+
+use crate::product::config::trust;
+use crate::product::git::strangers::{self, StrangersCheckout};
+use crate::product::host::state::Host;
+use crate::product::system::notice::Notice;
+use crate::product::system::paths;
+
+/// The pull request's checkout that `dir` lies in, unless the user has trusted that.
+pub(crate) fn untrusted_at(host: &Host, dir: &Path) -> Option<StrangersCheckout> {
+    let dir = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
+    strangers::around(&dir).filter(|checkout| !is_trusted(host, &checkout.root, &dir))
+}
+
+/// `dir` lies in the checkout at `root`. Neither has to exist yet.
+pub(crate) fn is_trusted(host: &Host, root: &Path, dir: &Path) -> bool {
+    trust::saved(&host.store, dir).is_some_and(|(saved_for, trusted)| trusted && saved_for.starts_with(root))
+}
+
+/// For a session that comes to `dir` from outside its checkout, or starts there.
+pub(crate) fn notice(host: &Host, from: Option<&Path>, dir: &Path) -> Option<Notice> {
+    let checkout =
+        untrusted_at(host, dir).filter(|checkout| !from.is_some_and(|from| from.starts_with(&checkout.root)))?;
+    let fact = format!("This is a stranger's code, from pull request #{}", checkout.pull_request);
+    let care = "pi-cwd runs none of git's hooks for it, and copies no included files into it";
+    Some(if host.launch.approves() {
+        Notice::warning(format!("{fact}, and because of --approve pi trusts it for this run. {care}."))
+    } else {
+        Notice::warning(format!("{fact}, so it is untrusted until you save a decision for it with /trust. {care}."))
+    })
+}
