@@ -54,8 +54,7 @@ pub(crate) fn bring_along(lock: &StoreLock, left: &LeftSidecars, forks: &mut For
     let (store, LeftSidecars { id, from, to, .. }) = (lock.store, left);
     let session = Session::read(to)?;
     let mv = Move { source: from.clone(), ..Plan::rewrite(&session, to.clone(), session.header.line.clone())?.mv };
-    let records = journal::names(store).into_iter().filter_map(|name| journal::peek(store, &name));
-    if records.flat_map(|record| record.moves).any(|other| other.is_same_session(&mv)) {
+    if journal::records(store).flat_map(|record| record.moves).any(|other| other.is_same_session(&mv)) {
         bail!(Code::Conflict.because(format!("session {} is being moved", show(id))).hint("try again"));
     }
     drop_shorter_copies(store, from, to, id)?;

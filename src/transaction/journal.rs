@@ -153,6 +153,11 @@ pub fn names(store: &Store) -> Vec<String> {
     names_in(&journal_dir(store))
 }
 
+/// The records that are in the journal now, whoever owns them.
+pub(crate) fn records(store: &Store) -> impl Iterator<Item = Record> {
+    names(store).into_iter().filter_map(|name| peek(store, &name))
+}
+
 pub(crate) fn names_in(folder: &Path) -> Vec<String> {
     let name_of = |entry: std::fs::DirEntry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned());
     let mut names: Vec<_> = paths::entries(folder).filter_map(name_of).collect();

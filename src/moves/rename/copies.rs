@@ -3,6 +3,8 @@
 //!
 //! The shorter one is deleted only while the longer is on the disk, and `undo` has a backup of it.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use indicatif::ProgressBar;
 
@@ -122,10 +124,14 @@ fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[&Copies]) 
         absorb(&mut outcome, merges, settled.map(|settled| runner::close(lock, settled, forks)));
     }
 
-    // A move that did not happen leaves both copies.
+    // A move that did not happen leaves both copies. One that is still in the journal is going to happen.
+    let unfinished: HashSet<_> = journal::records(store).flat_map(|record| record.moves).map(|mv| mv.source).collect();
     for (copies, backup) in ready.iter().zip(&backups) {
         let has_failed = outcome.moves.iter().any(|(mv, result)| mv.source == copies.mv.source && result.is_err());
-        if has_failed && let Err(error) = backup.restore(store, &folder) {
+        if has_failed
+            && !unfinished.contains(&copies.mv.source)
+            && let Err(error) = backup.restore(store, &folder)
+        {
             let warning = Notice::warning(format!("the shorter copy is missing until `pi-cwd undo`: {error:#}"));
             outcome.warnings.push(warning);
         }

@@ -132,8 +132,7 @@ fn move_closed(mover: &mut Mover, sessions: Vec<(Session, &Path)>) -> Result<Vec
 fn report_if_copy(mover: &mut Mover, session: &Session) {
     let Session { path, header, .. } = session;
     let is_about_it = |record: Record| record.moves.iter().any(|mv| mv.id == header.id);
-    let is_moving =
-        journal::names(mover.store).iter().filter_map(|name| journal::peek(mover.store, name)).any(is_about_it);
+    let is_moving = journal::records(mover.store).any(is_about_it);
     if let Some(obstacle) = mover.open.obstacle(path, &header.id, None).filter(|_| !is_moving && path.exists()) {
         let failure = Code::SessionOpen.because(format!("another copy of this session is {obstacle}"));
         mover.fail(path, failure.hint("quit that pi, and run this again"));

@@ -223,7 +223,7 @@ fn is_in_journal(store: &Store, id: &str) -> bool {
 }
 
 fn runs_in_journal(store: &Store) -> impl Iterator<Item = Run> {
-    journal::names(store).into_iter().filter_map(|name| journal::peek(store, &name)?.run)
+    journal::records(store).filter_map(|record| record.run)
 }
 
 /// `None` if there was no command, or the last one moved nothing.

@@ -85,8 +85,7 @@ fn old_header_plan(file: &Path, before: &Header) -> Result<Option<Plan>> {
 /// Brings back the copies that gave way on one side. Fails only when interrupted.
 fn restore_all(mover: &mut Mover, run: &Run, backups: &[Backup], side: Shorter) -> Result<()> {
     let (store, mut restored) = (mover.store, HashSet::new());
-    let records = journal::names(store).into_iter().filter_map(|name| journal::peek(store, &name));
-    let being_left: HashSet<_> = records.flat_map(|record| record.moves).map(|mv| mv.source).collect();
+    let being_left: HashSet<_> = journal::records(store).flat_map(|record| record.moves).map(|mv| mv.source).collect();
     for backup in backups.iter().filter(|backup| backup.shorter == side) {
         let file = backup.session();
         // In a dry run, the longer copy has not left this name.
