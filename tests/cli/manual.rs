@@ -1,4 +1,4 @@
-//! The manual and the one file that deletes, checked against the code.
+//! The manual and the files that delete, checked against the code.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -60,11 +60,11 @@ fn sources() -> impl Iterator<Item = (String, String)> {
 }
 
 #[test]
-fn one_file_deletes() {
+fn each_kind_of_deletion_has_one_file() {
     let deleting: BTreeSet<_> = sources()
         .filter(|(_, text)| text.contains("remove_file") || text.contains("remove_dir"))
         .map(|(path, _)| path)
         .collect();
-    // The first is `pi-cwd fs remove`, which deletes what it is asked to.
-    assert_eq!(deleting, ["roots/files.rs", "transaction/erase.rs"].map(String::from).into());
+    // One is for worktrees and one for the store. The other is `pi-cwd fs remove`, which deletes what it is asked to.
+    assert_eq!(deleting, ["git/ready/discard.rs", "roots/files.rs", "transaction/erase.rs"].map(String::from).into());
 }

@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
 
+use super::discard;
 use crate::product::system::paths::folder_of;
 use crate::product::system::waiting::Wait;
 use crate::product::system::{interrupt, parallel};
@@ -113,7 +114,7 @@ pub(super) fn add(from: &Path, to: &Path) -> io::Result<()> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let new = options.write(true).create_new(true).open(to)?;
     // Half a file would pass for the whole. It is ours: it did not exist a moment ago.
-    fill(new, from, to, &metadata).inspect_err(|_| drop(fs::remove_file(to)))
+    fill(new, from, to, &metadata).inspect_err(|_| drop(discard::own_file(to)))
 }
 
 /// The time is kept too, because build tools go by it. On Linux, `io::copy` clones blocks where the disk can.

@@ -4,6 +4,7 @@
 mod changes;
 pub(crate) mod compare;
 mod copy;
+mod discard;
 mod few;
 pub(crate) mod finished;
 mod included;

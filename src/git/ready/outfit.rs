@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail};
 use super::changes::{self, ChangePlan};
 use super::listing::GitStatus;
 use super::plumbing::{self, git, git_dir};
-use super::{included, nested, submodules};
+use super::{discard, included, nested, submodules};
 use crate::product::git::checkout::Checkout;
 use crate::product::git::new_worktree::{WorktreeAction, WorktreePlan};
 use crate::product::git::run;
@@ -61,7 +61,7 @@ impl<'a> Outfit<'a> {
                 waiting::doing("Looking for files to copy", || included::bring(source, &plan.dir, is_resumed));
             notices.extend(or_warn("Files that .worktreeinclude names are missing", included)?);
         }
-        fs_err::remove_file(mark)?;
+        discard::own_file(&mark)?;
         Ok(notices)
     }
 

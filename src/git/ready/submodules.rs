@@ -104,12 +104,7 @@ pub(super) fn switch(original: &Checkout, submodule: &Checkout, commit: &str) ->
     let dir = &submodule.root;
     if !plumbing::has_commit(dir, commit)? {
         let fetch = ["-c", "protocol.version=2", "fetch", "--quiet", "--no-tags", "--update-shallow", "--no-auto-gc"];
-        git(dir, &fetch)
-            .arg("--no-recurse-submodules")
-            .arg("--")
-            .arg(&plumbing::git_dir(original))
-            .arg(commit)
-            .run()?;
+        git(dir, &fetch).arg("--no-recurse-submodules").arg("--").arg(plumbing::git_dir(original)).arg(commit).run()?;
     }
     git(dir, &["checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit, "--"]).run()
 }

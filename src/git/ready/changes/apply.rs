@@ -10,7 +10,7 @@ use crate::product::git::ready::copy::{self, Copier};
 use crate::product::git::ready::listing::{self, FileMode, InIndex, Tracked};
 use crate::product::git::ready::nested::{self, Inside};
 use crate::product::git::ready::plumbing::{self, git};
-use crate::product::git::ready::submodules;
+use crate::product::git::ready::{discard, submodules};
 use crate::product::system::paths::{self, folder_of};
 use crate::product::system::text::show;
 
@@ -53,14 +53,14 @@ impl ChangePlan {
             }
             match (before.mode, &change.disk) {
                 (FileMode::Submodule, NewFile::Submodule(_) | NewFile::EmptySubmodule) => continue,
-                (FileMode::Submodule, _) => fs_err::remove_dir(&file)?,
-                _ => fs_err::remove_file(&file)?,
+                (FileMode::Submodule, _) => discard::empty_folder(&file)?,
+                _ => discard::committed_file(&file)?,
             }
             // As git does, take along the folders that this leaves empty, unless the source still has them.
             let source = &self.source.root;
             let is_gone = |folder: &&Path| !(source.join(folder).exists() && copy::is_plain_way(source, folder));
             let mut folders = path.ancestors().skip(1).take_while(is_gone);
-            let _ = folders.try_for_each(|folder| std::fs::remove_dir(root.join(folder)));
+            let _ = folders.try_for_each(|folder| discard::empty_folder(&root.join(folder)));
         }
         Ok(())
     }
@@ -142,7 +142,7 @@ impl ChangePlan {
             fs_err::write(file, "")?;
         }
         let add = ["add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-        let add = git(scratch.path(), &add).env("GIT_DIR", &plumbing::git_dir(worktree));
+        let add = git(scratch.path(), &add).env("GIT_DIR", plumbing::git_dir(worktree));
         add.env("GIT_WORK_TREE", scratch.path()).reading(paths.iter().map(|path| (":(literal)", &***path))).run()
     }
 
