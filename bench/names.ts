@@ -22,7 +22,10 @@ async function repository(world: World): Promise<string> {
     for (let file = 0; file < 10; file++) input += `100644 ${blob}\t${dir}/file-${file}.ts\n`;
   }
   execFileSync("git", ["update-index", "--index-info"], { cwd: world.a, env: world.env, input });
-  assert.match((await world.cli("complete", "--cwd", world.a, TYPED)).stdout, /^packages\/package-0\/src\/module-0\/$/m);
+  assert.match(
+    (await world.cli("complete", "--cwd", world.a, TYPED)).stdout,
+    /^packages\/package-0\/src\/module-0\/$/m,
+  );
   return world.path("a/.git/index");
 }
 

@@ -364,10 +364,10 @@ var Helper = class {
     this.pendingChanged();
   }
   send(op, args, isOptional) {
-    return new Promise((resolve5, reject) => {
+    return new Promise((resolve6, reject) => {
       const child = this.child ?? this.spawn();
       const id = ++this.lastId;
-      this.pending.set(id, { resolve: resolve5, reject, isOptional });
+      this.pending.set(id, { resolve: resolve6, reject, isOptional });
       this.pendingChanged();
       child.stdin.write(`${JSON.stringify({ id, op, environment: this.takeChangedEnvironment(), ...args })}
 `);
@@ -455,8 +455,8 @@ var Helper = class {
 };
 async function briefly(answer, ms = BRIEF_MS) {
   let timer;
-  const deadline = new Promise((resolve5) => {
-    timer = setTimeout(() => setImmediate(resolve5, void 0), ms);
+  const deadline = new Promise((resolve6) => {
+    timer = setTimeout(() => setImmediate(resolve6, void 0), ms);
   });
   return Promise.race([answer, deadline]).finally(() => clearTimeout(timer));
 }
@@ -504,7 +504,7 @@ var MoveMachine = class {
   }
   /** Resolves at the next change of phase. */
   changed() {
-    return new Promise((resolve5) => this.#watchers.push(resolve5));
+    return new Promise((resolve6) => this.#watchers.push(resolve6));
   }
   /** A shell that was told that its move is queued gives way to a later request. Anyone else is still waiting. */
   get acceptsRequest() {
@@ -1271,6 +1271,40 @@ async function carryOn(instance, seat, ctx, ending) {
   await ctx.waitForIdle();
 }
 
+// extension/edit-guard.ts
+function guardEdits(pi) {
+  pi.on("tool_call", async ({ toolName, input }, ctx) => {
+    const { path } = input;
+    if (toolName !== "edit" && toolName !== "write" || typeof path !== "string") return void 0;
+    const edit = { path: wellFormed(path), cwd: ctx.cwd, ...lookBack(ctx) };
+    if (edit.past.length === 0) return void 0;
+    const ask = async () => briefly(shared().helper.callOptionally("edit", edit));
+    const reason = await ask().catch(() => null);
+    return reason ? { block: true, reason } : void 0;
+  });
+}
+function lookBack(ctx) {
+  const past = [];
+  let message = "";
+  for (const entry of newestFirst(ctx)) {
+    const dir = directoryLeft(entry);
+    if (dir) past.push({ left: { entry: entry.id, dir } });
+    if (entry.type !== "message") continue;
+    if (entry.message.role === "assistant") message ||= entry.id;
+    if (entry.message.role !== "user") continue;
+    const { content } = entry.message;
+    const texts = typeof content === "string" ? [content] : content.map((part) => "text" in part ? part.text : "");
+    past.push({ userSaid: wellFormed(texts.join("\n")) });
+  }
+  return { message, past: past.slice(0, past.findLastIndex((happening) => "left" in happening) + 1) };
+}
+function wellFormed(text) {
+  return Buffer.from(text).toString();
+}
+function directoryLeft(entry) {
+  return entry.type === "custom_message" && entry.customType === NOTE ? detailsOf(entry)?.from : visitOf(entry)?.from;
+}
+
 // extension/event-requests.ts
 function takeEventRequests(instance) {
   const { pi } = instance;
@@ -1530,7 +1564,7 @@ async function noteAnyMove(pi, ctx) {
   const content = await shared().helper.call("note", { known, now }).catch(() => null);
   if (!content || lastKnownDirectory(ctx) !== known) return;
   const lateBy = commandsSinceMove(ctx);
-  const details = { version: 2, to: now, ...lateBy > 0 && { lateBy } };
+  const details = { version: 2, from: known, to: now, ...lateBy > 0 && { lateBy } };
   pi.sendMessage({ customType: NOTE, content, display: false, details }, { triggerTurn: false });
 }
 function lastKnownDirectory(ctx) {
@@ -1637,7 +1671,8 @@ function watchTraffic(pi, hold) {
 }
 
 // extension/watch.ts
-import { existsSync as existsSync2 } from "node:fs";
+import { existsSync as existsSync2, readFileSync } from "node:fs";
+import { dirname as dirname2, join as join3, resolve as resolve5 } from "node:path";
 function watchQuestions({ pi }) {
   const setAsking = (isAsking) => {
     shared().isAsking = isAsking;
@@ -1649,9 +1684,18 @@ function watchQuestions({ pi }) {
     const answer = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
     const trusted = await briefly(answer).catch(() => void 0);
     if (typeof trusted === "boolean") return { trusted: trusted ? "yes" : "no" };
+    if (trusted === void 0 && isPullRequest(cwd)) return { trusted: "no" };
     shared().isAsking = ctx.hasUI;
     return { trusted: "undecided" };
   });
+}
+function isPullRequest(dir) {
+  try {
+    const record = readFileSync(join3(dir, ".git"), "utf8").replace(/^gitdir: |[\r\n]+$/g, "");
+    if (existsSync2(resolve5(dir, record, "pi-cwd-pull-request"))) return true;
+  } catch {
+  }
+  return dirname2(dir) !== dir && isPullRequest(dirname2(dir));
 }
 function watchDirectory(instance) {
   let wasSaid = false;
@@ -1692,6 +1736,7 @@ function registerAll(pi) {
   takeEventRequests(instance);
   registerHistory(pi);
   registerModelNote(pi);
+  guardEdits(pi);
   registerCache(pi);
 }
 function registerTooOld(pi) {

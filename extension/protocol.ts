@@ -22,6 +22,7 @@ export interface Calls {
   abort: [MoveStep, Array<Notice>];
   follow: [Follow, Followed];
   note: [Note, string | null];
+  edit: [FileEdit, string | null];
   vanished: [Vanished, Array<Notice>];
   reply: [ReplyTo, null];
   interrupt: [Nothing, null];
@@ -95,6 +96,23 @@ export type Event = { "event": "alive" } | { "event": "waiting", text: string, }
 export type Failure = { code: Code, message: string, hint?: string, };
 
 /**
+ * The model is about to edit or write a file.
+ */
+export type FileEdit = {
+/**
+ * As the model gave it.
+ */
+path: string, cwd: string,
+/**
+ * The entry of the model's message that has the call.
+ */
+message: string,
+/**
+ * From the first move on this branch of the conversation, the newest first.
+ */
+past: Array<Happening>, };
+
+/**
  * The session is in `to`, or about to be, and pi's process may have to follow it.
  */
 export type Follow = { from: string, to: string, processDir: string, isTerminal: boolean, environment: { [key in string]: string },
@@ -139,6 +157,8 @@ withholdRestore: boolean, notices: Array<Notice>, };
 export type Guess = { title: string, homes: Array<LikelyHome>, };
 
 export type HandedOverMove = { lease: OpenSession, notices: Array<Notice>, };
+
+export type Happening = { "left": { entry: string, dir: string, } } | { "userSaid": string };
 
 /**
  * A provider that the model in use has, or that a virtual model could route to.

@@ -19,11 +19,16 @@ pub(crate) type TrustEntries = BTreeMap<String, Option<bool>>;
 const NEEDS_TRUST: [&str; 8] =
     ["settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"];
 
+/// What the config folder of `dir` has for pi to load.
+pub(crate) fn in_config_folder(store: &Store, dir: &Path) -> Vec<&'static str> {
+    let config = dir.join(&store.brand.config_dir);
+    NEEDS_TRUST.into_iter().filter(|name| config.join(name).exists()).collect()
+}
+
 /// Whether `dir` has anything that pi loads only from a trusted project. If not, pi does not ask.
 pub(crate) fn is_needed(store: &Store, dir: &Path) -> bool {
-    let config = dir.join(&store.brand.config_dir);
     let is_home = |dir: &Path| paths::home().is_some_and(|home| paths::same_dir(&home, dir));
-    NEEDS_TRUST.iter().any(|name| config.join(name).exists())
+    !in_config_folder(store, dir).is_empty()
         || dir.ancestors().any(|dir| dir.join(".agents/skills").exists() && !is_home(dir))
 }
 

@@ -43,7 +43,7 @@ pub(super) fn choose(checkout: &Checkout, typed: &str, base: Option<&str>) -> Re
     let is_local = |name: &str| local.clone().any(|own| own == name);
     let named_remotely = if is_local(typed) { None } else { on_a_remote(dir, typed)? };
     let (name, source, number) = match named_remotely {
-        Some((name, candidates, number)) => (name, Some(BranchSource::ToFetch(candidates)), number),
+        Some(named) => (named.local_name, Some(BranchSource::ToFetch(named.candidates)), named.pull_request),
         None => match copy_of(&branches, typed, is_local(typed))? {
             Some((name, copy)) => (name, Some(BranchSource::Copy(copy)), None),
             None => (typed.to_owned(), is_local(typed).then_some(BranchSource::Local), None),
@@ -71,8 +71,14 @@ pub(super) fn choose(checkout: &Checkout, typed: &str, base: Option<&str>) -> Re
     Ok(ChosenBranch { name, is_local, source, pull_request })
 }
 
-/// For `#12` and `REMOTE/BRANCH`: the local name, where to fetch from, and the pull request's number.
-fn on_a_remote(dir: &Path, typed: &str) -> Result<Option<(String, Vec<RemoteRef>, Option<u64>)>> {
+/// What `#12` or `REMOTE/BRANCH` asks for.
+struct NamedRemotely {
+    local_name: String,
+    candidates: Vec<RemoteRef>,
+    pull_request: Option<u64>,
+}
+
+fn on_a_remote(dir: &Path, typed: &str) -> Result<Option<NamedRemotely>> {
     let number = typed.strip_prefix('#').and_then(|digits| digits.parse::<u64>().ok());
     if number.is_none() && !typed.contains('/') {
         return Ok(None);
@@ -83,7 +89,11 @@ fn on_a_remote(dir: &Path, typed: &str) -> Result<Option<(String, Vec<RemoteRef>
         let splits =
             listing.lines().filter_map(|remote| Some((remote, typed.strip_prefix(remote)?.strip_prefix('/')?)));
         let split = splits.max_by_key(|(remote, _)| remote.len());
-        return Ok(split.map(|(remote, name)| (name.to_owned(), vec![RemoteRef::branch(remote, name)], None)));
+        return Ok(split.map(|(remote, name)| NamedRemotely {
+            local_name: name.to_owned(),
+            candidates: vec![RemoteRef::branch(remote, name)],
+            pull_request: None,
+        }));
     };
     // In a clone of one's own fork, the pull requests are upstream.
     let mut remotes: Vec<_> = listing.lines().collect();
@@ -94,7 +104,7 @@ fn on_a_remote(dir: &Path, typed: &str) -> Result<Option<(String, Vec<RemoteRef>
         bail!(failure.hint("give the one with the pull requests such a name, with `git remote rename`"));
     }
     let candidates = remotes.iter().flat_map(|remote| RemoteRef::pull_request(remote, number)).collect();
-    Ok(Some((format!("pr-{number}"), candidates, Some(number))))
+    Ok(Some(NamedRemotely { local_name: format!("pr-{number}"), candidates, pull_request: Some(number) }))
 }
 
 /// The remote branch of that name, and the name that it gets here.

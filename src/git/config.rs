@@ -31,8 +31,8 @@ pub(crate) fn read(file: &Path) -> Vec<GitSetting> {
 
 /// The value of `core.KEY` for the main checkout. `git sparse-checkout` moves some of these to a second file.
 pub(super) fn core(common_dir: &Path, key: &str) -> Option<String> {
-    let settings = ["config", "config.worktree"].into_iter().flat_map(|name| read(&common_dir.join(name)));
-    settings.filter(|setting| setting.section == "core" && setting.key == key).next_back().map(|setting| setting.value)
+    let mut settings = ["config", "config.worktree"].into_iter().flat_map(|name| read(&common_dir.join(name)));
+    settings.rfind(|setting| setting.section == "core" && setting.key == key).map(|setting| setting.value)
 }
 
 /// The line without its comment, quotes and escapes.

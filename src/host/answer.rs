@@ -5,6 +5,7 @@ use std::sync::mpsc::Sender;
 use anyhow::Result;
 use serde_json::Value;
 
+use super::edit_guard::EditGuard;
 use super::notices::{arrival, whereabouts};
 use super::request::{adopt, decide, project_trust, pull_request, tab, worktree};
 use super::state::Host;
@@ -22,13 +23,15 @@ pub(super) struct Helper {
     pub(super) host: Host,
     pub(super) closing: Closing,
     moves: Moves,
+    edit_guard: EditGuard,
     /// Sessions that have just been opened, for the work that follows the answer.
     opened: Vec<Open>,
 }
 
 impl Helper {
     pub(super) fn new(host: Host, inputs: Sender<Input>) -> Self {
-        Self { host, closing: Closing::new(inputs), moves: Moves::default(), opened: Vec::new() }
+        let (moves, edit_guard) = Default::default();
+        Self { host, closing: Closing::new(inputs), moves, edit_guard, opened: Vec::new() }
     }
 
     pub(super) fn answer(&mut self, call: Call) -> Result<Value> {
@@ -76,6 +79,7 @@ impl Helper {
             Call::Abort(step) => results::Abort(moves.abort(host, &step)?),
             Call::Follow(call) => results::Follow(follow::follow(host, &call)),
             Call::Note(note) => results::Note(arrival::note_for_model(&note)),
+            Call::Edit(edit) => results::Edit(self.edit_guard.stop(&edit)),
             Call::Vanished(call) => {
                 results::Vanished(whereabouts::vanished(host, host.seats.get(call.seat)?, &call.history))
             }

@@ -3,6 +3,10 @@
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::io::{PipeReader, Read};
+#[cfg(unix)]
+use std::os::fd::OwnedFd as OutputPipe;
+#[cfg(windows)]
+use std::os::windows::io::OwnedHandle as OutputPipe;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
@@ -167,11 +171,6 @@ fn collect(
     let stderr = format!("{cut_mark}{}", String::from_utf8_lossy(stderr.make_contiguous()));
     Ok(Finished { succeeded: status.success(), stdout: (), stderr })
 }
-
-#[cfg(unix)]
-type OutputPipe = std::os::fd::OwnedFd;
-#[cfg(windows)]
-type OutputPipe = std::os::windows::io::OwnedHandle;
 
 /// Reads until the pipe is closed, or is found empty after the program has exited. Only the reader can tell that:
 /// to anyone else, one that a busy machine has kept waiting looks the same.

@@ -164,7 +164,7 @@ fn shared_names(files: impl Iterator<Item = String>, keywords: &[&str]) -> BTree
         let word = words.next()?;
         let (name, rest) = word.split_at(word.find(|c: char| !c.is_alphanumeric()).unwrap_or(word.len()));
         // An import list has `type Name,` in it, and a trait's `impl` has indented types.
-        let declares = !rest.starts_with(',') && !(line.starts_with(' ') && line.trim_start().starts_with("type"));
+        let declares = !(rest.starts_with(',') || (line.starts_with(' ') && line.trim_start().starts_with("type")));
         declares.then(|| name.to_owned())
     };
     let names: Vec<_> = files.flat_map(|text| text.lines().filter_map(name_in).collect::<Vec<_>>()).collect();

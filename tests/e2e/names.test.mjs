@@ -110,7 +110,8 @@ coreScenario("/cd does what /cwd does, unless another extension has it", async (
 });
 
 scenario("in a monorepo, a name finds a tracked directory, and the top's .pi is said to be left", async (world) => {
-  for (const dir of ["services/billing", "services/billing-api", "node_modules/billing"]) world.write(`a/${dir}/file`, "");
+  for (const dir of ["services/billing", "services/billing-api", "node_modules/billing"])
+    world.write(`a/${dir}/file`, "");
   world.write("a/.gitignore", "node_modules\n");
   world.write("a/.pi/settings.json", {});
   world.trust({ [world.a]: true });
@@ -121,7 +122,9 @@ scenario("in a monorepo, a name finds a tracked directory, and the top's .pi is 
     /Go to ~\/a\/services\/billing \(in this repository\).*\n.*Go to ~\/a\/services\/billing-api .*\n.*Create ~\/a\/billing/,
   );
   terminal.press("Enter");
-  await terminal.sees(/Moved to ~\/a\/services\/billing *\n.*pi does not load ~\/a\/\.pi \(settings\.json\) in a subdirectory/);
+  await terminal.sees(
+    /Moved to ~\/a\/services\/billing *\n.*pi does not load ~\/a\/\.pi \(settings\.json\) in a subdirectory/,
+  );
 
   const pi = await world.talking({ cwd: world.path("a/services") });
   assert.equal(

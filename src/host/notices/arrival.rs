@@ -4,14 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::whereabouts;
+use crate::product::config::trust;
 use crate::product::destination::Target;
 use crate::product::git::checkout::Checkout;
 use crate::product::git::ready::{compare, finished};
 use crate::product::host::request::options::KEEP_CACHE;
 use crate::product::host::request::{project_trust, pull_request, worktree};
 use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{Arrival, MoveRequest, Note, PiState, Question};
+use crate::product::host::wire::protocol::{Arrival, MoveRequest, Note, Question};
 use crate::product::system::notice::Notice;
 use crate::product::system::paths;
 use crate::product::system::presence;
@@ -21,19 +21,13 @@ use crate::product::system::text::show;
 const LARGE_CONTEXT: u64 = 10_000;
 
 /// What can be said before the switch, to be shown once it has succeeded.
-pub(crate) fn announcement(
-    host: &Host,
-    seat: u32,
-    request: &MoveRequest,
-    target: &Target,
-    state: &PiState,
-) -> Result<Vec<Notice>> {
+pub(crate) fn announcement(host: &Host, seat: u32, request: &MoveRequest, target: &Target) -> Result<Vec<Notice>> {
     let here = host.seats.get(seat)?;
     let created = if target.missing.is_empty() { "" } else { " (created)" };
     let near = request.near_match.as_ref().map(|near| format!("; did you mean {near}?")).unwrap_or_default();
-    let mut notices =
-        vec![Notice::info(format!("Moved to {}{created}{near}", whereabouts::for_user(&target.dir, state)))];
-    notices.extend(worktree::notices(here, request, state));
+    let mut notices = vec![Notice::info(format!("Moved to {}{created}{near}", show(&target.dir)))];
+    notices.extend(worktree::notices(here, request));
+    notices.extend(config_left_above(host, &here.session.cwd, &target.dir));
     notices.extend(here.checkout().and_then(|left| finished::on_leaving(&left, &target.dir)));
     let was_not_asked = !request.agreed.contains(&Question::Trust) && !paths::same_dir(&target.dir, &here.session.cwd);
     if let Some(notice) = pull_request::notice(host, Some(&here.session.cwd), &target.dir) {
@@ -45,6 +39,21 @@ pub(crate) fn announcement(
         )));
     }
     Ok(notices)
+}
+
+/// pi looks for a project's config folder in the session's directory only, and not above it.
+fn config_left_above(host: &Host, from: &Path, to: &Path) -> Option<Notice> {
+    let names = trust::in_config_folder(&host.store, from);
+    if names.is_empty() || (!host.launch.approves() && trust::decision(&host.store, from) == Some(false)) {
+        return None;
+    }
+    let above = match Checkout::around(from).zip(Checkout::around(to)) {
+        Some((old, new)) if old.common_dir == new.common_dir => new.root.join(from.strip_prefix(&old.root).ok()?),
+        _ => from.to_owned(),
+    };
+    let folder = show(from.join(&host.store.brand.config_dir));
+    (to != above && to.starts_with(&above))
+        .then(|| Notice::info(format!("pi does not load {folder} ({}) in a subdirectory.", names.join(", "))))
 }
 
 /// The model's history still speaks of the directory that it knew last.

@@ -17,11 +17,6 @@ use crate::product::system::text::show;
 
 const MAX_TRAIL_SHOWN: usize = 10;
 
-/// People read `~`. A script that reads the notices gets the whole path.
-pub(crate) fn for_user(dir: &Path, state: &PiState) -> String {
-    if state.is_terminal { show(abbreviate(dir)) } else { show(dir) }
-}
-
 /// Every directory that the session has been in, in order, ending with `cwd`. A rename is not a visit, so
 /// a renamed directory stands under its present name. A move from the shell leaves no entry.
 pub(crate) fn trail(store: &Store, cwd: &Path, history: &[Visit]) -> Vec<PathBuf> {
@@ -57,7 +52,7 @@ pub(crate) fn show_all(host: &Host, here: &Seat, state: &PiState) -> Vec<Notice>
     let cwd = &here.session.cwd;
     let mut notices = vanished(host, here, &state.history);
     if notices.is_empty() {
-        notices.push(Notice::info(for_user(cwd, state)));
+        notices.push(Notice::info(show(cwd)));
     }
     let trail = trail(&host.store, cwd, &state.history);
     if trail.len() > 1 {

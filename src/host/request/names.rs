@@ -67,7 +67,7 @@ pub(crate) fn look_up(host: &Host, here: &Seat, text: &str, request: MoveRequest
     let choice = |offer: &Place| Choice { label: label(offer, state), request: request_for(&offer.destination) };
     let mut choices: Vec<_> = asked.into_iter().map(choice).collect();
     if can_create {
-        let label = format!("Create {}", whereabouts::for_user(&target.dir, state));
+        let label = format!("Create {}", show(&target.dir));
         choices.push(Choice { label, request: request.agreeing(Question::Spelling) });
     }
     let title = if state.is_terminal {
@@ -97,7 +97,7 @@ fn offers(places: Vec<Place>, before_words: Option<PathBuf>, slip: Option<PathBu
 }
 
 fn label(offer: &Place, state: &PiState) -> String {
-    let go_to = |dir: &Path| format!("Go to {}", whereabouts::for_user(dir, state));
+    let go_to = |dir: &Path| format!("Go to {}", show(dir));
     match (&offer.destination, &offer.source) {
         (Destination::Branch(branch), _) => format!("Make a worktree for the branch {}", show(branch)),
         (Destination::Dir(dir), Some(source)) if state.is_terminal => format!("{} ({source})", go_to(dir)),

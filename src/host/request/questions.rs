@@ -37,7 +37,7 @@ pub(crate) fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiS
     let is_there = paths::same_dir(&target.dir, &host.seats.get(seat)?.session.cwd);
     // After a plain move, `--keep-cache .` still saves the prefix if no request has gone out yet.
     if is_there && !request.keep_cache && (plan.changes_nothing() || plan.mv().unwritten) {
-        let notice = Notice::info(format!("Already in {}", whereabouts::for_user(&target.dir, state)));
+        let notice = Notice::info(format!("Already in {}", show(&target.dir)));
         return Ok(Decision::Stay { notices: vec![notice] });
     }
 

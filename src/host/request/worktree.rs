@@ -9,7 +9,6 @@ use crate::product::destination::places::{self, Destination, Effort, Origin, Pla
 use crate::product::git::checkout::Checkout;
 use crate::product::git::new_worktree::{WorktreePlace, WorktreePlan};
 use crate::product::git::ready::outfit::{self, Outfit};
-use crate::product::git::run;
 use crate::product::git::strangers::{self, StrangersCheckout};
 use crate::product::git::worktrees::{self, ListedWorktree};
 use crate::product::git::{launch, missing};
@@ -149,7 +148,7 @@ pub(crate) fn abandon(host: &mut Host, seat: u32, request: Option<MoveRequest>) 
 }
 
 /// What to say about the worktree once the session is in it.
-pub(crate) fn notices(here: &Seat, request: &MoveRequest, state: &PiState) -> Vec<Notice> {
+pub(crate) fn notices(here: &Seat, request: &MoveRequest) -> Vec<Notice> {
     let Some(WorktreeStage::There(reached)) = &request.worktree else { return Vec::new() };
     let mut notices = reached.notices.clone();
     if let Some(left) =
@@ -157,7 +156,7 @@ pub(crate) fn notices(here: &Seat, request: &MoveRequest, state: &PiState) -> Ve
     {
         notices.push(Notice::info(format!(
             "Your uncommitted changes stay in {}. To copy them, go back and add --with-changes.",
-            whereabouts::for_user(&left.root, state)
+            show(&left.root)
         )));
     }
     notices

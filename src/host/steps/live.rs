@@ -38,7 +38,7 @@ impl Moves {
         let (target, plan) = questions::plan(host, seat, &request, &state)?;
         recover::ensure_no_other_move(&host.store, &plan.mv().source, &plan.mv().id)?;
         let keep_cache = request.keep_cache || host.settings()?.keep_cache;
-        let mut notices = arrival::announcement(host, seat, &request, &target, &state)?;
+        let mut notices = arrival::announcement(host, seat, &request, &target)?;
         notices.extend(warnings);
 
         if let Some(name) = &owed_reply {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::evidence::{Files, Match, PairKind, Reason};
 use super::identity::Identity;
 use super::places::Repository;
-use crate::product::git::checkout::{self, Checkout};
+use crate::product::git::checkout::Checkout;
 use crate::product::git::worktrees::{self, ListedWorktree};
 use crate::product::system::paths::{self, folder_of};
 use crate::product::system::{old_path, presence};
@@ -139,11 +139,7 @@ impl Homes {
         let ends: Vec<_> =
             listed.dir.ancestors().skip(1).filter_map(|above| listed.dir.strip_prefix(above).ok()).collect();
         let carried_along = main.ancestors().flat_map(|above| ends.iter().map(|end| above.join(end)));
-        // Once the repository is renamed, its worktrees name records that are gone.
-        let named_its_record =
-            |named: PathBuf| named.file_name() == listed.record.file_name() && presence::is_gone(named);
-        let is_it = |dir: &PathBuf| listed.is_at(dir) || checkout::git_dir_of(dir).is_some_and(named_its_record);
-        carried_along.chain(self.linked.iter().cloned()).find(is_it)
+        carried_along.chain(self.linked.iter().cloned()).find(|dir| listed.lives_on_in(dir))
     }
 
     /// The directories that have the same name as `old`.
