@@ -13,6 +13,6 @@ if [[ ! -e dist/SHA256SUMS ]]; then
 fi
 need_packages .
 need_packages tests/dist
-need tmux unzip file
+need git tmux unzip file
 need_debian qemu-aarch64 qemu-user
 node --test --test-concurrency=1 --test-reporter=spec "$@" tests/dist/*.test.mjs

@@ -7,6 +7,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
 source scripts/cross.sh
+source scripts/windows-git.sh
 
 target=x86_64-pc-windows-gnu
 
@@ -14,11 +15,13 @@ need_packages .
 need_cross_tools
 need_debian wine wine wine64
 conda_env node-windows --platform win-64 --no-deps 'nodejs>=22.19,<23'
+[[ ${1-} == --short ]] || need_windows_git
 cross_cargo zigbuild "$target"
 
 scratch=$(mktemp -d)
 # Without the overrides, Wine offers to download .NET and a browser engine, and adds menu entries.
 export WINEPREFIX=$scratch/prefix WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+export WINEPATH="Z:$TOOLS/node-windows;Z:$TOOLS/git-windows"
 unset DISPLAY WAYLAND_DISPLAY
 clean_up() {
   # This ends only the programs of our own prefix.

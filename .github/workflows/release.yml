@@ -1,4 +1,5 @@
-# Publishes a tag such as v1.2.3 to npm and as a GitHub release. Needs the secret NPM_TOKEN.
+# Publishes a tag such as v1.2.3 to npm and as a GitHub release.
+# It needs no secret: the package's settings on npm have to name this file as a trusted publisher.
 name: Release
 
 on:
@@ -26,21 +27,24 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: write
+      id-token: write
     steps:
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          # Trusted publishing needs npm 11.5.1, which Node 22 does not come with.
+          node-version: 24
       - uses: actions/download-artifact@v5
         with:
           name: dist
           path: dist
       - name: Publish to npm
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        # npm may have this very file already: from an earlier attempt of this job, or because a package's
+        # first version has to be published by hand.
         run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          npm publish "./dist/pi-cwd-${GITHUB_REF_NAME#v}.tgz"
+          version=${GITHUB_REF_NAME#v}
+          package=./dist/pi-cwd-$version.tgz
+          published=$(npm view "pi-cwd@$version" dist.shasum 2>/dev/null || true)
+          [[ $(sha1sum <"$package") == "$published  -" ]] || npm publish "$package"
       - name: Make the GitHub release
         env:
           GH_TOKEN: ${{ github.token }}

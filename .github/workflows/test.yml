@@ -24,7 +24,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          # The tests build the first release from its commit.
+          # The tests build the earlier releases from their commits.
           fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
@@ -60,6 +60,8 @@ jobs:
           node-version: 22
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo apt-get update && sudo apt-get install --yes qemu-user
+      - name: Name this repository in the package, as npm's trusted publishing demands
+        run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
       - run: scripts/dist.sh
       - run: scripts/test-dist.sh
       - uses: actions/upload-artifact@v4
@@ -67,3 +69,24 @@ jobs:
           name: dist
           path: dist
           if-no-files-found: error
+
+  # The jobs `unix` and `windows` test builds of their own. This one runs each binary that is shipped.
+  shipped:
+    needs: dist
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - uses: actions/download-artifact@v5
+        with:
+          name: dist
+          path: dist
+      - run: npm ci --ignore-scripts
+      - run: node --test --test-reporter=spec tests/dist/any-system.test.mjs

@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { assertFirstSteps, assertRemoved, succeeds } from "./support/first-steps.mjs";
 import { BINARY, REPO, scenario } from "./support/world.mjs";
 
 /** pi with nothing but what is installed. */
@@ -32,12 +33,6 @@ async function assertListedAs(world, name) {
   assert.equal(screen.match(/\[Extensions\]\s+(\S+)/)[1], name);
 }
 
-async function succeeds(running) {
-  const { code, stdout, stderr } = await running;
-  assert.equal(code, 0, stderr);
-  return stdout;
-}
-
 /** A git repository with the checkout's present files, and nothing that was built. */
 function publish(world) {
   const names = execFileSync("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
@@ -59,33 +54,45 @@ function publish(world) {
 /** The package managers keep their own homes and settings; only pi's home is scratch. */
 const building = { ...process.env, CARGO_HOME: process.env.CARGO_HOME ?? join(homedir(), ".cargo") };
 
-scenario(
-  "cargo install --git, then pi-cwd install",
-  async (world) => {
-    const args = [
-      "install",
-      "--locked",
-      "--debug",
-      "--git",
-      `file://${publish(world)}`,
-      "--root",
-      world.path("cargo"),
-      "--target-dir",
-      join(REPO, "target/install"),
-    ];
-    await succeeds(world.run("cargo", args, { env: building }));
-    const binary = world.path("cargo/bin/pi-cwd");
-    assert.match(await succeeds(world.run(binary, ["install"])), /^Installed/);
-    assert.equal(await succeeds(world.run(binary, ["doctor"])), "No problems\n");
-    await assertMoves(world);
-    await assertListedAs(world, "pi-cwd");
+/** cargo, installing into the scratch home. Optimising would only make the test slower. */
+function cargo(world, cwd, ...args) {
+  const env = {
+    ...building,
+    CARGO_INSTALL_ROOT: world.path(".cargo"),
+    CARGO_TARGET_DIR: join(REPO, "target/install"),
+    CARGO_PROFILE_RELEASE_OPT_LEVEL: "0",
+    CARGO_PROFILE_RELEASE_LTO: "off",
+  };
+  return succeeds(world.run("cargo", args, { cwd, env }));
+}
 
-    await succeeds(world.run(binary, ["uninstall"]));
-    const { commands } = await (await world.rpc(installed())).send("get_commands");
-    assert.ok(!commands.some(({ name }) => name === "cwd"));
+const SOURCES = {
+  "a clone": async (world) => {
+    world.git(world.home, "clone", publish(world), "clone");
+    await cargo(world, world.path("clone"), "install", "--locked", "--path", ".");
+    fs.rmSync(world.path("clone"), { recursive: true });
   },
-  { timeout: 900_000 },
-);
+  "a git URL": (world) => cargo(world, world.home, "install", "--locked", "--git", `file://${publish(world)}`),
+};
+
+for (const [source, installCommand] of Object.entries(SOURCES)) {
+  scenario(
+    `cargo install from ${source}, pi-cwd install, the first steps, and the removal`,
+    async (world) => {
+      world.env.PATH = `${world.path(".cargo/bin")}:${PATH}`;
+      await installCommand(world);
+      assert.match(await succeeds(world.run("pi-cwd", ["install"])), /^Installed/);
+      assert.equal(await succeeds(world.run("pi-cwd", ["doctor"])), "No problems\n");
+      await assertFirstSteps(world);
+      await assertListedAs(world, "pi-cwd");
+
+      await succeeds(world.run("pi-cwd", ["uninstall"]));
+      await cargo(world, world.home, "uninstall", "pi-cwd");
+      await assertRemoved(world, [world.path("remote")]);
+    },
+    { timeout: 900_000 },
+  );
+}
 
 scenario("npm pack, then pi install", async (world) => {
   const [{ filename, name }] = JSON.parse(
@@ -111,13 +118,23 @@ scenario("pi install of a git URL names the command that supplies the helper, an
   await succeeds(
     world.pi(["install", "git:localhost/owner/pi-cwd"], installed({ PI_OFFLINE: "", npm_config_offline: "true" })),
   );
-  const said = await (await world.rpc(installed({ PATH }))).command("/cwd ../b");
+  const pi = await world.rpc(installed({ PATH }));
+  const said = await pi.command("/cwd ../b");
   assert.match(
     said,
     new RegExp(`^error: .*\nhint: run: cargo install --locked --path '${world.agentDir}/git/localhost/owner/pi-cwd'$`),
   );
-  await assertMoves(world, { PATH: `${dirname(BINARY)}:${PATH}` });
+  await pi.quit();
+
+  const command = join(world.mkdir(".cargo/bin"), "pi-cwd");
+  fs.symlinkSync(BINARY, command);
+  world.env.PATH = `${dirname(command)}:${PATH}`;
+  await assertFirstSteps(world);
   await assertListedAs(world, "owner/pi-cwd");
+
+  await succeeds(world.pi(["remove", "git:localhost/owner/pi-cwd"], installed()));
+  fs.rmSync(command);
+  await assertRemoved(world, [world.path("remote")]);
 });
 
 scenario("pi install of a built checkout; a second copy is noticed, and stands down", async (world) => {

@@ -3,8 +3,11 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { PLAIN, succeeds } from "../../e2e/support/first-steps.mjs";
 import { REPO, scenario } from "../../e2e/support/world.mjs";
 import { startRegistry } from "./registry.mjs";
+
+export { PLAIN, succeeds };
 
 export const VERSION = JSON.parse(fs.readFileSync(join(REPO, "package.json"), "utf8")).version;
 export const DIST = join(REPO, "dist");
@@ -12,8 +15,6 @@ export const TARBALL = join(DIST, `pi-cwd-${VERSION}.tgz`);
 export const SYSTEM = `${process.platform}-${process.arch}`;
 /** Where `pi install` puts the package, below the home. */
 export const INSTALLED = ".pi/agent/npm/node_modules/pi-cwd";
-/** Options for a pi that loads only what is installed. */
-export const PLAIN = { load: [] };
 
 const PROGRAMS = ["node", "npm", "npx", "sh", "bash", "cat", "tmux", "tar", "gzip"];
 
@@ -33,13 +34,6 @@ export function userScenario(name, body, options) {
 export function locate(program) {
   const candidates = process.env.PATH.split(delimiter).map((dir) => join(dir, program));
   return candidates.find(fs.existsSync) ?? assert.fail(`${program} is not on PATH`);
-}
-
-/** The standard output of a command that has to succeed. */
-export async function succeeds(running) {
-  const { code, stdout, stderr } = await running;
-  assert.equal(code, 0, stderr + stdout);
-  return stdout;
 }
 
 /** Unpacks the release's package, and returns its folder. */

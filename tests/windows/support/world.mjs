@@ -2,8 +2,13 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { scenario as anyScenario, headerOf, REPO } from "../../e2e/support/world.mjs";
+import { createRequire } from "node:module";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { succeeds } from "../../e2e/support/first-steps.mjs";
+import { scenario as anyScenario, headerOf, piPackage, REPO } from "../../e2e/support/world.mjs";
+
+export { succeeds };
 
 /** scripts/test-windows.sh names the one that it built. On Windows itself, it is cargo's release build. */
 export const BINARY = resolve(process.env.PI_CWD_TEST_BINARY ?? join(REPO, "target/release/pi-cwd.exe"));
@@ -12,10 +17,15 @@ export const BINARY = resolve(process.env.PI_CWD_TEST_BINARY ?? join(REPO, "targ
 const SYSTEM_VARIABLES = ["SystemRoot", "SystemDrive", "ComSpec", "PATHEXT", "TEMP", "TMP", "NODE_OPTIONS"];
 
 export function scenario(name, body, options) {
-  anyScenario(name, (world) => body(forWindows(world)), options);
+  anyScenario(name, async (world) => body(await forWindows(world)), options);
 }
 
-function forWindows(world) {
+/** How npm makes the `pi.cmd` of a global install, beside a `pi` for Git Bash and a `pi.ps1`. */
+function writeNpmCommand(script, command) {
+  return createRequire(join(dirname(process.execPath), "node_modules/npm/"))("cmd-shim")(script, command);
+}
+
+async function forWindows(world) {
   assert.equal(process.platform, "win32", "these tests run on Windows, or through scripts/test-windows.sh");
   for (const [name, value] of Object.entries(process.env)) {
     const isSystem = SYSTEM_VARIABLES.some((wanted) => wanted.toLowerCase() === name.toLowerCase());
@@ -23,20 +33,18 @@ function forWindows(world) {
   }
   // The agent dir is named outright, so that a program that ignores USERPROFILE stays out of the real home.
   Object.assign(world.env, { USERPROFILE: world.home, PI_CODING_AGENT_DIR: world.agentDir, PI_CWD_BIN: BINARY });
+  // npm's command names its script by a relative path, and pi may be on another drive.
+  const piUrl = pathToFileURL(join(piPackage(), "dist/bundle/cli.js"));
+  const script = world.write("bin/start-pi.mjs", `#!/usr/bin/env node\nimport "${piUrl}";`);
+  await writeNpmCommand(script, world.path("bin/pi"));
   return Object.assign(world, {
+    envWithPi: () => ({ ...world.env, PATH: [world.path("bin"), world.env.PATH].join(delimiter) }),
     cli: (...args) => world.run(BINARY, args),
     start: (...args) => world.startProgram(BINARY, args),
     folderOf: (dir) => join(world.agentDir, "sessions", `--${dir.replace(/[/\\:]/g, "-")}--`),
     litter: () =>
       fs.readdirSync(world.home, { recursive: true }).filter((file) => /(^|\\)\.pi-cwd-|pi-cwd\\journal\\/.test(file)),
   });
-}
-
-/** The standard output of a command that has to succeed. */
-export async function succeeds(running) {
-  const { code, stdout, stderr } = await running;
-  assert.equal(code, 0, stderr);
-  return stdout;
 }
 
 /** The file of a session in `world.a` that no pi has open. */
