@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 pub(crate) use super::launch::{QUICK, SLOW};
 use super::{launch, strangers};
 use crate::product::system::error::Code;
-use crate::product::system::program;
+use crate::product::system::program::{self, Finished};
 
 /// git in `dir`, for a caller that has more to set than arguments, or that streams the output.
 /// In a pull request's checkout it runs no hook.
@@ -38,8 +38,13 @@ pub(crate) fn run_within(dir: &Path, args: &[&str], deadline: Duration) -> Resul
 /// Runs a [`command`].
 pub(crate) fn output(git: &mut Command, deadline: Duration) -> Result<String> {
     let finished = program::run(git, deadline).context("cannot run git")?;
+    ensure_success(&finished)?;
+    Ok(finished.stdout)
+}
+
+pub(super) fn ensure_success<T>(finished: &Finished<T>) -> Result<()> {
     if !finished.succeeded {
         bail!(Code::Refused.because(format!("git: {}", finished.stderr.trim())));
     }
-    Ok(finished.stdout)
+    Ok(())
 }

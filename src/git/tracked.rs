@@ -3,10 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::{checkout, run};
-use crate::product::system::error::Code;
 use crate::product::system::program;
 
 const SUBMODULE_MODE: &[u8] = b"160000";
@@ -63,8 +62,5 @@ fn list_files(root: &Path, options: &[&str], mut take: impl FnMut(&[u8])) -> Res
         }
         Ok(())
     })?;
-    if !finished.succeeded {
-        bail!(Code::Refused.because(format!("git: {}", finished.stderr.trim())));
-    }
-    Ok(())
+    run::ensure_success(&finished)
 }

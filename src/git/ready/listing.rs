@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::plumbing::{Plumbing, ensure_success, fields, git};
+use super::plumbing::{Plumbing, fields, git};
 use crate::product::git::run;
 
 /// What git records about a path beside its content.
@@ -187,7 +187,7 @@ pub(super) fn are_ignored(root: &Path, paths: &[PathBuf]) -> Result<Vec<bool>> {
     })?;
     // git also fails if it has answered, and nothing is ignored.
     if answers.len() < paths.len() {
-        ensure_success(&finished)?;
+        run::ensure_success(&finished)?;
     }
     Ok(answers)
 }

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use crate::product::git::checkout::{self, Checkout};
-use crate::product::git::run;
-use crate::product::system::error::Code;
+use crate::product::git::run::{self, ensure_success};
 use crate::product::system::program::{self, Finished};
 
 /// A hook or a file monitor may be a script of the branch, and the branch a stranger's.
@@ -115,13 +114,6 @@ impl Plumbing {
         }
         program::stream_from(input, &mut self.command, self.deadline, take)
     }
-}
-
-pub(super) fn ensure_success(finished: &Finished<()>) -> Result<()> {
-    if !finished.succeeded {
-        bail!(Code::Refused.because(format!("git: {}", finished.stderr.trim())));
-    }
-    Ok(())
 }
 
 pub(super) fn path_of(bytes: &[u8]) -> PathBuf {
