@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::io::Write;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -70,13 +70,23 @@ impl Wait {
         if self.is_long() {
             let note = show_lines(&note());
             if self.last_note.as_ref() != Some(&note) {
-                match TELL.get() {
-                    Some(tell) => tell(&note),
-                    None => drop(writeln!(std::io::stderr(), "{note}. Press Ctrl-C to stop.")),
-                }
+                tell(&note);
                 (self.last_note, self.last_said) = (Some(note), Instant::now());
             }
         }
         interrupt::check()
+    }
+}
+
+/// Two threads that wait for the same thing say so once.
+fn tell(note: &str) {
+    static LAST: Mutex<Option<(String, Instant)>> = Mutex::new(None);
+    let last = LAST.lock().unwrap_or_else(PoisonError::into_inner).replace((note.to_owned(), Instant::now()));
+    if last.is_some_and(|(said, when)| said == note && when.elapsed() < SILENT_FOR) {
+        return;
+    }
+    match TELL.get() {
+        Some(tell) => tell(note),
+        None => drop(writeln!(std::io::stderr(), "{note}. Press Ctrl-C to stop.")),
     }
 }
