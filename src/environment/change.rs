@@ -39,10 +39,18 @@ pub(crate) struct EnvironmentChange {
     pub(crate) notices: Vec<Notice>,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Route<'a> {
+    pub(crate) from: &'a Path,
+    pub(crate) to: &'a Path,
+    /// Where direnv and mise look for files: `to`, or a directory above it if its own files must not run.
+    pub(crate) load_in: &'a Path,
+}
+
 /// Never fails: what cannot be done is left out, with a warning. If it is not known what to `keep`, everything is kept.
 pub(crate) fn change(
     before: &Variables,
-    (from, to): (&Path, &Path),
+    route: Route,
     deactivated: &[PathBuf],
     memory: &EnvironmentMemory,
     keep: Result<Keep, Notice>,
@@ -52,7 +60,7 @@ pub(crate) fn change(
     let mut in_shell = before.clone();
     let withheld = memory.withheld.iter().filter(|(name, change)| before.get(*name) == change.kept.as_ref());
     variables::apply(&mut in_shell, withheld.map(|(name, change)| (name.clone(), change.wanted.clone())));
-    let wanted = change.take_steps(&in_shell, from, to);
+    let wanted = change.take_steps(&in_shell, route);
     let keep = match keep {
         Err(warning) if differing(before, &wanted).any(|name| !is_bookkeeping(name)) => {
             let (deactivated, memory) = (deactivated.to_vec(), memory.clone());
@@ -84,18 +92,18 @@ pub(crate) fn change(
     let lines = [
         (!parts.is_empty()).then(|| format!("Environment: {}.", parts.join("; "))),
         list(&kept).map(|names| format!("Left as they were, because pi or the model in use needs them: {names}.")),
-        leftovers::tell_once(&in_shell, &wanted, (from, to), &mut change.memory.named),
+        leftovers::tell_once(&in_shell, &wanted, (route.from, route.to), &mut change.memory.named),
     ];
     change.notices.extend(lines.into_iter().flatten().map(Notice::info));
     if !keep.covers("PATH") {
-        change.notices.extend(keep.warnings_about_path(before, &wanted, &leftovers::project_of(to)));
+        change.notices.extend(keep.warnings_about_path(before, &wanted, &leftovers::project_of(route.to)));
     }
     change
 }
 
 impl EnvironmentChange {
     /// Unloads the old project, and loads the new one in the reverse order.
-    fn take_steps(&mut self, before: &Variables, from: &Path, to: &Path) -> Variables {
+    fn take_steps(&mut self, before: &Variables, Route { from, to, load_in }: Route) -> Variables {
         let mut variables = before.clone();
         self.or_warn(direnv::unload(&mut variables));
         let under_direnv = variables.clone();
@@ -103,10 +111,10 @@ impl EnvironmentChange {
         let said = virtualenv::follow(&mut variables, from, to, &mut self.deactivated);
         self.notices.extend(said.into_iter().map(Notice::info));
         if let Some(mise) = mise {
-            self.or_warn(mise.load(&mut variables, to));
+            self.or_warn(mise.load(&mut variables, load_in));
         }
         let is_as_it_was = differing(&under_direnv, &variables).all(|name| is_bookkeeping(name));
-        self.or_warn(direnv::load(&variables, to, is_as_it_was.then_some(before))).unwrap_or(variables)
+        self.or_warn(direnv::load(&variables, load_in, is_as_it_was.then_some(before))).unwrap_or(variables)
     }
 
     fn or_warn<T: Default>(&mut self, result: Result<T, Notice>) -> T {

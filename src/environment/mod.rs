@@ -13,5 +13,5 @@ mod names;
 mod tool;
 mod virtualenv;
 
-pub(crate) use self::change::{EnvironmentMemory, change};
+pub(crate) use self::change::{EnvironmentMemory, Route, change};
 pub(crate) use self::keep::{Keep, KeyProvider};

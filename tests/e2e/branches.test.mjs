@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
 import { createServer } from "node:net";
+import { activeIn } from "./support/mise.mjs";
 import { no, yes } from "./support/rpc.mjs";
 import { until } from "./support/wait.mjs";
 import { scenario } from "./support/world.mjs";
@@ -45,6 +46,27 @@ scenario("a pull request is untrusted however it is entered, until a decision is
   world.trust({ [tree]: true });
   assert.equal((await world.pi(["-p", "/cwd -w pr-12"], { cwd: api })).stderr, `Moved to ${tree}\n`);
   assert.ok(hasRun());
+});
+
+scenario("a pull request's .envrc and mise.toml do not run, though those tools trust all around it", async (world) => {
+  world.commit(world.a);
+  world.git(world.home, "clone", "a", "api");
+  world.write("a/.envrc", "export BY_DIRENV=1");
+  world.write("a/mise.toml", '[env]\nBY_MISE = "2"');
+  world.git(world.a, "add", "-A");
+  world.git(world.a, "commit", "-m", "theirs");
+  world.git(world.a, "update-ref", "refs/pull/12/head", "HEAD");
+  world.write(".config/direnv/direnv.toml", `[whitelist]\nprefix = ["${world.home}"]`);
+  world.write(".config/mise/config.toml", `[settings]\ntrusted_config_paths = ["${world.home}"]`);
+  world.env.MISE_OFFLINE = "1";
+  const pi = await world.talking({ cwd: world.path("api"), env: await activeIn(world, world.path("api")) });
+  await pi.moveTo("-w #12");
+  assert.match(await pi.command("/cwd ."), /loaded only after \/trust/);
+  assert.equal(await pi.bash("echo [$BY_DIRENV$BY_MISE]"), "[]");
+
+  world.trust({ [world.path("api-pr-12")]: true });
+  await pi.command("/cwd .");
+  assert.equal(await pi.bash("echo [$BY_DIRENV$BY_MISE]"), "[12]");
 });
 
 scenario("under --approve a pull request is asked about before anything is made", async (world) => {

@@ -24,7 +24,7 @@ pub(crate) fn notice(host: &Host, from: Option<&Path>, dir: &Path) -> Option<Not
     let checkout =
         untrusted_at(host, dir).filter(|checkout| !from.is_some_and(|from| from.starts_with(&checkout.root)))?;
     let fact = format!("This is a stranger's code, from pull request #{}", checkout.pull_request);
-    let care = "pi-cwd runs none of git's hooks for it, and copies no included files into it";
+    let care = "It gets no included files, and pi-cwd runs neither git's hooks nor its .envrc or mise.toml";
     Some(if host.launch.approves() {
         Notice::warning(format!("{fact}, and because of --approve pi trusts it for this run. {care}."))
     } else {

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::product::environment::{self, Keep, KeyProvider};
+use crate::product::environment::{self, Keep, KeyProvider, Route};
+use crate::product::host::request::pull_request;
 use crate::product::host::state::Host;
 use crate::product::host::ties;
 use crate::product::host::wire::protocol::{Follow, Followed};
@@ -54,7 +55,14 @@ fn change_environment(host: &Host, call: &Follow, followed: &mut Followed) {
     let providers: Vec<_> = own.into_iter().chain(call.routes.iter().cloned()).collect();
     let keep = Keep::for_providers(&host.store, &providers);
     let memory = call.memory.clone().unwrap_or_default();
-    let change = environment::change(&call.environment, (&call.from, &call.to), &call.deactivated, &memory, keep);
+    // direnv and mise can be told to trust all that lies below a directory.
+    let strangers = pull_request::untrusted_at(host, &call.to);
+    let load_in = strangers.as_ref().map_or(&*call.to, |checkout| paths::folder_of(&checkout.root));
+    if strangers.is_some() && paths::same_dir(&call.from, &call.to) {
+        followed.notices.push(Notice::info("A pull request's own environment is loaded only after /trust."));
+    }
+    let route = Route { from: &call.from, to: &call.to, load_in };
+    let change = environment::change(&call.environment, route, &call.deactivated, &memory, keep);
     // The extension of an earlier release does not tell us of the result.
     let mut after = call.environment.clone();
     variables::apply(&mut after, change.variables.clone());
