@@ -120,7 +120,7 @@ scenario("the near-match question, and Esc at the trust prompt", async (world) =
   terminal.press("Enter");
   await terminal.sees(/trust/i);
   terminal.press("Escape");
-  await terminal.sees(`${world.a}/frontend is not trusted`);
+  await terminal.sees("~/a/frontend is not trusted");
 });
 
 scenario("the agent moves itself and carries on", async (world) => {

@@ -14,33 +14,36 @@ async function results(world, pi, prompt, ...tools) {
   return messages.slice(-tools.length).map(({ content }) => content);
 }
 
-coreScenario("the files and changes arrive with the conversation, and edits by the old path are stopped", async (world) => {
-  world.write("a/file", "one");
-  for (const list of [".gitignore", ".worktreeinclude"]) world.write(`a/${list}`, ".env");
-  world.commit(world.a);
-  world.write("a/.env", "KEY=secret");
-  const [old, here] = [world.path("a/file"), world.path("a-fix/file")];
-  const pi = await world.talking();
-  await results(world, pi, `work in ${world.a}`, write(old, "two"));
+coreScenario(
+  "the files and changes arrive with the conversation, and edits by the old path are stopped",
+  async (world) => {
+    world.write("a/file", "one");
+    for (const list of [".gitignore", ".worktreeinclude"]) world.write(`a/${list}`, ".env");
+    world.commit(world.a);
+    world.write("a/.env", "KEY=secret");
+    const [old, here] = [world.path("a/file"), world.path("a-fix/file")];
+    const pi = await world.talking();
+    await results(world, pi, `work in ${world.a}`, write(old, "two"));
 
-  const said = await pi.moveTo("-w fix --with-changes");
-  assert.match(said, /\nCopied your uncommitted changes to 1 file\.\nCopied 1 file that \.worktreeinclude names\.$/);
-  assert.deepEqual([world.read(here), world.read("a-fix/.env")], ["two", "KEY=secret"]);
+    const said = await pi.moveTo("-w fix --with-changes");
+    assert.match(said, /\nCopied your uncommitted changes to 1 file\.\nCopied 1 file that \.worktreeinclude names\.$/);
+    assert.deepEqual([world.read(here), world.read("a-fix/.env")], ["two", "KEY=secret"]);
 
-  const edit = ["edit", { path: old, edits: [{ oldText: "two", newText: "three" }] }];
-  const first = await results(world, pi, "go on", edit, write(old, "x"), ["read", { path: old }], write(here, "new"));
-  assert.match(lastRequest(world), /its uncommitted changes are here too/);
-  for (const stopped of first.slice(0, 2)) assert.ok(stopped.includes(`The same file here is ${here}.`), stopped);
-  assert.deepEqual([first[2], world.read(old), world.read(here)], ["two", "two", "new"]);
-  await results(world, pi, "yes, there", edit);
-  assert.equal(world.read(old), "three");
-  await results(world, pi, "add a file to ~/a", write(world.path("a/named"), "x"));
-  assert.ok(world.exists("a/named"));
+    const edit = ["edit", { path: old, edits: [{ oldText: "two", newText: "three" }] }];
+    const first = await results(world, pi, "go on", edit, write(old, "x"), ["read", { path: old }], write(here, "new"));
+    assert.match(lastRequest(world), /its uncommitted changes are here too/);
+    for (const stopped of first.slice(0, 2)) assert.ok(stopped.includes(`The same file here is ${here}.`), stopped);
+    assert.deepEqual([first[2], world.read(old), world.read(here)], ["two", "two", "new"]);
+    await results(world, pi, "yes, there", edit);
+    assert.equal(world.read(old), "three");
+    await results(world, pi, "add a file to ~/a", write(world.path("a/named"), "x"));
+    assert.ok(world.exists("a/named"));
 
-  world.git(world.path("a-fix"), "commit", "-am", "fix");
-  world.git(world.a, "reset", "--hard", "fix");
-  assert.match(await pi.moveTo("-"), /\nThe branch fix is merged into main\. To remove .* the ignored \.env\.$/);
-});
+    world.git(world.path("a-fix"), "commit", "-am", "fix");
+    world.git(world.a, "reset", "--hard", "fix");
+    assert.match(await pi.moveTo("-"), /\nThe branch fix is merged into main\. To remove .* the ignored \.env\.$/);
+  },
+);
 
 scenario("the guard also follows a move from the shell, and the first message after it can lift it", async (world) => {
   const tree = world.worktree();

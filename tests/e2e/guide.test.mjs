@@ -1,0 +1,127 @@
+// Types the recipes of docs/guide.md into a real shell and real pi, and waits for what they say will be seen.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
+import { PLAIN, succeeds } from "./support/first-steps.mjs";
+import { Terminal } from "./support/terminal.mjs";
+import { until } from "./support/wait.mjs";
+import { BINARY, headerOf, REPO, scenario } from "./support/world.mjs";
+
+const API = "code/api";
+
+/** What each recipe starts from, and what has to be true at its end. */
+const RECIPES = {
+  "Research here, and build there": {
+    after: async (world) => assert.equal(headerOf(await world.onlyFile()).cwd, world.path("notes")),
+  },
+  "Work in a monorepo": {
+    before(world) {
+      world.write("code/shop/services/billing/index.js", "");
+      world.write("code/shop/.pi/settings.json", {});
+      world.commit(world.path("code/shop"));
+      world.trust({ [world.path("code")]: true });
+    },
+  },
+  "Do a task in a fresh worktree": {
+    before: (world) => world.model.script.push({ tools: [["write", { path: "login.js", content: "fixed" }]] }),
+    after(world) {
+      assert.equal(world.git(world.path(API), "show", "main:login.js"), "fixed");
+      assert.equal(world.read("code/api-fix-login/.env"), "KEY=1");
+    },
+  },
+  "Review a pull request": {
+    before(world) {
+      world.git(world.home, "clone", "--bare", API, "forge");
+      for (const ref of ["pull/12/head", "heads/theirs"]) {
+        world.git(world.path("forge"), "update-ref", `refs/${ref}`, "HEAD");
+      }
+      world.git(world.path(API), "remote", "add", "origin", world.path("forge"));
+    },
+  },
+  "Come back tomorrow": { before: (world) => talk(world, "/cwd -w fix-login", "Fix the login") },
+  "Rename a project, or change machines": {
+    async before(world) {
+      await talk(world, "hello");
+      const header = { type: "session", version: 3, id: "laptop", cwd: "/Users/u/code/api" };
+      world.write("from-laptop/sessions/--Users-u-code-api--/1_laptop.jsonl", `${JSON.stringify(header)}\n`);
+    },
+    after: (world) => assert.equal(fs.readdirSync(world.folderOf(world.path("projects/api"))).length, 2),
+  },
+  "Something went wrong": { before: (world) => talk(world, "hello") },
+};
+
+async function talk(world, ...messages) {
+  await succeeds(world.pi(["-p", ...messages], { ...PLAIN, cwd: world.path(API) }));
+  await world.helpersGone();
+}
+
+/** A user who has installed pi-cwd, and has notes and one repository. */
+async function settleIn(world) {
+  world.env = { ...world.envWithPi(), PS1: "$ " };
+  delete world.env.PI_CWD_BIN;
+  fs.symlinkSync(BINARY, world.path("bin/pi-cwd"));
+  await succeeds(world.cli("install"));
+  world.mkdir("notes");
+  world.write(`${API}/login.js`, "broken");
+  world.write(`${API}/.gitignore`, ".env\n");
+  world.commit(world.path(API));
+  world.write(`${API}/.env`, "KEY=1");
+}
+
+/** Each line that is typed, with a pattern for the lines below it. */
+function stepsOf(recipe) {
+  const transcript = Array.from(recipe.matchAll(/```console\n(.*?)```/gs), ([, lines]) => lines).join("");
+  return transcript.split(/^(?=[$>] )/m).map((step) => {
+    const [typed, ...shown] = step.trimEnd().split("\n");
+    const literal = (line) => line.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const pattern = (line) => literal(line).replaceAll("…", ".*").replaceAll(" ", "\\s+");
+    return { prompt: typed[0], text: typed.slice(2), shown: new RegExp(shown.map(pattern).join("[\\s\\S]*")) };
+  });
+}
+
+async function runInShell(terminal, command) {
+  terminal.press("C-l");
+  await terminal.sees(/^[^\n]*\$\s*$/);
+  terminal.press(`${command}; echo "[status $?]"`, "Enter");
+}
+
+async function take(world, terminal, { prompt, text, shown }) {
+  const startsPi = prompt === "$" && /^(pi|pi-cwd resume)( |$)/.test(text);
+  const requests = world.model.requests.length;
+  if (prompt === "$") await runInShell(terminal, text);
+  else if (text === "⏎") terminal.press("Enter");
+  else await terminal.submit(text);
+
+  if (startsPi) {
+    await until(() => world.leased().length > 0);
+    await terminal.sees(/\(scripted\) one/);
+  } else if (prompt === "$") {
+    assert.match(await terminal.sees(/\[status \d+\]/), /\[status 0\]/);
+  }
+  await terminal.sees(shown);
+  const isMessage = prompt === ">" ? /^\w/.test(text) : text.startsWith('pi "');
+  if (isMessage) await until(() => world.model.requests.length > requests).then(() => terminal.sees(/^ ok\s*$/m));
+}
+
+const recipes = fs.readFileSync(join(REPO, "docs/guide.md"), "utf8").split("\n## ").slice(1);
+for (const recipe of recipes) {
+  const [title] = recipe.split("\n");
+  scenario(`the guide: ${title}`, async (world) => {
+    const { before, after } = RECIPES[title];
+    await settleIn(world);
+    await before?.(world);
+    const terminal = new Terminal(world.path("tmux"), ["bash", "--norc"], { cwd: world.home, env: world.env });
+    world.atEnd(() => terminal.close());
+    for (const step of stepsOf(recipe)) await take(world, terminal, step);
+    await after?.(world);
+  });
+}
+
+scenario("the guide: a task whose move has failed runs where pi started", async (world) => {
+  world.commit(world.a);
+  world.model.script.push({ tools: [["write", { path: "done", content: "" }]] });
+  const terminal = await world.tui({ args: ["/cwd -w bad..name", "the task"] });
+  await terminal.sees(/not a valid branch name.*the task/s);
+  await until(() => world.exists("a/done"));
+});
