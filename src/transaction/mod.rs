@@ -20,6 +20,7 @@ mod sequence;
 pub(crate) mod sidecars;
 pub(crate) mod step;
 mod tail;
+mod writeback;
 
 pub(crate) use self::outcome::Outcome;
 pub(crate) use self::sequence::{Settled, Transaction};

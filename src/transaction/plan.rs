@@ -122,10 +122,12 @@ impl Plan {
     /// Gives `session` the header `new_header` and the name `dest`.
     pub(crate) fn rewrite(session: &Session, mut dest: PathBuf, new_header: String) -> Result<Self> {
         let mut source = session.path.clone();
-        if paths::same_name(&source, &dest) {
+        let (metadata, is_taken) = (source.symlink_metadata(), paths::is_taken(&dest));
+        // A name that is taken and one that is free cannot be the same, which saves a large move most of its looks.
+        if metadata.is_ok() == is_taken && paths::same_name(&source, &dest) {
             dest.clone_from(&source);
         }
-        if source.is_symlink() {
+        if metadata.is_ok_and(|metadata| metadata.is_symlink()) {
             let real = paths::real(&source)?;
             if source != dest && !paths::same_name(&real, &dest) {
                 let hint = format!("replace the link by the file itself, or move that: pi-cwd mv {} DIR", quote(&real));
@@ -137,7 +139,7 @@ impl Plan {
             }
             (source, dest) = (real.clone(), real);
         }
-        if source != dest && paths::is_taken(&dest) && !paths::same_file(&source, &dest) {
+        if source != dest && is_taken && !paths::same_file(&source, &dest) {
             bail!(name_is_taken(session, &dest));
         }
         let create = destination::creatable(folder_of(&dest))?;

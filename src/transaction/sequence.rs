@@ -20,7 +20,7 @@ use super::lock::StoreLock;
 use super::outcome::Outcome;
 use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
-use super::{erase, left_behind};
+use super::{erase, left_behind, writeback};
 use crate::product::session::Store;
 use crate::product::session::open::{Held, OpenSessions};
 use crate::product::system::error::{Code, Failure, SharedError};
@@ -81,9 +81,11 @@ impl Transaction {
         let syncs = this.syncs;
 
         this.all(|this| Ok(this.journal.record.created.iter().try_for_each(|dir| owner::create_dirs(dir))?));
-        for (step, body) in this.steps.iter_mut().zip(&bodies) {
-            attempt(step, |step| step.write(body, syncs, progress));
-        }
+        writeback::alongside(syncs, |note_written| {
+            for (step, body) in this.steps.iter_mut().zip(&bodies) {
+                attempt(step, |step| step.write(body, syncs, progress).map(|()| note_written(step.temp_copy())));
+            }
+        });
         this.all(|this| Ok(syncs.files_in(&this.new_folders())?));
         this.all(|_| interrupt::check());
         this.refuse_open(store, mover);

@@ -59,13 +59,18 @@ impl Step {
         file.with_file_name(format!(".pi-cwd-{}.tmp", self.tag))
     }
 
+    /// The new file, until it is published.
+    pub(super) fn temp_copy(&self) -> PathBuf {
+        self.temp_beside(&self.mv.dest)
+    }
+
     pub(super) fn names(&self) -> Names {
         Names::new(&self.mv.source, &self.tag)
     }
 
     /// Writes the new header and the body under a temporary name.
     pub(super) fn write(&mut self, body: &Body, syncs: Syncs, progress: &ProgressBar) -> Result<()> {
-        let mut copy = disk::create_private(&self.temp_beside(&self.mv.dest))?;
+        let mut copy = disk::create_private(&self.temp_copy())?;
         let carried = match body {
             Body::Entries(entries) => {
                 let lines = [&self.mv.new_header].into_iter().chain(entries);
@@ -95,7 +100,7 @@ impl Step {
     /// Gives the synced copy its real name.
     pub(super) fn publish(&mut self) -> Result<()> {
         let Stage::Written { carried } = self.stage else { return Ok(()) };
-        let temp = self.temp_beside(&self.mv.dest);
+        let temp = self.temp_copy();
         if self.mv.in_place() && !self.mv.unwritten {
             return self.rename_over_source(&temp, carried);
         }
