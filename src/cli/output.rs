@@ -22,7 +22,7 @@ impl Output {
         let text = if self.json {
             serde_json::to_string(value)? + "\n"
         } else {
-            lines().iter().map(|line| line.clone() + "\n").collect()
+            lines().iter().flat_map(|line| [line, "\n"]).collect()
         };
         self.stream(text.as_bytes())
     }

@@ -158,20 +158,23 @@ fn rows(
         })
     };
 
-    let mut ids: BTreeSet<_> = open.iter().map(|held| held.session.id.clone()).collect();
+    let mut ids: Vec<_> = open.iter().map(|held| held.session.id.clone()).collect();
     let mut rows = Vec::new();
     for (id, row) in scan::read(folders, |reader| (reader.session.header.id.clone(), describe(reader))).flatten() {
-        ids.insert(id);
+        ids.push(id);
         rows.extend(row);
     }
+    ids.sort_unstable();
+    ids.dedup();
     rows.iter_mut().for_each(|row| row.short_id = short_id(&row.id, &ids));
-    rows.sort_by_key(|row| Reverse(row.modified));
+    rows.sort_by_cached_key(|row| Reverse(row.modified));
     Ok(rows)
 }
 
-/// pi's ids start with the time, so a fixed length would not do.
-fn short_id(id: &String, all: &BTreeSet<String>) -> String {
-    let neighbours = all.range::<String, _>(..id).next_back().into_iter().chain(all.range::<String, _>(id..).nth(1));
+/// pi's ids start with the time, so a fixed length would not do. `all` is sorted, and has `id` once.
+fn short_id(id: &String, all: &[String]) -> String {
+    let (before, from_id) = all.split_at(all.partition_point(|other| other < id));
+    let neighbours = before.last().into_iter().chain(from_id.get(1));
     let shared = neighbours.map(|other| id.chars().zip(other.chars()).take_while(|(a, b)| a == b).count()).max();
     id.chars().take(MIN_SHORT_ID.max(shared.unwrap_or(0) + 1)).collect()
 }

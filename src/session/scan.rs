@@ -16,7 +16,7 @@ use crate::product::system::paths::{self, folder_of};
 /// Each thread has one file open at a time.
 const MAX_THREADS: usize = 4;
 /// So many files are read at a time, which bounds the memory of a caller that keeps few of them.
-const BATCH: usize = 1024;
+const BATCH: usize = 4096;
 
 /// A file that could not be read as a session, or a folder that could not be listed.
 #[derive(Clone)]
@@ -39,6 +39,13 @@ pub(super) fn read<T: Send>(
     folders: Vec<PathBuf>,
     take: impl Fn(SessionReader) -> T + Sync,
 ) -> impl Iterator<Item = Result<T, Box<Unreadable>>> {
+    batches(folders, take).flatten()
+}
+
+fn batches<T: Send>(
+    folders: Vec<PathBuf>,
+    take: impl Fn(SessionReader) -> T + Sync,
+) -> impl Iterator<Item = Vec<Result<T, Box<Unreadable>>>> {
     let mut files = folders.into_iter().flat_map(|folder| {
         let (files, unlisted) = match store::try_files_in(&folder) {
             Ok(files) => (files, None),
@@ -57,7 +64,7 @@ pub(super) fn read<T: Send>(
         let batch: Vec<_> = files.by_ref().take(BATCH).collect();
         (!batch.is_empty()).then(|| parallel::map(&batch, threads, &read_file))
     };
-    std::iter::from_fn(next_batch).flatten()
+    std::iter::from_fn(next_batch)
 }
 
 /// The sessions in `folders`, by their headers alone. Files that are no sessions are passed over.
@@ -106,10 +113,13 @@ impl Scan {
     }
 
     fn read_folders(&mut self, folders: Vec<PathBuf>) {
-        for result in read(folders, |reader| reader.session) {
-            match result {
-                Ok(session) => self.sessions.push(session),
-                Err(unreadable) => self.unreadable.push(*unreadable),
+        for batch in batches(folders, |reader| reader.session) {
+            // These are copied, because a large move cannot use again what another thread has allocated.
+            for result in &batch {
+                match result {
+                    Ok(session) => self.sessions.push(session.clone()),
+                    Err(unreadable) => self.unreadable.push(*unreadable.clone()),
+                }
             }
         }
         let by_folder = self.sessions.chunk_by(|a, b| folder_of(&a.path) == folder_of(&b.path));

@@ -1,10 +1,14 @@
 //! What a session is about, read from its two ends so that the cost does not grow with its size.
 
+use std::cell::RefCell;
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
-use memchr::memmem;
+use memchr::memmem::Finder;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Session, lines};
@@ -15,6 +19,10 @@ const END: u64 = 32 << 10;
 const REACH: u64 = 1 << 20;
 const MAX_MESSAGE_CHARS: usize = 200;
 
+static USER: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"user\""));
+/// Without its quotes, which the search would take for rare bytes although JSON is full of them.
+static NAMING: LazyLock<Finder> = LazyLock::new(|| Finder::new("session_info"));
+
 #[derive(Debug, Default)]
 pub struct Summary {
     pub name: Option<String>,
@@ -23,60 +31,88 @@ pub struct Summary {
 
 impl Summary {
     pub fn read(session: &Session) -> io::Result<Self> {
-        Self::read_from(&std::fs::File::open(&session.path)?, session.size)
+        Self::read_from(&File::open(&session.path)?, session.size)
     }
 
-    pub(super) fn read_from(mut file: &std::fs::File, size: u64) -> io::Result<Self> {
-        file.rewind()?;
-        let mut head = Vec::new();
-        let mut first_message = None;
-        for limit in [END, 4 * END, REACH] {
-            let have = head.len();
-            head.resize(limit.min(size) as usize, 0);
-            file.read_exact(&mut head[have..])?;
-            first_message = entries_with(&head, b"\"user\"").find_map(|entry| user_text(&entry));
-            if first_message.is_some() || limit >= size {
-                break;
+    pub(super) fn read_from(file: &File, size: u64) -> io::Result<Self> {
+        // A list reads thousands of files, so each thread keeps one buffer for them.
+        thread_local!(static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        BUFFER.with_borrow_mut(|buffer| {
+            let mut summary = Self::default();
+            let mut reached = 0;
+            for limit in [END, 4 * END, REACH] {
+                reached = limit.min(size);
+                let head = read_part(file, 0, reached, buffer)?;
+                summary.first_message = entries_with(head, &USER).find_map(first_words);
+                if summary.first_message.is_some() || limit >= size {
+                    break;
+                }
             }
-        }
-        let mut tail = Vec::new();
-        if size > head.len() as u64 {
-            tail.resize(END as usize, 0);
-            file.seek(SeekFrom::Start(size - END))?;
-            file.read_exact(&mut tail)?;
-        }
-        let last_naming =
-            |bytes| entries_with(bytes, b"\"session_info\"").filter(|entry| entry["type"] == "session_info").last();
-        let naming = last_naming(&tail).or_else(|| last_naming(&head));
-        let name =
-            naming.and_then(|entry| Some(entry["name"].as_str()?.trim().to_owned())).filter(|name| !name.is_empty());
-        Ok(Self { name, first_message })
+            let mut name = last_name(&buffer[..reached as usize]);
+            if size > reached {
+                name = last_name(read_part(file, size - END, END, buffer)?).or(name);
+            }
+            summary.name = name.filter(|name| !name.is_empty());
+            Ok(summary)
+        })
     }
 }
 
+fn read_part<'a>(file: &File, start: u64, length: u64, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
+    buffer.resize(buffer.len().max(length as usize), 0);
+    let part = &mut buffer[..length as usize];
+    #[cfg(unix)]
+    std::os::unix::fs::FileExt::read_exact_at(file, part, start)?;
+    #[cfg(not(unix))]
+    Seek::seek(&mut &*file, SeekFrom::Start(start)).and_then(|_| Read::read_exact(&mut &*file, part))?;
+    Ok(part)
+}
+
+/// The fields that a summary needs. The others are skipped, which is much quicker than building them.
+#[derive(Deserialize)]
+struct SummaryEntry {
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(default)]
+    name: Value,
+    message: Option<SummaryMessage>,
+}
+
+#[derive(Deserialize)]
+struct SummaryMessage {
+    role: String,
+    content: Value,
+}
+
 /// The whole entries in `bytes` that contain `needle`. The others are never parsed.
-fn entries_with<'a>(bytes: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item = Value> + 'a {
+fn entries_with<'a>(bytes: &'a [u8], needle: &'a Finder) -> impl Iterator<Item = SummaryEntry> + 'a {
     let mut done = 0;
-    memmem::find_iter(bytes, needle).filter_map(move |at| {
+    needle.find_iter(bytes).filter_map(move |at| {
         if at < done {
             return None;
         }
         let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1);
         done = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
-        parse_entry(&bytes[start..done])
+        serde_json::from_str(&String::from_utf8_lossy(&bytes[start..done])).ok()
     })
+}
+
+/// Empty if the name was taken away again.
+fn last_name(bytes: &[u8]) -> Option<String> {
+    let naming = entries_with(bytes, &NAMING).filter(|entry| entry.kind == "session_info").last()?;
+    Some(naming.name.as_str().unwrap_or_default().trim().to_owned())
 }
 
 pub fn parse_entry(line: &[u8]) -> Option<Value> {
     serde_json::from_str(&String::from_utf8_lossy(line)).ok()
 }
 
-fn user_text(entry: &Value) -> Option<String> {
-    let message = Some(&entry["message"]).filter(|message| entry["type"] == "message" && message["role"] == "user")?;
-    let content = &message["content"];
+fn first_words(entry: SummaryEntry) -> Option<String> {
+    let content = entry.message.filter(|message| entry.kind == "message" && message.role == "user")?.content;
     let text = content.as_str().or_else(|| content.as_array()?.iter().find_map(|block| block["text"].as_str()))?;
-    let words: Vec<_> = text.split_whitespace().take(MAX_MESSAGE_CHARS).collect();
-    Some(words.join(" ").chars().take(MAX_MESSAGE_CHARS).collect())
+    let mut words = Vec::from_iter(text.split_whitespace().take(MAX_MESSAGE_CHARS)).join(" ");
+    words.truncate(words.char_indices().nth(MAX_MESSAGE_CHARS).map_or(words.len(), |(end, _)| end));
+    Some(words)
 }
 
 /// The time by which `pi -c` chooses a session. No move changes it.
@@ -86,7 +122,7 @@ pub(crate) fn last_written(path: &Path) -> Option<Timestamp> {
 
 /// The time of the last message, if the end of the file shows it, and otherwise [`last_written`].
 pub(crate) fn last_said(path: &Path) -> Option<Timestamp> {
-    let (mut file, mut tail) = (std::fs::File::open(path).ok()?, Vec::new());
+    let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(REACH))).ok()?;
     file.take(REACH).read_to_end(&mut tail).ok()?;
     let message = tail.rsplit(|&byte| byte == b'\n').filter_map(parse_entry).find(|entry| entry["type"] == "message");

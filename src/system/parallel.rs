@@ -1,5 +1,6 @@
 //! Doing two things at once, or one after the other where the machine has no thread to spare.
 
+use std::sync::Mutex;
 use std::thread;
 
 pub(crate) fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
@@ -10,15 +11,25 @@ pub(crate) fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B 
     })
 }
 
-/// `items.iter().map(work)`, in their order, on up to `threads` threads.
+/// `items.iter().map(work)`, in their order, on up to `threads` threads. Each takes the next share when it is free,
+/// since a new thread can wait for milliseconds before it gets a processor of its own.
 pub(crate) fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: &(impl Fn(&T) -> R + Sync)) -> Vec<R> {
     /// Fewer items are done sooner than a thread is started.
-    const WORTH_A_THREAD: usize = 32;
-    if threads < 2 || items.len() < WORTH_A_THREAD {
-        return items.iter().map(work).collect();
-    }
-    let (first, second) = items.split_at(items.len() / 2);
-    let (mut all, rest) = join(|| map(first, threads / 2, work), || map(second, threads / 2, work));
-    all.extend(rest);
-    all
+    const SHARE: usize = 32;
+    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+    let shares = Mutex::new(items.chunks(SHARE).zip(results.chunks_mut(SHARE)));
+    let next_share = || shares.lock().ok()?.next();
+    let work_off = || {
+        for (item, result) in std::iter::from_fn(next_share).flat_map(|(items, results)| items.iter().zip(results)) {
+            *result = Some(work(item));
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..threads.min(items.len().div_ceil(SHARE)) {
+            // The others do the work of one that cannot be started.
+            let _ = thread::Builder::new().spawn_scoped(scope, work_off);
+        }
+        work_off();
+    });
+    results.into_iter().flatten().collect()
 }

@@ -11,10 +11,11 @@ fn is_unprintable(c: char) -> bool {
 
 /// A name or path as one line that cannot steer a terminal.
 pub fn show(text: impl AsRef<OsStr>) -> String {
-    let text = text.as_ref().to_string_lossy();
-    if !text.contains(is_unprintable) {
-        return text.into_owned();
+    let text = text.as_ref();
+    if let Some(plain) = text.to_str().filter(|text| text.bytes().all(|byte| matches!(byte, b' '..=b'~'))) {
+        return plain.to_owned();
     }
+    let text = text.to_string_lossy();
     let mut shown = String::new();
     for c in text.chars() {
         if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
