@@ -18,6 +18,8 @@ need_windows_git() {
     -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work")
   (cd "$work" && "${apt[@]}" update && "${apt[@]}" source --download-only git) >&2 || return
   tar -xf "$work"/git_*.orig.tar.* --strip-components 1 -C "$work/git" || return
+  # MinGW's headers are named in lower case, which matters here and not on Windows.
+  sed -Ei 's/^#include <.*>$/\L&/' "$work/git/wrapper.c" "$work/git/compat/win32/trace2_win32_process_info.c"
 
   make --silent --jobs "$(nproc)" -C "$work/git" git.exe uname_S=MINGW uname_R=3 MSYSTEM=MINGW64 \
     CC="$mingw-gcc" AR="$mingw-ar" RC="$mingw-windres -O coff" CFLAGS='-O0 -w -pipe' LDFLAGS=-static \

@@ -13,7 +13,7 @@ pub(crate) fn give_way_to(program: &mut Command) -> io::Error {
 #[cfg(not(unix))]
 pub(crate) fn give_way_to(program: &mut Command) -> io::Error {
     // The console sends Ctrl-C to both processes, and it is for the program to say what that means.
-    let outlast_ctrl_c = signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default());
+    let outlast_ctrl_c = signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default());
     match outlast_ctrl_c.and_then(|_| program.status()) {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
         Err(error) => error,
