@@ -46,6 +46,9 @@ pub(super) fn choose(checkout: &Checkout, typed: &str, base: Option<&str>) -> Re
         Some(named) => (named.local_name, Some(BranchSource::ToFetch(named.candidates)), named.pull_request),
         None => match copy_of(&branches, typed, is_local(typed))? {
             Some((name, copy)) => (name, Some(BranchSource::Copy(copy)), None),
+            None if typed.starts_with("origin/") && !is_local(typed) => {
+                bail!(Code::NotFound.because("this repository has no remote called origin"))
+            }
             None => (typed.to_owned(), is_local(typed).then_some(BranchSource::Local), None),
         },
     };

@@ -94,6 +94,7 @@ fn without_the_remote_the_copy_is_used() {
         c> /cwd -w origin/nothing
         c> /cwd -w #12
         away> /cwd -w #12
+        away> /cwd -w origin/new
         git -C c for-each-ref --format='%(refname)' refs/heads",
     );
     assert_snapshot!(world.transcript);
