@@ -1,5 +1,5 @@
 //! Closing a deleted file is what frees its blocks, and can take longer than copying it did. Nothing
-//! depends on that, so it is done on other threads. `docs/performance.md` says what this gains.
+//! depends on that, so it is done on other threads.
 
 use std::ops::Deref;
 use std::sync::mpsc::{self, SyncSender};

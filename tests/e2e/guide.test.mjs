@@ -125,3 +125,14 @@ scenario("the guide: a task whose move has failed runs where pi started", async 
   await terminal.sees(/not a valid branch name.*the task/s);
   await until(() => world.exists("a/done"));
 });
+
+scenario("the manual's hook runs in a new worktree, and not when the branch changes", async (world) => {
+  const [, hook] = fs.readFileSync(join(REPO, "docs/worktrees.md"), "utf8").match(/```sh\n(.*?)```/s);
+  world.commit(world.a);
+  fs.chmodSync(world.write("a/.git/hooks/post-checkout", hook), 0o755);
+  fs.chmodSync(world.write("tools/npm", '#!/bin/sh\necho "$1 in $PWD" >> ~/calls\n'), 0o755);
+  world.env.PATH = `${world.path("tools")}:${world.env.PATH}`;
+  await (await world.talking()).moveTo("-w fix");
+  world.git(world.path("a-fix"), "switch", "-c", "other");
+  assert.equal(world.read("calls"), `ci in ${world.path("a-fix")}\n`);
+});
