@@ -108,6 +108,14 @@ mod tests {
     use crate::product::system::error::Failure;
 
     #[test]
+    fn a_deep_path_is_resolved_on_a_small_stack() {
+        let home = tempfile::tempdir().unwrap();
+        let deep = (0..1000).fold(paths::real(home.path()).unwrap(), |dir, _| dir.join("ab"));
+        let resolve = move || assert_eq!(paths::as_trust_key(&Target::typed(&deep).unwrap().dir).unwrap(), deep);
+        std::thread::Builder::new().stack_size(128 * 1024).spawn(resolve).unwrap().join().unwrap();
+    }
+
+    #[test]
     fn long_paths() {
         let home = tempfile::tempdir().unwrap();
         let path = |components: usize| (0..components).fold(home.path().to_owned(), |dir, _| dir.join("ab"));

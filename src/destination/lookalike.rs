@@ -1,5 +1,6 @@
 //! Names that look the same and are not: `é` as one character or two, a no-break space, an invisible mark.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
@@ -24,12 +25,14 @@ pub(super) fn appearance(name: &str) -> String {
 
 /// The absolute `path`, with each name that does not exist replaced by the one directory that looks the same.
 pub(super) fn existing_twin(path: &Path) -> PathBuf {
-    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return path.to_owned() };
-    if paths::is_taken(path) {
-        return path.to_owned();
-    }
-    let (parent, typed) = (existing_twin(parent), appearance(&name.to_string_lossy()));
-    let twins = paths::entries(&parent).filter(|entry| appearance(&entry.file_name().to_string_lossy()) == typed);
+    let Some(existing) = path.ancestors().find(|dir| paths::is_taken(dir)) else { return path.to_owned() };
+    let names = path.iter().skip(existing.iter().count());
+    names.fold(existing.to_owned(), |parent, name| twin_in(&parent, name))
+}
+
+fn twin_in(parent: &Path, name: &OsStr) -> PathBuf {
+    let typed = appearance(&name.to_string_lossy());
+    let twins = paths::entries(parent).filter(|entry| appearance(&entry.file_name().to_string_lossy()) == typed);
     let mut twins: Vec<_> = twins.map(|entry| entry.path()).filter(|twin| twin.is_dir()).collect();
     twins.pop().filter(|_| twins.is_empty()).unwrap_or_else(|| parent.join(name))
 }

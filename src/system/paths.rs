@@ -59,12 +59,19 @@ pub(crate) fn as_trust_key(path: &Path) -> Result<PathBuf> {
 
 /// Replaces each link in `path` by what it says, and leaves every other name as it is spelled.
 fn without_links(path: &Path, links: &mut usize) -> PathBuf {
-    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return path.to_owned() };
-    let parent = without_links(parent, links);
-    let path = parent.join(name);
-    let Some(link) = path.read_link().ok().filter(|_| *links < MAX_LINKS) else { return path };
-    *links += 1;
-    without_links(&parent.join(link).clean(), links)
+    let mut plain = PathBuf::new();
+    for name in path.components() {
+        plain.push(name);
+        if let Some(link) = destination_of_link(&plain).filter(|_| *links < MAX_LINKS) {
+            *links += 1;
+            plain = without_links(&link.clean(), links);
+        }
+    }
+    plain
+}
+
+fn destination_of_link(path: &Path) -> Option<PathBuf> {
+    Some(path.parent()?.join(path.read_link().ok()?))
 }
 
 /// [`real`], except that a mapped or `subst` drive keeps its letter.
@@ -101,24 +108,24 @@ pub fn real(path: &Path) -> Result<PathBuf> {
     }
 }
 
+/// It calls itself only for a link, so a long path needs no more stack than a short one.
 fn follow(path: &Path, links: &mut usize) -> Result<PathBuf> {
-    if let Ok(real) = dunce::canonicalize(path) {
-        return Ok(real);
+    let split = |above: &Path| Some((dunce::canonicalize(above).ok()?, path.strip_prefix(above).ok()?));
+    let (mut real, rest) = path.ancestors().find_map(split).unwrap_or((PathBuf::new(), path));
+    for name in rest.components() {
+        if name == Component::ParentDir {
+            real.pop();
+            continue;
+        }
+        real.push(name);
+        let Some(link) = destination_of_link(&real) else { continue };
+        *links += 1;
+        if *links > MAX_LINKS {
+            bail!(Code::InvalidInput.because(format!("{} is a loop of symbolic links", show(&real))));
+        }
+        real = follow(&link, links)?;
     }
-    let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
-        return Ok(path.to_owned());
-    };
-    let parent = follow(parent, links)?;
-    if last == Component::ParentDir {
-        return Ok(folder_of(&parent).to_owned());
-    }
-    let path = parent.join(last);
-    let Ok(link) = path.read_link() else { return Ok(path) };
-    *links += 1;
-    if *links > MAX_LINKS {
-        bail!(Code::InvalidInput.because(format!("{} is a loop of symbolic links", show(&path))));
-    }
-    follow(&parent.join(link), links)
+    Ok(real)
 }
 
 /// The folder that holds `path`. The root holds itself.
