@@ -21,8 +21,12 @@ export function scenario(name, body, options) {
 }
 
 /** How npm makes the `pi.cmd` of a global install, beside a `pi` for Git Bash and a `pi.ps1`. */
-function writeNpmCommand(script, command) {
-  return createRequire(join(dirname(process.execPath), "node_modules/npm/"))("cmd-shim")(script, command);
+async function writeNpmCommand(script, command) {
+  await createRequire(join(dirname(process.execPath), "node_modules/npm/"))("cmd-shim")(script, command);
+  if (!process.env.WINEPREFIX) return;
+  // The last line jumps to a label that does not exist. Windows runs the rest of that line, but Wine 8 does not.
+  const batch = `${command}.cmd`;
+  fs.writeFileSync(batch, fs.readFileSync(batch, "utf8").replace(/^endLocal & goto .*? title %COMSPEC% & /m, ""));
 }
 
 async function forWindows(world) {
