@@ -17,7 +17,7 @@ systems=(
 max_package_bytes=12000000
 
 need_node
-need zip
+need zip pigz
 need_cross_tools
 scripts/bundle.sh --check
 
@@ -49,7 +49,9 @@ for row in "${systems[@]}"; do
   fi
 done
 
-(cd "$stage/package" && npm pkg delete scripts devDependencies && npm pack --silent --pack-destination "$out" >/dev/null)
+(cd "$stage/package" && npm pkg delete scripts devDependencies && npm pack --silent --pack-destination "$stage" >/dev/null)
+# Level 11 takes a minute or two, and makes an ordinary gzip file that is 3% smaller than npm's.
+gzip --decompress <"$stage/pi-cwd-$version.tgz" | pigz -11 --iterations 5 --no-time >"$out/pi-cwd-$version.tgz"
 size=$(stat --format %s "$out/pi-cwd-$version.tgz")
 if ((size > max_package_bytes)); then
   echo "error: the package has $size bytes, and the limit is $max_package_bytes" >&2
