@@ -38,7 +38,7 @@ soak: build
 
 # After a change to src/host/wire/protocol/ or to the extension.
 generated:
-	WRITE_PROTOCOL=1 cargo test --locked --lib protocol
+	WRITE_PROTOCOL=1 cargo test --locked --bin pi-cwd protocol
 	scripts/bundle.sh
 
 # make test-windows ARGS=--short runs only a live move and a shell move.

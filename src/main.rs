@@ -1,3 +1,20 @@
+//! Moves a session of the pi coding agent to another working directory. `docs/architecture.md` is the map.
+
+mod cli;
+mod config;
+mod destination;
+mod doctor;
+mod environment;
+mod git;
+mod host;
+mod install;
+mod lease;
+mod moves;
+mod roots;
+mod session;
+mod system;
+mod transaction;
+
 /// The static Linux binaries use musl, whose allocator hands each freed buffer back to the kernel at once.
 /// That makes reading many sessions several times slower.
 #[cfg(target_env = "musl")]
@@ -5,5 +22,5 @@
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
 fn main() -> std::process::ExitCode {
-    pi_cwd::cmd::main()
+    cli::main()
 }

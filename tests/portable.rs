@@ -5,7 +5,6 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use pi_cwd::session::store::folder_name;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
@@ -31,7 +30,8 @@ impl Home {
 
     /// Where pi keeps the session `id` of the directory `dir`.
     fn file(&self, dir: &str, id: &str) -> PathBuf {
-        self.path(&format!(".pi/agent/sessions/{}/2026_{id}.jsonl", folder_name(self.path(dir).to_str().unwrap())))
+        let name = self.path(dir).to_str().unwrap().trim_start_matches('/').replace(['/', '\\', ':'], "-");
+        self.path(&format!(".pi/agent/sessions/--{name}--/2026_{id}.jsonl"))
     }
 
     fn write(&self, file: &Path, dir: &str, id: &str, parent: Option<&Path>) {
@@ -185,12 +185,6 @@ fn paths_may_be_longer_than_260_characters() {
     let dir = "x".repeat(220 - home.dir.as_os_str().len());
     home.ok(&["mv", "s", &dir]);
     home.assert_in(&home.file(&dir, "s"), &dir);
-
-    let file = home.path(&format!("{dir}/{dir}/file"));
-    for content in ["first", "second"] {
-        pi_cwd::atomic::write(&file, content.as_bytes(), 0o666).unwrap();
-        assert_eq!(fs::read_to_string(&file).unwrap(), content);
-    }
 }
 
 #[test]

@@ -7,14 +7,14 @@ use super::args::Adopt;
 use super::directory::directory;
 use super::output::{Output, Partial};
 use super::report::{self, Ending};
-use crate::product::destination::Target;
-use crate::product::moves::adopt::Pair;
-use crate::product::moves::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
-use crate::product::moves::rename::trust_decisions::Grants;
-use crate::product::session::Store;
-use crate::product::system::error::Code;
-use crate::product::system::notice::Level;
-use crate::product::system::text::{count, show};
+use crate::destination::Target;
+use crate::moves::adopt::Pair;
+use crate::moves::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
+use crate::moves::rename::trust_decisions::Grants;
+use crate::session::Store;
+use crate::system::error::Code;
+use crate::system::notice::Level;
+use crate::system::text::{count, show};
 
 const NOTHING: &str = "Nothing was moved";
 

@@ -9,22 +9,22 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 #[derive(Debug, Parser)]
 #[command(name = "pi-cwd", bin_name = "pi-cwd", version, max_term_width = 100)]
 #[command(after_help = "Inside pi, type /cwd PATH.\n\nAfter renaming a project, run this in it:\n  pi-cwd adopt")]
-pub(crate) struct Cli {
+pub struct Cli {
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub command: Command,
     /// Print one JSON value
     #[arg(long, global = true, help_heading = "Global options")]
-    pub(crate) json: bool,
+    pub json: bool,
     /// pi's agent dir [default: $PI_CODING_AGENT_DIR, else ~/.pi/agent]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
-    pub(crate) agent_dir: Option<PathBuf>,
+    pub agent_dir: Option<PathBuf>,
     /// pi's custom session dir [default: $PI_CODING_AGENT_SESSION_DIR, else pi's settings]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
-    pub(crate) session_dir: Option<PathBuf>,
+    pub session_dir: Option<PathBuf>,
 }
 
 #[derive(Debug, Subcommand)]
-pub(crate) enum Command {
+pub enum Command {
     /// Move sessions to a directory, or all the sessions of a project to its new path
     #[command(override_usage = "pi-cwd mv [OPTIONS] <SESSION>... <DIR>\n       pi-cwd mv [OPTIONS] --from <OLD> <NEW>")]
     #[command(after_help = "Examples:\n  pi-cwd mv 019e742e ~/code/api\n  pi-cwd mv --from ~/code/app ~/projects/app")]
@@ -83,72 +83,72 @@ pub struct Change {
 }
 
 #[derive(Debug, Default, Args)]
-pub(crate) struct Mv {
+pub struct Mv {
     /// A session's file, id, start of an id, or name; there may be several. With --from: NEW, which must exist
     #[arg(value_name = "SESSION")]
-    pub(crate) first: PathBuf,
+    pub first: PathBuf,
     /// The directory to move to; created if missing
     #[arg(required_unless_present = "from", conflicts_with = "from")]
-    pub(crate) dir: Option<PathBuf>,
+    pub dir: Option<PathBuf>,
     /// With several sessions, the words from the third on. The last word of all is then the directory.
     #[arg(hide = true, value_name = "DIR", conflicts_with = "from")]
-    pub(crate) more: Vec<PathBuf>,
+    pub more: Vec<PathBuf>,
     /// Move every session of OLD and of the directories below it; OLD need not exist
     #[arg(long, value_name = "OLD")]
-    pub(crate) from: Option<String>,
+    pub from: Option<String>,
     /// With --from: if pi trusted OLD, let it trust NEW as well
     #[arg(long, conflicts_with = "dir")]
-    pub(crate) trust: bool,
+    pub trust: bool,
     #[command(flatten)]
-    pub(crate) change: Change,
+    pub change: Change,
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct Adopt {
+pub struct Adopt {
     /// Where the project is now, or a directory above that [default: the current one]
-    pub(crate) dir: Option<PathBuf>,
+    pub dir: Option<PathBuf>,
     /// Accept guesses without asking, except where there are several likely homes
     #[arg(long)]
-    pub(crate) yes: bool,
+    pub yes: bool,
     /// If pi trusted the old directory, let it trust the new one as well
     #[arg(long)]
-    pub(crate) trust: bool,
+    pub trust: bool,
     /// Accept only these guesses, and decline the others: a list of [OLD, NEW]
     #[arg(long, hide = true, value_name = "JSON", conflicts_with = "yes")]
-    pub(crate) accept_only: Option<String>,
+    pub accept_only: Option<String>,
     #[command(flatten)]
-    pub(crate) change: Change,
+    pub change: Change,
 }
 
 #[derive(Debug, Default, Args)]
-pub(crate) struct Ls {
+pub struct Ls {
     /// The directory whose sessions to list [default: the current one]
     #[arg(conflicts_with_all = ["all", "orphans"])]
-    pub(crate) dir: Option<PathBuf>,
+    pub dir: Option<PathBuf>,
     /// The sessions of every directory
     #[arg(long)]
-    pub(crate) all: bool,
+    pub all: bool,
     /// The sessions whose directory is gone
     #[arg(long)]
-    pub(crate) orphans: bool,
+    pub orphans: bool,
     /// The sessions of the directories below DIR as well
     #[arg(long, conflicts_with_all = ["all", "orphans"])]
-    pub(crate) recursive: bool,
+    pub recursive: bool,
     /// The sessions of every checkout of DIR's repository and of the directories below them, with the branch
     #[arg(long, conflicts_with_all = ["all", "orphans"])]
-    pub(crate) worktrees: bool,
+    pub worktrees: bool,
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct Resume {
+pub struct Resume {
     /// A session's file, id, start of an id, or name [default: the latest that is here or has moved away from here]
-    pub(crate) session: Option<String>,
+    pub session: Option<String>,
     /// Print the command, and start nothing
     #[arg(long)]
-    pub(crate) dry_run: bool,
+    pub dry_run: bool,
     /// Further arguments for pi, which reads them in the session's directory
     #[arg(last = true)]
-    pub(crate) pi_args: Vec<OsString>,
+    pub pi_args: Vec<OsString>,
 }
 
 #[derive(Clone, Debug, Args)]
@@ -218,4 +218,45 @@ pub enum Shell {
     Bash,
     Zsh,
     Fish,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn flags_in(text: &str) -> BTreeSet<String> {
+        let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '-');
+        words
+            .filter_map(|word| word.strip_prefix("--"))
+            .filter(|flag| flag.starts_with(char::is_alphabetic))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    #[test]
+    fn each_command_has_an_example_and_a_section_with_exactly_its_flags() {
+        let (page, cli) = (include_str!("../../docs/commands.md"), Cli::command());
+        let flags_of = |command: &clap::Command| {
+            command.get_arguments().filter_map(|arg| arg.get_long()).map(str::to_owned).collect::<BTreeSet<_>>()
+        };
+        assert!(flags_of(&cli).is_subset(&flags_in(page)));
+        for command in cli.get_subcommands().filter(|command| !command.is_hide_set()) {
+            let name = format!("pi-cwd {}", command.get_name());
+            assert!(
+                command.get_after_help().is_some_and(|help| help.to_string().contains(&name)),
+                "{name} has no example"
+            );
+            let section =
+                page.split("\n#").find(|section| section.lines().next().unwrap().contains(&format!("`{name}`")));
+            assert_eq!(
+                &flags_in(section.unwrap_or_else(|| panic!("{name} has no section"))) - &flags_of(&cli),
+                flags_of(command),
+                "{name}"
+            );
+        }
+    }
 }

@@ -3,9 +3,9 @@ use anyhow::Result;
 use super::args::Complete;
 use super::directory::directory;
 use super::output::Output;
-use crate::product::destination::complete;
-use crate::product::session::Store;
-use crate::product::system::paths;
+use crate::destination::complete;
+use crate::session::Store;
+use crate::system::paths;
 
 pub fn run(store: &Store, args: &Complete, out: Output) -> Result<()> {
     let cwd = paths::real(&directory(store, args.cwd.as_deref().unwrap_or(".".as_ref()))?)?;

@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::args::{Cli, Shell};
 use super::output::Output;
-use crate::product::session::Store;
-use crate::product::session::listing::{self, Filter};
-use crate::product::system::text::show;
+use crate::session::Store;
+use crate::session::listing::{self, Filter};
+use crate::system::text::show;
 
 pub fn script(shell: Shell, out: Output) -> Result<()> {
     let script = match shell {

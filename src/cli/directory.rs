@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::product::session::Store;
-use crate::product::system::error::Code;
-use crate::product::system::paths;
-use crate::product::system::text::show;
+use crate::session::Store;
+use crate::system::error::Code;
+use crate::system::paths;
+use crate::system::text::show;
 
 /// The shell has read `given` already, unless `~` was quoted.
 pub(super) fn directory(store: &Store, given: &Path) -> Result<PathBuf> {

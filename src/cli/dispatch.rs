@@ -8,12 +8,11 @@ use clap::Parser;
 use super::args::{Cli, Command};
 use super::output::Output;
 use super::{adopt, complete, completions, doctor, fs, install, ls, mv, resume, root, tips, undo};
-use crate::product::host;
-use crate::product::session::Store;
-use crate::product::system::{interrupt, own_command, owner};
+use crate::host;
+use crate::session::Store;
+use crate::system::{interrupt, own_command, owner};
 
 /// The whole program.
-#[doc(hidden)]
 pub fn main() -> ExitCode {
     match Cli::try_parse() {
         Ok(cli) => {
@@ -26,7 +25,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-pub(crate) fn run(cli: &Cli, out: Output) -> Result<ExitCode> {
+fn run(cli: &Cli, out: Output) -> Result<ExitCode> {
     interrupt::outlive_file_size_limit()?;
     let store = || locate(cli);
     match &cli.command {

@@ -5,13 +5,13 @@ use serde::Serialize;
 
 use super::args::Doctor;
 use super::output::{Output, Partial};
-use crate::product::config::settings::Settings;
-use crate::product::doctor::{self, Problem, ProblemKind};
-use crate::product::install::others;
-use crate::product::session::Store;
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::count;
+use crate::config::settings::Settings;
+use crate::doctor::{self, Problem, ProblemKind};
+use crate::install::others;
+use crate::session::Store;
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::text::count;
 
 #[derive(Serialize)]
 struct Findings<'a> {

@@ -5,13 +5,14 @@ use serde_json::json;
 
 use super::args::{Fs, FsAction};
 use super::directory::directory;
-use super::{Output, root};
-use crate::product::config::settings;
-use crate::product::roots::files::{Entry, FileCall};
-use crate::product::roots::gates::Admitted;
-use crate::product::session::Store;
-use crate::product::system::error::Code;
-use crate::product::system::text::show;
+use super::output::Output;
+use super::root;
+use crate::config::settings;
+use crate::roots::files::{Entry, FileCall};
+use crate::roots::gates::Admitted;
+use crate::session::Store;
+use crate::system::error::Code;
+use crate::system::text::show;
 
 pub fn run(store: &Store, args: &Fs, out: Output) -> Result<()> {
     let policy = match &args.policy {

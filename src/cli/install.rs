@@ -2,10 +2,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::output::Output;
-use crate::product::install::{Installation, State, VERSION, others};
-use crate::product::session::Store;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::show;
+use crate::install::{Installation, State, VERSION, others};
+use crate::session::Store;
+use crate::system::notice::Notice;
+use crate::system::text::show;
 
 pub fn install(store: &Store, out: Output) -> Result<()> {
     let installation = Installation::of(&store.agent_dir);

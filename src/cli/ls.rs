@@ -9,17 +9,17 @@ use super::args::Ls;
 use super::directory::directory;
 use super::output::Output;
 use super::table::{self, Column};
-use crate::product::destination::complete::abbreviate;
-use crate::product::git::checkout::Checkout;
-use crate::product::git::worktrees::{self, ListedWorktree};
-use crate::product::moves::adopt::notice::LeftBehind;
-use crate::product::moves::departures::MovedAway;
-use crate::product::session::listing::{self, Filter, Row};
-use crate::product::session::{Store, find};
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::text::{quote, show};
+use crate::destination::complete::abbreviate;
+use crate::git::checkout::Checkout;
+use crate::git::worktrees::{self, ListedWorktree};
+use crate::moves::adopt::notice::LeftBehind;
+use crate::moves::departures::MovedAway;
+use crate::session::listing::{self, Filter, Row};
+use crate::session::{Store, find};
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::system::text::{quote, show};
 
 const COLUMNS: [(&str, Column); 6] = [
     ("ID", Column::Fixed),

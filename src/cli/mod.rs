@@ -1,7 +1,7 @@
 //! The command line: [`args`] defines it, and one file for each subcommand goes from arguments to output.
 
 mod adopt;
-pub(crate) mod args;
+pub mod args;
 mod complete;
 mod completions;
 mod directory;
@@ -21,5 +21,3 @@ mod typed_sessions;
 mod undo;
 
 pub use self::dispatch::main;
-pub(crate) use self::dispatch::run;
-pub use self::output::Output;

@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::notice::{Level, Notice};
-use crate::product::system::text::show;
+use crate::system::error::{Code, Failure};
+use crate::system::notice::{Level, Notice};
+use crate::system::text::show;
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -46,12 +46,12 @@ impl Output {
     }
 
     /// Prints a notice that speaks for itself.
-    pub(crate) fn say(self, notice: &Notice) {
+    pub fn say(self, notice: &Notice) {
         let _ = writeln!(io::stderr(), "{}", notice.printable());
     }
 
     /// Prints a notice after the word for its level.
-    pub(crate) fn tell(self, notice: &Notice) {
+    pub fn tell(self, notice: &Notice) {
         let word = match notice.level {
             Level::Info => "note",
             Level::Warning => "warning",

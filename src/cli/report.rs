@@ -9,14 +9,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::Change;
 use super::output::{Output, Partial};
-use crate::product::moves::mover::Mover;
-use crate::product::moves::report::{Moved, Report, Status};
-use crate::product::session::Store;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::interrupt;
-use crate::product::system::notice::{Level, Notice};
-use crate::product::system::own_command::spell_out;
-use crate::product::system::text::{count, show};
+use crate::moves::mover::Mover;
+use crate::moves::report::{Moved, Report, Status};
+use crate::session::Store;
+use crate::system::error::{Code, Failure};
+use crate::system::interrupt;
+use crate::system::notice::{Level, Notice};
+use crate::system::own_command::spell_out;
+use crate::system::text::{count, show};
 
 /// From so many sessions on, or so many directories, the account ends with a total.
 const LARGE_MOVE_SESSIONS: usize = 10;

@@ -6,17 +6,17 @@ use serde_json::json;
 use super::args::Resume;
 use super::directory::directory;
 use super::output::Output;
-use crate::product::destination::Target;
-use crate::product::moves::adopt::notice::LeftBehind;
-use crate::product::moves::departures::{self, MovedAway};
-use crate::product::session::Store;
-use crate::product::session::find::{self, Found};
-use crate::product::session::listing::{self, Filter};
-use crate::product::session::open::OpenSessions;
-use crate::product::session::resume::PiCommand;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::text::{quote, show};
-use crate::product::system::{foreground, paths, presence, program};
+use crate::destination::Target;
+use crate::moves::adopt::notice::LeftBehind;
+use crate::moves::departures::{self, MovedAway};
+use crate::session::Store;
+use crate::session::find::{self, Found};
+use crate::session::listing::{self, Filter};
+use crate::session::open::OpenSessions;
+use crate::session::resume::PiCommand;
+use crate::system::error::{Code, Failure};
+use crate::system::text::{quote, show};
+use crate::system::{foreground, paths, presence, program};
 
 pub(super) fn run(store: &Store, args: &Resume, out: Output) -> Result<()> {
     let open = OpenSessions::read(store)?;

@@ -3,8 +3,8 @@ use anyhow::Result;
 use super::args::Caller;
 use super::directory::directory;
 use super::output::Output;
-use crate::product::roots::{self, Root};
-use crate::product::session::Store;
+use crate::roots::{self, Root};
+use crate::session::Store;
 
 pub fn run(store: &Store, caller: &Caller, out: Output) -> Result<()> {
     let root = resolve(store, caller)?;

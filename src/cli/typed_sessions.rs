@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::directory::{directory, target_directory};
-use crate::product::session::find::{self, Found, SessionFinder};
-use crate::product::session::listing::{self, Filter, Row};
-use crate::product::session::open::OpenSessions;
-use crate::product::session::{Store, scan};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::paths;
-use crate::product::system::text::{quote, show};
+use crate::session::find::{self, Found, SessionFinder};
+use crate::session::listing::{self, Filter, Row};
+use crate::session::open::OpenSessions;
+use crate::session::{Store, scan};
+use crate::system::error::{Code, Failure};
+use crate::system::paths;
+use crate::system::text::{quote, show};
 
 /// Fewer characters than these may be the start of an id by chance.
 const SURE_ID_START: usize = 8;

@@ -1,4 +1,4 @@
 //! What the user has decided: our settings, and the projects that pi trusts. Reads only.
 
-pub(crate) mod settings;
-pub(crate) mod trust;
+pub mod settings;
+pub mod trust;

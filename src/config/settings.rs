@@ -6,22 +6,22 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::product::system::error::Code;
-use crate::product::system::paths;
-use crate::product::system::text::show;
+use crate::system::error::Code;
+use crate::system::paths;
+use crate::system::text::show;
 
 pub const FILE_NAME: &str = "pi-cwd.json";
 
 #[derive(Debug, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct Settings {
-    pub(crate) keep_cache: bool,
-    pub(crate) chdir: bool,
-    pub(crate) environment: bool,
-    pub(crate) agent_tool: bool,
-    pub(crate) allow: Vec<PathBuf>,
-    pub(crate) trust_worktrees: bool,
-    pub(crate) worktree_dir: String,
+pub struct Settings {
+    pub keep_cache: bool,
+    pub chdir: bool,
+    pub environment: bool,
+    pub agent_tool: bool,
+    pub allow: Vec<PathBuf>,
+    pub trust_worktrees: bool,
+    pub worktree_dir: String,
 }
 
 impl Default for Settings {
@@ -39,7 +39,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(crate) fn load(agent_dir: &Path) -> Result<Self> {
+    pub fn load(agent_dir: &Path) -> Result<Self> {
         let file = agent_dir.join(FILE_NAME);
         let mut settings: Self = if file.exists() { read_json(&file)? } else { Self::default() };
         let unknown = settings.worktree_dir.replace("{repo}", "").replace("{branch}", "").contains('{');
@@ -74,4 +74,47 @@ pub fn parse_json<T: DeserializeOwned>(text: &str, origin: &str) -> Result<T> {
         );
     }
     serde_json::from_str(text).map_err(|cause| Code::InvalidInput.because(format!("{origin}: {cause}")).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_has_every_setting() {
+        let page = include_str!("../../docs/commands.md");
+        let refusal = serde_json::from_str::<Settings>(r#"{"?": 0}"#).unwrap_err().to_string();
+        let settings: Vec<_> = refusal.split('`').skip(3).step_by(2).collect();
+        assert!(
+            !settings.is_empty() && settings.iter().all(|name| page.contains(&format!("| `{name}` |"))),
+            "{settings:?}"
+        );
+    }
+
+    #[test]
+    fn settings_as_editors_save_them() {
+        let dir = tempfile::tempdir().unwrap();
+        let text = "{\r\n  \"keepCache\": true, \"chdir\": false, \"agentTool\": true, \"allow\": [\"/srv/项目\"]\r\n}";
+        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let load = |bytes: Vec<u8>| {
+            std::fs::write(dir.path().join("pi-cwd.json"), bytes).unwrap();
+            Settings::load(dir.path())
+        };
+        for bytes in [text.into(), format!("\u{feff}{text}").into(), utf16] {
+            let settings = load(bytes).unwrap();
+            assert_eq!(
+                (settings.keep_cache, settings.chdir, settings.agent_tool, settings.allow),
+                (true, false, true, vec!["/srv/项目".into()])
+            );
+        }
+        assert!(load(b"\n".into()).unwrap().chdir);
+        for (bad, cause) in [
+            (r#"{"allow": ["src"]}"#, "relative path"),
+            (r#"{"chdir": "no"}"#, "expected a boolean at line 1"),
+            (r#"{"chdir": true,}"#, "trailing comma"),
+            ("[true]", "object"),
+        ] {
+            assert!(load(bad.into()).unwrap_err().to_string().contains(cause), "{bad}");
+        }
+    }
 }

@@ -6,37 +6,37 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::product::session::Store;
-use crate::product::session::store::pi_settings;
-use crate::product::system::old_path;
-use crate::product::system::paths::{self, Spelling};
-use crate::product::system::text::show;
+use crate::session::Store;
+use crate::session::store::pi_settings;
+use crate::system::old_path;
+use crate::system::paths::{self, Spelling};
+use crate::system::text::show;
 
 /// The content of `trust.json`: for each directory, whether pi trusts it. pi allows `null`, which is no decision.
-pub(crate) type TrustEntries = BTreeMap<String, Option<bool>>;
+pub type TrustEntries = BTreeMap<String, Option<bool>>;
 
 /// What in a project's config folder pi loads only if the project is trusted.
 const NEEDS_TRUST: [&str; 8] =
     ["settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"];
 
 /// What the config folder of `dir` has for pi to load.
-pub(crate) fn in_config_folder(store: &Store, dir: &Path) -> Vec<&'static str> {
+pub fn in_config_folder(store: &Store, dir: &Path) -> Vec<&'static str> {
     let config = dir.join(&store.brand.config_dir);
     NEEDS_TRUST.into_iter().filter(|name| config.join(name).exists()).collect()
 }
 
 /// Whether `dir` has anything that pi loads only from a trusted project. If not, pi does not ask.
-pub(crate) fn is_needed(store: &Store, dir: &Path) -> bool {
+pub fn is_needed(store: &Store, dir: &Path) -> bool {
     let is_home = |dir: &Path| paths::home().is_some_and(|home| paths::same_dir(&home, dir));
     !in_config_folder(store, dir).is_empty()
         || dir.ancestors().any(|dir| dir.join(".agents/skills").exists() && !is_home(dir))
 }
 
-pub(crate) fn file(store: &Store) -> PathBuf {
+pub fn file(store: &Store) -> PathBuf {
     store.agent_dir.join("trust.json")
 }
 
-pub(crate) fn read(store: &Store) -> Result<TrustEntries> {
+pub fn read(store: &Store) -> Result<TrustEntries> {
     let file = file(store);
     match fs_err::read_to_string(&file) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(TrustEntries::new()),
@@ -47,32 +47,32 @@ pub(crate) fn read(store: &Store) -> Result<TrustEntries> {
 
 /// The saved decisions, found by any spelling of their directory.
 #[derive(Clone)]
-pub(crate) struct SavedTrust(HashMap<Spelling, bool>);
+pub struct SavedTrust(HashMap<Spelling, bool>);
 
 impl SavedTrust {
-    pub(crate) fn of(entries: &TrustEntries) -> Self {
+    pub fn of(entries: &TrustEntries) -> Self {
         // Of two spellings of one directory, the first counts.
         Self(entries.iter().rev().filter_map(|(dir, trusted)| Some((Spelling::of(dir), (*trusted)?))).collect())
     }
 
-    pub(crate) fn insert(&mut self, dir: &str, trusted: bool) {
+    pub fn insert(&mut self, dir: &str, trusted: bool) {
         self.0.insert(Spelling::of(dir), trusted);
     }
 
     /// The decision that was saved for `dir` itself.
-    pub(crate) fn own(&self, dir: &str) -> Option<bool> {
+    pub fn own(&self, dir: &str) -> Option<bool> {
         self.0.get(&Spelling::of(dir)).copied()
     }
 
     /// The decision that applies to `dir`, and the directory that it was saved for.
-    pub(crate) fn nearest<'a>(&self, dir: &'a str) -> Option<(&'a str, bool)> {
+    pub fn nearest<'a>(&self, dir: &'a str) -> Option<(&'a str, bool)> {
         let root = Path::new(dir).ancestors().last().and_then(Path::to_str);
         old_path::ancestors(dir).chain(root).find_map(|above| Some((above, self.own(above)?)))
     }
 }
 
 /// What pi decides where no saved decision applies. `None` if it would ask.
-pub(crate) fn by_default(store: &Store) -> Option<bool> {
+pub fn by_default(store: &Store) -> Option<bool> {
     match pi_settings(&store.agent_dir.join("settings.json"))?["defaultProjectTrust"].as_str()? {
         "always" => Some(true),
         "never" => Some(false),
@@ -82,7 +82,7 @@ pub(crate) fn by_default(store: &Store) -> Option<bool> {
 
 /// The saved decision that applies to the real path `dir`, and the directory that it was saved for.
 /// Unlike in pi, one that was saved under a short name of Windows counts too.
-pub(crate) fn saved(store: &Store, dir: &Path) -> Option<(PathBuf, bool)> {
+pub fn saved(store: &Store, dir: &Path) -> Option<(PathBuf, bool)> {
     let entries = read(store).ok()?;
     let mut saved = SavedTrust::of(&entries);
     for (key, trusted) in entries.iter().filter(|(key, _)| cfg!(windows) && key.contains('~')) {
@@ -95,7 +95,7 @@ pub(crate) fn saved(store: &Store, dir: &Path) -> Option<(PathBuf, bool)> {
 }
 
 /// What pi decides for `dir` without a flag. `None` if it would ask, or if its file is damaged and may hold a refusal.
-pub(crate) fn decision(store: &Store, dir: &Path) -> Option<bool> {
+pub fn decision(store: &Store, dir: &Path) -> Option<bool> {
     let saved = SavedTrust::of(&read(store).ok()?);
     let key = paths::as_trust_key(dir).unwrap_or_else(|_| dir.to_owned());
     saved.nearest(&key.to_string_lossy()).map(|(_, trusted)| trusted).or_else(|| by_default(store))

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::lookalike;
-use crate::product::system::error::Code;
-use crate::product::system::paths;
-use crate::product::system::text::show;
+use crate::system::error::Code;
+use crate::system::paths;
+use crate::system::text::show;
 
 /// The longest name that common file systems take.
 const MAX_NAME_LENGTH: usize = 255;
@@ -62,7 +62,7 @@ impl Target {
     }
 
     /// Whether `dir` is one of the directories that must be made.
-    pub(crate) fn would_make(&self, dir: &Path) -> bool {
+    pub fn would_make(&self, dir: &Path) -> bool {
         // Only one of them is as deep, and comparing each would take long in a long path.
         let Ok(dir) = paths::as_cwd(dir) else { return false };
         let depth = |dir: &Path| dir.components().count();
@@ -105,7 +105,7 @@ pub fn creatable(dir: &Path) -> Result<Vec<PathBuf>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::product::system::error::Failure;
+    use crate::system::error::Failure;
 
     #[test]
     fn a_deep_path_is_resolved_on_a_small_stack() {

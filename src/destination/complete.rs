@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::fit::fold;
 use super::places::{self, Destination, Effort, Origin, PlaceSource};
 use super::typed;
-use crate::product::session::Store;
-use crate::product::system::paths;
-use crate::product::system::text::show;
+use crate::session::Store;
+use crate::system::paths;
+use crate::system::text::show;
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
@@ -28,12 +28,7 @@ pub fn complete(store: &Store, cwd: &Path, prefix: &str) -> Vec<Candidate> {
 /// The directories here, and then the known places whose name has `prefix` in it. Only a directory of the
 /// repository that has exactly that name goes before those here that merely start with it.
 /// Branches are offered only if there is a `worktree_option` to put before them.
-pub(crate) fn with_places(
-    store: &Store,
-    origin: &Origin,
-    prefix: &str,
-    worktree_option: Option<&str>,
-) -> Vec<Candidate> {
+pub fn with_places(store: &Store, origin: &Origin, prefix: &str, worktree_option: Option<&str>) -> Vec<Candidate> {
     let mut candidates = directories(&origin.cwd, prefix);
     // After a directory and its separator, Tab descends.
     let is_descending = prefix.ends_with(is_separator) && origin.cwd.join(prefix).is_dir();

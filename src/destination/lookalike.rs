@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::product::system::paths;
+use crate::system::paths;
 
 /// The same text for names that look the same.
 pub(super) fn appearance(name: &str) -> String {

@@ -2,13 +2,13 @@
 //! It changes nothing but a cache of its own.
 
 mod checked;
-pub(crate) mod complete;
+pub mod complete;
 mod fit;
 mod lookalike;
-pub(crate) mod places;
+pub mod places;
 mod recent;
-pub(crate) mod suggest;
+pub mod suggest;
 mod tracked;
-pub(crate) mod typed;
+pub mod typed;
 
 pub use self::checked::{Target, creatable};

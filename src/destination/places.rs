@@ -6,20 +6,20 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::fit::{Fit, fit, fit_of_dir, fold};
-pub(crate) use super::recent::Effort;
+pub use super::recent::Effort;
 use super::{recent, tracked};
-use crate::product::git::branches::{self, Branch};
-use crate::product::git::checkout::Checkout;
-use crate::product::git::run;
-use crate::product::git::worktrees::{self, ListedWorktree};
-use crate::product::session::Store;
-use crate::product::system::text::show;
-use crate::product::system::{parallel, paths};
+use crate::git::branches::{self, Branch};
+use crate::git::checkout::Checkout;
+use crate::git::run;
+use crate::git::worktrees::{self, ListedWorktree};
+use crate::session::Store;
+use crate::system::text::show;
+use crate::system::{parallel, paths};
 
 /// Where a search starts from.
-pub(crate) struct Origin {
-    pub(crate) cwd: PathBuf,
-    pub(crate) checkout: Option<Checkout>,
+pub struct Origin {
+    pub cwd: PathBuf,
+    pub checkout: Option<Checkout>,
     /// The directories that the session has been in, the latest last.
     visited: Vec<PathBuf>,
     /// `None` outside a repository.
@@ -27,12 +27,12 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    pub(crate) fn new(cwd: PathBuf, checkout: Option<Checkout>, visited: Vec<PathBuf>) -> Self {
+    pub fn new(cwd: PathBuf, checkout: Option<Checkout>, visited: Vec<PathBuf>) -> Self {
         Self { cwd, checkout, visited, worktrees: OnceCell::new() }
     }
 
     /// For a caller that has no session.
-    pub(crate) fn at(cwd: &Path) -> Self {
+    pub fn at(cwd: &Path) -> Self {
         Self::new(cwd.to_owned(), Checkout::around(cwd), Vec::new())
     }
 
@@ -58,7 +58,7 @@ impl Origin {
     }
 
     /// In another worktree, the subdirectory that we are in here, or else its root.
-    pub(crate) fn same_subdirectory_in(&self, worktree: &Path) -> PathBuf {
+    pub fn same_subdirectory_in(&self, worktree: &Path) -> PathBuf {
         let below = self.checkout.as_ref().and_then(|own| self.cwd.strip_prefix(&own.root).ok());
         below
             .map(|below| paths::absolute(below, worktree))
@@ -68,21 +68,21 @@ impl Origin {
 }
 
 #[derive(PartialEq, Eq)]
-pub(crate) enum Destination {
+pub enum Destination {
     Dir(PathBuf),
     /// A branch whose worktree has yet to be made.
     Branch(String),
 }
 
 impl Destination {
-    pub(crate) fn is_dir(&self, dir: &Path) -> bool {
+    pub fn is_dir(&self, dir: &Path) -> bool {
         matches!(self, Self::Dir(own) if own == dir)
     }
 }
 
 /// How we know of a place.
 #[derive(PartialEq, Eq)]
-pub(crate) enum PlaceSource {
+pub enum PlaceSource {
     Visited,
     /// With its branch.
     Worktree(Option<String>),
@@ -106,16 +106,16 @@ impl fmt::Display for PlaceSource {
     }
 }
 
-pub(crate) struct Place {
-    pub(crate) destination: Destination,
-    pub(crate) source: Option<PlaceSource>,
+pub struct Place {
+    pub destination: Destination,
+    pub source: Option<PlaceSource>,
     /// Its whole name was typed.
-    pub(crate) is_exact: bool,
+    pub is_exact: bool,
 }
 
 /// The places whose name has `name` in it, the best first, and of equally good ones the most recent.
 /// An empty name gives every place but the branches and the repository's directories.
-pub(crate) fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> Vec<Place> {
+pub fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> Vec<Place> {
     let typed = fold(name);
     let ask_git = || {
         origin.listed();
@@ -171,7 +171,7 @@ pub(crate) fn matching(store: &Store, origin: &Origin, name: &str, effort: Effor
 }
 
 /// For `--worktree`: the branches whose name has `name` in it, each with what it is.
-pub(crate) fn branches_matching(origin: &Origin, name: &str) -> Vec<(String, &'static str)> {
+pub fn branches_matching(origin: &Origin, name: &str) -> Vec<(String, &'static str)> {
     let typed = fold(name);
     let with_worktree = origin.other_worktrees().filter_map(|tree| Some((tree.branch()?, "worktree")));
     let without = origin.other_branches().into_iter().map(|branch| (branch.name.clone(), kind_of(&branch)));

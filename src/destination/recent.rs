@@ -6,9 +6,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::fit::fold;
-use crate::product::session::{Session, Store, store};
-use crate::product::system::presence;
-use crate::product::system::{parallel, paths};
+use crate::session::{Session, Store, store};
+use crate::system::presence;
+use crate::system::{parallel, paths};
 
 /// With nothing typed, only so many are worth offering.
 const WITHOUT_A_NAME: usize = 8;
@@ -16,7 +16,7 @@ const WITHOUT_A_NAME: usize = 8;
 const FILES_IN_EACH: usize = 2;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Effort {
+pub enum Effort {
     /// For Tab, which has to answer at once.
     Quick,
     Thorough,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::places::Origin;
 use super::{Target, complete, tracked};
-use crate::product::system::paths::{self, folder_of};
+use crate::system::paths::{self, folder_of};
 
 /// An existing directory that a missing target is probably a slip for: a sibling with nearly that name,
 /// the worktree of the branch with that name, or a directory of that name elsewhere in the repository.
@@ -17,7 +17,7 @@ pub fn near_match(target: &Target, cwd: &Path) -> Option<PathBuf> {
     })
 }
 
-pub(crate) fn slip_for(target: &Target, origin: &Origin) -> Option<PathBuf> {
+pub fn slip_for(target: &Target, origin: &Origin) -> Option<PathBuf> {
     let first_missing = target.missing.first()?;
     if let Ok(typed) = target.dir.strip_prefix(&origin.cwd)
         && let Some(worktree) =
@@ -55,4 +55,28 @@ pub fn nearest<'a>(wanted: &str, dirs: impl Iterator<Item = &'a str>, most: usiz
     });
     dirs.truncate(most);
     dirs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn near_matches() {
+        let dir = tempfile::tempdir().unwrap();
+        let root = dunce::canonicalize(dir.path()).unwrap();
+        for name in ["frontend/src", "docs", "run1", "ui"] {
+            std::fs::create_dir_all(root.join(name)).unwrap();
+        }
+        let near = |typed| near_match(&Target::check(&root.join(typed)).unwrap(), &root);
+        for (typed, meant) in [
+            ("fronted", "frontend"),
+            ("forntend/src", "frontend/src"),
+            ("doc", "docs"),
+            ("frontend/scr", "frontend/src"),
+        ] {
+            assert_eq!(near(typed), Some(root.join(meant)));
+        }
+        assert_eq!(["backend", "run2", "us", "docs"].map(near), [None, None, None, None]);
+    }
 }

@@ -7,9 +7,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
 
 use super::fit::{Fit, fit, fold};
-use crate::product::git::tracked;
-use crate::product::session::Store;
-use crate::product::system::{atomic, paths};
+use crate::git::tracked;
+use crate::session::Store;
+use crate::system::{atomic, paths};
 
 /// git lists fewer files in a millisecond or two.
 const FILES_WORTH_KEEPING: usize = 2000;

@@ -4,10 +4,10 @@ use std::path::{Component, Path, PathBuf, is_separator};
 
 use anyhow::{Result, bail};
 
-use crate::product::system::error::Code;
-use crate::product::system::paths::{self, absolute, expand_home};
-use crate::product::system::text::show;
-use crate::product::system::variables;
+use crate::system::error::Code;
+use crate::system::paths::{self, absolute, expand_home};
+use crate::system::text::show;
+use crate::system::variables;
 
 /// The absolute path that `text` means. A directory that exists under the literal text wins.
 pub fn resolve(text: &str, cwd: &Path) -> Result<PathBuf> {
@@ -29,7 +29,7 @@ pub fn resolve(text: &str, cwd: &Path) -> Result<PathBuf> {
 }
 
 /// [`resolve`] for a target: a path of another system would become a folder with an odd name, so it is refused.
-pub(crate) fn resolve_local(text: &str, cwd: &Path) -> Result<PathBuf> {
+pub fn resolve_local(text: &str, cwd: &Path) -> Result<PathBuf> {
     let path = resolve(text, cwd)?;
     let decoded = decode(text).unwrap_or_default();
     if !cfg!(windows) && paths::is_windows(&decoded) && !path.is_dir() {
@@ -43,14 +43,14 @@ pub(crate) fn resolve_local(text: &str, cwd: &Path) -> Result<PathBuf> {
 }
 
 /// `text` as a name to look for, unless it says where it starts, as `./`, `../`, `~` and `/` do.
-pub(crate) fn bare_name(text: &str) -> Option<String> {
+pub fn bare_name(text: &str) -> Option<String> {
     let name = decode(text).ok()?;
     let starts_with_a_name = matches!(Path::new(&name).components().next(), Some(Component::Normal(_)));
     (starts_with_a_name && !name.starts_with('~')).then(|| name.trim_end_matches(is_separator).to_owned())
 }
 
 /// The directory at the start of a line that goes on in words, such as `../web and fix the tests`.
-pub(crate) fn before_words(text: &str, cwd: &Path) -> Option<PathBuf> {
+pub fn before_words(text: &str, cwd: &Path) -> Option<PathBuf> {
     let starts = text.rmatch_indices(char::is_whitespace).map(|(at, _)| text[..at].trim_end());
     let is_whole = |start: &&str| !start.ends_with('\\') && start.matches('"').count().is_multiple_of(2);
     let dirs = starts.filter(is_whole).filter_map(|start| resolve(start.trim_end_matches([',', ';', ':']), cwd).ok());
@@ -119,4 +119,44 @@ fn split_variable(text: &str) -> Option<(&str, &str)> {
         None => text.split_at(text.find(|c| !is_name(c)).unwrap_or(text.len())),
     };
     (name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_name)).then_some((name, rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn variable(name: &str) -> Option<String> {
+        (name == "VAR").then(|| "/v a l".to_owned())
+    }
+
+    #[test]
+    fn typed_text() {
+        let cases = [
+            ("my dir", "my dir"),
+            ("it's Bob's", "it's Bob's"),
+            (r#""my dir""#, "my dir"),
+            (r#""my dir"/sub"#, "my dir/sub"),
+            (r#"~/"my dir""#, "~/my dir"),
+            (r#""my dir/"#, "my dir/"),
+            (r"'/it'\''s'", "/it's"),
+            (r"/my\ dir\ \(2\)/a\\b", r"/my dir (2)/a\b"),
+            (r"src\new\.config", r"src\new\.config"),
+            (r"C:\Users\ me\(x86)", r"C:\Users\ me\(x86)"),
+            (r#""C:\Program Files\""#, r"C:\Program Files\"),
+            (r"\\server\share", r"\\server\share"),
+            ("$VAR/x", "/v a l/x"),
+            (r#""${VAR}x""#, "/v a lx"),
+            (r"'$VAR'/\$VAR", "$VAR/$VAR"),
+            ("cost$5/a$b", "cost$5/a$b"),
+        ];
+        for (typed, meant) in cases {
+            assert_eq!(unquote(typed, &variable, false).unwrap(), meant);
+        }
+        assert_eq!(unquote("x/$NONE", &variable, false).unwrap_err().to_string(), "$NONE is not set");
+    }
+
+    #[test]
+    fn windows_paths() {
+        assert_eq!(unquote(r"..\ x\(y)\$VAR", &variable, true).unwrap(), r"..\ x\(y)\/v a l");
+    }
 }

@@ -8,15 +8,15 @@ use anyhow::Result;
 use super::problem::{Problem, ProblemKind, Repair};
 use super::survey::{FIX, Survey};
 use super::{fragments, unreadable};
-use crate::product::moves::forks;
-use crate::product::session::header::{CWD, with_field};
-use crate::product::session::{Session, Store, compare};
-use crate::product::system::paths;
-use crate::product::system::presence;
-use crate::product::system::text::{count, quote, show};
-use crate::product::transaction::left_behind::LeftSidecars;
-use crate::product::transaction::plan::{Move, Plan, in_folder};
-use crate::product::transaction::{journal, sidecars};
+use crate::moves::forks;
+use crate::session::header::{CWD, with_field};
+use crate::session::{Session, Store, compare};
+use crate::system::paths;
+use crate::system::presence;
+use crate::system::text::{count, quote, show};
+use crate::transaction::left_behind::LeftSidecars;
+use crate::transaction::plan::{Move, Plan, in_folder};
+use crate::transaction::{journal, sidecars};
 
 type Examination = fn(&Survey) -> Result<Vec<Problem>>;
 

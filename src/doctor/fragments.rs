@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::problem::{Problem, ProblemKind, Repair};
 use super::survey::Survey;
-use crate::product::session::header::late_header_line;
-use crate::product::session::summary::parse_entry;
-use crate::product::session::{Session, lines};
-use crate::product::system::paths;
-use crate::product::system::text::{quote, show};
+use crate::session::header::late_header_line;
+use crate::session::summary::parse_entry;
+use crate::session::{Session, lines};
+use crate::system::paths;
+use crate::system::text::{quote, show};
 
 /// A file with no entry in so many lines is not pi's.
 const LINES_TRIED: usize = 16;

@@ -6,8 +6,8 @@ mod problem;
 mod repair;
 mod survey;
 mod unreadable;
-pub(crate) mod vanished;
+pub mod vanished;
 
 pub use self::checks::examine;
 pub use self::problem::{Problem, ProblemKind};
-pub(crate) use self::repair::fix;
+pub use self::repair::fix;

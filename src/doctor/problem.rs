@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::product::system::own_command::spell_out;
-use crate::product::transaction::left_behind::LeftSidecars;
-use crate::product::transaction::plan::{Move, Plan};
+use crate::system::own_command::spell_out;
+use crate::transaction::left_behind::LeftSidecars;
+use crate::transaction::plan::{Move, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

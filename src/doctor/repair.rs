@@ -8,22 +8,22 @@ use indicatif::ProgressBar;
 use super::checks::CHECKS;
 use super::problem::{Problem, Repair};
 use super::survey::Survey;
-use crate::product::destination::Target;
-use crate::product::lease::stale;
-use crate::product::moves::forks::Forks;
-use crate::product::moves::runner::{self, BatchLimit};
-use crate::product::moves::{recover, sidecars};
-use crate::product::session::{Session, Store};
-use crate::product::system::interrupt;
-use crate::product::system::notice::Notice;
-use crate::product::system::presence;
-use crate::product::transaction::erase::{self, Piece};
-use crate::product::transaction::lock::StoreLock;
-use crate::product::transaction::plan::Plan;
-use crate::product::transaction::{Outcome, Transaction};
+use crate::destination::Target;
+use crate::lease::stale;
+use crate::moves::forks::Forks;
+use crate::moves::runner::{self, BatchLimit};
+use crate::moves::{recover, sidecars};
+use crate::session::{Session, Store};
+use crate::system::interrupt;
+use crate::system::notice::Notice;
+use crate::system::presence;
+use crate::transaction::erase::{self, Piece};
+use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::Plan;
+use crate::transaction::{Outcome, Transaction};
 
 /// Returns the problems that were fixed, and warnings.
-pub(crate) fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<Notice>)> {
+pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<Notice>)> {
     let (mut fixed, mut warnings) = (Vec::<Problem>::new(), Vec::new());
     stale::sweep(store);
     interrupt::install()?;

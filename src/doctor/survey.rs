@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::problem::{Problem, ProblemKind, Repair};
-use crate::product::session::nested::Nested;
-use crate::product::session::open::OpenSessions;
-use crate::product::session::scan::{Scan, Unreadable};
-use crate::product::session::{Session, Store};
-use crate::product::system::error::Code;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::presence;
-use crate::product::transaction::journal;
+use crate::session::nested::Nested;
+use crate::session::open::OpenSessions;
+use crate::session::scan::{Scan, Unreadable};
+use crate::session::{Session, Store};
+use crate::system::error::Code;
+use crate::system::paths::{self, folder_of};
+use crate::system::presence;
+use crate::transaction::journal;
 
 pub(super) const FIX: &str = "pi-cwd doctor --fix";
 

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::problem::{Problem, ProblemKind};
 use super::survey::Survey;
-use crate::product::session::scan::Unreadable;
-use crate::product::system::text::{quote, show};
+use crate::session::scan::Unreadable;
+use crate::system::text::{quote, show};
 
 pub(super) fn check(survey: &Survey) -> Result<Vec<Problem>> {
     let problem = |Unreadable { path, failure, .. }: &Unreadable| {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::problem::{Problem, ProblemKind};
-use crate::product::system::old_path;
-use crate::product::system::paths;
-use crate::product::system::presence;
-use crate::product::system::text::{count, quote, show};
+use crate::system::old_path;
+use crate::system::paths;
+use crate::system::presence;
+use crate::system::text::{count, quote, show};
 
 /// One problem for each group of those `problems` that are vanished directories.
-pub(crate) fn grouped(problems: &[Problem]) -> Vec<Problem> {
+pub fn grouped(problems: &[Problem]) -> Vec<Problem> {
     let mut groups: BTreeMap<&str, Vec<(&str, usize)>> = BTreeMap::new();
     for problem in problems.iter().filter(|problem| problem.kind == ProblemKind::DirectoryGone) {
         let dir = problem.path.to_str().unwrap_or_default();

@@ -10,13 +10,13 @@ use super::leftovers::{self, NamedLeftovers};
 use super::mise::Mise;
 use super::names::{is_bookkeeping, list};
 use super::{direnv, virtualenv};
-use crate::product::system::notice::Notice;
-use crate::product::system::variables::{self, Variables};
+use crate::system::notice::Notice;
+use crate::system::variables::{self, Variables};
 
 /// What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub(crate) struct EnvironmentMemory {
+pub struct EnvironmentMemory {
     withheld: BTreeMap<String, WithheldChange>,
     named: NamedLeftovers,
 }
@@ -30,25 +30,25 @@ struct WithheldChange {
 }
 
 #[derive(Default)]
-pub(crate) struct EnvironmentChange {
+pub struct EnvironmentChange {
     /// `None` removes a variable.
-    pub(crate) variables: BTreeMap<String, Option<String>>,
+    pub variables: BTreeMap<String, Option<String>>,
     /// The virtualenvs to activate again when the session returns to their projects.
-    pub(crate) deactivated: Vec<PathBuf>,
-    pub(crate) memory: EnvironmentMemory,
-    pub(crate) notices: Vec<Notice>,
+    pub deactivated: Vec<PathBuf>,
+    pub memory: EnvironmentMemory,
+    pub notices: Vec<Notice>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Route<'a> {
-    pub(crate) from: &'a Path,
-    pub(crate) to: &'a Path,
+pub struct Route<'a> {
+    pub from: &'a Path,
+    pub to: &'a Path,
     /// Where direnv and mise look for files: `to`, or a directory above it if its own files must not run.
-    pub(crate) load_in: &'a Path,
+    pub load_in: &'a Path,
 }
 
 /// Never fails: what cannot be done is left out, with a warning. If it is not known what to `keep`, everything is kept.
-pub(crate) fn change(
+pub fn change(
     before: &Variables,
     route: Route,
     deactivated: &[PathBuf],

@@ -8,11 +8,11 @@ use base64::prelude::{BASE64_URL_SAFE, Engine};
 use serde::Deserialize;
 
 use super::tool::{self, RETRY, TOO_LARGE, Tool};
-use crate::product::system::notice::Notice;
-use crate::product::system::paths::folder_of;
-use crate::product::system::program::Finished;
-use crate::product::system::text::{quote, show};
-use crate::product::system::variables::{self, Variables};
+use crate::system::notice::Notice;
+use crate::system::paths::folder_of;
+use crate::system::program::Finished;
+use crate::system::text::{quote, show};
+use crate::system::variables::{self, Variables};
 
 const DIFF: &str = "DIRENV_DIFF";
 const FILE: &str = "DIRENV_FILE";

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::key_files;
 use super::tool::RETRY;
-use crate::product::session::Store;
-use crate::product::session::store::texts_in;
-use crate::product::system::notice::Notice;
-use crate::product::system::program;
-use crate::product::system::text::show;
-use crate::product::system::variables::{self, Variables};
+use crate::session::Store;
+use crate::session::store::texts_in;
+use crate::system::notice::Notice;
+use crate::system::program;
+use crate::system::text::show;
+use crate::system::variables::{self, Variables};
 
 /// pi finds its own files and reaches the network by these.
 const PIS_OWN: [&str; 7] =
@@ -36,16 +36,16 @@ const FAMILIES: [(&str, &[&str]); 7] = [
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct KeyProvider {
-    pub(crate) name: String,
+pub struct KeyProvider {
+    pub name: String,
     /// How pi describes where its key comes from, which may be a variable's name.
-    pub(crate) key_source: Option<String>,
+    pub key_source: Option<String>,
     /// It is the model's own, or has answered in this conversation.
-    pub(crate) is_used: bool,
+    pub is_used: bool,
 }
 
 #[derive(Default)]
-pub(crate) struct Keep {
+pub struct Keep {
     names: Vec<String>,
     prefixes: Vec<String>,
     /// What the commands for the keys run by name, and so find through `PATH`.
@@ -54,7 +54,7 @@ pub(crate) struct Keep {
 
 impl Keep {
     /// Fails if there is no telling which variables the keys depend on.
-    pub(crate) fn for_providers(store: &Store, providers: &[KeyProvider]) -> Result<Self, Notice> {
+    pub fn for_providers(store: &Store, providers: &[KeyProvider]) -> Result<Self, Notice> {
         let read = |name: &str| {
             key_files::read(store, name).ok_or_else(|| {
                 Notice::warning(format!(

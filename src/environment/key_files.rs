@@ -4,11 +4,11 @@ use std::io::ErrorKind;
 
 use serde_json::Value;
 
-use crate::product::session::Store;
+use crate::session::Store;
 
 /// `Null` if there is no such file. `None` if it cannot be read, which is not the same: pi may have read it earlier.
 /// pi allows comments and trailing commas in `models.json`. To allow them in the others too only keeps more guards on.
-pub(crate) fn read(store: &Store, name: &str) -> Option<Value> {
+pub fn read(store: &Store, name: &str) -> Option<Value> {
     let bytes = match std::fs::read(store.agent_dir.join(name)) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Some(Value::Null),
         result => result.ok()?,

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::names::{is_bookkeeping, list};
 use super::virtualenv::{self, is_above_projects};
-use crate::product::git::checkout::Checkout;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::variables::Variables;
+use crate::git::checkout::Checkout;
+use crate::system::paths::{self, folder_of};
+use crate::system::variables::Variables;
 
 /// A shell's and pi's records of where they were, which act on nothing.
 const HARMLESS: [&str; 7] = ["PWD", "OLDPWD", "_", "INIT_CWD", "PI_CWD_BIN", "PI_SESSION_FILE", "PI_PACKAGE_DIR"];

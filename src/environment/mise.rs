@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::tool::{self, RETRY, Tool};
-use crate::product::system::notice::Notice;
-use crate::product::system::paths::expand_home;
-use crate::product::system::program::Finished;
-use crate::product::system::text::{quote, show};
-use crate::product::system::variables::Variables;
+use crate::system::notice::Notice;
+use crate::system::paths::expand_home;
+use crate::system::program::Finished;
+use crate::system::text::{quote, show};
+use crate::system::variables::Variables;
 
 /// mise has set up the environment if one of these is set.
 const SIGNS: [&str; 3] = ["__MISE_DIFF", "__MISE_SESSION", "MISE_SHELL"];

@@ -6,12 +6,12 @@
 mod change;
 mod direnv;
 mod keep;
-pub(crate) mod key_files;
+pub mod key_files;
 mod leftovers;
 mod mise;
 mod names;
 mod tool;
 mod virtualenv;
 
-pub(crate) use self::change::{EnvironmentMemory, Route, change};
-pub(crate) use self::keep::{Keep, KeyProvider};
+pub use self::change::{EnvironmentMemory, Route, change};
+pub use self::keep::{Keep, KeyProvider};

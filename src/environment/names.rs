@@ -1,6 +1,6 @@
 //! Notices name variables, and never show their values.
 
-use crate::product::system::text::show;
+use crate::system::text::show;
 
 /// A notice names no more variables than this in one list.
 const MAX_NAMES: usize = 12;

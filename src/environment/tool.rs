@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use crate::product::system::program::{self, Finished};
-use crate::product::system::variables::{self, Variables};
+use crate::system::program::{self, Finished};
+use crate::system::variables::{self, Variables};
 
 pub(super) const RETRY: &str = "`/cwd .`";
 pub(super) const TOO_LARGE: &str = "its variables are so large that no program could start";

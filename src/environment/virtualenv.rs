@@ -3,10 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::product::git::checkout::Checkout;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
-use crate::product::system::variables::{self, Variables};
+use crate::git::checkout::Checkout;
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
+use crate::system::variables::{self, Variables};
 
 pub(super) const ACTIVE: &str = "VIRTUAL_ENV";
 

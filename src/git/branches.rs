@@ -7,14 +7,14 @@ use anyhow::Result;
 use super::checkout::Checkout;
 use super::run;
 
-pub(crate) struct Branch {
-    pub(crate) name: String,
+pub struct Branch {
+    pub name: String,
     /// The remote that has it, for one that is not a local branch.
-    pub(crate) remote: Option<String>,
+    pub remote: Option<String>,
 }
 
 /// Local and remote branches, those with the latest commits first.
-pub(crate) fn all(checkout: &Checkout, deadline: Duration) -> Result<Vec<Branch>> {
+pub fn all(checkout: &Checkout, deadline: Duration) -> Result<Vec<Branch>> {
     let args = ["for-each-ref", "--sort=-committerdate", "--format=%(refname)", "refs/heads", "refs/remotes"];
     let parse = |line: &str| match line.strip_prefix("refs/heads/") {
         Some(name) => Some(Branch { name: name.to_owned(), remote: None }),
@@ -27,10 +27,10 @@ pub(crate) fn all(checkout: &Checkout, deadline: Duration) -> Result<Vec<Branch>
     Ok(run::run_within(checkout.place_for_git(), &args, deadline)?.lines().filter_map(parse).collect())
 }
 
-pub(crate) const REMOTE: &str = "remote branch";
+pub const REMOTE: &str = "remote branch";
 
 /// Branches and tags as people name them, each with what it is, the latest first. Empty if git is slow.
-pub(crate) fn with_tags(checkout: &Checkout) -> Vec<(String, &'static str)> {
+pub fn with_tags(checkout: &Checkout) -> Vec<(String, &'static str)> {
     const KINDS: [(&str, &str); 3] = [("refs/heads/", "branch"), ("refs/remotes/", REMOTE), ("refs/tags/", "tag")];
     let args = [&["for-each-ref", "--sort=-creatordate", "--format=%(refname)"][..], &KINDS.map(|(folder, _)| folder)];
     let listing = run::ask(checkout.place_for_git(), &args.concat()).unwrap_or_default();

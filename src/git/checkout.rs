@@ -3,20 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use super::config;
-use crate::product::system::paths;
+use crate::system::paths;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Checkout {
+pub struct Checkout {
     /// The top of the working tree, or the folder of a bare repository.
-    pub(crate) root: PathBuf,
+    pub root: PathBuf,
     /// The git folder that all the worktrees of the repository share. It tells one repository from another.
-    pub(crate) common_dir: PathBuf,
+    pub common_dir: PathBuf,
     /// It was made by `git worktree add`.
-    pub(crate) is_linked: bool,
+    pub is_linked: bool,
 }
 
 impl Checkout {
-    pub(crate) fn around(dir: &Path) -> Option<Self> {
+    pub fn around(dir: &Path) -> Option<Self> {
         let root = dir.ancestors().find(|dir| dir.join(".git").exists() || looks_bare(dir))?;
         let git_dir = git_dir_of(root)?;
         let shared = pointer(&git_dir.join("commondir"), "", &git_dir);
@@ -25,12 +25,12 @@ impl Checkout {
     }
 
     /// Where git can be run for this repository, even if the working tree has been deleted.
-    pub(crate) fn place_for_git(&self) -> &Path {
+    pub fn place_for_git(&self) -> &Path {
         if self.root.join(".git").exists() { &self.root } else { &self.common_dir }
     }
 
     /// The working tree that the repository began with. A bare repository has none.
-    pub(crate) fn main_root(&self) -> Option<PathBuf> {
+    pub fn main_root(&self) -> Option<PathBuf> {
         if is_bare(&self.common_dir) {
             return None;
         }
@@ -59,7 +59,7 @@ pub(super) fn is_bare(common_dir: &Path) -> bool {
 }
 
 /// The git folder that the checkout at `root` names as its own. It need not exist.
-pub(crate) fn git_dir_of(root: &Path) -> Option<PathBuf> {
+pub fn git_dir_of(root: &Path) -> Option<PathBuf> {
     let dot_git = root.join(".git");
     if dot_git.is_dir() {
         return Some(dot_git);

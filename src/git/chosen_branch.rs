@@ -9,8 +9,8 @@ use super::checkout::Checkout;
 use super::fetch::{PULL_REQUESTS, RemoteRef};
 use super::worktrees::{self, ListedWorktree};
 use super::{run, strangers};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::text::show;
+use crate::system::error::{Code, Failure};
+use crate::system::text::show;
 
 pub(super) struct ChosenBranch {
     /// The name that it has here, or will have.

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-pub(crate) struct GitSetting {
+pub struct GitSetting {
     /// In lower case, as is the key.
-    pub(crate) section: String,
-    pub(crate) subsection: String,
-    pub(crate) key: String,
-    pub(crate) value: String,
+    pub section: String,
+    pub subsection: String,
+    pub key: String,
+    pub value: String,
 }
 
 /// A file that cannot be read has no settings.
-pub(crate) fn read(file: &Path) -> Vec<GitSetting> {
+pub fn read(file: &Path) -> Vec<GitSetting> {
     // A branch can hold a link to a device under the name of one of git's files.
     let bytes = file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
     let (mut section, mut subsection, mut settings) = (String::new(), String::new(), Vec::new());

@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::{run, strangers};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::notice::Notice;
-use crate::product::system::text::show;
-use crate::product::system::waiting;
+use crate::system::error::{Code, Failure};
+use crate::system::notice::Notice;
+use crate::system::text::show;
+use crate::system::waiting;
 
 /// Where we keep pull requests. Under `refs/remotes` they would pass for the remote's own branches, and be pruned.
 pub(super) const PULL_REQUESTS: &str = "refs/pi-cwd/pull/";

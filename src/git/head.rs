@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::launch::{self, QUICK};
-use crate::product::system::program;
+use crate::system::program;
 
 /// What `HEAD` names in a repository that keeps its refs in tables, which only git can read.
 const IN_A_TABLE: &str = ".invalid";

@@ -6,17 +6,17 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::checkout;
-use crate::product::system::program;
+use crate::system::program;
 
 /// For a question that only makes a suggestion or a notice better.
-pub(crate) const QUICK: Duration = Duration::from_secs(2);
+pub const QUICK: Duration = Duration::from_secs(2);
 /// For work that the user asked for. Checking out a large repository takes minutes, and Esc stops it.
-pub(crate) const SLOW: Duration = Duration::from_secs(600);
+pub const SLOW: Duration = Duration::from_secs(600);
 
 static IS_USER_PRESENT: AtomicBool = AtomicBool::new(false);
 
 /// git has no terminal to ask for a password on. It may open a window for that only if somebody is there to see it.
-pub(crate) fn set_user_present(is_present: bool) {
+pub fn set_user_present(is_present: bool) {
     IS_USER_PRESENT.store(is_present, Relaxed);
 }
 

@@ -8,13 +8,13 @@ use anyhow::{Result, bail};
 use super::checkout::{self, Checkout};
 use super::worktrees::ListedWorktree;
 use super::{run, strangers};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::presence::{self, Presence};
-use crate::product::system::text::{quote, show};
-use crate::product::system::{interrupt, paths};
+use crate::system::error::{Code, Failure};
+use crate::system::presence::{self, Presence};
+use crate::system::text::{quote, show};
+use crate::system::{interrupt, paths};
 
 impl ListedWorktree {
-    pub(crate) fn description(&self) -> String {
+    pub fn description(&self) -> String {
         format!("{} is a git worktree{} that was deleted", show(&self.dir), self.of_branch())
     }
 
@@ -23,7 +23,7 @@ impl ListedWorktree {
     }
 
     /// For when nobody can be asked whether to restore it.
-    pub(crate) fn refusal(&self) -> Failure {
+    pub fn refusal(&self) -> Failure {
         if let Err(error) = ensure_usable(self, true, Vec::new) {
             return Failure::of(&error);
         }
@@ -34,7 +34,7 @@ impl ListedWorktree {
     }
 
     /// Whether `dir` is this worktree, after a rename of it or of the repository.
-    pub(crate) fn lives_on_in(&self, dir: &Path) -> bool {
+    pub fn lives_on_in(&self, dir: &Path) -> bool {
         let was_this_record = |named: PathBuf| named.file_name() == self.record.file_name() && presence::is_gone(named);
         self.is_at(dir) || checkout::git_dir_of(dir).is_some_and(was_this_record)
     }
@@ -54,7 +54,7 @@ impl ListedWorktree {
 }
 
 /// The command that has git find `worktrees` again, and them their repository.
-pub(crate) fn repair_command(common_dir: &Path, worktrees: &[PathBuf]) -> String {
+pub fn repair_command(common_dir: &Path, worktrees: &[PathBuf]) -> String {
     let place = match checkout::main_root_of(common_dir) {
         Some(main) => format!("-C {}", quote(main)),
         None => format!("--git-dir {}", quote(common_dir)),
@@ -64,7 +64,7 @@ pub(crate) fn repair_command(common_dir: &Path, worktrees: &[PathBuf]) -> String
 
 /// Passes if the worktree is in order, or was deleted for all that we can see. `is_path_wanted` says that the user named
 /// its path, or that a new one would go there, so that the folders above it may be made.
-pub(crate) fn ensure_usable(
+pub fn ensure_usable(
     tree: &ListedWorktree,
     is_path_wanted: bool,
     known_places: impl FnOnce() -> Vec<PathBuf>,

@@ -10,29 +10,29 @@ use super::chosen_branch::{self, BranchSource, ChosenBranch, commit_of};
 use super::fetch::{self, RemoteRef};
 use super::worktrees::{self, ListedWorktree};
 use super::{missing, run, strangers};
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::{count, quote, show};
-use crate::product::system::{interrupt, paths};
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::text::{count, quote, show};
+use crate::system::{interrupt, paths};
 
 /// Where a branch's worktree is, or will be.
-pub(crate) struct WorktreePlace {
-    pub(crate) dir: PathBuf,
+pub struct WorktreePlace {
+    pub dir: PathBuf,
     branch: ChosenBranch,
     listed: Option<ListedWorktree>,
 }
 
-pub(crate) struct WorktreePlan {
-    pub(crate) dir: PathBuf,
+pub struct WorktreePlan {
+    pub dir: PathBuf,
     /// It holds a pull request: no hook runs for it, and no ignored file is copied into it.
-    pub(crate) is_strangers: bool,
-    pub(crate) action: WorktreeAction,
+    pub is_strangers: bool,
+    pub action: WorktreeAction,
     branch: Option<BranchPlan>,
     /// What planning has found out.
     notices: Vec<Notice>,
 }
 
-pub(crate) enum WorktreeAction {
+pub enum WorktreeAction {
     /// It is there already.
     Enter,
     /// It was deleted, and gets back what git's record has, which may include staged changes.
@@ -40,9 +40,9 @@ pub(crate) enum WorktreeAction {
     Add(NewWorktree),
 }
 
-pub(crate) struct NewWorktree {
+pub struct NewWorktree {
     /// The commit that it will have checked out.
-    pub(crate) commit: String,
+    pub commit: String,
     /// Ends the sentence that says that it was made.
     origin: String,
 }
@@ -56,7 +56,7 @@ struct BranchPlan {
 
 impl WorktreePlace {
     /// `template` is the setting `worktreeDir`. A worktree that is missing is looked for in `known_places`.
-    pub(crate) fn find(
+    pub fn find(
         checkout: &Checkout,
         typed: &str,
         base: Option<&str>,
@@ -77,11 +77,11 @@ impl WorktreePlace {
         Ok(Self { dir: tree.dir.clone(), branch, listed: Some(tree) })
     }
 
-    pub(crate) fn pull_request(&self) -> Option<u64> {
+    pub fn pull_request(&self) -> Option<u64> {
         self.branch.pull_request
     }
 
-    pub(crate) fn fetch_and_plan(self, checkout: &Checkout) -> Result<WorktreePlan> {
+    pub fn fetch_and_plan(self, checkout: &Checkout) -> Result<WorktreePlan> {
         let Self { dir, branch: ChosenBranch { name, is_local, source, pull_request }, listed } = self;
         let (git_dir, mut notices) = (checkout.place_for_git(), Vec::new());
         let theirs = match &source {
@@ -129,23 +129,23 @@ impl WorktreePlace {
 }
 
 impl WorktreePlan {
-    pub(crate) fn for_listed(tree: ListedWorktree) -> Self {
+    pub fn for_listed(tree: ListedWorktree) -> Self {
         let is_strangers = strangers::of(&tree).is_some();
         Self { dir: tree.dir.clone(), is_strangers, action: action_for(tree), branch: None, notices: Vec::new() }
     }
 
     /// Whether the worktree starts without any ignored file or submodule.
-    pub(crate) fn is_new(&self) -> bool {
+    pub fn is_new(&self) -> bool {
         !matches!(self.action, WorktreeAction::Enter)
     }
 
     /// The worktree, if carrying out the plan has made it. That may have failed all the same, in a hook.
-    pub(crate) fn made(&self) -> Option<PathBuf> {
+    pub fn made(&self) -> Option<PathBuf> {
         (self.is_new() && self.dir.join(".git").exists()).then(|| self.dir.clone())
     }
 
     /// Afterwards the worktree exists. Returns what to tell the user.
-    pub(crate) fn carry_out(&self, checkout: &Checkout) -> Result<Vec<Notice>> {
+    pub fn carry_out(&self, checkout: &Checkout) -> Result<Vec<Notice>> {
         // git finds a hook with a relative path from where it runs, so a stranger's worktree is no place for it.
         let git_dir = match strangers::around(&checkout.root) {
             Some(_) => checkout.main_root().unwrap_or_else(|| checkout.common_dir.clone()),

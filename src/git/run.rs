@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-pub(crate) use super::launch::{QUICK, SLOW};
+pub use super::launch::{QUICK, SLOW};
 use super::{launch, strangers};
-use crate::product::system::error::Code;
-use crate::product::system::program::{self, Finished};
+use crate::system::error::Code;
+use crate::system::program::{self, Finished};
 
 /// git in `dir`, for a caller that has more to set than arguments, or that streams the output.
 /// In a pull request's checkout it runs no hook.
-pub(crate) fn command(dir: &Path) -> Command {
+pub fn command(dir: &Path) -> Command {
     let mut git = launch::git_in(dir);
     if strangers::around(dir).is_some() {
         strangers::without_hooks(&mut git);
@@ -22,21 +22,21 @@ pub(crate) fn command(dir: &Path) -> Command {
 }
 
 /// What git printed. `None` if it failed, is not installed, or was slow.
-pub(crate) fn ask(dir: &Path, args: &[&str]) -> Option<String> {
+pub fn ask(dir: &Path, args: &[&str]) -> Option<String> {
     run_within(dir, args, QUICK).ok()
 }
 
 /// What git printed. If git refuses, the error is in its words.
-pub(crate) fn git(dir: &Path, args: &[&str]) -> Result<String> {
+pub fn git(dir: &Path, args: &[&str]) -> Result<String> {
     run_within(dir, args, SLOW)
 }
 
-pub(crate) fn run_within(dir: &Path, args: &[&str], deadline: Duration) -> Result<String> {
+pub fn run_within(dir: &Path, args: &[&str], deadline: Duration) -> Result<String> {
     output(command(dir).args(args), deadline)
 }
 
 /// Runs a [`command`].
-pub(crate) fn output(git: &mut Command, deadline: Duration) -> Result<String> {
+pub fn output(git: &mut Command, deadline: Duration) -> Result<String> {
     let finished = program::run(git, deadline).context("cannot run git")?;
     ensure_success(&finished)?;
     Ok(finished.stdout)

@@ -16,13 +16,13 @@ pub(super) const BRANCH_MARK: &str = "piCwdPullRequest";
 /// A file in a worktree's record. The extension looks for it too, when the helper gives no answer.
 const RECORD_MARK: &str = "pi-cwd-pull-request";
 
-pub(crate) struct StrangersCheckout {
-    pub(crate) root: PathBuf,
-    pub(crate) pull_request: u64,
+pub struct StrangersCheckout {
+    pub root: PathBuf,
+    pub pull_request: u64,
 }
 
 /// The pull request's checkout that the real path `dir` lies in, if only by way of a submodule.
-pub(crate) fn around(dir: &Path) -> Option<StrangersCheckout> {
+pub fn around(dir: &Path) -> Option<StrangersCheckout> {
     // A branch can hold what looks like a bare repository, but nothing that is called `.git`.
     for root in dir.ancestors().filter(|dir| dir.join(".git").exists()) {
         let Some((git_dir, checkout)) = checkout::git_dir_of(root).zip(Checkout::around(root)) else { continue };
@@ -36,7 +36,7 @@ pub(crate) fn around(dir: &Path) -> Option<StrangersCheckout> {
 }
 
 /// The pull request that a worktree holds. It need not be there.
-pub(crate) fn of(tree: &ListedWorktree) -> Option<u64> {
+pub fn of(tree: &ListedWorktree) -> Option<u64> {
     of_record(&tree.record, &tree.common_dir)
 }
 

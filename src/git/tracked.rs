@@ -6,19 +6,19 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{checkout, run};
-use crate::product::system::program;
+use crate::system::program;
 
 const SUBMODULE_MODE: &[u8] = b"160000";
 
-pub(crate) struct TrackedDirectories {
+pub struct TrackedDirectories {
     /// From the top of the checkout, with `/` between the names. In a sparse checkout, not all of them exist.
-    pub(crate) paths: BTreeSet<String>,
+    pub paths: BTreeSet<String>,
     /// How many files git had to list.
-    pub(crate) files: usize,
+    pub files: usize,
 }
 
 /// A submodule is one directory. A file that is tracked although it is ignored counts for nothing.
-pub(crate) fn directories(root: &Path) -> Result<TrackedDirectories> {
+pub fn directories(root: &Path) -> Result<TrackedDirectories> {
     let mut ignored = HashSet::new();
     list_files(root, &["--cached", "--ignored", "--exclude-standard"], |path| {
         ignored.insert(path.to_owned());
@@ -38,7 +38,7 @@ pub(crate) fn directories(root: &Path) -> Result<TrackedDirectories> {
 }
 
 /// A text that changes when the index does, or the main lists of what is ignored. It starts no program.
-pub(crate) fn stamp(root: &Path) -> Option<String> {
+pub fn stamp(root: &Path) -> Option<String> {
     let git_dir = checkout::git_dir_of(root)?;
     let of = |file: &Path| file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
     let index = of(&git_dir.join("index"))?;

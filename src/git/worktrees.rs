@@ -4,37 +4,37 @@ use std::path::{Path, PathBuf};
 
 use super::checkout::{self, Checkout};
 use super::head;
-use crate::product::system::{paths, presence};
+use crate::system::{paths, presence};
 
 /// A worktree as git lists it. It may have been deleted or renamed since, or be on a drive that is away.
 #[derive(Clone, Debug)]
-pub(crate) struct ListedWorktree {
+pub struct ListedWorktree {
     /// The real path at which git expects it.
-    pub(crate) dir: PathBuf,
+    pub dir: PathBuf,
     /// The folder with its `HEAD` and index: `worktrees/NAME` in `common_dir`, or `common_dir` for the main checkout.
-    pub(crate) record: PathBuf,
-    pub(crate) common_dir: PathBuf,
+    pub record: PathBuf,
+    pub common_dir: PathBuf,
 }
 
 impl ListedWorktree {
     /// The branch that it holds, even in the middle of a rebase or a bisection.
-    pub(crate) fn branch(&self) -> Option<String> {
+    pub fn branch(&self) -> Option<String> {
         head::branch(&self.record)
     }
 
     /// `git worktree lock` was run, as people do for one on a drive that comes and goes.
-    pub(crate) fn is_locked(&self) -> bool {
+    pub fn is_locked(&self) -> bool {
         self.record.join("locked").exists()
     }
 
     /// Whether `dir` is the top of a checkout that names this record as its own.
-    pub(crate) fn is_at(&self, dir: &Path) -> bool {
+    pub fn is_at(&self, dir: &Path) -> bool {
         checkout::git_dir_of(dir).is_some_and(|named| paths::same_file(&named, &self.record))
     }
 }
 
 /// The main checkout if there is one, and then the linked worktrees.
-pub(crate) fn listed(checkout: &Checkout) -> Vec<ListedWorktree> {
+pub fn listed(checkout: &Checkout) -> Vec<ListedWorktree> {
     let common_dir = &checkout.common_dir;
     let main = checkout.main_root().and_then(|root| paths::real(&root).ok());
     let main = main.map(|dir| ListedWorktree { dir, record: common_dir.clone(), common_dir: common_dir.clone() });
@@ -42,7 +42,7 @@ pub(crate) fn listed(checkout: &Checkout) -> Vec<ListedWorktree> {
 }
 
 /// Those that `git worktree add` made, in the order of their paths.
-pub(crate) fn linked(common_dir: &Path) -> Vec<ListedWorktree> {
+pub fn linked(common_dir: &Path) -> Vec<ListedWorktree> {
     let read = |record: PathBuf| {
         let dot_git = checkout::pointer(&record.join("gitdir"), "", &record)?;
         let dir = paths::real(paths::folder_of(&dot_git)).ok()?;
@@ -55,17 +55,17 @@ pub(crate) fn linked(common_dir: &Path) -> Vec<ListedWorktree> {
 }
 
 /// The worktrees that exist. Empty outside a repository.
-pub(crate) fn existing(cwd: &Path) -> Vec<ListedWorktree> {
+pub fn existing(cwd: &Path) -> Vec<ListedWorktree> {
     Checkout::around(cwd).iter().flat_map(listed).filter(|tree| presence::is_there(&tree.dir)).collect()
 }
 
 /// Any folder can have a `.git` file that claims a repository. This asks the repository.
-pub(crate) fn is_registered(checkout: &Checkout) -> bool {
+pub fn is_registered(checkout: &Checkout) -> bool {
     checkout.is_linked && linked(&checkout.common_dir).iter().any(|tree| paths::same_dir(&tree.dir, &checkout.root))
 }
 
 /// The missing worktree that the real path `dir` is or lies in: one of `checkout`'s repository, or of the one around `dir`.
-pub(crate) fn deleted_at(dir: &Path, checkout: Option<&Checkout>) -> Option<ListedWorktree> {
+pub fn deleted_at(dir: &Path, checkout: Option<&Checkout>) -> Option<ListedWorktree> {
     if dir.exists() {
         return None;
     }
@@ -75,6 +75,6 @@ pub(crate) fn deleted_at(dir: &Path, checkout: Option<&Checkout>) -> Option<List
 }
 
 /// [`deleted_at`] for the repositories around any of `places`.
-pub(crate) fn deleted_near<'a>(dir: &Path, mut places: impl Iterator<Item = &'a Path>) -> Option<ListedWorktree> {
+pub fn deleted_near<'a>(dir: &Path, mut places: impl Iterator<Item = &'a Path>) -> Option<ListedWorktree> {
     places.find_map(|place| deleted_at(dir, Checkout::around(place).as_ref()))
 }

@@ -14,10 +14,10 @@ use super::steps::live::Moves;
 use super::steps::{follow, opening};
 use super::wire::pipe::{self, Input};
 use super::wire::protocol::{Call, Open, Opened, ReplyTo, Typed, results};
-use crate::product::lease::inbox;
-use crate::product::lease::request::Reply;
-use crate::product::system::interrupt;
-use crate::product::system::notice::Notice;
+use crate::lease::inbox;
+use crate::lease::request::Reply;
+use crate::system::interrupt;
+use crate::system::notice::Notice;
 
 pub(super) struct Helper {
     pub(super) host: Host,

@@ -6,12 +6,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::wire::protocol::{FileEdit, Happening};
-use crate::product::destination::complete::abbreviate;
-use crate::product::destination::typed;
-use crate::product::git::checkout::Checkout;
-use crate::product::git::ready::outfit;
-use crate::product::system::paths;
-use crate::product::system::text::show;
+use crate::destination::complete::abbreviate;
+use crate::destination::typed;
+use crate::git::checkout::Checkout;
+use crate::git::ready::outfit;
+use crate::system::paths;
+use crate::system::text::show;
 
 #[derive(Default)]
 pub(super) struct EditGuard {

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::product::session::store::AGENT_DIR_VAR;
-use crate::product::system::paths::expand_home;
-use crate::product::system::text::quote;
-use crate::product::system::variables;
+use crate::session::store::AGENT_DIR_VAR;
+use crate::system::paths::expand_home;
+use crate::system::text::quote;
+use crate::system::variables;
 
 /// pi reads these again for each session, against the process's directory. Paths given to
 /// `--extension`, `--skill` and the like it resolves once, at its start.
@@ -77,13 +77,6 @@ impl Launch {
             || LATE_FLAGS
                 .iter()
                 .any(|flag| self.values_of(flag).any(|value| is_relative(value) && self.dir.join(value).exists()))
-    }
-
-    /// A flag or variable that would mean something else in `to` than it does in `from`.
-    pub fn tied_to_directory(&self, from: &Path, to: &Path) -> Option<String> {
-        self.tied_flag(from, to)
-            .or_else(|| LATE_VARIABLES.into_iter().find_map(relative_variable))
-            .filter(|_| from != to)
     }
 
     pub(super) fn tied_flag(&self, from: &Path, to: &Path) -> Option<String> {

@@ -5,9 +5,9 @@
 
 mod answer;
 mod edit_guard;
-pub(crate) mod launch;
+pub mod launch;
 mod notices;
-pub(crate) mod request;
+pub mod request;
 mod seats;
 mod serve;
 mod state;

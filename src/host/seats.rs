@@ -9,14 +9,14 @@ use std::sync::mpsc::Sender;
 use anyhow::{Context, Result};
 
 use super::wire::pipe::Input;
-use crate::product::git::checkout::Checkout;
-use crate::product::lease::holder::Holder;
-use crate::product::lease::{inbox, stale};
-use crate::product::session::Store;
-use crate::product::session::open::{Held, OpenSession};
-use crate::product::system::paths;
+use crate::git::checkout::Checkout;
+use crate::lease::holder::Holder;
+use crate::lease::{inbox, stale};
+use crate::session::Store;
+use crate::session::open::{Held, OpenSession};
+use crate::system::paths;
 
-pub(crate) struct Seat {
+pub struct Seat {
     pub(super) session: OpenSession,
     /// The worktree that was made for a move which has yet to happen.
     pub(super) made_worktree: Option<PathBuf>,

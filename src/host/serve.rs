@@ -12,10 +12,10 @@ use super::state::Host;
 use super::wire::pipe::{self, Heartbeat, Input};
 use super::wire::protocol::{Asker, Event, MoveRequest, PROTOCOL};
 use super::wire::protocol_1;
-use crate::product::lease::inbox;
-use crate::product::lease::request::{Reply, RequestFile};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::{variables, waiting};
+use crate::lease::inbox;
+use crate::lease::request::{Reply, RequestFile};
+use crate::system::error::{Code, Failure};
+use crate::system::{variables, waiting};
 
 /// How often work that found the store locked is tried again.
 const RETRY_EVERY: Duration = Duration::from_millis(100);

@@ -10,12 +10,12 @@ use super::launch::Launch;
 use super::seats::Seats;
 use super::wire::pipe::Input;
 use super::wire::protocol::{PiProgram, Start};
-use crate::product::config::settings::Settings;
-use crate::product::session::Store;
-use crate::product::session::brand::Brand;
-use crate::product::system::{own_command, owner, paths};
+use crate::config::settings::Settings;
+use crate::session::Store;
+use crate::session::brand::Brand;
+use crate::system::{own_command, owner, paths};
 
-pub(crate) struct Host {
+pub struct Host {
     pub(super) launch: Launch,
     pub(super) store: Store,
     pub(super) seats: Seats,

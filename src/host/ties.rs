@@ -5,10 +5,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::launch::{LATE_VARIABLES, Launch, is_relative, relative_variable};
-use crate::product::environment::key_files;
-use crate::product::session::Store;
-use crate::product::session::store::texts_in;
-use crate::product::system::text::quote;
+use crate::environment::key_files;
+use crate::session::Store;
+use crate::session::store::texts_in;
+use crate::system::text::quote;
 
 /// Why the process has to stay in `from`, if it has to. A variable that `is_renewed` by this move is no reason: it is gone,
 /// or is the target's.

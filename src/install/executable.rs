@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::product::system::atomic;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::transaction::erase;
+use crate::system::atomic;
+use crate::system::paths::{self, folder_of};
+use crate::transaction::erase;
 
 const OLD_COPY_PREFIX: &str = "pi-cwd.old-";
 

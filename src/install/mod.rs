@@ -8,12 +8,12 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::product::config::settings;
-use crate::product::system::atomic;
-use crate::product::system::error::Code;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
-use crate::product::transaction::erase;
+use crate::config::settings;
+use crate::system::atomic;
+use crate::system::error::Code;
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
+use crate::transaction::erase;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 const RECEIPT: &str = "installed.json";

@@ -7,12 +7,12 @@ use anyhow::Result;
 use walkdir::WalkDir;
 
 use super::{Installation, State, VERSION};
-use crate::product::doctor::{Problem, ProblemKind};
-use crate::product::session::Store;
-use crate::product::session::open::OpenSessions;
-use crate::product::session::store::pi_settings;
-use crate::product::system::paths::{self, absolute, expand_home};
-use crate::product::system::text::{quote, show};
+use crate::doctor::{Problem, ProblemKind};
+use crate::session::Store;
+use crate::session::open::OpenSessions;
+use crate::session::store::pi_settings;
+use crate::system::paths::{self, absolute, expand_home};
+use crate::system::text::{quote, show};
 
 /// An extension or package, other than the one that `install` writes.
 pub struct Other {

@@ -6,17 +6,17 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, Request, RequestFile, VERSION, WAITING, WITHDRAWABLE};
-use crate::product::session::open::{self, Held, LOCK_FILE, LeaseFile};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::interrupt;
-use crate::product::system::waiting::Wait;
-use crate::product::transaction::journal::{self, Run};
-use crate::product::transaction::{disk, erase, lock};
+use crate::session::open::{self, Held, LOCK_FILE, LeaseFile};
+use crate::system::error::{Code, Failure};
+use crate::system::interrupt;
+use crate::system::waiting::Wait;
+use crate::transaction::journal::{self, Run};
+use crate::transaction::{disk, erase, lock};
 
 /// How long the shell waits for a pi, which may be suspended.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(30);
 
-pub(crate) enum Wish<'a> {
+pub enum Wish<'a> {
     Move {
         target: &'a Path,
         run: Option<Run>,
@@ -27,7 +27,7 @@ pub(crate) enum Wish<'a> {
     },
 }
 
-pub(crate) enum Answer {
+pub enum Answer {
     Replied(Reply),
     /// pi goes on with the move although the shell waits no longer. The words follow "pi".
     Continues(&'static str),
@@ -35,7 +35,7 @@ pub(crate) enum Answer {
     Gone,
 }
 
-pub(crate) fn ask(held: &Held, wish: Wish) -> Result<Answer> {
+pub fn ask(held: &Held, wish: Wish) -> Result<Answer> {
     let by_agent = std::env::var("PI_SESSION_ID").is_ok_and(|id| id == held.session.id);
     let (target, run, cancels) = match wish {
         Wish::Move { target, run } => (target.to_owned(), run, None),

@@ -7,10 +7,10 @@ use anyhow::Result;
 use fs_err::{File, OpenOptions};
 
 use super::request::post;
-use crate::product::session::Store;
-use crate::product::session::open::{self, Held, LEASE_FILE, LEASE_VERSION, LOCK_FILE, Lease, LeaseFile, OpenSession};
-use crate::product::system::{busy, owner, process};
-use crate::product::transaction::{disk, erase, journal, lock};
+use crate::session::Store;
+use crate::session::open::{self, Held, LEASE_FILE, LEASE_VERSION, LOCK_FILE, Lease, LeaseFile, OpenSession};
+use crate::system::{busy, owner, process};
+use crate::transaction::{disk, erase, journal, lock};
 
 pub struct Holder {
     dir: PathBuf,
@@ -46,14 +46,14 @@ impl Holder {
         }
     }
 
-    pub(crate) fn serving(mut self, client: Option<String>) -> Self {
+    pub fn serving(mut self, client: Option<String>) -> Self {
         self.client = client;
         self
     }
 
     /// A helper that was replaced and is slow to die still has its lock, so [`Self::take`] passed its lease over.
     /// That lease would count for as long as pi lives. Call this once ours lists `sessions`.
-    pub(crate) fn end_earlier_leases(&self, store: &Store, sessions: &[OpenSession]) {
+    pub fn end_earlier_leases(&self, store: &Store, sessions: &[OpenSession]) {
         let is_ours = |theirs: &OpenSession| sessions.iter().any(|own| own.seat == theirs.seat && own.id == theirs.id);
         let is_earlier = |file: LeaseFile| {
             let is_same_client = match file.client {
@@ -78,7 +78,7 @@ impl Holder {
         Held { session: session.clone(), pid: self.pid, lease_dir: self.dir.clone() }
     }
 
-    pub(crate) fn publish_state(&self, sessions: Vec<OpenSession>, is_asking: bool) -> Result<()> {
+    pub fn publish_state(&self, sessions: Vec<OpenSession>, is_asking: bool) -> Result<()> {
         let lease = Lease { version: LEASE_VERSION, pid: self.pid, sessions };
         let (start_mark, client) = (self.start_mark.clone(), self.client.clone());
         let file = LeaseFile { lease, start_mark, client, allows_withdrawal: true, is_asking };

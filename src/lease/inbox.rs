@@ -8,15 +8,15 @@ use anyhow::{Result, bail};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, RequestFile, WAITING, WITHDRAWABLE};
-use crate::product::session::open;
-use crate::product::system::error::Code;
-use crate::product::system::{busy, paths};
+use crate::session::open;
+use crate::system::error::Code;
+use crate::system::{busy, paths};
 
 /// How often the folder is looked into where the system cannot watch it.
 const POLL_EVERY: Duration = Duration::from_millis(200);
 
 /// Calls `wake` from another thread whenever there are requests to take, until the process ends.
-pub(crate) fn wake_on_requests(lease_dir: &Path, wake: impl Fn() + Send + 'static) -> Result<()> {
+pub fn wake_on_requests(lease_dir: &Path, wake: impl Fn() + Send + 'static) -> Result<()> {
     let dir = lease_dir.to_owned();
     std::thread::Builder::new().spawn(move || {
         let (changed, changes) = mpsc::channel();
@@ -37,7 +37,7 @@ pub(crate) fn wake_on_requests(lease_dir: &Path, wake: impl Fn() + Send + 'stati
     Ok(())
 }
 
-pub(crate) fn watch(dir: &Path, on_request: impl Fn() + Send + 'static) -> Result<RecommendedWatcher> {
+pub fn watch(dir: &Path, on_request: impl Fn() + Send + 'static) -> Result<RecommendedWatcher> {
     let folder = dir.to_owned();
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         let may_be_a_request = |event: notify::Event| {
@@ -66,13 +66,13 @@ fn requests_in(lease_dir: &Path) -> Vec<PathBuf> {
 }
 
 /// Takes the requests out of the folder, oldest first, each with its name.
-pub(crate) fn take_all(lease_dir: &Path) -> Vec<(String, RequestFile)> {
+pub fn take_all(lease_dir: &Path) -> Vec<(String, RequestFile)> {
     let take = |path: PathBuf| Some((path.file_stem()?.to_str()?.to_owned(), request::take(&path)?));
     requests_in(lease_dir).into_iter().filter_map(take).collect()
 }
 
 /// Fails if the shell has withdrawn the request.
-pub(crate) fn ensure_wanted(lease_dir: &Path, name: &str) -> Result<()> {
+pub fn ensure_wanted(lease_dir: &Path, name: &str) -> Result<()> {
     let is_wanted = !name.ends_with(WITHDRAWABLE)
         || open::is_locked(&request::file(lease_dir, name, WAITING))
         || request::file(lease_dir, name, ACCEPTED).exists();
@@ -83,7 +83,7 @@ pub(crate) fn ensure_wanted(lease_dir: &Path, name: &str) -> Result<()> {
 }
 
 /// From here on the shell cannot withdraw the request. Fails if it has done so.
-pub(crate) fn accept(lease_dir: &Path, name: &str) -> Result<()> {
+pub fn accept(lease_dir: &Path, name: &str) -> Result<()> {
     ensure_wanted(lease_dir, name)?;
     let (waiting, accepted) = (request::file(lease_dir, name, WAITING), request::file(lease_dir, name, ACCEPTED));
     match busy::retry(|| fs_err::rename(&waiting, &accepted)) {

@@ -1,9 +1,9 @@
 //! Which pi has a session open, and requests from the shell to that pi.
 //!
-//! This is the writing side of the leases. [`crate::product::session::open`] reads them.
+//! This is the writing side of the leases. [`crate::session::open`] reads them.
 
-pub(crate) mod ask;
-pub(crate) mod holder;
-pub(crate) mod inbox;
-pub(crate) mod request;
-pub(crate) mod stale;
+pub mod ask;
+pub mod holder;
+pub mod inbox;
+pub mod request;
+pub mod stale;

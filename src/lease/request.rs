@@ -10,10 +10,10 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::product::system::error::Failure;
-use crate::product::system::{busy, owner};
-use crate::product::transaction::erase;
-use crate::product::transaction::journal::Run;
+use crate::system::error::Failure;
+use crate::system::{busy, owner};
+use crate::transaction::erase;
+use crate::transaction::journal::Run;
 
 pub(super) const VERSION: u32 = 1;
 pub(super) const REQUEST: &str = "request";
@@ -37,15 +37,15 @@ pub struct Request {
 /// All of a request's file. The first release writes and reads only the part that is a [`Request`].
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct RequestFile {
+pub struct RequestFile {
     #[serde(flatten)]
-    pub(crate) request: Request,
+    pub request: Request,
     /// The session that the shell means, in case the seat has another by now.
     #[serde(default)]
-    pub(crate) id: Option<String>,
+    pub id: Option<String>,
     /// Asks for no move, but to drop the one that this shell command queued.
     #[serde(default)]
-    pub(crate) cancels: Option<String>,
+    pub cancels: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,7 +63,7 @@ pub(super) fn file(lease_dir: &Path, name: &str, kind: &str) -> PathBuf {
 }
 
 /// Writes a file for another process, which sees all of it or none. It need not outlast a reboot.
-pub(crate) fn post(path: &Path, value: &impl Serialize) -> Result<()> {
+pub fn post(path: &Path, value: &impl Serialize) -> Result<()> {
     let temp = path.with_extension("tmp");
     let written = fs_err::write(&temp, serde_json::to_vec(value)?).and_then(|()| {
         owner::give_to_store_owner(&temp);

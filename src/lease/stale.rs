@@ -4,10 +4,10 @@ use std::fs::File;
 
 use anyhow::Result;
 
-use crate::product::session::Store;
-use crate::product::session::open::{self, LOCK_FILE, LeaseFile, OpenSession, OpenSessions};
-use crate::product::system::process;
-use crate::product::transaction::erase;
+use crate::session::Store;
+use crate::session::open::{self, LOCK_FILE, LeaseFile, OpenSession, OpenSessions};
+use crate::system::process;
+use crate::transaction::erase;
 
 /// Removes the file of a session that was moved and then left without a message, unless it is open.
 /// Otherwise it would be the newest in its folder, and `pi -c` would pick it.

@@ -12,14 +12,14 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::product::destination::complete::abbreviate;
-use crate::product::lease::request::post;
-use crate::product::session::summary::last_written;
-use crate::product::session::{Session, Store, find, nested};
-use crate::product::system::text::{quote, show};
-use crate::product::system::{owner, paths};
-use crate::product::transaction::lock;
-use crate::product::transaction::plan::Move;
+use crate::destination::complete::abbreviate;
+use crate::lease::request::post;
+use crate::session::summary::last_written;
+use crate::session::{Session, Store, find, nested};
+use crate::system::text::{quote, show};
+use crate::system::{owner, paths};
+use crate::transaction::lock;
+use crate::transaction::plan::Move;
 
 const VERSION: u32 = 1;
 const MAX_IN_ALL: usize = 500;
@@ -45,15 +45,15 @@ struct Departure {
 }
 
 /// A session that was in some directory, and is in another now.
-pub(crate) struct MovedAway {
-    pub(crate) session: Session,
-    pub(crate) modified: Timestamp,
+pub struct MovedAway {
+    pub session: Session,
+    pub modified: Timestamp,
     departure: Departure,
 }
 
 impl MovedAway {
     /// Those that have left the real path `dir` and still exist, the one that was used last first.
-    pub(crate) fn all_from(store: &Store, dir: &Path) -> Vec<Self> {
+    pub fn all_from(store: &Store, dir: &Path) -> Vec<Self> {
         let is_from_dir =
             |left: &Departure| paths::is_spelled_alike(&left.from.to_string_lossy(), &dir.to_string_lossy());
         let check = |departure: Departure| {
@@ -67,22 +67,22 @@ impl MovedAway {
     }
 
     /// Its directory, for people to read.
-    pub(crate) fn place(&self) -> String {
+    pub fn place(&self) -> String {
         show(abbreviate(self.session.cwd().unwrap_or(&self.session.path)))
     }
 
-    pub(crate) fn resume_command(&self) -> String {
+    pub fn resume_command(&self) -> String {
         let id = &self.session.header.id;
         // Such an id would be read as an option, or as a file.
         let is_odd = id.starts_with('-') || id.contains(['/', '\\']) || id.ends_with(".jsonl");
         format!("pi-cwd resume {}", if is_odd { quote(&self.session.path) } else { quote(id) })
     }
 
-    pub(crate) fn was_told(&self) -> bool {
+    pub fn was_told(&self) -> bool {
         self.departure.told
     }
 
-    pub(crate) fn remember_told(&self, store: &Store) {
+    pub fn remember_told(&self, store: &Store) {
         change(store, |all| all.iter_mut().filter(|own| **own == self.departure).for_each(|own| own.told = true));
     }
 }
@@ -99,7 +99,7 @@ impl Departure {
 }
 
 /// The moved sessions whose id starts with `prefix`. One may lie in a project's own session dir, where no search looks.
-pub(crate) fn with_id(store: &Store, prefix: &str) -> Vec<Session> {
+pub fn with_id(store: &Store, prefix: &str) -> Vec<Session> {
     let mut files = HashSet::new();
     let sessions =
         read(store).into_iter().filter(|left| left.id.starts_with(prefix)).filter_map(|left| left.session(store));

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::product::session::nested::Nested;
-use crate::product::session::open::OpenSessions;
-use crate::product::session::{Header, Session, Store, scan};
-use crate::product::system::paths::{self, folder_of};
-use crate::product::transaction::ensure_closed;
-use crate::product::transaction::plan::{Move, Plan};
+use crate::session::nested::Nested;
+use crate::session::open::OpenSessions;
+use crate::session::{Header, Session, Store, scan};
+use crate::system::paths::{self, folder_of};
+use crate::transaction::ensure_closed;
+use crate::transaction::plan::{Move, Plan};
 
 /// The forks in the store, by their parent's file name: the part of the path that no move changes.
 #[derive(Debug, Default)]
@@ -44,7 +44,7 @@ impl Forks {
     }
 
     /// Leaves alone the forks of the session in `file`.
-    pub(crate) fn forget_parent(&mut self, file: &Path) {
+    pub fn forget_parent(&mut self, file: &Path) {
         self.by_parent.remove(paths::last_component(&file.to_string_lossy()));
     }
 
@@ -60,7 +60,7 @@ impl Forks {
     }
 
     /// Each fork that names an old path of the `moved` sessions, with the plan that repoints it.
-    pub(crate) fn plans(&mut self, store: &Store, moved: &[&Move]) -> Result<Vec<(PathBuf, Result<Plan>)>> {
+    pub fn plans(&mut self, store: &Store, moved: &[&Move]) -> Result<Vec<(PathBuf, Result<Plan>)>> {
         let nested = moved.iter().filter(|mv| !mv.in_place()).flat_map(|mv| Nested::of(&mv.dest, &mv.id));
         let subagents: Vec<_> = nested.filter_map(|nested| Some((nested.moved_parent()?, nested.session))).collect();
         if self.by_parent.is_empty() && subagents.is_empty() {
@@ -96,7 +96,7 @@ impl Forks {
 /// Whether `fork` names an earlier path of the session `id`, whose file is `now` and perhaps was `before`.
 /// A name with the id in it is taken as proof, which also covers a renamed project and another
 /// machine; `notes.jsonl` could be anything.
-pub(crate) fn names_old_path(fork: &Session, id: &str, before: Option<&Path>, now: &Path) -> bool {
+pub fn names_old_path(fork: &Session, id: &str, before: Option<&Path>, now: &Path) -> bool {
     let Some(named) = &fork.header.parent else { return false };
     let parent = Path::new(named);
     if paths::same_name(parent, now) {

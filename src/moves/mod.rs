@@ -1,17 +1,17 @@
 //! What users ask for: moving sessions or a project, adopting what was left behind, and undoing that.
 //! All of it goes through [`runner`], which runs plans in batches and repoints the forks.
 
-pub(crate) mod adopt;
-pub(crate) mod departures;
-pub(crate) mod forks;
-pub(crate) mod mover;
+pub mod adopt;
+pub mod departures;
+pub mod forks;
+pub mod mover;
 mod open_session;
-pub(crate) mod recover;
-pub(crate) mod rename;
-pub(crate) mod report;
-pub(crate) mod runner;
-pub(crate) mod several;
+pub mod recover;
+pub mod rename;
+pub mod report;
+pub mod runner;
+pub mod several;
 mod shorter;
-pub(crate) mod sidecars;
-pub(crate) mod trust_changes;
-pub(crate) mod undo;
+pub mod sidecars;
+pub mod trust_changes;
+pub mod undo;

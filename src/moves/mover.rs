@@ -11,35 +11,35 @@ use super::report::{Failed, Moved, Report, Status};
 use super::runner::{self, BatchLimit};
 use super::undo::history;
 use super::{open_session, recover};
-use crate::product::destination::Target;
-use crate::product::lease::ask::Answer;
-use crate::product::lease::request::Reply;
-use crate::product::session::find::Found;
-use crate::product::session::open::OpenSessions;
-use crate::product::session::{Session, Store};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::interrupt;
-use crate::product::system::notice::Notice;
-use crate::product::system::paths::folder_of;
-use crate::product::system::text::show;
-use crate::product::transaction::Outcome;
-use crate::product::transaction::journal::Run;
-use crate::product::transaction::lock::StoreLock;
-use crate::product::transaction::plan::{Move, Plan};
+use crate::destination::Target;
+use crate::lease::ask::Answer;
+use crate::lease::request::Reply;
+use crate::session::find::Found;
+use crate::session::open::OpenSessions;
+use crate::session::{Session, Store};
+use crate::system::error::{Code, Failure};
+use crate::system::interrupt;
+use crate::system::notice::Notice;
+use crate::system::paths::folder_of;
+use crate::system::text::show;
+use crate::transaction::Outcome;
+use crate::transaction::journal::Run;
+use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::{Move, Plan};
 
 /// Below this many bytes, and less than a full batch of files, a move is over before a progress bar helps.
 const QUICK_MOVE: u64 = 128 << 20;
 
-pub(crate) struct Mover<'a> {
-    pub(crate) store: &'a Store,
+pub struct Mover<'a> {
+    pub store: &'a Store,
     /// As they were when the command started. The transaction looks again.
-    pub(crate) open: OpenSessions,
-    pub(crate) dry_run: bool,
-    pub(crate) report: Report,
+    pub open: OpenSessions,
+    pub dry_run: bool,
+    pub report: Report,
     /// Under which name `undo` remembers these moves, if at all.
-    pub(crate) run: Option<Run>,
+    pub run: Option<Run>,
     /// Scanned when first needed, unless the caller has read all headers anyway.
-    pub(crate) forks: Option<Forks>,
+    pub forks: Option<Forks>,
     progress: ProgressBar,
     limit: BatchLimit,
     batch: Batch,
@@ -54,7 +54,7 @@ struct Batch {
 
 impl<'a> Mover<'a> {
     /// First finishes or rolls back whatever an earlier command left unfinished.
-    pub(crate) fn start(store: &'a Store, dry_run: bool, progress: ProgressBar) -> Result<Self> {
+    pub fn start(store: &'a Store, dry_run: bool, progress: ProgressBar) -> Result<Self> {
         let mut report = Report::default();
         if !dry_run {
             interrupt::install()?;
@@ -74,7 +74,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Announces how much is going to be moved.
-    pub(crate) fn expect(&mut self, files: usize, bytes: u64) {
+    pub fn expect(&mut self, files: usize, bytes: u64) {
         self.limit = BatchLimit::for_total(bytes);
         self.report.sessions.reserve(files);
         if self.dry_run || (files < BatchLimit::FILES && bytes < QUICK_MOVE) {
@@ -84,7 +84,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
-    pub(crate) fn add(&mut self, path: &Path, plan: Result<Plan>) -> Result<()> {
+    pub fn add(&mut self, path: &Path, plan: Result<Plan>) -> Result<()> {
         interrupt::check()?;
         if let Some(plan) = plan.as_ref().ok().filter(|plan| plan.chosen_by_project) {
             let folder = show(folder_of(&plan.mv.dest));
@@ -107,7 +107,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Moves one session, whether or not a pi has it open.
-    pub(crate) fn move_one(&mut self, found: &Found, target: &Target) -> Result<()> {
+    pub fn move_one(&mut self, found: &Found, target: &Target) -> Result<()> {
         if self.hand_to_pi(found, &target.dir)? {
             return Ok(());
         }
@@ -124,7 +124,7 @@ impl<'a> Mover<'a> {
     }
 
     /// If a pi has the session open, asks that pi to move it, and says that it did.
-    pub(crate) fn hand_to_pi(&mut self, found: &Found, target: &Path) -> Result<bool> {
+    pub fn hand_to_pi(&mut self, found: &Found, target: &Path) -> Result<bool> {
         let Some(old_path) = found.file.clone() else {
             bail!(Code::Refused.because("that pi runs with --no-session, so there is nothing to move"))
         };
@@ -155,7 +155,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Runs the plans that were added. Fails only when that was interrupted.
-    pub(crate) fn flush(&mut self) -> Result<()> {
+    pub fn flush(&mut self) -> Result<()> {
         let plans = std::mem::take(&mut self.batch).plans;
         if plans.is_empty() {
             return Ok(());
@@ -192,7 +192,7 @@ impl<'a> Mover<'a> {
         Ok(())
     }
 
-    pub(crate) fn absorb(&mut self, outcome: Outcome) {
+    pub fn absorb(&mut self, outcome: Outcome) {
         self.report.repointed += outcome.repointed;
         self.report.warnings.extend(outcome.warnings);
         for (mv, result) in outcome.moves {
@@ -204,7 +204,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Runs `moves`, which moves many sessions. After Ctrl-C, the report says what had moved by then.
-    pub(crate) fn report_on(mut self, moves: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
+    pub fn report_on(mut self, moves: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
         let result = interrupt::deferred(|| moves(&mut self).and_then(|()| self.flush()));
         self.progress.finish_and_clear();
         match result {
@@ -213,18 +213,18 @@ impl<'a> Mover<'a> {
         }
     }
 
-    pub(crate) fn finish(mut self) -> Result<Report> {
+    pub fn finish(mut self) -> Result<Report> {
         self.flush()?;
         self.progress.finish_and_clear();
         Ok(self.report)
     }
 
-    pub(crate) fn fail(&mut self, path: &Path, error: Failure) {
+    pub fn fail(&mut self, path: &Path, error: Failure) {
         self.report.failed.push(Failed { path: path.to_owned(), error });
     }
 
     /// Reports one session's failure and goes on, unless the failure is Ctrl-C.
-    pub(crate) fn fail_unless_interrupted(&mut self, path: &Path, error: anyhow::Error) -> Result<()> {
+    pub fn fail_unless_interrupted(&mut self, path: &Path, error: anyhow::Error) -> Result<()> {
         interrupt::check()?;
         self.fail(path, Failure::of(&error));
         Ok(())
@@ -236,7 +236,7 @@ impl<'a> Mover<'a> {
         }
     }
 
-    pub(crate) fn note(&mut self, mv: Move, status: Status) {
+    pub fn note(&mut self, mv: Move, status: Status) {
         // `undo` also gives forks that never moved their old headers back.
         if mv.only_repoints() {
             self.report.repointed += usize::from(status == Status::Moved);

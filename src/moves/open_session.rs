@@ -5,18 +5,18 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::undo::history::{self, Asked};
-use crate::product::lease::ask::{self, Answer, PATIENCE, Wish};
-use crate::product::lease::request::Reply;
-use crate::product::session::Store;
-use crate::product::session::open::{Held, LeaseFile, OPENING, OpenSessions};
-use crate::product::system::error::Code;
-use crate::product::system::paths;
-use crate::product::system::waiting::Wait;
-use crate::product::transaction::erase;
-use crate::product::transaction::journal::Run;
+use crate::lease::ask::{self, Answer, PATIENCE, Wish};
+use crate::lease::request::Reply;
+use crate::session::Store;
+use crate::session::open::{Held, LeaseFile, OPENING, OpenSessions};
+use crate::system::error::Code;
+use crate::system::paths;
+use crate::system::waiting::Wait;
+use crate::transaction::erase;
+use crate::transaction::journal::Run;
 
 /// The one pi that has the session open. If a pi is just then opening it, this waits for the outcome.
-pub(crate) fn holder(store: &Store, file: &Path, id: &str) -> Result<Option<Held>> {
+pub fn holder(store: &Store, file: &Path, id: &str) -> Result<Option<Held>> {
     let mut wait = Wait::start();
     loop {
         let holders: Vec<_> = OpenSessions::read(store)?.holders(file, id).cloned().collect();
@@ -53,7 +53,7 @@ fn only(mut holders: Vec<Held>, file: &Path) -> Result<Option<Held>> {
 }
 
 /// Asks for the move. While it is queued, a note lets `undo` cancel it.
-pub(crate) fn request_move(store: &Store, held: &Held, target: &Path, run: Option<&Run>) -> Result<Answer> {
+pub fn request_move(store: &Store, held: &Held, target: &Path, run: Option<&Run>) -> Result<Answer> {
     history::remember(store, run, || {
         let note = |run: &Run| {
             let (id, old_cwd) = (held.session.id.clone(), held.session.cwd.clone());

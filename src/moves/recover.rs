@@ -6,29 +6,29 @@ use anyhow::{Result, bail};
 
 use super::forks::Forks;
 use super::runner;
-use crate::product::lease::stale;
-use crate::product::session::open::{self, Held, OpenSessions};
-use crate::product::session::{Store, summary};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::transaction::journal::{self, OwnedRecord, Record, RecordKind};
-use crate::product::transaction::lock::StoreLock;
-use crate::product::transaction::plan::Move;
-use crate::product::transaction::step::{Stage, Step};
-use crate::product::transaction::{Settled, Transaction, Way, sidecars};
+use crate::lease::stale;
+use crate::session::open::{self, Held, OpenSessions};
+use crate::session::{Store, summary};
+use crate::system::error::{Code, Failure};
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::transaction::journal::{self, OwnedRecord, Record, RecordKind};
+use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::Move;
+use crate::transaction::step::{Stage, Step};
+use crate::transaction::{Settled, Transaction, Way, sidecars};
 
 #[derive(Debug, Default)]
-pub(crate) struct Recovery {
-    pub(crate) settled: usize,
-    pub(crate) warnings: Vec<Notice>,
+pub struct Recovery {
+    pub settled: usize,
+    pub warnings: Vec<Notice>,
     /// The moves of the records that are still in the journal.
     unfinished: Vec<Move>,
 }
 
 impl Recovery {
     /// A second move on top of an unfinished one could strand the first one's files.
-    pub(crate) fn ensure_settled(&self, mv: &Move) -> Result<()> {
+    pub fn ensure_settled(&self, mv: &Move) -> Result<()> {
         if self.unfinished.iter().any(|earlier| earlier.is_same_session(mv)) {
             bail!(earlier_move_is_unfinished());
         }
@@ -41,14 +41,14 @@ fn earlier_move_is_unfinished() -> Failure {
 }
 
 /// Recovers, after waiting for any change in progress. Touches nothing if the journal is empty.
-pub(crate) fn if_needed(store: &Store, own: Option<&Held>) -> Result<Recovery> {
+pub fn if_needed(store: &Store, own: Option<&Held>) -> Result<Recovery> {
     stale::sweep(store);
     if journal::names(store).is_empty() { Ok(Recovery::default()) } else { all(&StoreLock::acquire(store)?, own) }
 }
 
 /// Recovers each abandoned record, unless a pi has one of its sessions open. The exception is `own`,
 /// the session of the pi that is asking: there, the file that this pi has open wins.
-pub(crate) fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
+pub fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
     let (store, mut recovery) = (lock.store, Recovery::default());
     for name in journal::abandoned(store) {
         match take_up(store, &name, own) {
@@ -69,7 +69,7 @@ pub(crate) fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
 
 /// Recovers the records of the session that the asking pi has open, which needs no lock.
 /// Returns the transactions, whose records the caller closes, and warnings.
-pub(crate) fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<Notice>) {
+pub fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<Notice>) {
     let is_own = |name: &String| {
         journal::peek(store, name)
             .is_some_and(|record| record.moves.iter().any(|mv| own.session.is(&mv.source, &mv.id)))
@@ -85,7 +85,7 @@ pub(crate) fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<Notic
 }
 
 /// For a pi, which moves its session without the lock: fails if the journal has another move of that session.
-pub(crate) fn ensure_no_other_move(store: &Store, file: &Path, id: &str) -> Result<()> {
+pub fn ensure_no_other_move(store: &Store, file: &Path, id: &str) -> Result<()> {
     if let Some(pid) = moving_process(store, file, id) {
         let cause = format!("another pi-cwd (process {pid}) began to move this session before pi opened it");
         bail!(Code::Conflict.because(cause).hint("let that command end, and try again"));
@@ -101,7 +101,7 @@ pub(crate) fn ensure_no_other_move(store: &Store, file: &Path, id: &str) -> Resu
 }
 
 /// The process that is moving the session just now: a shell command, or any that moves the sidecar which holds it.
-pub(crate) fn moving_process(store: &Store, file: &Path, id: &str) -> Option<u32> {
+pub fn moving_process(store: &Store, file: &Path, id: &str) -> Option<u32> {
     let is_moving = |name: &String| {
         journal::peek(store, name).is_some_and(|record| {
             (record.kind != RecordKind::Live && is_about(&record, file, id)) || moves_sidecar_with(&record, file)

@@ -6,27 +6,27 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::trust_changes::TrustChanges;
-use crate::product::system::error::Failure;
-use crate::product::system::notice::Notice;
+use crate::system::error::Failure;
+use crate::system::notice::Notice;
 
 #[derive(Debug, Default, Serialize)]
-pub(crate) struct Report {
-    pub(crate) sessions: Vec<Moved>,
-    pub(crate) failed: Vec<Failed>,
+pub struct Report {
+    pub sessions: Vec<Moved>,
+    pub failed: Vec<Failed>,
     /// Forks that were pointed at their parent's new file.
-    pub(crate) repointed: usize,
+    pub repointed: usize,
     #[serde(skip)]
-    pub(crate) warnings: Vec<Notice>,
+    pub warnings: Vec<Notice>,
     /// Why the command found nothing to do, if that is a failure. The warnings may explain it.
     #[serde(skip)]
-    pub(crate) refusal: Option<Failure>,
+    pub refusal: Option<Failure>,
     #[serde(skip)]
-    pub(crate) trust: TrustChanges,
+    pub trust: TrustChanges,
 }
 
 impl Report {
     /// The directories that sessions have moved to, each once.
-    pub(crate) fn arrived_in(&self) -> Vec<&Path> {
+    pub fn arrived_in(&self) -> Vec<&Path> {
         let moved = self.sessions.iter().filter(|session| session.status == Status::Moved);
         Vec::from_iter(moved.filter_map(|session| session.cwd.as_deref()).collect::<BTreeSet<_>>())
     }

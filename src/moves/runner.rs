@@ -9,34 +9,34 @@ use indicatif::ProgressBar;
 use super::departures;
 use super::forks::Forks;
 use super::undo::history;
-use crate::product::session::Store;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::interrupt;
-use crate::product::system::text::show;
-use crate::product::transaction::journal::Run;
-use crate::product::transaction::lock::StoreLock;
-use crate::product::transaction::plan::{Move, Plan};
-use crate::product::transaction::{Outcome, Settled, Transaction};
+use crate::session::Store;
+use crate::system::error::{Code, Failure};
+use crate::system::interrupt;
+use crate::system::text::show;
+use crate::transaction::journal::Run;
+use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::{Move, Plan};
+use crate::transaction::{Outcome, Settled, Transaction};
 
 /// What one batch may hold. All of it is on the disk twice for a moment.
 #[derive(Clone, Copy)]
-pub(crate) struct BatchLimit {
+pub struct BatchLimit {
     bytes: u64,
 }
 
 impl BatchLimit {
-    pub(crate) const FILES: usize = 1000;
+    pub const FILES: usize = 1000;
 
-    pub(crate) fn for_total(bytes: u64) -> Self {
+    pub fn for_total(bytes: u64) -> Self {
         Self { bytes: (bytes / 8).clamp(1 << 20, 256 << 20) }
     }
 
-    pub(crate) fn is_reached(self, files: usize, bytes: u64) -> bool {
+    pub fn is_reached(self, files: usize, bytes: u64) -> bool {
         files >= Self::FILES || bytes >= self.bytes
     }
 
     /// Splits `items`, whose sizes `size_of` gives, into batches.
-    pub(crate) fn split<T>(items: Vec<T>, size_of: impl Fn(&T) -> u64) -> Vec<Vec<T>> {
+    pub fn split<T>(items: Vec<T>, size_of: impl Fn(&T) -> u64) -> Vec<Vec<T>> {
         let limit = Self::for_total(items.iter().map(&size_of).sum());
         let (mut batches, mut batch, mut bytes) = (Vec::new(), Vec::new(), 0);
         for item in items {
@@ -53,7 +53,7 @@ impl BatchLimit {
 }
 
 /// Moves one batch of closed sessions from start to end. `run` is the shell command that asks for it.
-pub(crate) fn run_batch(
+pub fn run_batch(
     lock: &StoreLock,
     plans: Vec<Plan>,
     run: Option<&Run>,
@@ -64,7 +64,7 @@ pub(crate) fn run_batch(
 }
 
 /// Repoints the forks of the sessions that moved, and closes the record.
-pub(crate) fn close(lock: &StoreLock, mut settled: Settled, forks: &mut Forks) -> Outcome {
+pub fn close(lock: &StoreLock, mut settled: Settled, forks: &mut Forks) -> Outcome {
     let mut outcome = std::mem::take(&mut settled.outcome);
     let moved: Vec<_> = settled.moved().collect();
     if let Err(error) = interrupt::ignored(|| repoint(lock, &moved, settled.command(), forks, &mut outcome)) {
@@ -75,7 +75,7 @@ pub(crate) fn close(lock: &StoreLock, mut settled: Settled, forks: &mut Forks) -
 }
 
 /// [`close`] for moves that have no forks, which needs no lock.
-pub(crate) fn close_without_forks(store: &Store, settled: Settled) -> Outcome {
+pub fn close_without_forks(store: &Store, settled: Settled) -> Outcome {
     let run = settled.command().cloned();
     let moved: Vec<_> = settled.moved().collect();
     // What neither a pi nor a command that can be undone moves is only being put back, by `undo` or `doctor`.

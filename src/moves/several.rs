@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::mover::Mover;
 use super::report::Report;
-use crate::product::destination::Target;
-use crate::product::session::Session;
-use crate::product::session::find::Found;
-use crate::product::transaction::plan::Plan;
+use crate::destination::Target;
+use crate::session::Session;
+use crate::session::find::Found;
+use crate::transaction::plan::Plan;
 
-pub(crate) fn move_several(mover: Mover, mut sessions: Vec<Found>, target: &Target) -> Result<Report> {
+pub fn move_several(mover: Mover, mut sessions: Vec<Found>, target: &Target) -> Result<Report> {
     let mut seen = HashSet::new();
     sessions.retain(|found| seen.insert((found.id.clone(), found.file.clone())));
     let is_closed = |found: &Found| found.file.as_ref().is_some_and(|file| !mover.open.has(file, &found.id));

@@ -3,12 +3,12 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::product::session::{Session, compare};
+use crate::session::{Session, compare};
 
 /// Which of the two files is the shorter one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Shorter {
+pub enum Shorter {
     /// The one that was to move. So is one that is as long as the other.
     Source,
     Dest,
@@ -16,7 +16,7 @@ pub(crate) enum Shorter {
 
 impl Shorter {
     /// `None` if each holds something that the other lacks.
-    pub(crate) fn of(source: &Session, dest: &Session) -> Result<Option<Self>> {
+    pub fn of(source: &Session, dest: &Session) -> Result<Option<Self>> {
         if compare::covers(dest, source)? {
             return Ok(Some(Self::Source));
         }

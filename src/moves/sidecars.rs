@@ -10,18 +10,18 @@ use super::rename::renames;
 use super::runner;
 use super::shorter::Shorter;
 use super::undo::history;
-use crate::product::session::header::{CWD, with_field};
-use crate::product::session::nested::Nested;
-use crate::product::session::open::OpenSessions;
-use crate::product::session::{Session, Store};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::paths;
-use crate::product::system::text::show;
-use crate::product::transaction::journal;
-use crate::product::transaction::left_behind::LeftSidecars;
-use crate::product::transaction::lock::StoreLock;
-use crate::product::transaction::plan::{Move, Plan};
-use crate::product::transaction::{Outcome, Transaction, erase, sidecars};
+use crate::session::header::{CWD, with_field};
+use crate::session::nested::Nested;
+use crate::session::open::OpenSessions;
+use crate::session::{Session, Store};
+use crate::system::error::{Code, Failure};
+use crate::system::paths;
+use crate::system::text::show;
+use crate::transaction::journal;
+use crate::transaction::left_behind::LeftSidecars;
+use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::{Move, Plan};
+use crate::transaction::{Outcome, Transaction, erase, sidecars};
 
 /// The subagents' sessions beside `owner`, apart from those in a sidecar that a pi is using.
 fn unused(store: &Store, owner: &Path, id: &str) -> Result<Vec<Nested>> {
@@ -50,7 +50,7 @@ pub(super) fn drop_shorter_copies(store: &Store, source: &Path, dest: &Path, id:
 }
 
 /// Does the part of a move that had to wait. The note stays until the last step, so this can be repeated.
-pub(crate) fn bring_along(lock: &StoreLock, left: &LeftSidecars, forks: &mut Forks) -> Result<Outcome> {
+pub fn bring_along(lock: &StoreLock, left: &LeftSidecars, forks: &mut Forks) -> Result<Outcome> {
     let (store, LeftSidecars { id, from, to, .. }) = (lock.store, left);
     let session = Session::read(to)?;
     let mv = Move { source: from.clone(), ..Plan::rewrite(&session, to.clone(), session.header.line.clone())?.mv };

@@ -3,27 +3,27 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::product::config::trust;
-use crate::product::session::Store;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::{count, show};
+use crate::config::trust;
+use crate::session::Store;
+use crate::system::notice::Notice;
+use crate::system::text::{count, show};
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct TrustChanges {
+pub struct TrustChanges {
     /// The entries that are added to pi's file.
-    pub(crate) added: BTreeMap<String, bool>,
+    pub added: BTreeMap<String, bool>,
     /// Trusted under the old path, but undecided under the new one.
-    pub(crate) undecided: Vec<PathBuf>,
+    pub undecided: Vec<PathBuf>,
     /// Trusted under the old path, but refused under the new one.
-    pub(crate) refused: Vec<PathBuf>,
+    pub refused: Vec<PathBuf>,
     /// The new path has a decision to the contrary.
-    pub(crate) overruled: Vec<PathBuf>,
+    pub overruled: Vec<PathBuf>,
 }
 
 impl TrustChanges {
     /// Without the lost trust that the user need not care about: where no session has arrived, or pi has nothing
     /// to load that needs it.
-    pub(crate) fn that_matter(&self, store: &Store, arrived_in: &[&Path]) -> Self {
+    pub fn that_matter(&self, store: &Store, arrived_in: &[&Path]) -> Self {
         let matters = |place: &&PathBuf| {
             let mut dirs = arrived_in.iter().filter(|dir| dir.starts_with(place) || place.starts_with(dir));
             dirs.any(|dir| trust::is_needed(store, if dir.starts_with(place) { dir } else { place }))
@@ -33,7 +33,7 @@ impl TrustChanges {
     }
 
     /// `verb` is "carried", or "would carry".
-    pub(crate) fn notes(&self, verb: &str) -> impl Iterator<Item = Notice> {
+    pub fn notes(&self, verb: &str) -> impl Iterator<Item = Notice> {
         self.added.iter().map(move |(dir, trusted)| {
             let decision = if *trusted { "trust" } else { "do not trust" };
             Notice::info(format!("{verb} over your decision for {}: {decision}", show(dir)))
@@ -41,7 +41,7 @@ impl TrustChanges {
     }
 
     /// `remedy` is the hint for trust that was lost.
-    pub(crate) fn warnings(&self, remedy: &str) -> impl Iterator<Item = Notice> {
+    pub fn warnings(&self, remedy: &str) -> impl Iterator<Item = Notice> {
         let lost = [(&self.undecided, "will ask again whether to trust"), (&self.refused, "does not trust")];
         let lost = lost.into_iter().filter_map(move |(dirs, consequence)| {
             let (first, others) = dirs.split_first()?;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::gates::{self, Admitted, Gates};
-use crate::product::config::settings::{self, Settings};
-use crate::product::git::worktrees;
-use crate::product::system::paths;
+use crate::config::settings::{self, Settings};
+use crate::git::worktrees;
+use crate::system::paths;
 
 pub struct Whereabouts<'a> {
     pub agent_dir: &'a Path,
@@ -17,7 +17,7 @@ pub struct Whereabouts<'a> {
 }
 
 /// `target` is absolute. Fails with `CONSENT_REQUIRED` where only the user can allow the move.
-pub(crate) fn admit(settings: &Settings, session: Whereabouts, target: &Path, consent: bool) -> Result<Admitted> {
+pub fn admit(settings: &Settings, session: Whereabouts, target: &Path, consent: bool) -> Result<Admitted> {
     let refusal = format!("the agent may not move its session: \"agentTool\" is off in {}", settings::FILE_NAME);
     gates::permission(settings.agent_tool.then_some(()), &refusal)?;
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::product::config::settings;
-use crate::product::session::brand::Brand;
-use crate::product::system::paths;
+use crate::config::settings;
+use crate::session::brand::Brand;
+use crate::system::paths;
 
 /// Denied wherever they stand in a path, even above the root.
 const FOLDERS: [&str; 10] =

@@ -9,11 +9,11 @@ use serde::Serialize;
 
 use super::gates::{self, Admitted, Gates};
 use super::policy::{Mode, Policy, RootKind, Rule};
-use crate::product::destination;
-use crate::product::system::atomic;
-use crate::product::system::error::Code;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
+use crate::destination;
+use crate::system::atomic;
+use crate::system::error::Code;
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
 
 /// Who is calling, and what the user has said.
 pub struct FileCall<'a> {

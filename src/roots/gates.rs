@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::deny::DenyList;
-use crate::product::system::error::Code;
-use crate::product::system::paths;
-use crate::product::system::text::show;
+use crate::system::error::Code;
+use crate::system::paths;
+use crate::system::text::show;
 
 /// A real path that has passed all the gates. There is no other way to make one.
 #[derive(Debug)]

@@ -10,4 +10,4 @@ pub mod gates;
 pub mod policy;
 mod root;
 
-pub use self::root::{Root, Source, resolve};
+pub use self::root::{Root, resolve};

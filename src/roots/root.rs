@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use crate::product::session::Store;
-use crate::product::session::find::{self, Found};
-use crate::product::session::open::OpenSessions;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::paths;
-use crate::product::system::presence;
-use crate::product::system::text::show;
+use crate::session::Store;
+use crate::session::find::{self, Found};
+use crate::session::open::OpenSessions;
+use crate::system::error::{Code, Failure};
+use crate::system::paths;
+use crate::system::presence;
+use crate::system::text::show;
 
 #[derive(Debug, Serialize)]
 pub struct Root {

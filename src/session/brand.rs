@@ -5,22 +5,22 @@ use std::path::Path;
 use serde_json::Value;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Brand {
+pub struct Brand {
     /// Also the name of its command.
-    pub(crate) name: String,
+    pub name: String,
     /// The folder that holds its settings, in a project and in the home directory.
-    pub(crate) config_dir: String,
+    pub config_dir: String,
 }
 
 impl Brand {
     /// What the `package.json` in `dir` says, and pi's own names where it says nothing.
-    pub(crate) fn of_package(dir: &Path) -> Self {
+    pub fn of_package(dir: &Path) -> Self {
         let manifest = std::fs::read(dir.join("package.json")).unwrap_or_default();
         Self::of_manifest(&serde_json::from_slice(&manifest).unwrap_or_default())
     }
 
     /// For a shell command, which has no pi to ask.
-    pub(crate) fn from_environment() -> Self {
+    pub fn from_environment() -> Self {
         match std::env::var_os("PI_PACKAGE_DIR").filter(|dir| !dir.is_empty()) {
             Some(dir) => Self::of_package(Path::new(&dir)),
             None => Self::of_manifest(&Value::Null),
@@ -32,11 +32,11 @@ impl Brand {
         Self { name: text("name", "pi"), config_dir: text("configDir", ".pi") }
     }
 
-    pub(crate) fn agent_dir_variable(&self) -> String {
+    pub fn agent_dir_variable(&self) -> String {
         format!("{}_CODING_AGENT_DIR", self.name.to_uppercase())
     }
 
-    pub(crate) fn session_dir_variable(&self) -> String {
+    pub fn session_dir_variable(&self) -> String {
         format!("{}_CODING_AGENT_SESSION_DIR", self.name.to_uppercase())
     }
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::header::Header;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::paths;
-use crate::product::system::text::show;
+use crate::system::error::{Code, Failure};
+use crate::system::paths;
+use crate::system::text::show;
 
 /// A session file, and its header when it was read.
 #[derive(Clone, Debug)]

@@ -10,9 +10,9 @@ pub use super::file::Found;
 use super::open::OpenSessions;
 use super::summary::Summary;
 use super::{Session, Store, scan};
-use crate::product::system::error::Code;
-use crate::product::system::paths::{absolute, expand_home};
-use crate::product::system::text::{count, quote, show};
+use crate::system::error::Code;
+use crate::system::paths::{absolute, expand_home};
+use crate::system::text::{count, quote, show};
 
 const MAX_CANDIDATES_SHOWN: usize = 20;
 const MAX_TITLE_CHARS: usize = 60;
@@ -27,7 +27,7 @@ pub fn by_id(store: &Store, open: &OpenSessions, id: &str, or_prefix: bool) -> R
 }
 
 /// Looks up any of the words that it was made for, and reads the store once at most.
-pub(crate) struct SessionFinder<'a> {
+pub struct SessionFinder<'a> {
     store: &'a Store,
     open: &'a OpenSessions,
     words: HashSet<String>,
@@ -36,15 +36,11 @@ pub(crate) struct SessionFinder<'a> {
 }
 
 impl<'a> SessionFinder<'a> {
-    pub(crate) fn new(
-        store: &'a Store,
-        open: &'a OpenSessions,
-        words: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
+    pub fn new(store: &'a Store, open: &'a OpenSessions, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { store, open, words: words.into_iter().map(Into::into).collect(), matches: OnceCell::new() }
     }
 
-    pub(crate) fn find(&self, typed: &str) -> Result<Found> {
+    pub fn find(&self, typed: &str) -> Result<Found> {
         let file = absolute(expand_home(Path::new(typed)), &self.store.launch_dir);
         if may_be_id(typed) {
             match self.by_id(typed, true)? {
@@ -83,7 +79,7 @@ impl<'a> SessionFinder<'a> {
     }
 
     /// The sessions whose id starts with `word`.
-    pub(crate) fn starting_with(&self, word: &str) -> &[Found] {
+    pub fn starting_with(&self, word: &str) -> &[Found] {
         self.matches.get_or_init(|| self.read_store()).get(word).map_or(&[], Vec::as_slice)
     }
 
@@ -104,12 +100,12 @@ impl<'a> SessionFinder<'a> {
 }
 
 /// Whether `typed` does not look like a path.
-pub(crate) fn may_be_id(typed: &str) -> bool {
+pub fn may_be_id(typed: &str) -> bool {
     !typed.contains(['/', '\\']) && !typed.ends_with(".jsonl")
 }
 
 /// Fails with `hint` if `typed` matches more than one session.
-pub(crate) fn only(typed: &str, mut matches: Vec<Found>, hint: &str) -> Result<Option<Found>> {
+pub fn only(typed: &str, mut matches: Vec<Found>, hint: &str) -> Result<Option<Found>> {
     if matches.len() > 1 {
         let mut cause = format!("{} matches {}:", show(typed), count(matches.len(), "session"));
         for found in matches.iter().take(MAX_CANDIDATES_SHOWN) {
@@ -124,7 +120,7 @@ pub(crate) fn only(typed: &str, mut matches: Vec<Found>, hint: &str) -> Result<O
 
 /// The one session in the store whose file has the same name as `file`, with its id in that name.
 /// A subagent's name is its path in the folder, which starts with the name of its parent.
-pub(crate) fn same_name_elsewhere(store: &Store, file: &Path) -> Option<Session> {
+pub fn same_name_elsewhere(store: &Store, file: &Path) -> Option<Session> {
     let folder = file.ancestors().skip(1).find(|dir| store.is_default_folder(dir)).or(file.parent())?;
     let name = file.strip_prefix(folder).ok()?;
     let is_unique = |twin: &Session| name.components().count() > 1 || name.to_string_lossy().contains(&twin.header.id);
@@ -134,7 +130,7 @@ pub(crate) fn same_name_elsewhere(store: &Store, file: &Path) -> Option<Session>
 }
 
 /// The name of the session in `file`, or how it began.
-pub(crate) fn title(file: &Path) -> Option<String> {
+pub fn title(file: &Path) -> Option<String> {
     let Summary { name, first_message } = Summary::read(&Session::read(file).ok()?).ok()?;
     Some(name.or(first_message)?.chars().take(MAX_TITLE_CHARS).collect())
 }

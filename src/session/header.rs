@@ -11,8 +11,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::product::system::error::Code;
-use crate::product::system::text::show;
+use crate::system::error::Code;
+use crate::system::text::show;
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 pub const CWD: &str = "cwd";
@@ -129,7 +129,7 @@ fn is_entry(line: &str) -> bool {
 }
 
 /// The number of the line that holds the header of a file in which other records come first.
-pub(crate) fn late_header_line(path: &std::path::Path) -> Option<usize> {
+pub fn late_header_line(path: &std::path::Path) -> Option<usize> {
     find_late_header(BufReader::new(std::fs::File::open(path).ok()?.take(SCAN_LIMIT)))
 }
 
@@ -150,4 +150,39 @@ pub fn with_field(line: &str, key: &str, value: &str) -> String {
         None => edited.insert_str(line.rfind('}').unwrap_or(line.len()), &format!(",\"{key}\":{encoded}")),
     }
     edited
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn rewriting_a_header_changes_one_value(old in any::<String>(), new in "(?s).+", decoy in any::<String>(), gap in "[ \t]{0,2}", end in "\r?") {
+            let extra = json!({ "cwd": old, "text": decoy });
+            let line = |cwd: &str| format!(r#"{{"extra":{extra},"n":1.50e3,"id":"s",{gap}"cwd"{gap}:{gap}{}{gap},"type":"session"}}{end}"#, json!(cwd));
+            prop_assert_eq!(with_field(&line(&old), "cwd", &new), line(&new));
+            prop_assert_eq!(Header::parse(&line(&new)).unwrap().cwd, Some(new));
+        }
+
+        #[test]
+        fn a_missing_field_is_added_and_no_other(cwd in any::<String>(), decoy in any::<String>()) {
+            let mut header = json!({ "type": "session", "id": "s", "text": decoy });
+            let edited = with_field(&format!("{header}\r"), "cwd", &cwd);
+            header["cwd"] = cwd.into();
+            prop_assert_eq!(&edited[edited.len() - 2..], "}\r");
+            prop_assert_eq!(serde_json::from_str::<Value>(&edited).unwrap(), header);
+        }
+    }
+
+    #[test]
+    fn of_a_repeated_key_the_last_counts_as_in_javascript() {
+        assert_eq!(with_field(r#"{"cwd":"/1","c\u0077d":null}"#, "cwd", "/2"), r#"{"cwd":"/1","c\u0077d":"/2"}"#);
+    }
 }

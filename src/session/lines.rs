@@ -6,16 +6,16 @@ use std::path::Path;
 use super::compare;
 
 /// The longest line that is read whole. The largest entries that users have reported are a third of this.
-pub(crate) const MAX_LINE: usize = 32 << 20;
+pub const MAX_LINE: usize = 32 << 20;
 
-pub(crate) struct Line {
+pub struct Line {
     /// Without the line break. `None` for a line longer than [`MAX_LINE`].
-    pub(crate) text: Option<Vec<u8>>,
+    pub text: Option<Vec<u8>>,
     /// The offset just after the line and its line break.
-    pub(crate) end: u64,
+    pub end: u64,
 }
 
-pub(crate) fn read(path: &Path) -> io::Result<impl Iterator<Item = io::Result<Line>> + use<>> {
+pub fn read(path: &Path) -> io::Result<impl Iterator<Item = io::Result<Line>> + use<>> {
     let mut reader = compare::from(path, 0)?;
     let mut end = 0;
     let mut next = move || -> io::Result<Option<Line>> {

@@ -14,10 +14,10 @@ use super::open::OpenSessions;
 use super::own_folders::OwnFolders;
 use super::summary::Summary;
 use super::{Session, Store, scan};
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::presence::{self, Presence};
-use crate::product::system::text::show;
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::system::presence::{self, Presence};
+use crate::system::text::show;
 
 const MIN_SHORT_ID: usize = 8;
 /// Searching so many directories takes a second or so. A home directory can have a million.
@@ -66,7 +66,7 @@ pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
 }
 
 /// [`list`] for the real paths `tops` and the directories below them. It comes with warnings.
-pub(crate) fn list_below(store: &Store, tops: &[&Path]) -> Result<(Vec<Row>, Vec<Notice>)> {
+pub fn list_below(store: &Store, tops: &[&Path]) -> Result<(Vec<Row>, Vec<Notice>)> {
     let (mut folders, mut warnings) = (Vec::new(), Vec::new());
     for top in tops {
         let own = OwnFolders::search(store, top, MAX_SEARCHED);
@@ -93,12 +93,12 @@ fn is_filed_under(store: &Store, session: &Session, dir: &Path) -> bool {
 }
 
 /// The sessions that the user has given this name. Its case matters only if that tells sessions apart.
-pub(crate) fn named(store: &Store, name: &str) -> Result<Vec<Found>> {
+pub fn named(store: &Store, name: &str) -> Result<Vec<Found>> {
     Ok(named_among(&list(store, &Filter::All)?, name))
 }
 
 /// [`named`] for a caller that has listed the sessions already.
-pub(crate) fn named_among(rows: &[Row], name: &str) -> Vec<Found> {
+pub fn named_among(rows: &[Row], name: &str) -> Vec<Found> {
     let is_named = |row: &&Row| row.name.as_ref().is_some_and(|own| own.to_lowercase() == name.to_lowercase());
     let mut rows: Vec<_> = rows.iter().filter(is_named).collect();
     if rows.iter().any(|row| row.name.as_deref() == Some(name)) {

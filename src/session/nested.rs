@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Session, store};
-use crate::product::system::paths::{self, folder_of};
+use crate::system::paths::{self, folder_of};
 
-pub(crate) const ARTIFACTS: &str = "artifacts";
+pub const ARTIFACTS: &str = "artifacts";
 /// These belong to all the sessions in a folder, whatever a session file is called.
 const SHARED: [&str; 2] = [ARTIFACTS, "subagent-artifacts"];
 
 /// `<file stem>` and `artifacts/<id>`, relative to the folder of `file`.
-pub(crate) fn sidecars(file: &Path, id: &str) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn sidecars(file: &Path, id: &str) -> impl Iterator<Item = PathBuf> + use<> {
     // Both names come from outside, and `..` must not lead anywhere.
     let is_name = |name: &&OsStr| Path::new(name).file_name() == Some(name);
     let own = file.file_stem().filter(is_name).filter(|stem| !SHARED.iter().any(|shared| shared == stem));
@@ -22,7 +22,7 @@ pub(crate) fn sidecars(file: &Path, id: &str) -> impl Iterator<Item = PathBuf> +
 }
 
 /// The regular files in the sidecars of the session in `file`. Links are not followed.
-pub(crate) fn sidecar_files(file: &Path, id: &str) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn sidecar_files(file: &Path, id: &str) -> impl Iterator<Item = PathBuf> + use<> {
     let folder = folder_of(file).to_owned();
     let walk = move |sidecar| WalkDir::new(folder.join(sidecar)).follow_root_links(false).min_depth(1);
     let entries = sidecars(file, id).flat_map(walk).flatten();
@@ -30,7 +30,7 @@ pub(crate) fn sidecar_files(file: &Path, id: &str) -> impl Iterator<Item = PathB
 }
 
 /// Whether `file` lies in a sidecar folder, as far as its path shows.
-pub(crate) fn is_in_sidecar(file: &Path) -> bool {
+pub fn is_in_sidecar(file: &Path) -> bool {
     let is_named_after_a_session = |dir: &Path| {
         let mut owner = dir.as_os_str().to_owned();
         owner.push(".jsonl");
@@ -42,21 +42,21 @@ pub(crate) fn is_in_sidecar(file: &Path) -> bool {
 
 /// A session in a sidecar folder.
 #[derive(Clone, Debug)]
-pub(crate) struct Nested {
-    pub(crate) session: Session,
+pub struct Nested {
+    pub session: Session,
     /// The session file that the sidecar belongs to.
-    pub(crate) owner: PathBuf,
+    pub owner: PathBuf,
 }
 
 impl Nested {
-    pub(crate) fn of(owner: &Path, id: &str) -> Vec<Self> {
+    pub fn of(owner: &Path, id: &str) -> Vec<Self> {
         let files = sidecar_files(owner, id).filter(|file| store::is_session_name(file));
         let sessions = files.filter_map(|file| Session::read(&file).ok());
         sessions.map(|session| Self { session, owner: owner.to_owned() }).collect()
     }
 
     /// Those of `owners`, which are the sessions of one folder. Most folders have no sidecar, and cost one listing.
-    pub(crate) fn of_folder(owners: &[Session]) -> Vec<Self> {
+    pub fn of_folder(owners: &[Session]) -> Vec<Self> {
         let Some(first) = owners.first() else { return Vec::new() };
         let is_dir = |entry: std::fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
         if !paths::entries(folder_of(&first.path)).any(is_dir) {
@@ -66,13 +66,13 @@ impl Nested {
     }
 
     /// Where this file is once the sidecars lie beside `owner`.
-    pub(crate) fn path_beside(&self, owner: &Path) -> PathBuf {
+    pub fn path_beside(&self, owner: &Path) -> PathBuf {
         let path = &self.session.path;
         folder_of(owner).join(path.strip_prefix(folder_of(&self.owner)).unwrap_or(path))
     }
 
     /// Where its parent is now, if the header names an earlier path of the owner or of a file in its sidecar.
-    pub(crate) fn moved_parent(&self) -> Option<PathBuf> {
+    pub fn moved_parent(&self) -> Option<PathBuf> {
         let named = self.session.header.parent.as_deref().filter(|named| !Path::new(named).exists())?;
         let (name, stem) = (self.owner.file_name()?, self.owner.file_stem()?);
         let rest = named.split(['/', '\\']).skip_while(|part| name != *part && stem != *part && *part != ARTIFACTS);

@@ -14,14 +14,14 @@ use serde_json::Value;
 
 use super::file::Found;
 use super::{Session, Store};
-use crate::product::system::text::show;
-use crate::product::system::{busy, paths, process};
+use crate::system::text::show;
+use crate::system::{busy, paths, process};
 
 pub const LOCK_FILE: &str = "lock";
 pub const LEASE_FILE: &str = "lease.json";
 pub const LEASE_VERSION: u32 = 1;
 /// In place of a seat, this marks a session that pi is about to open.
-pub(crate) const OPENING: u32 = 0;
+pub const OPENING: u32 = 0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lease {
@@ -34,26 +34,26 @@ pub struct Lease {
 /// All of `lease.json`. A helper of the first release writes only the part that is a [`Lease`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct LeaseFile {
+pub struct LeaseFile {
     #[serde(flatten)]
-    pub(crate) lease: Lease,
+    pub lease: Lease,
     /// Tells pi's process from a later one with the same id.
     #[serde(default)]
-    pub(crate) start_mark: Option<String>,
+    pub start_mark: Option<String>,
     /// Tells apart the extensions of one process, should it have several.
     #[serde(default)]
-    pub(crate) client: Option<String>,
+    pub client: Option<String>,
     /// The helper drops a request that the shell has withdrawn.
     #[serde(default)]
-    pub(crate) allows_withdrawal: bool,
+    pub allows_withdrawal: bool,
     /// pi waits for its user to answer a question.
     #[serde(default)]
-    pub(crate) is_asking: bool,
+    pub is_asking: bool,
 }
 
 impl LeaseFile {
     /// `None` if there is none, or it cannot be read.
-    pub(crate) fn read(lease_dir: &Path) -> Option<Self> {
+    pub fn read(lease_dir: &Path) -> Option<Self> {
         Self::parse(&lease_bytes(lease_dir).ok()?)
     }
 
@@ -61,7 +61,7 @@ impl LeaseFile {
         serde_json::from_slice(bytes).ok().filter(|file: &Self| file.lease.version <= LEASE_VERSION)
     }
 
-    pub(crate) fn pi_lives(&self) -> bool {
+    pub fn pi_lives(&self) -> bool {
         self.start_mark.is_some() && self.start_mark == process::start_mark(self.lease.pid)
     }
 }
@@ -170,12 +170,12 @@ impl OpenSessions {
     }
 
     /// Whether the session is known to be open.
-    pub(crate) fn has(&self, file: &Path, id: &str) -> bool {
+    pub fn has(&self, file: &Path, id: &str) -> bool {
         self.holders(file, id).next().is_some() || self.unreadable.iter().any(|lease| lease.names(id))
     }
 
     /// What keeps the session from being changed by anyone but `mover`, in words that follow "it is".
-    pub(crate) fn obstacle(&self, file: &Path, id: &str, mover: Option<&Held>) -> Option<String> {
+    pub fn obstacle(&self, file: &Path, id: &str, mover: Option<&Held>) -> Option<String> {
         let is_mover =
             |held: &Held| mover.is_some_and(|mover| mover.is_seat(held) || mover.is_opening_in_same_pi(held));
         if let Some(held) = self.holders(file, id).find(|held| !is_mover(held)) {
@@ -187,7 +187,7 @@ impl OpenSessions {
     }
 
     /// Whether `session` is the other name that an open session has while its pi moves it.
-    pub(crate) fn is_second_name(&self, session: &Session) -> bool {
+    pub fn is_second_name(&self, session: &Session) -> bool {
         let mut files = self.holders(&session.path, &session.header.id).filter_map(|held| held.session.file.as_ref());
         files.next().is_some_and(|own| own.exists() && !paths::same_name(own, &session.path))
     }
@@ -209,22 +209,13 @@ fn lease_bytes(lease_dir: &Path) -> std::io::Result<Vec<u8>> {
     busy::retry(|| std::fs::read(lease_dir.join(LEASE_FILE)))
 }
 
-pub fn read_lease(lease_dir: &Path) -> Result<Option<Lease>> {
-    let file = lease_dir.join(LEASE_FILE);
-    match busy::retry(|| fs_err::read(&file)) {
-        Ok(bytes) => serde_json::from_slice(&bytes).with_context(|| format!("cannot read the lease {}", show(&file))),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error.into()),
-    }
-}
-
 /// Whether a living process holds the lock on `path`.
 pub fn is_locked(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// [`is_locked`], or the file cannot be opened to find out.
-pub(crate) fn may_be_locked(path: &Path) -> bool {
+pub fn may_be_locked(path: &Path) -> bool {
     match File::open(path) {
         Ok(file) => matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)),
         Err(error) => error.kind() != ErrorKind::NotFound,

@@ -6,17 +6,17 @@ use std::path::Path;
 use std::process::Command;
 
 use super::store::{Store, as_pi_reads, is_session_name};
-use crate::product::system::paths::{absolute, folder_of, same_file};
-use crate::product::system::program;
-use crate::product::system::text::{quote, quote_for_pi_on_windows};
+use crate::system::paths::{absolute, folder_of, same_file};
+use crate::system::program;
+use crate::system::text::{quote, quote_for_pi_on_windows};
 
-pub(crate) struct PiCommand<'a> {
-    pub(crate) store: &'a Store,
-    pub(crate) cwd: &'a Path,
+pub struct PiCommand<'a> {
+    pub store: &'a Store,
+    pub cwd: &'a Path,
     /// The session's file or, except on Windows, its id.
-    pub(crate) session: &'a OsStr,
+    pub session: &'a OsStr,
     /// The user's own arguments for pi.
-    pub(crate) more: &'a [OsString],
+    pub more: &'a [OsString],
 }
 
 impl Store {
@@ -31,7 +31,7 @@ impl Store {
 
 impl PiCommand<'_> {
     /// `pi` is the file of pi's program.
-    pub(crate) fn process(&self, pi: &Path) -> Command {
+    pub fn process(&self, pi: &Path) -> Command {
         let mut command = program::command(pi);
         command.current_dir(self.cwd).envs(self.agent_dir_variable()).args(self.arguments());
         if cfg!(unix) {

@@ -8,10 +8,10 @@ use super::file::SessionReader;
 use super::nested::Nested;
 use super::own_folders::OwnFolders;
 use super::{Session, Store, store};
-use crate::product::system::error::Failure;
-use crate::product::system::notice::Notice;
-use crate::product::system::parallel;
-use crate::product::system::paths::{self, folder_of};
+use crate::system::error::Failure;
+use crate::system::notice::Notice;
+use crate::system::parallel;
+use crate::system::paths::{self, folder_of};
 
 /// Each thread has one file open at a time.
 const MAX_THREADS: usize = 4;
@@ -20,12 +20,12 @@ const BATCH: usize = 4096;
 
 /// A file that could not be read as a session, or a folder that could not be listed.
 #[derive(Clone)]
-pub(crate) struct Unreadable {
-    pub(crate) folder: PathBuf,
+pub struct Unreadable {
+    pub folder: PathBuf,
     /// The same as `folder` if it is the folder that could not be listed.
-    pub(crate) path: PathBuf,
+    pub path: PathBuf,
     /// Its code is `NotASession` if the file could be read, and has no header.
-    pub(crate) failure: Failure,
+    pub failure: Failure,
 }
 
 impl Unreadable {
@@ -74,18 +74,18 @@ pub fn sessions(folders: Vec<PathBuf>) -> impl Iterator<Item = Session> {
 
 /// Every header of some folders, for a command that must not overlook a session.
 #[derive(Default)]
-pub(crate) struct Scan {
-    pub(crate) sessions: Vec<Session>,
-    pub(crate) nested: Vec<Nested>,
-    pub(crate) unreadable: Vec<Unreadable>,
+pub struct Scan {
+    pub sessions: Vec<Session>,
+    pub nested: Vec<Nested>,
+    pub unreadable: Vec<Unreadable>,
     /// The session folders that the project's settings name, and those that lie inside it.
-    pub(crate) own_folders: Vec<PathBuf>,
-    pub(crate) warnings: Vec<Notice>,
+    pub own_folders: Vec<PathBuf>,
+    pub warnings: Vec<Notice>,
 }
 
 impl Scan {
     /// Reads the whole store, and the session folders that the directories `projects` keep for themselves.
-    pub(crate) fn take<'a>(store: &Store, projects: impl IntoIterator<Item = &'a Path>) -> Self {
+    pub fn take<'a>(store: &Store, projects: impl IntoIterator<Item = &'a Path>) -> Self {
         let mut scan = Self::default();
         for root in projects.into_iter().filter(|root| root.is_absolute()).collect::<BTreeSet<_>>() {
             scan.find_own_folders(store, root);
@@ -106,7 +106,7 @@ impl Scan {
         self.warnings.extend(errors.into_iter().map(warning));
     }
 
-    pub(crate) fn of_folders(folders: Vec<PathBuf>) -> Self {
+    pub fn of_folders(folders: Vec<PathBuf>) -> Self {
         let mut scan = Self::default();
         scan.read_folders(folders);
         scan
@@ -127,7 +127,7 @@ impl Scan {
     }
 
     /// The sessions that pi lists, and then their subagents'.
-    pub(crate) fn all(&self) -> impl Iterator<Item = &Session> {
+    pub fn all(&self) -> impl Iterator<Item = &Session> {
         self.sessions.iter().chain(self.nested.iter().map(|nested| &nested.session))
     }
 }
@@ -135,7 +135,7 @@ impl Scan {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::product::system::error::Code;
+    use crate::system::error::Code;
 
     #[test]
     fn sessions_keep_their_order_across_batches_and_what_cannot_be_read_is_named() {

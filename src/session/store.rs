@@ -7,10 +7,10 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::brand::Brand;
-use crate::product::system::error::Code;
-use crate::product::system::paths::{self, absolute, expand_home, folder_of, same_file};
-use crate::product::system::presence;
-use crate::product::system::text::quote;
+use crate::system::error::Code;
+use crate::system::paths::{self, absolute, expand_home, folder_of, same_file};
+use crate::system::presence;
+use crate::system::text::quote;
 
 pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
 
@@ -24,7 +24,7 @@ pub struct Store {
     user_dir: Option<PathBuf>,
     /// What another run of ours must be told in order to see this same store. Each ends in a space.
     pub flags: String,
-    pub(crate) brand: Brand,
+    pub brand: Brand,
     /// A pi started from the same shell would not find the agent dir by itself.
     must_name_agent_dir: bool,
     pub(super) session_flag: Option<PathBuf>,
@@ -45,7 +45,7 @@ impl Store {
         Self::locate_for(Brand::from_environment(), agent_flag, session_flag, launch_dir)
     }
 
-    pub(crate) fn locate_for(
+    pub fn locate_for(
         brand: Brand,
         agent_flag: Option<&Path>,
         session_flag: Option<&Path>,
@@ -77,7 +77,7 @@ impl Store {
     }
 
     /// The same store in the agent dir that pi itself names.
-    pub(crate) fn with_agent_dir(mut self, agent_dir: &Path) -> Self {
+    pub fn with_agent_dir(mut self, agent_dir: &Path) -> Self {
         let agent_dir = absolute(agent_dir, &self.launch_dir);
         self.must_name_agent_dir |= agent_dir != self.agent_dir;
         self.user_dir = session_dir_setting(&agent_dir.join("settings.json"));
@@ -87,7 +87,7 @@ impl Store {
         self
     }
 
-    pub(crate) fn must_name_agent_dir(&self) -> bool {
+    pub fn must_name_agent_dir(&self) -> bool {
         self.must_name_agent_dir
     }
 
@@ -198,7 +198,7 @@ pub fn pi_settings(file: &Path) -> Option<Value> {
 }
 
 /// Every string in one of those files, at any depth.
-pub(crate) fn texts_in(settings: &Value) -> Vec<&str> {
+pub fn texts_in(settings: &Value) -> Vec<&str> {
     match settings {
         Value::String(text) => vec![text],
         Value::Array(items) => items.iter().flat_map(texts_in).collect(),
@@ -224,7 +224,7 @@ fn is_named_by_pi(file: &Path) -> bool {
     name.starts_with(|c: char| c.is_ascii_digit()) && name.contains('_')
 }
 
-pub(crate) fn is_session_name(path: &Path) -> bool {
+pub fn is_session_name(path: &Path) -> bool {
     path.to_str().is_some_and(|text| text.ends_with(".jsonl"))
 }
 
@@ -239,4 +239,47 @@ pub(super) fn try_files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     files.retain(|path| is_session_name(path));
     files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(unix)]
+    #[ignore = "needs pi and Node, which `make test` fetches"]
+    fn the_folder_encoding_is_pis_own() {
+        use std::io::Write;
+        use std::process::{Command, Stdio};
+
+        use proptest::strategy::{Strategy, ValueTree};
+        use proptest::test_runner::{Config, RngSeed, TestRunner};
+        use serde_json::json;
+
+        let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() });
+        let dirs: Vec<String> = (0..500)
+            .map(|_| r"(/[-:\\ a-cÉ中😀~%_][-:\\. a-cÉ中😀]{0,6}){1,5}|/".new_tree(&mut runner).unwrap().current())
+            .collect();
+        let script = r#"
+        import { SessionManager } from "@earendil-works/pi-coding-agent";
+        import { json } from "node:stream/consumers";
+        const dirs = await json(process.stdin);
+        console.log(JSON.stringify(dirs.map((dir) => SessionManager.create(dir).getSessionDir().split("/").at(-1))));"#;
+        let home = tempfile::tempdir().unwrap();
+        let mut node = Command::new("node");
+        node.args(["--input-type=module", "-e", script])
+            .env("HOME", home.path())
+            .env("PI_CODING_AGENT_DIR", home.path());
+        let node = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        node.stdin.as_ref().unwrap().write_all(json!(dirs).to_string().as_bytes()).unwrap();
+        let pis: Vec<String> =
+            serde_json::from_slice(&node.wait_with_output().unwrap().stdout).expect("`make test` installs pi and Node");
+        assert_eq!(dirs.iter().map(|dir| folder_name(dir)).collect::<Vec<_>>(), pis);
+    }
+
+    #[test]
+    fn windows_paths() {
+        assert_eq!(folder_name(r"C:\Users\u"), "--C--Users-u--");
+        assert_eq!(folder_name(r"\\server\share"), "---server-share--");
+    }
 }

@@ -116,12 +116,12 @@ fn first_words(entry: SummaryEntry) -> Option<String> {
 }
 
 /// The time by which `pi -c` chooses a session. No move changes it.
-pub(crate) fn last_written(path: &Path) -> Option<Timestamp> {
+pub fn last_written(path: &Path) -> Option<Timestamp> {
     path.metadata().ok()?.modified().ok()?.try_into().ok()
 }
 
 /// The time of the last message, if the end of the file shows it, and otherwise [`last_written`].
-pub(crate) fn last_said(path: &Path) -> Option<Timestamp> {
+pub fn last_said(path: &Path) -> Option<Timestamp> {
     let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(REACH))).ok()?;
     file.take(REACH).read_to_end(&mut tail).ok()?;

@@ -5,14 +5,14 @@ use std::io::Read;
 use memchr::memmem;
 
 use super::Session;
-use crate::product::system::paths;
+use crate::system::paths;
 
 /// How much of a session is searched.
 const REACH: u64 = 128 << 10;
 const PATH_KEY: &[u8] = b"\"path\":";
 
 /// The `path` arguments of tool calls that lie below the session's directory, as components from there.
-pub(crate) fn files(session: &Session) -> Vec<Vec<String>> {
+pub fn files(session: &Session) -> Vec<Vec<String>> {
     let (Some(cwd), Ok(file)) = (&session.header.cwd, std::fs::File::open(&session.path)) else { return Vec::new() };
     let mut bytes = Vec::with_capacity(session.size.min(REACH) as usize);
     // What could be read before an error is evidence all the same.

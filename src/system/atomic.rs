@@ -16,7 +16,7 @@ pub fn write(path: &Path, content: impl Read, mode: u32) -> Result<()> {
 }
 
 /// [`write`] for the holder of a lock. The temporary file is called `temp`, so the next holder can clear it away.
-pub(crate) fn write_by_way_of(temp: &str, path: &Path, content: impl Read, mode: u32) -> Result<()> {
+pub fn write_by_way_of(temp: &str, path: &Path, content: impl Read, mode: u32) -> Result<()> {
     write_with(tempfile::Builder::new().prefix(temp).rand_bytes(0), path, content, mode)
 }
 
@@ -41,4 +41,18 @@ fn write_with(builder: &mut tempfile::Builder, path: &Path, mut content: impl Re
         Err(refused.error)
     })
     .with_context(|| format!("cannot write {}", show(path)))
+}
+
+#[cfg(test)]
+mod tests {
+
+    #[test]
+    fn a_path_may_be_longer_than_260_characters() {
+        let (dir, name) = (tempfile::tempdir().unwrap(), "x".repeat(200));
+        let file = dir.path().join(&name).join(&name).join("file");
+        for content in ["first", "second"] {
+            super::write(&file, content.as_bytes(), 0o666).unwrap();
+            assert_eq!(std::fs::read_to_string(&file).unwrap(), content);
+        }
+    }
 }

@@ -3,18 +3,15 @@
 use std::io;
 
 #[cfg(not(target_os = "macos"))]
-pub(crate) fn sync(file: &fs_err::File) -> io::Result<()> {
+pub fn sync(file: &fs_err::File) -> io::Result<()> {
     file.sync_all()
 }
 
 /// Here `sync_all` is `F_FULLFSYNC`, which SMB and some other file systems do not have.
 #[cfg(target_os = "macos")]
-pub(crate) fn sync(file: &fs_err::File) -> io::Result<()> {
+pub fn sync(file: &fs_err::File) -> io::Result<()> {
     full_or_plain(file.file().sync_all(), || Ok(rustix::fs::fsync(file.file())?)).map_err(|error| {
-        io::Error::new(
-            error.kind(),
-            format!("cannot sync {}: {error}", crate::product::system::text::show(file.path())),
-        )
+        io::Error::new(error.kind(), format!("cannot sync {}: {error}", crate::system::text::show(file.path())))
     })
 }
 

@@ -68,24 +68,24 @@ impl Failure {
 
 impl Notice {
     /// A warning about something that failed.
-    pub(crate) fn of_error(error: &anyhow::Error) -> Self {
+    pub fn of_error(error: &anyhow::Error) -> Self {
         Self::of_failure(&Failure::of(error))
     }
 
-    pub(crate) fn of_failure(failure: &Failure) -> Self {
+    pub fn of_failure(failure: &Failure) -> Self {
         Self { hints: Vec::from_iter(failure.hint.clone()), ..Self::warning(&failure.message) }
     }
 }
 
 /// An error that several moves may have in common.
-pub(crate) type SharedError = Arc<anyhow::Error>;
+pub type SharedError = Arc<anyhow::Error>;
 
 /// The system's own error behind `error`, without the paths and causes that were added on the way up.
-pub(crate) fn system_error(error: &anyhow::Error) -> Option<&io::Error> {
+pub fn system_error(error: &anyhow::Error) -> Option<&io::Error> {
     error.chain().filter_map(|cause| cause.downcast_ref()).last()
 }
 
-pub(crate) fn is_disk_full(error: &anyhow::Error) -> bool {
+pub fn is_disk_full(error: &anyhow::Error) -> bool {
     system_error(error).is_some_and(|cause| matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
 }
 

@@ -25,14 +25,14 @@ pub fn install() -> Result<()> {
 
 /// Makes a write past `ulimit -f` an error, which is cleaned up after, instead of the end of the program.
 /// A handler, unlike ignoring the signal, is not passed on to the programs that we start.
-pub(crate) fn outlive_file_size_limit() -> Result<()> {
+pub fn outlive_file_size_limit() -> Result<()> {
     #[cfg(unix)]
     flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     Ok(())
 }
 
 /// Makes [`check`] fail, or pass again, without a signal.
-pub(crate) fn set_requested(requested: bool) {
+pub fn set_requested(requested: bool) {
     REQUESTED.store(requested, SeqCst);
 }
 

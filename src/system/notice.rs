@@ -11,7 +11,7 @@ use super::text::show_lines;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Level {
+pub enum Level {
     Info,
     Warning,
     Error,
@@ -19,45 +19,45 @@ pub(crate) enum Level {
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub(crate) struct Notice {
-    pub(crate) level: Level,
-    pub(crate) text: String,
+pub struct Notice {
+    pub level: Level,
+    pub text: String,
     /// What to do about it.
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
-    pub(crate) hints: Vec<String>,
+    pub hints: Vec<String>,
 }
 
 impl Notice {
-    pub(crate) fn info(text: impl Into<String>) -> Self {
+    pub fn info(text: impl Into<String>) -> Self {
         Self { level: Level::Info, text: text.into(), hints: Vec::new() }
     }
 
-    pub(crate) fn warning(text: impl Into<String>) -> Self {
+    pub fn warning(text: impl Into<String>) -> Self {
         Self::info(text).at(Level::Warning)
     }
 
-    pub(crate) fn at(self, level: Level) -> Self {
+    pub fn at(self, level: Level) -> Self {
         Self { level, ..self }
     }
 
-    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
     }
 
     /// Puts before the text what it means for the user.
-    pub(crate) fn meaning(self, consequence: &str) -> Self {
+    pub fn meaning(self, consequence: &str) -> Self {
         Self { text: format!("{consequence}: {}", self.text), ..self }
     }
 
     /// The hints, for JSON, which has room for only one.
-    pub(crate) fn hints_as_one(&self) -> String {
+    pub fn hints_as_one(&self) -> String {
         self.hints.join(BEFORE_HINT)
     }
 
     /// The text and the hints, safe for a terminal, and with commands spelled as the user has to type them.
-    pub(crate) fn printable(&self) -> String {
+    pub fn printable(&self) -> String {
         show_lines(&spell_out(&self.to_string()))
     }
 }

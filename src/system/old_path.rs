@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::paths;
 
 /// `dir` and the directories above it, innermost first, without the root.
-pub(crate) fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
+pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
     let separators: &[char] = if paths::is_windows(dir) { &['/', '\\'] } else { &['/'] };
     let parent = move |dir: &&'_ str| dir.rfind(separators).map(|at| dir[..at].trim_end_matches(separators).len());
     let all = std::iter::successors(Some(dir.trim_end_matches(separators)), move |dir| Some(&dir[..parent(dir)?]));
@@ -15,7 +15,7 @@ pub(crate) fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `base` and then the components `rest`. A name that exists there in another Unicode form is taken in that form.
-pub(crate) fn join(base: &Path, rest: &[String]) -> PathBuf {
+pub fn join(base: &Path, rest: &[String]) -> PathBuf {
     rest.iter().fold(base.to_owned(), |dir, name| {
         if name.is_ascii() {
             return dir.join(name);
@@ -26,17 +26,17 @@ pub(crate) fn join(base: &Path, rest: &[String]) -> PathBuf {
 }
 
 /// Where `dir` is after `old` became `new`, if it is `old` or lies below it.
-pub(crate) fn translate(dir: &str, old: &str, new: &Path) -> Option<PathBuf> {
+pub fn translate(dir: &str, old: &str, new: &Path) -> Option<PathBuf> {
     Some(join(new, &paths::below(old, dir)?))
 }
 
 /// The form in which two spellings of a name that macOS takes for the same are equal, if their case is.
-pub(crate) fn composed(text: &str) -> String {
+pub fn composed(text: &str) -> String {
     if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }
 
 /// A form that is equal for all the spellings that some system takes for one directory.
-pub(crate) fn loose_form(dir: &str) -> String {
+pub fn loose_form(dir: &str) -> String {
     let mut text = composed(&paths::without_verbatim_prefix(dir)).to_lowercase();
     if paths::is_windows(&text) {
         // As Git Bash writes it: `/c/users`.

@@ -13,12 +13,12 @@ static STORE: OnceLock<(PathBuf, String)> = OnceLock::new();
 static COMMAND: OnceLock<String> = OnceLock::new();
 
 /// Names the store that this process works on: its agent dir, and the flags that lead to it.
-pub(crate) fn work_on(agent_dir: &Path, flags: &str) {
+pub fn work_on(agent_dir: &Path, flags: &str) {
     STORE.get_or_init(|| (agent_dir.to_owned(), flags.to_owned()));
 }
 
 /// `text` with each `pi-cwd SUBCOMMAND` spelled as the user has to type it.
-pub(crate) fn spell_out(text: &str) -> String {
+pub fn spell_out(text: &str) -> String {
     let (mut spelled, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("pi-cwd ") {
         spelled += before;

@@ -10,7 +10,7 @@ static OWNER: OnceLock<(u32, u32)> = OnceLock::new();
 
 /// Notes who owns `agent_dir`, if this process is root's and the owner is somebody else.
 #[cfg(unix)]
-pub(crate) fn work_for_owner_of(agent_dir: &Path) {
+pub fn work_for_owner_of(agent_dir: &Path) {
     use std::os::unix::fs::MetadataExt;
     if !rustix::process::geteuid().is_root() {
         return;
@@ -22,11 +22,11 @@ pub(crate) fn work_for_owner_of(agent_dir: &Path) {
 }
 
 #[cfg(not(unix))]
-pub(crate) fn work_for_owner_of(_: &Path) {}
+pub fn work_for_owner_of(_: &Path) {}
 
 /// Gives something that we have just created to the store's owner. Some file systems have no owners.
 #[cfg_attr(not(unix), allow(unused_variables))]
-pub(crate) fn give_to_store_owner(path: &Path) {
+pub fn give_to_store_owner(path: &Path) {
     if let Some(&(user, group)) = OWNER.get() {
         #[cfg(unix)]
         let _ = std::os::unix::fs::lchown(path, Some(user), Some(group));
@@ -34,7 +34,7 @@ pub(crate) fn give_to_store_owner(path: &Path) {
 }
 
 /// Makes `dir` and whatever is missing above it.
-pub(crate) fn create_dirs(dir: &Path) -> io::Result<()> {
+pub fn create_dirs(dir: &Path) -> io::Result<()> {
     let missing = paths::missing(dir);
     if missing.is_empty() {
         return Ok(());

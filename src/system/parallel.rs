@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::thread;
 
-pub(crate) fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
+pub fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
     thread::scope(|scope| {
         let worker = thread::Builder::new().spawn_scoped(scope, &beside);
         let first = here();
@@ -13,7 +13,7 @@ pub(crate) fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B 
 
 /// `items.iter().map(work)`, in their order, on up to `threads` threads. Each takes the next share when it is free,
 /// since a new thread can wait for milliseconds before it gets a processor of its own.
-pub(crate) fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: &(impl Fn(&T) -> R + Sync)) -> Vec<R> {
+pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: &(impl Fn(&T) -> R + Sync)) -> Vec<R> {
     /// Fewer items are done sooner than a thread is started.
     const SHARE: usize = 32;
     let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();

@@ -13,7 +13,7 @@ use super::text::show;
 const MAX_LINKS: usize = 40;
 
 /// The home directory, from the same source as Node takes it: the environment first.
-pub(crate) fn home() -> Option<PathBuf> {
+pub fn home() -> Option<PathBuf> {
     std::env::home_dir()
 }
 
@@ -30,13 +30,13 @@ pub fn absolute(path: impl AsRef<Path>, base: &Path) -> PathBuf {
 }
 
 /// On Windows, a path as Git Bash writes it becomes the system's own. Any other stays as it is.
-pub(crate) fn native(path: &Path) -> PathBuf {
+pub fn native(path: &Path) -> PathBuf {
     path.to_str().filter(|_| cfg!(windows)).and_then(from_git_bash).map_or_else(|| path.to_owned(), PathBuf::from)
 }
 
 /// What Node's `process.cwd()` says after a `cd` to the absolute `path`, and so what pi names its folder after.
 /// Unix resolves links for that. Windows keeps mapped drives, `subst` and junctions.
-pub(crate) fn as_cwd(path: &Path) -> Result<PathBuf> {
+pub fn as_cwd(path: &Path) -> Result<PathBuf> {
     let real = real(path)?;
     if !cfg!(windows) {
         return Ok(real);
@@ -48,7 +48,7 @@ pub(crate) fn as_cwd(path: &Path) -> Result<PathBuf> {
 
 /// What Node's `realpathSync` says of the absolute `path`, and so the key by which pi saves trust.
 /// On Windows it resolves links and junctions, but keeps a drive's letter and a short name such as `PROGRA~1`.
-pub(crate) fn as_trust_key(path: &Path) -> Result<PathBuf> {
+pub fn as_trust_key(path: &Path) -> Result<PathBuf> {
     let real = real_on_drive(path)?;
     if !cfg!(windows) {
         return Ok(real);
@@ -75,12 +75,12 @@ fn destination_of_link(path: &Path) -> Option<PathBuf> {
 }
 
 /// [`real`], except that a mapped or `subst` drive keeps its letter.
-pub(crate) fn real_on_drive(path: &Path) -> Result<PathBuf> {
+pub fn real_on_drive(path: &Path) -> Result<PathBuf> {
     Ok(on_drive_of(&real(path)?, path))
 }
 
 /// The real path `resolved` by way of the drive that `given` names, if it lies on that drive.
-pub(crate) fn on_drive_of(resolved: &Path, given: &Path) -> PathBuf {
+pub fn on_drive_of(resolved: &Path, given: &Path) -> PathBuf {
     let by_drive = || {
         let drive = given.ancestors().last().filter(|_| cfg!(windows))?;
         let rest = resolved.strip_prefix(real(drive).ok()?).ok()?;
@@ -90,7 +90,7 @@ pub(crate) fn on_drive_of(resolved: &Path, given: &Path) -> PathBuf {
 }
 
 /// For a library that hands paths to Windows as they are, where 260 characters are the limit without `\\?\`.
-pub(crate) fn without_length_limit(path: &Path) -> std::io::Result<PathBuf> {
+pub fn without_length_limit(path: &Path) -> std::io::Result<PathBuf> {
     if !cfg!(windows) {
         return Ok(path.to_owned());
     }
@@ -134,7 +134,7 @@ pub fn folder_of(path: &Path) -> &Path {
 }
 
 /// The relative path that leads from the real directory `from` to `to`. Between two drives it is `to` itself.
-pub(crate) fn relative(to: &Path, from: &Path) -> PathBuf {
+pub fn relative(to: &Path, from: &Path) -> PathBuf {
     let mut climbs = from.ancestors().enumerate();
     let way =
         climbs.find_map(|(up, shared)| Some(PathBuf::from_iter(vec![".."; up]).join(to.strip_prefix(shared).ok()?)));
@@ -157,7 +157,7 @@ pub fn same_name(a: &Path, b: &Path) -> bool {
 }
 
 /// Whether two paths mean one directory, which need not exist. Every command compares directories this way.
-pub(crate) fn same_dir(a: &Path, b: &Path) -> bool {
+pub fn same_dir(a: &Path, b: &Path) -> bool {
     let alike = |a: &Path, b: &Path| is_spelled_alike(&a.to_string_lossy(), &b.to_string_lossy());
     let resolved = |dir: &Path| real(&dir.clean()).ok().filter(|_| dir.is_absolute());
     alike(a, b) || resolved(a).zip(resolved(b)).is_some_and(|(a, b)| alike(&a, &b))
@@ -176,7 +176,7 @@ pub fn entries(dir: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
 }
 
 /// [`entries`] for a caller that must not take an unreadable folder for an empty one. A missing one is empty.
-pub(crate) fn try_entries(dir: &Path) -> std::io::Result<Vec<PathBuf>> {
+pub fn try_entries(dir: &Path) -> std::io::Result<Vec<PathBuf>> {
     use std::io::ErrorKind::{NotADirectory, NotFound};
     match fs_err::read_dir(dir) {
         Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(Vec::new()),
@@ -234,7 +234,7 @@ pub fn without_verbatim_prefix(text: &str) -> String {
 
 /// A path without what its system ignores, such as a closing separator, a `.`, or on Windows the case.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Spelling {
+pub struct Spelling {
     start: PathStart,
     names: Vec<String>,
 }
@@ -247,7 +247,7 @@ enum PathStart {
 }
 
 impl Spelling {
-    pub(crate) fn of(text: &str) -> Self {
+    pub fn of(text: &str) -> Self {
         let start = match text {
             _ if is_windows(text) => PathStart::Windows,
             _ if text.starts_with('/') => PathStart::Root,
@@ -272,7 +272,7 @@ fn names(text: &str) -> Vec<String> {
 }
 
 /// Whether two paths differ only in ways that their system ignores.
-pub(crate) fn is_spelled_alike(a: &str, b: &str) -> bool {
+pub fn is_spelled_alike(a: &str, b: &str) -> bool {
     a == b || Spelling::of(a) == Spelling::of(b)
 }
 
@@ -326,6 +326,32 @@ mod tests {
     fn the_verbatim_prefix_is_added_once() {
         for (plain, verbatim) in [(r"C:\x", r"\\?\C:\x"), (r"\\server\share\x", r"\\?\UNC\server\share\x")] {
             assert_eq!([plain, verbatim].map(with_verbatim_prefix), [verbatim; 2]);
+        }
+    }
+
+    #[test]
+    fn windows_paths() {
+        assert_eq!(without_verbatim_prefix(r"\\?\C:\proj"), r"C:\proj");
+        assert_eq!(without_verbatim_prefix(r"\\?\UNC\server\share\proj"), r"\\server\share\proj");
+        assert_eq!(from_url("/C:/my%20dir", true).unwrap(), r"C:\my dir");
+        assert_eq!(from_url("server/share", true).unwrap(), r"\\server\share");
+        assert!(from_url("server/share", false).is_err());
+
+        let cases = [
+            (r"C:\Users\u", r"c:\USERS\u\Web\Src", Some("Web/Src")),
+            (r"c:/Users/u/", r"C:\Users\u", Some("")),
+            (r"C:\", r"C:\x", Some("x")),
+            (r"\\Server\share", r"\\?\UNC\server\SHARE\x", Some("x")),
+            (r"C:\app", r"C:\app2", None),
+            (r"C:\app", r"D:\app", None),
+            (r"\\app\x", "/app/x", None),
+            ("/app", "/App", None),
+            ("/app", r"/app/a\b", Some(r"a\b")),
+            ("/app", "/app/../etc", None),
+            ("/app/web", "/app", None),
+        ];
+        for (base, path, rest) in cases {
+            assert_eq!(below(base, path).map(|rest| rest.join("/")).as_deref(), rest, "{base} {path}");
         }
     }
 }

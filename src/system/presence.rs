@@ -6,7 +6,7 @@ use std::path::Path;
 use super::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Presence {
+pub enum Presence {
     There,
     /// Nothing has that name, or a file does. So is another system's path gone.
     Gone,
@@ -15,7 +15,7 @@ pub(crate) enum Presence {
 }
 
 impl Presence {
-    pub(crate) fn of(dir: impl AsRef<Path>) -> Self {
+    pub fn of(dir: impl AsRef<Path>) -> Self {
         let dir = dir.as_ref();
         if !dir.is_absolute() {
             let text = dir.to_string_lossy();
@@ -29,11 +29,11 @@ impl Presence {
     }
 }
 
-pub(crate) fn is_there(dir: impl AsRef<Path>) -> bool {
+pub fn is_there(dir: impl AsRef<Path>) -> bool {
     Presence::of(dir) == Presence::There
 }
 
-pub(crate) fn is_gone(dir: impl AsRef<Path>) -> bool {
+pub fn is_gone(dir: impl AsRef<Path>) -> bool {
     Presence::of(dir) == Presence::Gone
 }
 

@@ -3,7 +3,7 @@
 /// A text that is the same for as long as the process lives, and different for any later one with its id.
 /// `None` if there is no such process.
 #[cfg(target_os = "linux")]
-pub(crate) fn start_mark(pid: u32) -> Option<String> {
+pub fn start_mark(pid: u32) -> Option<String> {
     const STATE: usize = 0;
     const START_TIME: usize = 19;
     let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
@@ -18,7 +18,7 @@ pub(crate) fn start_mark(pid: u32) -> Option<String> {
 }
 
 #[cfg(target_os = "macos")]
-pub(crate) fn start_mark(pid: u32) -> Option<String> {
+pub fn start_mark(pid: u32) -> Option<String> {
     let size = size_of::<libc::proc_bsdinfo>() as i32;
     // SAFETY: the structure is plain data, and the call writes no more than `size` bytes into it.
     let (written, info) = unsafe {
@@ -30,7 +30,7 @@ pub(crate) fn start_mark(pid: u32) -> Option<String> {
 }
 
 #[cfg(windows)]
-pub(crate) fn start_mark(pid: u32) -> Option<String> {
+pub fn start_mark(pid: u32) -> Option<String> {
     use windows_sys::Win32::Foundation::{CloseHandle, FILETIME, STILL_ACTIVE};
     use windows_sys::Win32::System::Threading::{
         GetExitCodeProcess, GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION,
@@ -52,19 +52,19 @@ pub(crate) fn start_mark(pid: u32) -> Option<String> {
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
-pub(crate) fn start_mark(_: u32) -> Option<String> {
+pub fn start_mark(_: u32) -> Option<String> {
     None
 }
 
 /// Whether it is certain that no process has this id.
 #[cfg(unix)]
-pub(crate) fn has_ended(pid: u32) -> bool {
+pub fn has_ended(pid: u32) -> bool {
     use rustix::process::{Pid, test_kill_process};
     let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
     pid.is_some_and(|pid| test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
 }
 
 #[cfg(not(unix))]
-pub(crate) fn has_ended(pid: u32) -> bool {
+pub fn has_ended(pid: u32) -> bool {
     start_mark(pid).is_none()
 }

@@ -29,11 +29,11 @@ const CHUNKS_IN_FLIGHT: usize = 16;
 /// Windows does not say whether a pipe is empty, so there a second of silence after the exit has to stand for that.
 const QUIET_LOOKS_ON_WINDOWS: u32 = 40;
 
-pub(crate) struct Finished<Stdout = String> {
-    pub(crate) succeeded: bool,
-    pub(crate) stdout: Stdout,
+pub struct Finished<Stdout = String> {
+    pub succeeded: bool,
+    pub stdout: Stdout,
     /// For people to read. Of a long text this is only the end, where programs say why they failed, after a `…`.
-    pub(crate) stderr: String,
+    pub stderr: String,
 }
 
 enum Chunk {
@@ -42,7 +42,7 @@ enum Chunk {
 }
 
 /// Use this in place of `Command::new`, which would pass on the variables that pi had when the helper started.
-pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
+pub fn command(program: impl AsRef<OsStr>) -> Command {
     let program = program.as_ref();
     // An `.envrc` may have replaced `PATH` with one that lacks the program.
     let paths = variables::get("PATH").map(OsString::from).into_iter().chain(std::env::var_os("PATH"));
@@ -52,12 +52,12 @@ pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
 }
 
 /// The first program of this name in `paths`, which are values of `PATH`.
-pub(crate) fn find(name: impl AsRef<OsStr>, paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<PathBuf> {
+pub fn find(name: impl AsRef<OsStr>, paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<PathBuf> {
     find_ending_in(name.as_ref(), &[std::env::consts::EXE_SUFFIX], paths)
 }
 
 /// What the user's shell would run for `name`. On Windows, npm installs a command as a `.cmd` script.
-pub(crate) fn find_command(name: &str) -> Option<PathBuf> {
+pub fn find_command(name: &str) -> Option<PathBuf> {
     find_ending_in(
         name.as_ref(),
         if cfg!(windows) { &[".exe", ".bat", ".cmd"] } else { &[""] },
@@ -87,7 +87,7 @@ fn is_program(file: &Path) -> bool {
 
 /// Fails if the program cannot be started, has not ended by `deadline`, prints more than [`MAX_STDOUT_MIB`], or the user
 /// interrupts. If it is still running then, it is ended, together with the processes that it started.
-pub(crate) fn run(command: &mut Command, deadline: Duration) -> Result<Finished> {
+pub fn run(command: &mut Command, deadline: Duration) -> Result<Finished> {
     let (name, mut stdout) = (name_of(command), Vec::new());
     let Finished { succeeded, stderr, .. } = stream(command, deadline, |chunk| {
         if stdout.len() + chunk.len() > MAX_STDOUT_MIB << 20 {
@@ -101,7 +101,7 @@ pub(crate) fn run(command: &mut Command, deadline: Duration) -> Result<Finished>
 
 /// Like [`run`], for output that has no limit or is not text. `take` gets it in pieces that may end anywhere, and
 /// ends the program by failing.
-pub(crate) fn stream(
+pub fn stream(
     command: &mut Command,
     deadline: Duration,
     take: impl FnMut(&[u8]) -> Result<()>,
@@ -110,7 +110,7 @@ pub(crate) fn stream(
 }
 
 /// [`stream`] for a program that reads `input`.
-pub(crate) fn stream_from(
+pub fn stream_from(
     input: Stdio,
     command: &mut Command,
     deadline: Duration,

@@ -67,7 +67,7 @@ fn is_safe_in_double_quotes(word: &str) -> bool {
 
 /// An absolute Windows path as an argument for pi, alike in PowerShell, cmd and Git Bash.
 /// Where no quotes suit all three it is a `file:` URL, which pi reads too.
-pub(crate) fn quote_for_pi_on_windows(path: &str) -> String {
+pub fn quote_for_pi_on_windows(path: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'-').remove(b'.').remove(b'_');
     let path = path.replace('\\', "/");
     if is_safe_in_double_quotes(&path) && !path.contains('%') {

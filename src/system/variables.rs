@@ -5,28 +5,28 @@ use std::collections::BTreeMap;
 use std::process::Command;
 use std::sync::{Arc, PoisonError, RwLock};
 
-pub(crate) type Variables = BTreeMap<String, String>;
+pub type Variables = BTreeMap<String, String>;
 
 /// `None` as long as the process's own are right.
 static PRESENT: RwLock<Option<Arc<Variables>>> = RwLock::new(None);
 
-pub(crate) fn replace(variables: Variables) {
+pub fn replace(variables: Variables) {
     *PRESENT.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(variables));
 }
 
-pub(crate) fn get(name: &str) -> Option<String> {
+pub fn get(name: &str) -> Option<String> {
     match replaced() {
         Some(variables) => value_in(&variables, name).map(str::to_owned),
         None => std::env::var(name).ok(),
     }
 }
 
-pub(crate) fn value_in<'a>(variables: &'a Variables, name: &str) -> Option<&'a str> {
+pub fn value_in<'a>(variables: &'a Variables, name: &str) -> Option<&'a str> {
     variables.iter().find(|(own, _)| is_same_name(own, name)).map(|(_, value)| value.as_str())
 }
 
 /// Sets each variable, or removes it if its value is `None`. On Windows, `Path` stays `Path` when `PATH` is set.
-pub(crate) fn apply(variables: &mut Variables, changes: impl IntoIterator<Item = (String, Option<String>)>) {
+pub fn apply(variables: &mut Variables, changes: impl IntoIterator<Item = (String, Option<String>)>) {
     for (name, value) in changes {
         let name = variables.keys().find(|own| is_same_name(own, &name)).cloned().unwrap_or(name);
         match value {

@@ -17,52 +17,52 @@ static TELL: OnceLock<fn(&str)> = OnceLock::new();
 thread_local!(static STEP: RefCell<Option<String>> = const { RefCell::new(None) });
 
 /// Sends the notes about waiting to `tell`, in place of standard error.
-pub(crate) fn report_to(tell: fn(&str)) {
+pub fn report_to(tell: fn(&str)) {
     TELL.get_or_init(|| tell);
 }
 
 /// Runs `work`. A long wait in it is announced as `step`, such as "Fetching origin/main", in place of "Waiting for git".
-pub(crate) fn doing<T>(step: impl Into<String>, work: impl FnOnce() -> T) -> T {
+pub fn doing<T>(step: impl Into<String>, work: impl FnOnce() -> T) -> T {
     let outer = STEP.replace(Some(step.into()));
     let result = work();
     STEP.set(outer);
     result
 }
 
-pub(crate) struct Wait {
+pub struct Wait {
     started: Instant,
     last_note: Option<String>,
     last_said: Instant,
 }
 
 impl Wait {
-    pub(crate) fn start() -> Self {
+    pub fn start() -> Self {
         Self { started: Instant::now(), last_note: None, last_said: Instant::now() }
     }
 
-    pub(crate) fn elapsed(&self) -> Duration {
+    pub fn elapsed(&self) -> Duration {
         self.started.elapsed()
     }
 
     /// Whether the wait has become long enough for a person to wonder.
-    pub(crate) fn is_long(&self) -> bool {
+    pub fn is_long(&self) -> bool {
         self.elapsed() >= SILENT_FOR
     }
 
     /// Sleeps for a moment before the caller looks again. Fails if the user has interrupted.
-    pub(crate) fn pause(&mut self, for_whom: impl FnOnce() -> String) -> Result<()> {
+    pub fn pause(&mut self, for_whom: impl FnOnce() -> String) -> Result<()> {
         self.check(for_whom)?;
         std::thread::sleep((self.elapsed() / 8).clamp(Duration::from_micros(200), LONGEST_PAUSE));
         Ok(())
     }
 
     /// [`Self::pause`] for a caller that does its own sleeping.
-    pub(crate) fn check(&mut self, for_whom: impl FnOnce() -> String) -> Result<()> {
+    pub fn check(&mut self, for_whom: impl FnOnce() -> String) -> Result<()> {
         self.say(|| STEP.with_borrow(Clone::clone).unwrap_or_else(|| format!("Waiting for {}", for_whom())))
     }
 
     /// For long work of our own: says how far it has come, once a second. Fails if the user has interrupted.
-    pub(crate) fn progress(&mut self, how_far: impl FnOnce() -> String) -> Result<()> {
+    pub fn progress(&mut self, how_far: impl FnOnce() -> String) -> Result<()> {
         if self.last_said.elapsed() < SILENT_FOR { interrupt::check() } else { self.say(how_far) }
     }
 

@@ -6,8 +6,8 @@ use super::disk::Syncs;
 use super::erase;
 use super::plan::Move;
 use super::step::{Stage, Step};
-use crate::product::session::{Session, compare};
-use crate::product::system::paths;
+use crate::session::{Session, compare};
+use crate::system::paths;
 
 impl Step {
     /// Works out from the files how far a dead owner got, and clears away its temporary files.

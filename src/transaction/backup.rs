@@ -7,16 +7,16 @@ use fs_err::File;
 use indicatif::ProgressBar;
 
 use super::{disk, erase, sidecars};
-use crate::product::system::durable;
-use crate::product::system::paths::{self, folder_of};
+use crate::system::durable;
+use crate::system::paths::{self, folder_of};
 
 /// Gives the content of `file` the further name `backup`. Where a hard link can be made, that takes no space.
-pub(crate) fn keep(file: &Path, backup: &Path) -> Result<()> {
+pub fn keep(file: &Path, backup: &Path) -> Result<()> {
     if std::fs::hard_link(file, backup).is_ok() { Ok(()) } else { copy(file, backup) }
 }
 
 /// Makes `file` again from `backup`, unless its name is taken. Safe to interrupt and repeat.
-pub(crate) fn restore(backup: &Path, file: &Path) -> Result<()> {
+pub fn restore(backup: &Path, file: &Path) -> Result<()> {
     let temp = temp_for(backup, file);
     erase::scratch(&temp)?;
     if paths::is_taken(file) {
@@ -33,7 +33,7 @@ pub(crate) fn restore(backup: &Path, file: &Path) -> Result<()> {
 }
 
 /// Makes `file` again from `moved`, which it has become, instead of from its `backup`. Safe to interrupt and repeat.
-pub(crate) fn take_back(moved: &Path, file: &Path, backup: &Path) -> Result<()> {
+pub fn take_back(moved: &Path, file: &Path, backup: &Path) -> Result<()> {
     let temp = temp_for(backup, file);
     erase::scratch(&temp)?;
     disk::create_dirs(folder_of(file))?;

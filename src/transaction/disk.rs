@@ -11,10 +11,10 @@ use fs_err::{File, OpenOptions};
 use indicatif::ProgressBar;
 use tempfile::TempPath;
 
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::text::show;
-use crate::product::system::unsupported::is_unsupported;
-use crate::product::system::{busy, durable, interrupt, owner, paths};
+use crate::system::error::{Code, Failure};
+use crate::system::text::show;
+use crate::system::unsupported::is_unsupported;
+use crate::system::{busy, durable, interrupt, owner, paths};
 
 /// How much is copied between two looks for Ctrl-C.
 const CHUNK: u64 = 512 << 10;
@@ -22,7 +22,7 @@ const CHUNK: u64 = 512 << 10;
 const SHARED_SYNC_FROM: usize = 8;
 
 /// Creates a file that only its owner can read, until [`imitate`] says otherwise.
-pub(crate) fn create_private(path: &Path) -> io::Result<File> {
+pub fn create_private(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -32,7 +32,7 @@ pub(crate) fn create_private(path: &Path) -> io::Result<File> {
 }
 
 /// Gives a copy the owner, mode and modification time of its original. `pi -c` goes by the time.
-pub(crate) fn imitate(copy: &File, original: &Metadata) -> io::Result<()> {
+pub fn imitate(copy: &File, original: &Metadata) -> io::Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
@@ -44,7 +44,7 @@ pub(crate) fn imitate(copy: &File, original: &Metadata) -> io::Result<()> {
 }
 
 /// Appends `range` of `from` to `to`. The kernel does the copying where it can.
-pub(crate) fn copy(from: &File, range: Range<u64>, to: &File, progress: &ProgressBar) -> Result<()> {
+pub fn copy(from: &File, range: Range<u64>, to: &File, progress: &ProgressBar) -> Result<()> {
     let failed = || format!("cannot copy {} into {}", show(from.path()), show(paths::folder_of(to.path())));
     if !range.is_empty() {
         from.file().seek(SeekFrom::Start(range.start))?;
@@ -60,12 +60,12 @@ pub(crate) fn copy(from: &File, range: Range<u64>, to: &File, progress: &Progres
     Ok(())
 }
 
-pub(crate) fn changed_meanwhile(path: &Path) -> Failure {
+pub fn changed_meanwhile(path: &Path) -> Failure {
     Code::Conflict.because(format!("{} was changed by another program meanwhile", show(path))).hint("try again")
 }
 
 /// Renames `from` to `to`, unless that name is taken.
-pub(crate) fn publish(from: &Path, to: &Path) -> io::Result<()> {
+pub fn publish(from: &Path, to: &Path) -> io::Result<()> {
     let Err(refused) = busy::retry(|| rename_exclusively(from, to)) else { return Ok(()) };
     // Some file systems have neither an exclusive rename nor hard links. The store's lock has to do.
     if (is_unsupported(&refused) || refused.kind() == ErrorKind::PermissionDenied) && !paths::is_taken(to) {
@@ -83,23 +83,23 @@ fn rename_exclusively(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Whether nobody has deleted `file` since it was opened. Windows may list a deleted name until the
 /// file is closed, but does not open it.
-pub(crate) fn still_has_name(file: &File) -> bool {
+pub fn still_has_name(file: &File) -> bool {
     if cfg!(windows) { File::open(file.path()).is_ok() } else { file.path().exists() }
 }
 
-pub(crate) fn symlink(original: &Path, link: &Path) -> io::Result<()> {
+pub fn symlink(original: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return fs_err::os::unix::fs::symlink(original, link);
     #[cfg(windows)]
     return fs_err::os::windows::fs::symlink_file(original, link);
 }
 
-pub(crate) fn sync_file(path: &Path) -> io::Result<()> {
+pub fn sync_file(path: &Path) -> io::Result<()> {
     durable::sync(&OpenOptions::new().read(true).write(cfg!(windows)).open(path)?)
 }
 
 /// Makes the names in `folder` durable. Windows, and some network file systems, offer no way to.
-pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
     }
@@ -110,7 +110,7 @@ pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
 }
 
 /// Makes `dir` and whatever is missing above it, durably.
-pub(crate) fn create_dirs(dir: &Path) -> io::Result<()> {
+pub fn create_dirs(dir: &Path) -> io::Result<()> {
     let missing = paths::missing(dir);
     owner::create_dirs(dir)?;
     missing.iter().try_for_each(|made| sync_folder(paths::folder_of(made)))
@@ -118,32 +118,32 @@ pub(crate) fn create_dirs(dir: &Path) -> io::Result<()> {
 
 /// How a transaction gets its writes onto the disk.
 #[derive(Clone, Copy)]
-pub(crate) enum Syncs {
+pub enum Syncs {
     EachFile,
     /// One `syncfs` for all the files, which only Linux has.
     Shared,
 }
 
 impl Syncs {
-    pub(crate) fn for_files(count: usize) -> Self {
+    pub fn for_files(count: usize) -> Self {
         if cfg!(target_os = "linux") && count >= SHARED_SYNC_FROM { Self::Shared } else { Self::EachFile }
     }
 
     /// Call for each file written, and then [`Self::files_in`] once.
-    pub(crate) fn file(self, file: &File) -> io::Result<()> {
+    pub fn file(self, file: &File) -> io::Result<()> {
         if matches!(self, Self::EachFile) { durable::sync(file) } else { Ok(()) }
     }
 
     /// [`Self::file`] for a file that is not open.
-    pub(crate) fn path(self, path: &Path) -> io::Result<()> {
+    pub fn path(self, path: &Path) -> io::Result<()> {
         if matches!(self, Self::EachFile) { sync_file(path) } else { Ok(()) }
     }
 
-    pub(crate) fn files_in(self, folders: &BTreeSet<&Path>) -> io::Result<()> {
+    pub fn files_in(self, folders: &BTreeSet<&Path>) -> io::Result<()> {
         if matches!(self, Self::Shared) { self.folders(folders) } else { Ok(()) }
     }
 
-    pub(crate) fn folders(self, folders: &BTreeSet<&Path>) -> io::Result<()> {
+    pub fn folders(self, folders: &BTreeSet<&Path>) -> io::Result<()> {
         let mut existing = folders.iter().filter(|folder| folder.is_dir());
         #[cfg(target_os = "linux")]
         if matches!(self, Self::Shared) {

@@ -7,12 +7,12 @@ use anyhow::{Result, bail};
 
 use super::disk::{self, Syncs};
 use super::tail::{self, Tail};
-use crate::product::session::lines::{self, Line, MAX_LINE};
-use crate::product::session::{Session, compare, summary};
-use crate::product::system::busy;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
+use crate::session::lines::{self, Line, MAX_LINE};
+use crate::session::{Session, compare, summary};
+use crate::system::busy;
+use crate::system::error::{Code, Failure};
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
 
 /// Something of our own making that never was the only copy of anything.
 pub fn scratch(path: &Path) -> io::Result<()> {
@@ -25,14 +25,14 @@ pub fn scratch(path: &Path) -> io::Result<()> {
 
 /// A message between processes, which its reader or its withdrawal uses up. Says whether it was still there.
 #[cfg(not(windows))]
-pub(crate) fn claimed(path: &Path) -> bool {
+pub fn claimed(path: &Path) -> bool {
     std::fs::remove_file(path).is_ok()
 }
 
 /// Windows lets two processes delete or rename a file at once, and tells both that they did.
 /// Only one at a time can open it in this way.
 #[cfg(windows)]
-pub(crate) fn claimed(path: &Path) -> bool {
+pub fn claimed(path: &Path) -> bool {
     use std::os::windows::fs::OpenOptionsExt;
     use windows_sys::Win32::Storage::FileSystem::{
         DELETE, FILE_FLAG_DELETE_ON_CLOSE, FILE_SHARE_READ, FILE_SHARE_WRITE,
@@ -43,7 +43,7 @@ pub(crate) fn claimed(path: &Path) -> bool {
 }
 
 /// A [`scratch`] folder that holds the open file `lock`. On Windows, that may keep the folder there until it is closed.
-pub(crate) fn locked_folder(dir: &Path, lock: std::fs::File) -> io::Result<()> {
+pub fn locked_folder(dir: &Path, lock: std::fs::File) -> io::Result<()> {
     if !cfg!(windows) {
         return scratch(dir);
     }
@@ -58,7 +58,7 @@ pub(super) fn carried(name: &Path, tail: &mut Tail, survivor: &Path) -> Result<(
 }
 
 /// A name for the same file as `survivor`, or a copy that is verified to add nothing to it.
-pub(crate) fn covered(name: &Path, survivor: &Path) -> Result<()> {
+pub fn covered(name: &Path, survivor: &Path) -> Result<()> {
     let is_alias = paths::same_file(name, survivor);
     let is_needed = paths::same_name(name, survivor) || (is_alias && survivor.is_symlink());
     if is_needed || !(is_alias || compare::covers(&Session::read(survivor)?, &Session::read(name)?)?) {
@@ -69,15 +69,15 @@ pub(crate) fn covered(name: &Path, survivor: &Path) -> Result<()> {
 }
 
 /// Lines of a session that ended up in a file of their own.
-pub(crate) struct Piece<'a> {
-    pub(crate) path: &'a Path,
+pub struct Piece<'a> {
+    pub path: &'a Path,
     /// The survivor is known to hold this many bytes of the piece's start.
-    pub(crate) known: u64,
-    pub(crate) survivor: &'a Path,
+    pub known: u64,
+    pub survivor: &'a Path,
 }
 
 /// Pieces, once their survivors have each of their lines and are synced. Each succeeds or fails by itself.
-pub(crate) fn rejoined(pieces: &[Piece]) -> Result<Vec<Result<()>>> {
+pub fn rejoined(pieces: &[Piece]) -> Result<Vec<Result<()>>> {
     let syncs = Syncs::for_files(pieces.len());
     let copied: Vec<_> = pieces.iter().map(|piece| copy_lines(piece, syncs)).collect();
     syncs.folders(&pieces.iter().map(|piece| folder_of(piece.survivor)).collect())?;

@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::Move;
 use super::{disk, erase, lock};
-use crate::product::session::{Store, open};
-use crate::product::system::error::Code;
-use crate::product::system::text::show;
-use crate::product::system::{durable, paths};
+use crate::session::{Store, open};
+use crate::system::error::Code;
+use crate::system::text::show;
+use crate::system::{durable, paths};
 
 const VERSION: u32 = 1;
 
@@ -86,7 +86,7 @@ pub struct OwnedRecord {
 }
 
 impl OwnedRecord {
-    pub(crate) fn write(store: &Store, record: Record) -> Result<Self> {
+    pub fn write(store: &Store, record: Record) -> Result<Self> {
         let (dir, bytes) = (journal_dir(store), serde_json::to_vec(&record)?);
         disk::create_dirs(&dir)?;
         loop {
@@ -116,7 +116,7 @@ impl OwnedRecord {
     }
 
     /// Takes over a record whose owner is gone.
-    pub(crate) fn take_over(store: &Store, name: &str) -> Result<Option<Self>> {
+    pub fn take_over(store: &Store, name: &str) -> Result<Option<Self>> {
         let path = record_path(store, name);
         // Over NFS, only a file that is open for writing can be locked.
         let mut file = match OpenOptions::new().read(true).write(true).open(&path) {
@@ -154,11 +154,11 @@ pub fn names(store: &Store) -> Vec<String> {
 }
 
 /// The records that are in the journal now, whoever owns them.
-pub(crate) fn records(store: &Store) -> impl Iterator<Item = Record> {
+pub fn records(store: &Store) -> impl Iterator<Item = Record> {
     names(store).into_iter().filter_map(|name| peek(store, &name))
 }
 
-pub(crate) fn names_in(folder: &Path) -> Vec<String> {
+pub fn names_in(folder: &Path) -> Vec<String> {
     let name_of = |entry: std::fs::DirEntry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned());
     let mut names: Vec<_> = paths::entries(folder).filter_map(name_of).collect();
     names.sort();
@@ -171,7 +171,7 @@ pub fn abandoned(store: &Store) -> Vec<String> {
 }
 
 /// Reads a record, whoever owns it. `None` if it is gone or cannot be read.
-pub(crate) fn peek(store: &Store, name: &str) -> Option<Record> {
+pub fn peek(store: &Store, name: &str) -> Option<Record> {
     let path = record_path(store, name);
     Record::parse(&std::fs::read(&path).ok()?, &path).ok()?
 }
@@ -184,7 +184,7 @@ pub fn unique_name() -> String {
 }
 
 /// A [`unique_name`] that sorts after `latest`, even if the clock has been set back since that was made.
-pub(crate) fn name_after(latest: Option<&str>) -> String {
+pub fn name_after(latest: Option<&str>) -> String {
     let name = unique_name();
     match latest.filter(|latest| **latest >= *name).and_then(parts_of) {
         Some((number, _)) => name_with(number + 1),
@@ -193,7 +193,7 @@ pub(crate) fn name_after(latest: Option<&str>) -> String {
 }
 
 /// Makes all further names sort after those in `folder`, even if the clock has been set back since.
-pub(crate) fn continue_after(folder: &Path) {
+pub fn continue_after(folder: &Path) {
     if let Some((number, _)) = names_in(folder).iter().rev().find_map(|name| parts_of(name)) {
         LATEST.fetch_max(u64::try_from(number + 1).unwrap_or_default(), SeqCst);
     }
@@ -204,7 +204,7 @@ fn name_with(number: u128) -> String {
 }
 
 /// The number and the process id in a [`unique_name`]. `None` for any other name.
-pub(crate) fn parts_of(name: &str) -> Option<(u128, u32)> {
+pub fn parts_of(name: &str) -> Option<(u128, u32)> {
     let (number, pid) = name.split_once('-').filter(|(number, _)| number.len() == 20)?;
     Some((number.parse().ok()?, pid.parse().ok()?))
 }

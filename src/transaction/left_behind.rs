@@ -10,23 +10,23 @@ use serde::{Deserialize, Serialize};
 use super::journal::{self, Run};
 use super::plan::Move;
 use super::{erase, sidecars};
-use crate::product::session::Store;
-use crate::product::system::{atomic, paths};
+use crate::session::Store;
+use crate::system::{atomic, paths};
 
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct LeftSidecars {
+pub struct LeftSidecars {
     version: u32,
-    pub(crate) id: String,
+    pub id: String,
     /// The session's earlier file, beside which the sidecars still are.
-    pub(crate) from: PathBuf,
+    pub from: PathBuf,
     /// The session's file now.
-    pub(crate) to: PathBuf,
+    pub to: PathBuf,
     /// The shell command that moved it.
-    pub(crate) run: Option<Run>,
+    pub run: Option<Run>,
     /// The session's old and new directory, if it moved with a whole project. Its subagents get the new one too.
-    pub(crate) renamed: Option<(PathBuf, PathBuf)>,
+    pub renamed: Option<(PathBuf, PathBuf)>,
 }
 
 impl LeftSidecars {
@@ -35,12 +35,12 @@ impl LeftSidecars {
     }
 
     /// Those that are still apart from their session.
-    pub(crate) fn all(store: &Store) -> impl Iterator<Item = Self> {
+    pub fn all(store: &Store) -> impl Iterator<Item = Self> {
         let is_apart = |left: &Self| !paths::is_taken(&left.from) && left.sidecars().next().is_some();
         notes(store).into_iter().map(|(_, left)| left).filter(is_apart)
     }
 
-    pub(crate) fn sidecars(&self) -> impl Iterator<Item = PathBuf> + use<> {
+    pub fn sidecars(&self) -> impl Iterator<Item = PathBuf> + use<> {
         sidecars::beside(&self.from, &self.id)
     }
 

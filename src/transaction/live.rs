@@ -8,20 +8,20 @@ use indicatif::ProgressBar;
 use super::journal::{OwnedRecord, Run};
 use super::plan::{Move, Plan};
 use super::sequence::{Settled, Transaction, Way, ensure_closed};
-use crate::product::session::Store;
-use crate::product::session::open::{Held, OpenSessions};
-use crate::product::system::error::Failure;
-use crate::product::system::notice::Notice;
+use crate::session::Store;
+use crate::session::open::{Held, OpenSessions};
+use crate::system::error::Failure;
+use crate::system::notice::Notice;
 
 /// The new file is on the disk, and pi still writes to the old one.
-pub(crate) struct Prepared(Transaction);
+pub struct Prepared(Transaction);
 
 /// pi has left the old file for the new one.
-pub(crate) struct HandedOver(Transaction);
+pub struct HandedOver(Transaction);
 
 impl Prepared {
     /// If this fails, nothing is left.
-    pub(crate) fn new(store: &Store, plan: Plan, run: Option<Run>, mover: &Held) -> Result<Self> {
+    pub fn new(store: &Store, plan: Plan, run: Option<Run>, mover: &Held) -> Result<Self> {
         let prepared = Self(Transaction::begin(store, vec![plan], run, Some(mover), &ProgressBar::hidden())?);
         if let Some(failure) = prepared.0.failure() {
             prepared.roll_back();
@@ -31,53 +31,53 @@ impl Prepared {
     }
 
     /// Takes up the move that an earlier helper of this pi began. `None` if its record is gone.
-    pub(crate) fn resume(store: &Store, name: &str) -> Result<Option<Self>> {
+    pub fn resume(store: &Store, name: &str) -> Result<Option<Self>> {
         OwnedRecord::take_over(store, name)?.map(|record| Transaction::resume(record).map(Self)).transpose()
     }
 
-    pub(crate) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.0.name()
     }
 
     /// Copies what was appended meanwhile. This is also the last moment at which the move can be refused.
-    pub(crate) fn catch_up(&mut self, store: &Store, mover: &Held, entries: &[String]) -> Result<()> {
+    pub fn catch_up(&mut self, store: &Store, mover: &Held, entries: &[String]) -> Result<()> {
         self.0.copy_new_entries(entries)?;
         ensure_closed(&OpenSessions::read(store)?, &self.0.moves()[0], Some(mover))
     }
 
     /// pi goes on with the new file even if this had trouble, which finishing the move then makes up for.
-    pub(crate) fn hand_over(mut self, entries: &[String]) -> (HandedOver, Option<Notice>) {
+    pub fn hand_over(mut self, entries: &[String]) -> (HandedOver, Option<Notice>) {
         let trouble = self.0.link_old_names(entries).err().map(|error| Notice::of_error(&error));
         (HandedOver(self.0), trouble)
     }
 
     /// Returns warnings.
-    pub(crate) fn roll_back(self) -> Vec<Notice> {
+    pub fn roll_back(self) -> Vec<Notice> {
         self.0.finish_or_roll_back(|_| Way::Back).close_record(None).warnings
     }
 }
 
 impl HandedOver {
-    pub(crate) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.0.name()
     }
 
-    pub(crate) fn mv(&self) -> &Move {
+    pub fn mv(&self) -> &Move {
         &self.0.moves()[0]
     }
 
-    pub(crate) fn catch_up(&mut self, entries: &[String]) -> Result<()> {
+    pub fn catch_up(&mut self, entries: &[String]) -> Result<()> {
         self.0.copy_new_entries(entries)
     }
 
     /// Deletes the old name. That is refused while a second pi writes by it; the record then stays in the journal.
-    pub(crate) fn finish(self, store: &Store, mover: &Held) -> Result<Settled> {
+    pub fn finish(self, store: &Store, mover: &Held) -> Result<Settled> {
         ensure_closed(&OpenSessions::read(store)?, self.mv(), Some(mover))?;
         Ok(self.0.finish_or_roll_back(|_| Way::Forward))
     }
 
     /// For a pi that did not arrive after all, and still has the old name open. Returns warnings.
-    pub(crate) fn roll_back(self) -> Vec<Notice> {
+    pub fn roll_back(self) -> Vec<Notice> {
         Prepared(self.0).roll_back()
     }
 }

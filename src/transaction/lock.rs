@@ -11,12 +11,12 @@ use anyhow::Result;
 use fs_err::{File, OpenOptions};
 
 use super::disk;
-use crate::product::session::Store;
-use crate::product::system::error::Code;
-use crate::product::system::paths::folder_of;
-use crate::product::system::text::show;
-use crate::product::system::waiting::Wait;
-use crate::product::system::{owner, process};
+use crate::session::Store;
+use crate::system::error::Code;
+use crate::system::paths::folder_of;
+use crate::system::text::show;
+use crate::system::waiting::Wait;
+use crate::system::{owner, process};
 
 /// Proof that no other command is changing closed sessions.
 pub struct StoreLock<'a> {
@@ -36,7 +36,7 @@ impl<'a> StoreLock<'a> {
         }
     }
 
-    pub(crate) fn try_acquire(store: &'a Store) -> Result<Option<Self>> {
+    pub fn try_acquire(store: &'a Store) -> Result<Option<Self>> {
         disk::create_dirs(&store.state_dir())?;
         let mut file = OpenOptions::new().write(true).create(true).truncate(false).open(lock_path(store))?;
         owner::give_to_store_owner(file.path());
@@ -62,7 +62,7 @@ fn holder(store: &Store) -> String {
 }
 
 /// Locks `file` until it is closed, unless another process has it locked.
-pub(crate) fn try_lock(file: &File) -> Result<bool> {
+pub fn try_lock(file: &File) -> Result<bool> {
     match lock_exclusively(file.file()) {
         Ok(()) => Ok(true),
         Err(TryLockError::WouldBlock) => Ok(false),
@@ -101,7 +101,7 @@ fn lock_byte(file: &std::fs::File, offset: u64) -> Result<(), TryLockError> {
 }
 
 /// [`try_lock`], allowing for another process that is only looking whether the file is locked.
-pub(crate) fn try_lock_patiently(file: &File) -> Result<bool> {
+pub fn try_lock_patiently(file: &File) -> Result<bool> {
     for pause in [1, 4, 15, 60] {
         if try_lock(file)? {
             return Ok(true);
@@ -124,7 +124,7 @@ fn no_locks(path: &Path, cause: &std::io::Error) -> anyhow::Error {
 #[cfg(all(test, windows))]
 mod tests {
     use super::*;
-    use crate::product::session::open::is_locked;
+    use crate::session::open::is_locked;
 
     #[test]
     fn a_lock_is_seen_by_others_and_leaves_the_content_free() {

@@ -5,23 +5,23 @@
 //! holds everything. Nothing is deleted outside [`erase`].
 
 mod assess;
-pub(crate) mod backup;
+pub mod backup;
 mod deferred_close;
-pub(crate) mod disk;
-pub(crate) mod erase;
-pub(crate) mod journal;
-pub(crate) mod left_behind;
-pub(crate) mod live;
-pub(crate) mod lock;
+pub mod disk;
+pub mod erase;
+pub mod journal;
+pub mod left_behind;
+pub mod live;
+pub mod lock;
 mod outcome;
-pub(crate) mod plan;
+pub mod plan;
 mod replace;
 mod sequence;
-pub(crate) mod sidecars;
-pub(crate) mod step;
+pub mod sidecars;
+pub mod step;
 mod tail;
 mod writeback;
 
-pub(crate) use self::outcome::Outcome;
-pub(crate) use self::sequence::{Settled, Transaction};
+pub use self::outcome::Outcome;
+pub use self::sequence::{Settled, Transaction};
 pub use self::sequence::{Way, ensure_closed};

@@ -2,24 +2,24 @@
 
 use super::left_behind::LeftSidecars;
 use super::plan::Move;
-use crate::product::system::error::{self, Code, Failure, SharedError};
-use crate::product::system::notice::Notice;
+use crate::system::error::{self, Code, Failure, SharedError};
+use crate::system::notice::Notice;
 
 #[derive(Debug, Default)]
-pub(crate) struct Outcome {
+pub struct Outcome {
     /// Each move, and why it did not happen if it did not.
-    pub(crate) moves: Vec<(Move, Result<(), SharedError>)>,
-    pub(crate) repointed: usize,
-    pub(crate) warnings: Vec<Notice>,
+    pub moves: Vec<(Move, Result<(), SharedError>)>,
+    pub repointed: usize,
+    pub warnings: Vec<Notice>,
     /// The record is still in the journal, for a later command to finish.
-    pub(crate) unfinished: bool,
+    pub unfinished: bool,
     pub(super) left_behind: Vec<LeftSidecars>,
 }
 
 impl Outcome {
     /// Notes trouble with a session's own file. An error from the system may pass, so the work is
     /// tried again later. A conflict is the user's to resolve.
-    pub(crate) fn note_trouble(&mut self, error: &anyhow::Error) {
+    pub fn note_trouble(&mut self, error: &anyhow::Error) {
         if Failure::of(error).code == Code::Io {
             self.unfinished = true;
             let warning = Notice::warning(format!("a move is not finished yet: {error:#}"));
@@ -31,7 +31,7 @@ impl Outcome {
 
     /// Notes trouble with a fork or a sidecar. Only a full disk is worth another try: anything else
     /// may last, and an unfinished move would keep the session from ever moving again.
-    pub(crate) fn note_side_trouble(&mut self, error: &anyhow::Error, consequence: &str, remedy: &str) {
+    pub fn note_side_trouble(&mut self, error: &anyhow::Error, consequence: &str, remedy: &str) {
         if error::is_disk_full(error) {
             self.note_trouble(error);
         } else {
@@ -40,7 +40,7 @@ impl Outcome {
     }
 
     /// Adds the outcome of a further transaction.
-    pub(crate) fn absorb(&mut self, other: Self) {
+    pub fn absorb(&mut self, other: Self) {
         self.moves.extend(other.moves);
         self.repointed += other.repointed;
         self.warnings.extend(other.warnings);

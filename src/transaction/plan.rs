@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::product::destination::{self, Target};
-use crate::product::session::header::{CWD, PARENT, with_field};
-use crate::product::session::{Header, Session, Store};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::{quote, show};
+use crate::destination::{self, Target};
+use crate::session::header::{CWD, PARENT, with_field};
+use crate::session::{Header, Session, Store};
+use crate::system::error::{Code, Failure};
+use crate::system::paths::{self, folder_of};
+use crate::system::text::{quote, show};
 
 /// One file getting a new header and, unless `source` is `dest`, a new place. The journal stores these.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,13 +43,13 @@ impl Move {
     }
 
     /// Whether the move only points a fork at its parent's file.
-    pub(crate) fn only_repoints(&self) -> bool {
+    pub fn only_repoints(&self) -> bool {
         let (old, new) = (Header::parse(&self.old_header), Header::parse(&self.new_header));
         self.in_place() && old.zip(new).is_some_and(|(old, new)| old.cwd == new.cwd && old.parent != new.parent)
     }
 
     /// Whether the two moves are about one session. Its file's name is the same wherever it is.
-    pub(crate) fn is_same_session(&self, other: &Self) -> bool {
+    pub fn is_same_session(&self, other: &Self) -> bool {
         self.id == other.id && self.dest.file_name() == other.dest.file_name()
     }
 
@@ -82,10 +82,10 @@ impl Move {
 /// A move that has passed its checks.
 #[derive(Debug)]
 pub struct Plan {
-    pub(crate) mv: Move,
+    pub mv: Move,
     /// Directories to make, outermost first.
     pub(super) create: Vec<PathBuf>,
-    pub(crate) body: Body,
+    pub body: Body,
     pub size: u64,
     /// The target's own settings chose the new folder.
     pub chosen_by_project: bool,
@@ -93,7 +93,7 @@ pub struct Plan {
 
 /// What follows the new header.
 #[derive(Debug)]
-pub(crate) enum Body {
+pub enum Body {
     OldFile { with_bom: bool },
     Entries(Vec<String>),
 }
@@ -120,7 +120,7 @@ impl Plan {
     }
 
     /// Gives `session` the header `new_header` and the name `dest`.
-    pub(crate) fn rewrite(session: &Session, mut dest: PathBuf, new_header: String) -> Result<Self> {
+    pub fn rewrite(session: &Session, mut dest: PathBuf, new_header: String) -> Result<Self> {
         let mut source = session.path.clone();
         let (metadata, is_taken) = (source.symlink_metadata(), paths::is_taken(&dest));
         // A name that is taken and one that is free cannot be the same, which saves a large move most of its looks.
@@ -187,6 +187,6 @@ fn name_is_taken(session: &Session, dest: &Path) -> Failure {
 }
 
 /// `file`'s name in another folder.
-pub(crate) fn in_folder(folder: &Path, file: &Path) -> PathBuf {
+pub fn in_folder(folder: &Path, file: &Path) -> PathBuf {
     folder.join(file.file_name().unwrap_or_default())
 }

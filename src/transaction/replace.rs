@@ -16,8 +16,8 @@ use anyhow::{Result, bail};
 use super::disk;
 use super::erase::{self, Piece};
 use super::tail::Tail;
-use crate::product::session::Session;
-use crate::product::system::{busy, paths};
+use crate::session::Session;
+use crate::system::{busy, paths};
 
 /// A session's file, and the names that its content may have while it is replaced.
 pub(super) struct Names {

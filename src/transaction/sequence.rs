@@ -21,14 +21,14 @@ use super::outcome::Outcome;
 use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
 use super::{erase, left_behind, writeback};
-use crate::product::session::Store;
-use crate::product::session::open::{Held, OpenSessions};
-use crate::product::system::error::{Code, Failure, SharedError};
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::{busy, interrupt, owner};
+use crate::session::Store;
+use crate::session::open::{Held, OpenSessions};
+use crate::system::error::{Code, Failure, SharedError};
+use crate::system::paths::{self, folder_of};
+use crate::system::{busy, interrupt, owner};
 
 #[must_use = "a transaction must be finished or rolled back"]
-pub(crate) struct Transaction {
+pub struct Transaction {
     journal: OwnedRecord,
     steps: Vec<Step>,
     syncs: Syncs,
@@ -42,7 +42,7 @@ pub enum Way {
 
 impl Transaction {
     /// Moves sessions that no pi has open, from start to end. Each plan succeeds or fails by itself.
-    pub(crate) fn run(lock: &StoreLock, plans: Vec<Plan>, run: Option<Run>, progress: &ProgressBar) -> Result<Settled> {
+    pub fn run(lock: &StoreLock, plans: Vec<Plan>, run: Option<Run>, progress: &ProgressBar) -> Result<Settled> {
         let mut transaction = Self::begin(lock.store, plans, run, None, progress)?;
         transaction.refuse_open(lock.store, None);
         transaction.each(Step::retire);
@@ -53,7 +53,7 @@ impl Transaction {
     }
 
     /// Removes duplicates: each move's `source` gives way to its `dest`, which was there before and holds all of it.
-    pub(crate) fn merge(lock: &StoreLock, moves: Vec<Move>, run: Option<Run>) -> Result<Settled> {
+    pub fn merge(lock: &StoreLock, moves: Vec<Move>, run: Option<Run>) -> Result<Settled> {
         let mut transaction =
             Self::resume(OwnedRecord::write(lock.store, Record::new(RecordKind::Merge, run, Vec::new(), moves))?)?;
         transaction.refuse_open(lock.store, None);
@@ -66,7 +66,7 @@ impl Transaction {
 
     /// `mover` is the pi that has the session open and is moving it. Without one, the caller holds
     /// the store's lock. See [`Self::failure`].
-    pub(crate) fn begin(
+    pub fn begin(
         store: &Store,
         plans: Vec<Plan>,
         run: Option<Run>,
@@ -95,7 +95,7 @@ impl Transaction {
     }
 
     /// Carries on from wherever the record's files are.
-    pub(crate) fn resume(journal: OwnedRecord) -> Result<Self> {
+    pub fn resume(journal: OwnedRecord) -> Result<Self> {
         let mut this = Self::of(journal);
         let syncs = this.syncs;
         this.steps.iter_mut().try_for_each(|step| step.assess(syncs))?;
@@ -110,35 +110,35 @@ impl Transaction {
         Self { syncs: Syncs::for_files(steps.len()), journal, steps }
     }
 
-    pub(crate) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         &self.journal.name
     }
 
-    pub(crate) fn moves(&self) -> &[Move] {
+    pub fn moves(&self) -> &[Move] {
         &self.journal.record.moves
     }
 
     /// The shell command that this belongs to.
-    pub(crate) fn command(&self) -> Option<&Run> {
+    pub fn command(&self) -> Option<&Run> {
         self.journal.record.run.as_ref()
     }
 
     /// Why a move could not be prepared. The transaction must be rolled back all the same.
-    pub(crate) fn failure(&self) -> Option<SharedError> {
+    pub fn failure(&self) -> Option<SharedError> {
         self.steps.iter().find_map(|step| step.failure.clone())
     }
 
     /// `entries` are those of a session that pi has not written.
-    pub(crate) fn copy_new_entries(&mut self, entries: &[String]) -> Result<()> {
+    pub fn copy_new_entries(&mut self, entries: &[String]) -> Result<()> {
         self.steps.iter_mut().try_for_each(|step| step.catch_up(entries.to_vec()))
     }
 
-    pub(crate) fn link_old_names(&mut self, entries: &[String]) -> Result<()> {
+    pub fn link_old_names(&mut self, entries: &[String]) -> Result<()> {
         self.copy_new_entries(entries)?;
         self.steps.iter_mut().try_for_each(|step| step.link(&self.journal.store))
     }
 
-    pub(crate) fn finish_or_roll_back(mut self, way: impl Fn(&Step) -> Way) -> Settled {
+    pub fn finish_or_roll_back(mut self, way: impl Fn(&Step) -> Way) -> Settled {
         let mut outcome = Outcome::default();
         for step in &mut self.steps {
             let result = interrupt::ignored(|| match way(step) {
@@ -245,29 +245,29 @@ fn is_open(obstacle: &str) -> Failure {
 
 /// A transaction in which every session has its final place. What remains can take its time.
 #[must_use = "its record must be closed"]
-pub(crate) struct Settled {
+pub struct Settled {
     transaction: Transaction,
-    pub(crate) outcome: Outcome,
+    pub outcome: Outcome,
 }
 
 impl Settled {
-    pub(crate) fn moved(&self) -> impl Iterator<Item = &Move> {
+    pub fn moved(&self) -> impl Iterator<Item = &Move> {
         self.transaction.moved()
     }
 
     /// The shell command that this belongs to.
-    pub(crate) fn command(&self) -> Option<&Run> {
+    pub fn command(&self) -> Option<&Run> {
         self.transaction.command()
     }
 
     /// Whether the pi that has the session open made the move.
-    pub(crate) fn is_live(&self) -> bool {
+    pub fn is_live(&self) -> bool {
         self.transaction.journal.record.kind == RecordKind::Live
     }
 
     /// Takes the record out of the journal, unless work is left. If anything moved and there is a
     /// folder to `keep_in`, the record goes there.
-    pub(crate) fn close_record(mut self, keep_in: Option<&Path>) -> Outcome {
+    pub fn close_record(mut self, keep_in: Option<&Path>) -> Outcome {
         let mut outcome = std::mem::take(&mut self.outcome);
         if !outcome.unfinished
             && let Err(error) = self.remove_record(keep_in)

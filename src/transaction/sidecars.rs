@@ -7,13 +7,13 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::{disk, erase};
-use crate::product::session::Store;
-use crate::product::session::nested::{self, ARTIFACTS, Nested};
-use crate::product::session::open::OpenSessions;
-use crate::product::system::notice::Notice;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
-use crate::product::system::{busy, durable, owner};
+use crate::session::Store;
+use crate::session::nested::{self, ARTIFACTS, Nested};
+use crate::session::open::OpenSessions;
+use crate::system::notice::Notice;
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
+use crate::system::{busy, durable, owner};
 
 /// What did not follow a session.
 pub(super) enum Stayed {
@@ -40,13 +40,13 @@ impl Stayed {
 }
 
 /// The sidecars that the session in `file` has.
-pub(crate) fn beside(file: &Path, id: &str) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn beside(file: &Path, id: &str) -> impl Iterator<Item = PathBuf> + use<> {
     let folder = folder_of(file).to_owned();
     nested::sidecars(file, id).map(move |sidecar| folder.join(sidecar)).filter(|sidecar| sidecar.is_dir())
 }
 
 /// What keeps `sidecar`, of the session in `owner`, where it is, in words that follow "a session in it is".
-pub(crate) fn obstacle(open: &OpenSessions, sidecar: &Path, owner: &Path, id: &str) -> Option<String> {
+pub fn obstacle(open: &OpenSessions, sidecar: &Path, owner: &Path, id: &str) -> Option<String> {
     // A session in which nothing was said yet has a lease, but no file.
     let by_path = open.iter().find(|held| held.session.file.as_ref().is_some_and(|file| holds(sidecar, file)));
     by_path.map(|held| held.describe()).or_else(|| {
@@ -56,7 +56,7 @@ pub(crate) fn obstacle(open: &OpenSessions, sidecar: &Path, owner: &Path, id: &s
 }
 
 /// Whether the name `file` lies in `sidecar`, however the two are reached.
-pub(crate) fn holds(sidecar: &Path, file: &Path) -> bool {
+pub fn holds(sidecar: &Path, file: &Path) -> bool {
     let real = paths::real(sidecar).ok().zip(paths::real(folder_of(file)).ok());
     file.starts_with(sidecar) || real.is_some_and(|(sidecar, folder)| folder.starts_with(sidecar))
 }

@@ -15,11 +15,11 @@ use super::plan::{Body, Move};
 use super::replace::Names;
 use super::sidecars::{self, Stayed};
 use super::tail::{self, Tail};
-use crate::product::session::header::BOM;
-use crate::product::session::{Header, Session, Store, summary};
-use crate::product::system::error::SharedError;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
+use crate::session::header::BOM;
+use crate::session::{Header, Session, Store, summary};
+use crate::system::error::SharedError;
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
 
 /// In the stages that have one, `carried` is how much of the old file the new one holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,10 +38,10 @@ pub enum Stage {
     Diverged,
 }
 
-pub(crate) struct Step {
-    pub(crate) mv: Move,
-    pub(crate) stage: Stage,
-    pub(crate) failure: Option<SharedError>,
+pub struct Step {
+    pub mv: Move,
+    pub stage: Stage,
+    pub failure: Option<SharedError>,
     /// Starts the names of this step's temporary files, so that recovery can find them.
     tag: String,
     live: bool,

@@ -13,8 +13,8 @@ use fs_err::{File, OpenOptions};
 
 use super::deferred_close::DeferredClose;
 use super::disk;
-use crate::product::session::{Header, compare, lines};
-use crate::product::system::durable;
+use crate::session::{Header, compare, lines};
+use crate::system::durable;
 
 /// The old file, held open so that it can still be read when it has no name.
 pub struct Tail {

@@ -8,8 +8,7 @@ use syn::visit::Visit;
 use walkdir::WalkDir;
 
 /// Each may import only those after it.
-const LAYERS: [&[&str]; 11] = [
-    &["released"],
+const LAYERS: [&[&str]; 10] = [
     &["cli"],
     &["host", "install"],
     &["doctor"],
@@ -72,9 +71,7 @@ struct Crate(BTreeMap<ModulePath, Names>);
 
 impl Crate {
     fn read() -> Self {
-        let files = files_below("src", ".rs")
-            .into_iter()
-            .filter(|(name, _)| !["lib", "main", "product"].contains(&name.as_str()));
+        let files = files_below("src", ".rs").into_iter().filter(|(name, _)| name != "main");
         let parse = |(name, text): (String, String)| {
             let mut names = Names::default();
             names.visit_file(&syn::parse_file(&text).unwrap());
@@ -87,7 +84,7 @@ impl Crate {
     fn resolve(&self, from: &[String], path: &[String]) -> Option<ModulePath> {
         let supers = path.iter().take_while(|part| *part == "super").count();
         let full = match path[0].as_str() {
-            "crate" => path[1..].iter().skip_while(|part| *part == "product").cloned().collect(),
+            "crate" => path[1..].to_vec(),
             "self" => [from, &path[1..]].concat(),
             "super" => [&from[..from.len() - supers], &path[supers..]].concat(),
             _ if self.0.contains_key(&[from, &path[..1]].concat()) => [from, path].concat(),
@@ -175,7 +172,7 @@ fn shared_names(files: impl Iterator<Item = String>, keywords: &[&str]) -> BTree
 
 #[test]
 fn no_two_types_share_a_name() {
-    let rust = files_below("src", ".rs").into_iter().filter(|(name, _)| !name.starts_with("released/"));
+    let rust = files_below("src", ".rs").into_iter();
     assert_eq!(shared_names(rust.map(|(_, text)| text), &["struct", "enum", "trait", "type"]), BTreeSet::new());
     let typescript = files_below("extension", ".ts").into_iter().filter(|(name, _)| name != "bundle");
     assert_eq!(shared_names(typescript.map(|(_, text)| text), &["interface", "class", "type"]), BTreeSet::new());

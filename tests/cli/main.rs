@@ -12,6 +12,7 @@ mod copies;
 mod copies_crash;
 #[cfg(target_os = "linux")]
 mod crash;
+mod deleting;
 mod departures;
 mod doctor;
 mod follow;
@@ -21,7 +22,6 @@ mod install;
 mod ls;
 #[cfg(target_os = "linux")]
 mod machine;
-mod manual;
 mod missing_worktrees;
 mod mv;
 mod open_subagents;

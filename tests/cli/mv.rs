@@ -205,10 +205,3 @@ fn several_sessions_and_names() {
     assert_eq!(world.tree(), before);
     assert_snapshot!(world.transcript);
 }
-
-#[test]
-fn the_released_types_refuse_several_sessions() {
-    use clap::Parser;
-    assert!(pi_cwd::cli::Cli::try_parse_from(["pi-cwd", "mv", "one", "dir"]).is_ok());
-    assert!(pi_cwd::cli::Cli::try_parse_from(["pi-cwd", "mv", "one", "two", "dir"]).is_err());
-}

@@ -97,27 +97,3 @@ fn a_newer_or_unreadable_lease_protects_its_sessions_and_breaks_no_command() {
         world.json(&["mv", "s", "b"]);
     }
 }
-
-#[test]
-fn settings_as_editors_save_them() {
-    let world = World::new();
-    let text = "{\r\n  \"keepCache\": true, \"chdir\": false, \"agentTool\": true, \"allow\": [\"/srv/项目\"]\r\n}";
-    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let load = |bytes: Vec<u8>| pi_cwd::settings::Settings::load(world.write("pi-cwd.json", bytes).parent().unwrap());
-    for bytes in [text.into(), format!("\u{feff}{text}").into(), utf16] {
-        let settings = load(bytes).unwrap();
-        assert_eq!(
-            (settings.keep_cache, settings.chdir, settings.agent_tool, settings.allow),
-            (true, false, true, vec!["/srv/项目".into()])
-        );
-    }
-    assert!(load(b"\n".into()).unwrap().chdir);
-    for (bad, cause) in [
-        (r#"{"allow": ["src"]}"#, "relative path"),
-        (r#"{"chdir": "no"}"#, "expected a boolean at line 1"),
-        (r#"{"chdir": true,}"#, "trailing comma"),
-        ("[true]", "object"),
-    ] {
-        assert!(load(bad.into()).unwrap_err().to_string().contains(cause), "{bad}");
-    }
-}

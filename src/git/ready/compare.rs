@@ -10,11 +10,11 @@ use super::few::Few;
 use super::listing::{self, FileMode, GitStatus, OnDisk};
 use super::merge::{Merger, Version, have_same_bytes};
 use super::{nested, plumbing, submodules};
-use crate::product::git::checkout::Checkout;
-use crate::product::git::run;
+use crate::git::checkout::Checkout;
+use crate::git::run;
 
 /// For the model, which has come from `old` to `new`.
-pub(crate) fn describe(old: &Checkout, new: &Checkout) -> String {
+pub fn describe(old: &Checkout, new: &Checkout) -> String {
     let compare = || -> Result<(Edits, bool)> {
         let mut edits = Edits { found: 0, missing: Few::default(), started: Instant::now() };
         edits.look_for(old, new, Path::new(""))?;

@@ -12,9 +12,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::Result;
 
 use super::discard;
-use crate::product::system::paths::folder_of;
-use crate::product::system::waiting::Wait;
-use crate::product::system::{interrupt, parallel};
+use crate::system::paths::folder_of;
+use crate::system::waiting::Wait;
+use crate::system::{interrupt, parallel};
 
 const MAX_THREADS: usize = 8;
 

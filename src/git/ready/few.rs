@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::product::system::text::show;
+use crate::system::text::show;
 
 /// Reads as "a, b, c and 7 more".
 #[derive(Default)]

@@ -8,11 +8,11 @@ use anyhow::Result;
 use super::few::Few;
 use super::listing::{self, GitStatus};
 use super::plumbing::{self, git};
-use crate::product::git::checkout::Checkout;
-use crate::product::git::{head, run, worktrees};
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::text::{quote, show};
+use crate::git::checkout::Checkout;
+use crate::git::{head, run, worktrees};
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::system::text::{quote, show};
 
 /// Beside these, work ends up in the main checkout's branch, and in the one that a remote calls its default.
 const USUAL_TRUNKS: [&str; 2] = ["main", "master"];
@@ -21,7 +21,7 @@ const OWN_WORK: [&str; 4] = ["commit", "cherry-pick", "revert", "am"];
 
 /// What to say when the session goes from the checkout `left` to `target`. Runs no program unless `left` is a linked
 /// worktree with commits of its own.
-pub(crate) fn on_leaving(left: &Checkout, target: &Path) -> Option<Notice> {
+pub fn on_leaving(left: &Checkout, target: &Path) -> Option<Notice> {
     if !left.is_linked
         || plumbing::git_dir(left).join("locked").exists()
         || paths::real(target).ok()?.starts_with(&left.root)

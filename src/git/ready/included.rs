@@ -14,12 +14,12 @@ use super::few::Few;
 use super::listing::{self, GitStatus, TrackedFiles};
 use super::nested::{self, Inside};
 use super::plumbing::{git, path_of};
-use crate::product::git::checkout::Checkout;
-use crate::product::git::run;
-use crate::product::system::notice::Notice;
-use crate::product::system::parallel;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::count;
+use crate::git::checkout::Checkout;
+use crate::git::run;
+use crate::system::notice::Notice;
+use crate::system::parallel;
+use crate::system::paths::{self, folder_of};
+use crate::system::text::count;
 
 const LIST: &str = ".worktreeinclude";
 const BATCH: usize = 8192;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::plumbing::{Plumbing, fields, git};
-use crate::product::git::run;
+use crate::git::run;
 
 /// What git records about a path beside its content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::plumbing::{self, git};
-use crate::product::session::compare;
+use crate::session::compare;
 
 /// A version of a file. Each is merged in the form that git would store, whatever its line endings and filters.
 #[derive(Clone, Copy)]

@@ -2,15 +2,15 @@
 //! changes, its submodules and some of its ignored files. Also what there is to say about the checkout that is left.
 
 mod changes;
-pub(crate) mod compare;
+pub mod compare;
 mod copy;
 mod discard;
 mod few;
-pub(crate) mod finished;
+pub mod finished;
 mod included;
 mod listing;
 mod merge;
 mod nested;
-pub(crate) mod outfit;
+pub mod outfit;
 mod plumbing;
 mod submodules;

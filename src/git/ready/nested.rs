@@ -7,8 +7,8 @@ use anyhow::Result;
 use walkdir::WalkDir;
 
 use super::listing::{InIndex, OnDisk, Uncommitted};
-use crate::product::git::checkout::Checkout;
-use crate::product::system::{interrupt, paths};
+use crate::git::checkout::Checkout;
+use crate::system::{interrupt, paths};
 
 /// Whether `dir` is a working tree of `checkout`'s repository, or one whose git folder lies elsewhere. A copy would
 /// share its index with the original.

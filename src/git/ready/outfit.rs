@@ -6,19 +6,19 @@ use super::changes::{self, ChangePlan};
 use super::listing::GitStatus;
 use super::plumbing::{self, git, git_dir};
 use super::{discard, included, nested, submodules};
-use crate::product::git::checkout::Checkout;
-use crate::product::git::new_worktree::{WorktreeAction, WorktreePlan};
-use crate::product::git::run;
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::{count, show};
-use crate::product::system::{interrupt, paths, waiting};
+use crate::git::checkout::Checkout;
+use crate::git::new_worktree::{WorktreeAction, WorktreePlan};
+use crate::git::run;
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::text::{count, show};
+use crate::system::{interrupt, paths, waiting};
 
 /// Lies in a worktree's git folder until it has its submodules and included files. After Esc or a crash, the next
 /// `/cwd --worktree` to it brings the rest.
 const UNFINISHED: &str = "pi-cwd-unfinished";
 
-pub(crate) struct Outfit<'a> {
+pub struct Outfit<'a> {
     source: &'a Checkout,
     plan: &'a WorktreePlan,
     changes: WantedChanges,
@@ -32,7 +32,7 @@ enum WantedChanges {
 
 impl<'a> Outfit<'a> {
     /// Changes nothing. Fails if the changes are wanted and cannot apply.
-    pub(crate) fn new(source: &'a Checkout, plan: &'a WorktreePlan, with_changes: bool) -> Result<Self> {
+    pub fn new(source: &'a Checkout, plan: &'a WorktreePlan, with_changes: bool) -> Result<Self> {
         let changes = match with_changes && !paths::same_dir(&source.root, &plan.dir) {
             true => waiting::doing("Looking at your changes", || plan_changes(source, plan))?,
             false => WantedChanges::NotAskedFor,
@@ -41,7 +41,7 @@ impl<'a> Outfit<'a> {
     }
 
     /// For when the plan has been carried out. Returns what to tell the user.
-    pub(crate) fn bring(&self) -> Result<Vec<Notice>> {
+    pub fn bring(&self) -> Result<Vec<Notice>> {
         let Self { source, plan, .. } = self;
         let no_checkout = || format!("{} is not a git checkout", show(&plan.dir));
         let worktree = Checkout::around(&plan.dir).with_context(no_checkout)?;
@@ -115,12 +115,12 @@ fn plan_changes(source: &Checkout, plan: &WorktreePlan) -> Result<WantedChanges>
 }
 
 /// A bare repository has none, and neither has a worktree that was deleted.
-pub(crate) fn has_files(checkout: &Checkout) -> bool {
+pub fn has_files(checkout: &Checkout) -> bool {
     checkout.root.join(".git").exists() && (checkout.is_linked || checkout.main_root().is_some())
 }
 
 /// Whether there are changes that are not committed. `false` if git cannot say so quickly.
-pub(crate) fn has_changes(checkout: &Checkout) -> bool {
+pub fn has_changes(checkout: &Checkout) -> bool {
     let status = has_files(checkout).then(|| GitStatus::within(&checkout.root, run::QUICK).ok()).flatten();
     status.is_some_and(|status| !nested::without_worktrees(checkout, status.uncommitted).is_empty())
 }

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::product::git::checkout::{self, Checkout};
-use crate::product::git::run::{self, ensure_success};
-use crate::product::system::program::{self, Finished};
+use crate::git::checkout::{self, Checkout};
+use crate::git::run::{self, ensure_success};
+use crate::system::program::{self, Finished};
 
 /// A hook or a file monitor may be a script of the branch, and the branch a stranger's.
 const SETTINGS: [&str; 6] = [

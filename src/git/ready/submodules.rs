@@ -10,11 +10,11 @@ use anyhow::{Context, Result, bail};
 use super::copy;
 use super::listing::{self, FileMode};
 use super::plumbing::{self, git, path_of};
-use crate::product::git::checkout::Checkout;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::notice::Notice;
-use crate::product::system::text::{quote, show};
-use crate::product::system::{interrupt, paths};
+use crate::git::checkout::Checkout;
+use crate::system::error::{Code, Failure};
+use crate::system::notice::Notice;
+use crate::system::text::{quote, show};
+use crate::system::{interrupt, paths};
 
 /// Settings that describe one copy of a repository, and would be wrong in another.
 const OWN_SETTINGS: [&str; 5] =

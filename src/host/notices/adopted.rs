@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::product::moves::adopt::adoption::{self, AdoptAnswer, Adopted};
-use crate::product::moves::rename::trust_decisions::Grants;
-use crate::product::moves::report::Status;
-use crate::product::moves::trust_changes::TrustChanges;
-use crate::product::session::Store;
-use crate::product::system::interrupt;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::{count, show};
+use crate::moves::adopt::adoption::{self, AdoptAnswer, Adopted};
+use crate::moves::rename::trust_decisions::Grants;
+use crate::moves::report::Status;
+use crate::moves::trust_changes::TrustChanges;
+use crate::session::Store;
+use crate::system::interrupt;
+use crate::system::notice::Notice;
+use crate::system::text::{count, show};
 
-pub(crate) fn notices(store: &Store, dir: &Path, adopted: &Adopted) -> Vec<Notice> {
+pub fn notices(store: &Store, dir: &Path, adopted: &Adopted) -> Vec<Notice> {
     let report = &adopted.report;
     let mut advice = report.warnings.clone();
     advice.extend(report.failed.iter().map(|failed| Notice::of_failure(&failed.error).meaning(&show(&failed.path))));

@@ -4,24 +4,24 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::product::config::trust;
-use crate::product::destination::Target;
-use crate::product::git::checkout::Checkout;
-use crate::product::git::ready::{compare, finished};
-use crate::product::host::request::options::KEEP_CACHE;
-use crate::product::host::request::{project_trust, pull_request, worktree};
-use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{Arrival, MoveRequest, Note, Question};
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::presence;
-use crate::product::system::text::show;
+use crate::config::trust;
+use crate::destination::Target;
+use crate::git::checkout::Checkout;
+use crate::git::ready::{compare, finished};
+use crate::host::request::options::KEEP_CACHE;
+use crate::host::request::{project_trust, pull_request, worktree};
+use crate::host::state::Host;
+use crate::host::wire::protocol::{Arrival, MoveRequest, Note, Question};
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::system::presence;
+use crate::system::text::show;
 
 /// Below this many tokens, reading the conversation again is not worth a word.
 const LARGE_CONTEXT: u64 = 10_000;
 
 /// What can be said before the switch, to be shown once it has succeeded.
-pub(crate) fn announcement(host: &Host, seat: u32, request: &MoveRequest, target: &Target) -> Result<Vec<Notice>> {
+pub fn announcement(host: &Host, seat: u32, request: &MoveRequest, target: &Target) -> Result<Vec<Notice>> {
     let here = host.seats.get(seat)?;
     let created = if target.missing.is_empty() { "" } else { " (created)" };
     let near = request.near_match.as_ref().map(|near| format!("; did you mean {near}?")).unwrap_or_default();
@@ -57,7 +57,7 @@ fn config_left_above(host: &Host, from: &Path, to: &Path) -> Option<Notice> {
 }
 
 /// The model's history still speaks of the directory that it knew last.
-pub(crate) fn note_for_model(Note { known, now }: &Note) -> Option<String> {
+pub fn note_for_model(Note { known, now }: &Note) -> Option<String> {
     if paths::same_dir(known, now) {
         return None;
     }
@@ -80,7 +80,7 @@ pub(crate) fn note_for_model(Note { known, now }: &Note) -> Option<String> {
 }
 
 /// What can be said only after the switch.
-pub(crate) fn notices(host: &Host, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
+pub fn notices(host: &Host, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
     let mut notices = Vec::from_iter(cache(arrival));
     if !arrival.extension_loaded {
         notices.push(Notice::warning(

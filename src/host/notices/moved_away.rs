@@ -1,15 +1,15 @@
 //! pi was to continue a directory's work, but the latest session has moved away.
 
-use crate::product::host::state::Host;
-use crate::product::host::wire::pipe;
-use crate::product::host::wire::protocol::Open;
-use crate::product::moves::departures::MovedAway;
-use crate::product::session::{Session, scan, summary};
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
+use crate::host::state::Host;
+use crate::host::wire::pipe;
+use crate::host::wire::protocol::Open;
+use crate::moves::departures::MovedAway;
+use crate::session::{Session, scan, summary};
+use crate::system::notice::Notice;
+use crate::system::paths;
 
 /// Says so once for each session that has left. `open` is the session that pi has just started on.
-pub(crate) fn tell_once(host: &Host, open: &Open) {
+pub fn tell_once(host: &Host, open: &Open) {
     // Where no session is left, `pi -c` starts an empty one.
     if !open.expects_file && !host.launch.continues() {
         return;

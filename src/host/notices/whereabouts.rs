@@ -3,23 +3,23 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::product::destination::complete::abbreviate;
-use crate::product::destination::places::Origin;
-use crate::product::host::seats::Seat;
-use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{PiState, Visit};
-use crate::product::moves::rename::renames;
-use crate::product::session::Store;
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::presence;
-use crate::product::system::text::show;
+use crate::destination::complete::abbreviate;
+use crate::destination::places::Origin;
+use crate::host::seats::Seat;
+use crate::host::state::Host;
+use crate::host::wire::protocol::{PiState, Visit};
+use crate::moves::rename::renames;
+use crate::session::Store;
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::system::presence;
+use crate::system::text::show;
 
 const MAX_TRAIL_SHOWN: usize = 10;
 
 /// Every directory that the session has been in, in order, ending with `cwd`. A rename is not a visit, so
 /// a renamed directory stands under its present name. A move from the shell leaves no entry.
-pub(crate) fn trail(store: &Store, cwd: &Path, history: &[Visit]) -> Vec<PathBuf> {
+pub fn trail(store: &Store, cwd: &Path, history: &[Visit]) -> Vec<PathBuf> {
     let mut present_names = HashMap::new();
     let mut trail = Vec::new();
     for (index, visit) in history.iter().enumerate() {
@@ -43,12 +43,12 @@ fn follow_renames(dir: &Path, later: &[Visit]) -> Option<PathBuf> {
     (now != dir && now.is_dir()).then_some(now)
 }
 
-pub(crate) fn origin(host: &Host, here: &Seat, history: &[Visit]) -> Origin {
+pub fn origin(host: &Host, here: &Seat, history: &[Visit]) -> Origin {
     Origin::new(here.base(), here.checkout(), trail(&host.store, &here.session.cwd, history))
 }
 
 /// Bare `/cwd`.
-pub(crate) fn show_all(host: &Host, here: &Seat, state: &PiState) -> Vec<Notice> {
+pub fn show_all(host: &Host, here: &Seat, state: &PiState) -> Vec<Notice> {
     let cwd = &here.session.cwd;
     let mut notices = vanished(host, here, &state.history);
     if notices.is_empty() {
@@ -70,7 +70,7 @@ pub(crate) fn show_all(host: &Host, here: &Seat, state: &PiState) -> Vec<Notice>
 }
 
 /// Empty if the session's directory is where it was.
-pub(crate) fn vanished(host: &Host, here: &Seat, history: &[Visit]) -> Vec<Notice> {
+pub fn vanished(host: &Host, here: &Seat, history: &[Visit]) -> Vec<Notice> {
     let cwd = show(&here.session.cwd);
     let warning = match here.renamed_to() {
         Some(now) => Notice::warning(format!("{cwd} was renamed to {}", show(&now)))
@@ -82,7 +82,7 @@ pub(crate) fn vanished(host: &Host, here: &Seat, history: &[Visit]) -> Vec<Notic
 }
 
 /// Where to go from a directory that was deleted.
-pub(crate) fn way_out(host: &Host, here: &Seat, history: &[Visit]) -> String {
+pub fn way_out(host: &Host, here: &Seat, history: &[Visit]) -> String {
     if let Some(main) = here.main_checkout() {
         return format!("to go to the main checkout, run `/cwd {}`", show(abbreviate(&main)));
     }

@@ -5,25 +5,25 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
-use crate::product::destination::{Target, typed};
-use crate::product::host::notices::adopted;
-use crate::product::host::seats::Seat;
-use crate::product::host::state::Host;
-use crate::product::host::wire::pipe::{self, Input};
-use crate::product::host::wire::protocol::{AdoptCall, Decision, Guess, LikelyHome};
-use crate::product::moves::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
-use crate::product::moves::adopt::notice::LeftBehind;
-use crate::product::moves::adopt::{Pair, Search};
-use crate::product::moves::mover::Mover;
-use crate::product::moves::rename::trust_decisions::Grants;
-use crate::product::session::Session;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::notice::Notice;
-use crate::product::system::text::{count, show};
-use crate::product::system::{paths, presence};
+use crate::destination::{Target, typed};
+use crate::host::notices::adopted;
+use crate::host::seats::Seat;
+use crate::host::state::Host;
+use crate::host::wire::pipe::{self, Input};
+use crate::host::wire::protocol::{AdoptCall, Decision, Guess, LikelyHome};
+use crate::moves::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
+use crate::moves::adopt::notice::LeftBehind;
+use crate::moves::adopt::{Pair, Search};
+use crate::moves::mover::Mover;
+use crate::moves::rename::trust_decisions::Grants;
+use crate::session::Session;
+use crate::system::error::{Code, Failure};
+use crate::system::notice::Notice;
+use crate::system::text::{count, show};
+use crate::system::{paths, presence};
 
 /// Looks on another thread, once for each directory, so that a large store delays nothing.
-pub(crate) fn look_in_background(host: &mut Host, seat: u32, dir: PathBuf) {
+pub fn look_in_background(host: &mut Host, seat: u32, dir: PathBuf) {
     if !host.looked_in.insert(dir.clone()) {
         return;
     }
@@ -37,7 +37,7 @@ pub(crate) fn look_in_background(host: &mut Host, seat: u32, dir: PathBuf) {
     let _ = std::thread::Builder::new().spawn(look);
 }
 
-pub(crate) fn tell(host: &Host, seat: u32, found: &LeftBehind) {
+pub fn tell(host: &Host, seat: u32, found: &LeftBehind) {
     if host.seats.get(seat).is_ok() {
         pipe::tell(
             seat,
@@ -49,7 +49,7 @@ pub(crate) fn tell(host: &Host, seat: u32, found: &LeftBehind) {
 }
 
 /// Starts `/cwd --adopt PATH`. The extension asks the user about the guesses, and then calls [`run`].
-pub(crate) fn begin(host: &mut Host, seat: u32, path: &str) -> Result<Decision> {
+pub fn begin(host: &mut Host, seat: u32, path: &str) -> Result<Decision> {
     let here = host.seats.get(seat)?;
     let dir = match path {
         "" => own_directory(here)?,
@@ -86,7 +86,7 @@ fn questions(pairs: &[Pair]) -> Vec<Guess> {
     groups.into_iter().map(guess).collect()
 }
 
-pub(crate) fn run(host: &mut Host, call: &AdoptCall) -> Result<Vec<Notice>> {
+pub fn run(host: &mut Host, call: &AdoptCall) -> Result<Vec<Notice>> {
     let Some(dir) = host.adoptions.remove(&call.seat) else {
         bail!(Code::Interrupted.because("pi-cwd was restarted, and nothing was moved").hint("run the command again"));
     };

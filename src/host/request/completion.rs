@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::product::destination::complete::Candidate;
+use crate::destination::complete::Candidate;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -14,10 +14,10 @@ pub struct Completion {
 
 impl Completion {
     /// The editor shows a few rows at a time, and one more letter narrows the list.
-    pub(crate) const MAX_ITEMS: usize = 500;
+    pub const MAX_ITEMS: usize = 500;
 
     /// Leaves out the directories beyond [`Self::MAX_ITEMS`], but none of the places that follow them.
-    pub(crate) fn new(prefix: &str, items: Vec<Candidate>) -> Self {
+    pub fn new(prefix: &str, items: Vec<Candidate>) -> Self {
         let shown = items
             .into_iter()
             .enumerate()

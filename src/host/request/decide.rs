@@ -7,17 +7,17 @@ use anyhow::{Result, bail};
 use super::line::{self, CwdLine};
 use super::options::HELP;
 use super::{adopt, names, questions, worktree};
-use crate::product::destination::{Target, typed};
-use crate::product::host::notices::whereabouts;
-use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{Asker, Decision, MoveRequest, PiState, Read, WorktreeStage};
-use crate::product::moves::adopt::moved_worktree;
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::{paths, presence};
+use crate::destination::{Target, typed};
+use crate::host::notices::whereabouts;
+use crate::host::state::Host;
+use crate::host::wire::protocol::{Asker, Decision, MoveRequest, PiState, Read, WorktreeStage};
+use crate::moves::adopt::moved_worktree;
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::{paths, presence};
 
 /// Reads what the user typed after `/cwd`, or the path that the agent or an extension gave.
-pub(crate) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
+pub fn read(host: &mut Host, call: &Read) -> Result<Decision> {
     let Read { seat, by, state, .. } = call;
     let here = host.seats.get(*seat)?;
     let base = here.base();
@@ -67,7 +67,7 @@ pub(crate) fn read(host: &mut Host, call: &Read) -> Result<Decision> {
 
 /// Takes the request as far as it goes without the user: to a refusal, the next question, or the move.
 /// On the way it makes the worktree that the request needs, since some questions depend on what that holds.
-pub(crate) fn advance(host: &mut Host, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
+pub fn advance(host: &mut Host, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
     if let Some(question) = worktree::question_before_making(host, seat, &request, state)? {
         return Ok(question);
     }

@@ -6,12 +6,13 @@ use anyhow::{Result, bail};
 
 use super::options::{self, KEEP_CACHE, LineOption, WORKTREE};
 use super::words::{GivenOption, Words};
-use crate::product::destination::typed;
-use crate::product::host::wire::protocol::WantedWorktree;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::text::show;
+use crate::destination::typed;
+use crate::host::wire::protocol::WantedWorktree;
+use crate::system::error::{Code, Failure};
+use crate::system::text::show;
 
-pub(crate) enum CwdLine<'a> {
+#[derive(Debug, PartialEq)]
+pub enum CwdLine<'a> {
     Show,
     Help,
     /// The path is empty for the session's own directory.
@@ -31,14 +32,14 @@ pub(crate) enum CwdLine<'a> {
     },
 }
 
-pub(crate) fn parse<'a>(line: &'a str, cwd: &Path) -> Result<CwdLine<'a>> {
+pub fn parse<'a>(line: &'a str, cwd: &Path) -> Result<CwdLine<'a>> {
     if line.trim() == "help" && typed::literal_dir("help", cwd).is_none() {
         return Ok(CwdLine::Help);
     }
     meaning(&Words::read(line, cwd, options::named))
 }
 
-pub(crate) fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
+pub fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
     if words.given(LineOption::Help).is_some() {
         return Ok(CwdLine::Help);
     }
@@ -82,4 +83,29 @@ pub(crate) fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
 fn needs_one_value(given: &GivenOption) -> Option<Failure> {
     let (what, example) = given.definition.value?.description();
     Some(Code::Usage.because(format!("{} needs {what}", given.name)).hint(format!("for example: {example}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_are_never_part_of_a_path() {
+        let parse = |line| super::parse(line, Path::new("/nowhere")).ok();
+        let go = |path, keep_cache| Some(CwdLine::Go { path, keep_cache });
+        assert_eq!(parse(" "), Some(CwdLine::Show));
+        assert_eq!(parse("x --help"), Some(CwdLine::Help));
+        assert_eq!(parse("-"), Some(CwdLine::Back { keep_cache: false }));
+        assert_eq!(parse("--keep-cache -"), Some(CwdLine::Back { keep_cache: true }));
+        assert_eq!(parse("a - b --keep-cache"), go("a - b", true));
+        assert_eq!(parse("-- --odd"), go("--odd", false));
+        for path in [r#""a --b""#, r"a\ --b", "a--b", "./--b"] {
+            assert_eq!(parse(path), go(path, false));
+        }
+        for line in
+            ["--keep-cache", "--keep-cache=yes x", "--keepcache x", "x -f", "a --keep-cache b", "--", r#""a" --b"#]
+        {
+            assert_eq!(parse(line), None, "{line}");
+        }
+    }
 }

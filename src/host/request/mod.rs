@@ -1,14 +1,14 @@
 //! What `/cwd` means, and what to ask before a move.
 
-pub(crate) mod adopt;
-pub(crate) mod completion;
-pub(crate) mod decide;
-pub(crate) mod line;
+pub mod adopt;
+pub mod completion;
+pub mod decide;
+pub mod line;
 mod names;
-pub(crate) mod options;
-pub(crate) mod project_trust;
-pub(crate) mod pull_request;
-pub(crate) mod questions;
-pub(crate) mod tab;
-pub(crate) mod words;
-pub(crate) mod worktree;
+pub mod options;
+pub mod project_trust;
+pub mod pull_request;
+pub mod questions;
+pub mod tab;
+pub mod words;
+pub mod worktree;

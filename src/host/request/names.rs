@@ -5,23 +5,23 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::worktree;
-use crate::product::destination::places::{self, Destination, Effort, Place, PlaceSource};
-use crate::product::destination::{Target, suggest, typed};
-use crate::product::host::notices::whereabouts;
-use crate::product::host::seats::Seat;
-use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{Choice, Decision, MoveRequest, PiState, Question};
-use crate::product::system::text::show;
+use crate::destination::places::{self, Destination, Effort, Place, PlaceSource};
+use crate::destination::{Target, suggest, typed};
+use crate::host::notices::whereabouts;
+use crate::host::seats::Seat;
+use crate::host::state::Host;
+use crate::host::wire::protocol::{Choice, Decision, MoveRequest, PiState, Question};
+use crate::system::text::show;
 
 const MAX_OFFERS: usize = 8;
 
-pub(crate) enum Lookup {
+pub enum Lookup {
     Request(Box<MoveRequest>),
     Question(Decision),
 }
 
 /// `request` is for the directory that `text` names as a path.
-pub(crate) fn look_up(host: &Host, here: &Seat, text: &str, request: MoveRequest, state: &PiState) -> Result<Lookup> {
+pub fn look_up(host: &Host, here: &Seat, text: &str, request: MoveRequest, state: &PiState) -> Result<Lookup> {
     let base = here.base();
     // Whatever is wrong with the path is reported by the checks that follow.
     let Some(target) = Target::typed(&request.target).ok().filter(|target| !target.missing.is_empty()) else {

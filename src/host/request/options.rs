@@ -1,17 +1,17 @@
 //! The options of `/cwd`. The parser, Tab and the help all take them from here.
 
 pub const KEEP_CACHE: &str = "--keep-cache";
-pub(crate) const WORKTREE: &str = "--worktree";
+pub const WORKTREE: &str = "--worktree";
 
 /// Declares each option: its names, what its value is, and its lines of help.
 macro_rules! options {
     ($($option:ident $names:tt, $value:expr, [$($help:literal),*];)*) => {
         #[derive(Clone, Copy, PartialEq, Eq)]
-        pub(crate) enum LineOption {
+        pub enum LineOption {
             $($option,)*
         }
 
-        pub(crate) const OPTIONS: &[Definition] =
+        pub const OPTIONS: &[Definition] =
             &[$(Definition { option: LineOption::$option, names: &$names, value: $value },)*];
 
         pub const HELP: &str = concat!(
@@ -41,28 +41,37 @@ options! {
 
 /// What the word after an option is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum OptionValue {
+pub enum OptionValue {
     Branch,
     Ref,
 }
 
-pub(crate) struct Definition {
-    pub(crate) option: LineOption,
+pub struct Definition {
+    pub option: LineOption,
     /// Tab offers the first.
-    pub(crate) names: &'static [&'static str],
-    pub(crate) value: Option<OptionValue>,
+    pub names: &'static [&'static str],
+    pub value: Option<OptionValue>,
 }
 
-pub(crate) fn named(name: &str) -> Option<&'static Definition> {
+pub fn named(name: &str) -> Option<&'static Definition> {
     OPTIONS.iter().find(|definition| definition.names.contains(&name))
 }
 
 impl OptionValue {
     /// Ends the sentence that says that the value is missing, and gives an example of a whole line.
-    pub(crate) fn description(self) -> (&'static str, &'static str) {
+    pub fn description(self) -> (&'static str, &'static str) {
         match self {
             Self::Branch => ("one branch name", "/cwd --worktree fix-login"),
             Self::Ref => ("one branch, tag or commit", "/cwd --worktree fix-login --base origin/main"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+
+    #[test]
+    fn the_manual_has_the_help() {
+        assert!(include_str!("../../../docs/commands.md").contains(super::HELP));
     }
 }

@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use super::pull_request;
-use crate::product::config::trust;
-use crate::product::git::checkout::Checkout;
-use crate::product::git::worktrees;
-use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::Trust;
-use crate::product::system::paths;
+use crate::config::trust;
+use crate::git::checkout::Checkout;
+use crate::git::worktrees;
+use crate::host::state::Host;
+use crate::host::wire::protocol::Trust;
+use crate::system::paths;
 
 /// pi is about to decide whether it trusts a directory. `None` leaves that to pi.
-pub(crate) fn answer(host: &mut Host, call: &Trust) -> Option<bool> {
+pub fn answer(host: &mut Host, call: &Trust) -> Option<bool> {
     if pull_request::untrusted_at(host, &call.dir).is_some() {
         return Some(false);
     }
@@ -21,14 +21,14 @@ pub(crate) fn answer(host: &mut Host, call: &Trust) -> Option<bool> {
 }
 
 /// Whether `--approve` would have pi load code of `dir` that the user has not trusted.
-pub(crate) fn is_widened_by_flag(host: &Host, dir: &Path) -> bool {
+pub fn is_widened_by_flag(host: &Host, dir: &Path) -> bool {
     let real = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
     let is_trusted = || from_main_checkout(host, &real).or_else(|| trust::decision(&host.store, dir)) == Some(true);
     host.launch.approves() && !host.approved.contains(dir) && trust::is_needed(&host.store, dir) && !is_trusted()
 }
 
 /// Whether the user has saved a decision against `dir`. A file that cannot be read may hold one.
-pub(crate) fn is_refused(host: &Host, dir: &Path) -> bool {
+pub fn is_refused(host: &Host, dir: &Path) -> bool {
     let real = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
     let saved = from_main_checkout(host, &real).or_else(|| Some(trust::saved(&host.store, &real)?.1));
     saved == Some(false) || trust::read(&host.store).is_err()

@@ -5,23 +5,23 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::{project_trust, pull_request};
-use crate::product::destination::Target;
-use crate::product::git::strangers::{self, StrangersCheckout};
-use crate::product::host::notices::whereabouts;
-use crate::product::host::seats::Seat;
-use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{Asker, Choice, Decision, MoveRequest, PiState, Question};
-use crate::product::roots::agent::{self, Whereabouts};
-use crate::product::session::open::OpenSessions;
-use crate::product::session::{Header, Session};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::notice::Notice;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
-use crate::product::transaction::ensure_closed;
-use crate::product::transaction::plan::Plan;
+use crate::destination::Target;
+use crate::git::strangers::{self, StrangersCheckout};
+use crate::host::notices::whereabouts;
+use crate::host::seats::Seat;
+use crate::host::state::Host;
+use crate::host::wire::protocol::{Asker, Choice, Decision, MoveRequest, PiState, Question};
+use crate::roots::agent::{self, Whereabouts};
+use crate::session::open::OpenSessions;
+use crate::session::{Header, Session};
+use crate::system::error::{Code, Failure};
+use crate::system::notice::Notice;
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
+use crate::transaction::ensure_closed;
+use crate::transaction::plan::Plan;
 
-pub(crate) fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
+pub fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
     let needs_consent = |error: &anyhow::Error| Failure::of(error).code == Code::ConsentRequired;
     let (target, plan) = match plan(host, seat, &request, state) {
         Err(error) if needs_consent(&error) && state.can_ask && !request.agreed.contains(&Question::Consent) => {
@@ -79,7 +79,7 @@ pub(crate) fn next(host: &Host, seat: u32, mut request: MoveRequest, state: &PiS
 }
 
 /// For a pull request that the user has not trusted. `--approve` outranks all that we could tell pi about it.
-pub(crate) fn about_pull_request(
+pub fn about_pull_request(
     host: &Host,
     request: &MoveRequest,
     state: &PiState,
@@ -103,7 +103,7 @@ pub(crate) fn about_pull_request(
     Ok(Some(confirm(request, Question::Trust, "Trust that pull request for this run?", format!("{fact}."))))
 }
 
-pub(crate) fn about_bash(request: &MoveRequest, state: &PiState) -> Option<Decision> {
+pub fn about_bash(request: &MoveRequest, state: &PiState) -> Option<Decision> {
     let fact = "A ! command is running, and moving ends it.";
     (state.bash_running && state.can_ask && !request.agreed.contains(&Question::Bash))
         .then(|| confirm(request, Question::Bash, "Kill the running ! command?", fact.to_owned()))
@@ -114,7 +114,7 @@ fn confirm(request: &MoveRequest, question: Question, title: &str, label: String
 }
 
 /// Makes every check that needs no answer from the user.
-pub(crate) fn plan(host: &Host, seat: u32, request: &MoveRequest, state: &PiState) -> Result<(Target, Plan)> {
+pub fn plan(host: &Host, seat: u32, request: &MoveRequest, state: &PiState) -> Result<(Target, Plan)> {
     let here = host.seats.get(seat)?;
     let file = saved_file(here)?;
     let settings = host.settings()?;
@@ -147,7 +147,7 @@ pub(crate) fn plan(host: &Host, seat: u32, request: &MoveRequest, state: &PiStat
     Ok((target, plan))
 }
 
-pub(crate) fn saved_file(here: &Seat) -> Result<std::path::PathBuf> {
+pub fn saved_file(here: &Seat) -> Result<std::path::PathBuf> {
     let refusal = Code::Refused.because("this session is not saved (--no-session), so it cannot move");
     Ok(here.file().ok_or(refusal.hint("start pi in the other directory"))?)
 }

@@ -5,14 +5,14 @@ use anyhow::Result;
 use super::completion::Completion;
 use super::options::{self, LineOption, OPTIONS, OptionValue, WORKTREE};
 use super::words::{LineEnd, Words};
-use crate::product::destination::complete::{self, Candidate};
-use crate::product::destination::places::{self, Origin};
-use crate::product::git::branches;
-use crate::product::host::notices::whereabouts;
-use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::Visit;
+use crate::destination::complete::{self, Candidate};
+use crate::destination::places::{self, Origin};
+use crate::git::branches;
+use crate::host::notices::whereabouts;
+use crate::host::state::Host;
+use crate::host::wire::protocol::Visit;
 
-pub(crate) fn complete(host: &Host, seat: u32, line: &str, history: &[Visit]) -> Result<Completion> {
+pub fn complete(host: &Host, seat: u32, line: &str, history: &[Visit]) -> Result<Completion> {
     let origin = whereabouts::origin(host, host.seats.get(seat)?, history);
     let words = Words::read(line, &origin.cwd, options::named);
     Ok(match words.end {

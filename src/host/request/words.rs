@@ -3,34 +3,34 @@
 use std::path::Path;
 
 use super::options::{Definition, LineOption, OptionValue};
-use crate::product::destination::typed;
+use crate::destination::typed;
 
 /// An option as it was typed.
-pub(crate) struct GivenOption<'a> {
-    pub(crate) definition: &'static Definition,
-    pub(crate) name: &'a str,
-    pub(crate) value: Option<&'a str>,
+pub struct GivenOption<'a> {
+    pub definition: &'static Definition,
+    pub name: &'a str,
+    pub value: Option<&'a str>,
 }
 
 /// What the line ends in, which is what Tab completes.
-pub(crate) enum LineEnd<'a> {
+pub enum LineEnd<'a> {
     PathOrOption(&'a str),
     Value(OptionValue, &'a str),
 }
 
-pub(crate) struct Words<'a> {
-    pub(crate) options: Vec<GivenOption<'a>>,
-    pub(crate) path: &'a str,
+pub struct Words<'a> {
+    pub options: Vec<GivenOption<'a>>,
+    pub path: &'a str,
     /// The path came after `--`, and so is nothing but a path.
-    pub(crate) is_literal: bool,
+    pub is_literal: bool,
     /// A word that looks like an option, and is not one or stands in the middle of the path.
-    pub(crate) stray: Option<&'a str>,
-    pub(crate) end: LineEnd<'a>,
+    pub stray: Option<&'a str>,
+    pub end: LineEnd<'a>,
 }
 
 impl<'a> Words<'a> {
     /// Never fails, since Tab reads lines that are not finished.
-    pub(crate) fn read(line: &'a str, cwd: &Path, known: impl Fn(&str) -> Option<&'static Definition>) -> Self {
+    pub fn read(line: &'a str, cwd: &Path, known: impl Fn(&str) -> Option<&'static Definition>) -> Self {
         let mut rest = line.trim_start();
         let end = LineEnd::PathOrOption(rest);
         let mut words = Self { options: Vec::new(), path: "", is_literal: false, stray: None, end };
@@ -76,7 +76,7 @@ impl<'a> Words<'a> {
         }
     }
 
-    pub(crate) fn given(&self, option: LineOption) -> Option<&GivenOption<'a>> {
+    pub fn given(&self, option: LineOption) -> Option<&GivenOption<'a>> {
         self.options.iter().rfind(|given| given.definition.option == option)
     }
 }

@@ -5,40 +5,40 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::{pull_request, questions};
-use crate::product::destination::places::{self, Destination, Effort, Origin, Place};
-use crate::product::git::checkout::Checkout;
-use crate::product::git::new_worktree::{WorktreePlace, WorktreePlan};
-use crate::product::git::ready::outfit::{self, Outfit};
-use crate::product::git::strangers::{self, StrangersCheckout};
-use crate::product::git::worktrees::{self, ListedWorktree};
-use crate::product::git::{launch, missing};
-use crate::product::host::notices::whereabouts;
-use crate::product::host::seats::Seat;
-use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{
+use crate::destination::places::{self, Destination, Effort, Origin, Place};
+use crate::git::checkout::Checkout;
+use crate::git::new_worktree::{WorktreePlace, WorktreePlan};
+use crate::git::ready::outfit::{self, Outfit};
+use crate::git::strangers::{self, StrangersCheckout};
+use crate::git::worktrees::{self, ListedWorktree};
+use crate::git::{launch, missing};
+use crate::host::notices::whereabouts;
+use crate::host::seats::Seat;
+use crate::host::state::Host;
+use crate::host::wire::protocol::{
     Asker, Choice, Decision, MoveRequest, PiState, ReachedWorktree, WantedWorktree, WorktreeStage,
 };
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::show;
-use crate::product::system::{paths, waiting};
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::text::show;
+use crate::system::{paths, waiting};
 
-pub(crate) fn for_branch(request: MoveRequest, branch: &str) -> MoveRequest {
+pub fn for_branch(request: MoveRequest, branch: &str) -> MoveRequest {
     let wanted = WantedWorktree { branch: branch.to_owned(), ..WantedWorktree::default() };
     MoveRequest { worktree: Some(WorktreeStage::ToMake(wanted)), ..request }
 }
 
 /// The deleted worktree that `dir` is, or lies in.
-pub(crate) fn deleted_at(here: &Seat, dir: &Path) -> Option<ListedWorktree> {
+pub fn deleted_at(here: &Seat, dir: &Path) -> Option<ListedWorktree> {
     worktrees::deleted_at(dir, here.checkout().as_ref())
 }
 
-pub(crate) fn deleted_among(origin: &Origin, dir: &Path) -> Option<ListedWorktree> {
+pub fn deleted_among(origin: &Origin, dir: &Path) -> Option<ListedWorktree> {
     worktrees::deleted_at(dir, origin.checkout.as_ref())
 }
 
 /// Refuses, or asks, what does not depend on the worktree's files. A no then leaves the repository as it was.
-pub(crate) fn question_before_making(
+pub fn question_before_making(
     host: &Host,
     seat: u32,
     request: &MoveRequest,
@@ -97,7 +97,7 @@ fn offer_to_restore(host: &Host, here: &Seat, request: &MoveRequest, state: &PiS
 }
 
 /// The one step of a request that changes the repository. Afterwards the request's target exists.
-pub(crate) fn make_ready(host: &mut Host, seat: u32, request: &mut MoveRequest, state: &PiState) -> Result<()> {
+pub fn make_ready(host: &mut Host, seat: u32, request: &mut MoveRequest, state: &PiState) -> Result<()> {
     launch::set_user_present(state.is_terminal);
     let reached = match &request.worktree {
         Some(WorktreeStage::ToMake(wanted)) => {
@@ -137,7 +137,7 @@ fn reach(here: &mut Seat, source: &Checkout, plan: &WorktreePlan, with_changes: 
 }
 
 /// What to say when a move does not happen. A new helper learns from `request` that a worktree was made for it.
-pub(crate) fn abandon(host: &mut Host, seat: u32, request: Option<MoveRequest>) -> Vec<Notice> {
+pub fn abandon(host: &mut Host, seat: u32, request: Option<MoveRequest>) -> Vec<Notice> {
     let Ok(here) = host.seats.get_mut(seat) else { return Vec::new() };
     let named = match request.and_then(|request| request.worktree) {
         Some(WorktreeStage::There(reached)) if reached.is_new => Some(reached.dir),
@@ -148,7 +148,7 @@ pub(crate) fn abandon(host: &mut Host, seat: u32, request: Option<MoveRequest>) 
 }
 
 /// What to say about the worktree once the session is in it.
-pub(crate) fn notices(here: &Seat, request: &MoveRequest) -> Vec<Notice> {
+pub fn notices(here: &Seat, request: &MoveRequest) -> Vec<Notice> {
     let Some(WorktreeStage::There(reached)) = &request.worktree else { return Vec::new() };
     let mut notices = reached.notices.clone();
     if let Some(left) =

@@ -5,14 +5,14 @@
 
 use std::sync::mpsc::Sender;
 
-use crate::product::host::wire::pipe::Input;
-use crate::product::moves::forks::Forks;
-use crate::product::moves::runner;
-use crate::product::session::Store;
-use crate::product::system::notice::Notice;
-use crate::product::system::waiting::Wait;
-use crate::product::transaction::Settled;
-use crate::product::transaction::lock::StoreLock;
+use crate::host::wire::pipe::Input;
+use crate::moves::forks::Forks;
+use crate::moves::runner;
+use crate::session::Store;
+use crate::system::notice::Notice;
+use crate::system::waiting::Wait;
+use crate::transaction::Settled;
+use crate::transaction::lock::StoreLock;
 
 /// So many headers are read in a millisecond or two.
 const QUICK_SEARCH: usize = 200;
@@ -29,19 +29,19 @@ struct ClosingMove {
     search: ForkSearch,
 }
 
-pub(crate) struct Closing {
+pub struct Closing {
     jobs: Vec<ClosingMove>,
     inputs: Sender<Input>,
     searches: u64,
 }
 
 impl Closing {
-    pub(crate) fn new(inputs: Sender<Input>) -> Self {
+    pub fn new(inputs: Sender<Input>) -> Self {
         Self { jobs: Vec::new(), inputs, searches: 0 }
     }
 
     /// Returns the warnings that are known by now.
-    pub(crate) fn add(&mut self, store: &Store, seat: u32, mut settled: Settled) -> Vec<Notice> {
+    pub fn add(&mut self, store: &Store, seat: u32, mut settled: Settled) -> Vec<Notice> {
         let mut warnings = std::mem::take(&mut settled.outcome.warnings);
         let mut job = ClosingMove { seat, settled, search: ForkSearch::NotStarted };
         // The shell waits for all of it, so that an `undo` can follow at once.
@@ -54,7 +54,7 @@ impl Closing {
         warnings
     }
 
-    pub(crate) fn found(&mut self, search: u64, forks: Forks) {
+    pub fn found(&mut self, search: u64, forks: Forks) {
         if let Some(job) =
             self.jobs.iter_mut().find(|job| matches!(job.search, ForkSearch::Running(own) if own == search))
         {
@@ -62,12 +62,12 @@ impl Closing {
         }
     }
 
-    pub(crate) fn is_waiting_for_lock(&self) -> bool {
+    pub fn is_waiting_for_lock(&self) -> bool {
         self.jobs.iter().any(|job| matches!(job.search, ForkSearch::Done(_)))
     }
 
     /// Does what can be done without waiting. Returns each seat's warnings.
-    pub(crate) fn advance(&mut self, store: &Store) -> Vec<(u32, Vec<Notice>)> {
+    pub fn advance(&mut self, store: &Store) -> Vec<(u32, Vec<Notice>)> {
         let mut warnings = Vec::new();
         for mut job in std::mem::take(&mut self.jobs) {
             if matches!(job.search, ForkSearch::NotStarted) {
@@ -79,7 +79,7 @@ impl Closing {
     }
 
     /// The helper is about to exit. If the store stays locked, the record is left to the next command.
-    pub(crate) fn finish(mut self, store: &Store) {
+    pub fn finish(mut self, store: &Store) {
         self.jobs.iter_mut().for_each(|job| job.search_here(store));
         let mut wait = Wait::start();
         while !self.jobs.is_empty() && !wait.is_long() {

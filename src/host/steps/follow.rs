@@ -4,21 +4,21 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::product::environment::{self, Keep, KeyProvider, Route};
-use crate::product::host::request::pull_request;
-use crate::product::host::state::Host;
-use crate::product::host::ties;
-use crate::product::host::wire::protocol::{Follow, Followed};
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::text::show;
-use crate::product::system::variables;
+use crate::environment::{self, Keep, KeyProvider, Route};
+use crate::host::request::pull_request;
+use crate::host::state::Host;
+use crate::host::ties;
+use crate::host::wire::protocol::{Follow, Followed};
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::system::text::show;
+use crate::system::variables;
 
 /// What has to be escaped in the path of a `file:` URL.
 const URL_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
 
-pub(crate) fn follow(host: &Host, call: &Follow) -> Followed {
+pub fn follow(host: &Host, call: &Follow) -> Followed {
     let mut followed = Followed {
         chdir: false,
         changes: Default::default(),
@@ -74,7 +74,7 @@ fn change_environment(host: &Host, call: &Follow, followed: &mut Followed) {
 
 /// Whether the process may change to `to` and, if it is held back, the warning that says why.
 /// `is_renewed` says which variables this move sets or removes.
-pub(crate) fn may_chdir(
+pub fn may_chdir(
     host: &Host,
     process_dir: &Path,
     to: &Path,

@@ -7,17 +7,17 @@ use anyhow::{Result, bail};
 
 use super::closing::Closing;
 use super::opening;
-use crate::product::host::notices::arrival;
-use crate::product::host::request::questions;
-use crate::product::host::state::Host;
-use crate::product::host::wire::protocol::{HandedOverMove, MoveStep, Prepare, PreparedMove, Question, StepPhase};
-use crate::product::lease::inbox;
-use crate::product::moves::recover;
-use crate::product::session::open::OpenSession;
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::transaction::live::{HandedOver, Prepared};
+use crate::host::notices::arrival;
+use crate::host::request::questions;
+use crate::host::state::Host;
+use crate::host::wire::protocol::{HandedOverMove, MoveStep, Prepare, PreparedMove, Question, StepPhase};
+use crate::lease::inbox;
+use crate::moves::recover;
+use crate::session::open::OpenSession;
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::transaction::live::{HandedOver, Prepared};
 
 enum LiveMove {
     Prepared(Prepared),
@@ -25,12 +25,12 @@ enum LiveMove {
 }
 
 #[derive(Default)]
-pub(crate) struct Moves {
+pub struct Moves {
     by_seat: BTreeMap<u32, LiveMove>,
 }
 
 impl Moves {
-    pub(crate) fn prepare(&mut self, host: &mut Host, closing: &mut Closing, call: Prepare) -> Result<PreparedMove> {
+    pub fn prepare(&mut self, host: &mut Host, closing: &mut Closing, call: Prepare) -> Result<PreparedMove> {
         let Prepare { seat, request, state, entries, owed_reply } = call;
         host.seats.ensure_published(&host.store)?;
         self.leave(host, closing, seat);
@@ -55,18 +55,18 @@ impl Moves {
         Ok(PreparedMove { ticket, file, cwd: target.dir, unwritten, keep_cache, follows_rename, notices })
     }
 
-    pub(crate) fn is_any_under_way(&self) -> bool {
+    pub fn is_any_under_way(&self) -> bool {
         !self.by_seat.is_empty()
     }
 
     /// Makes sure that this helper has the move, in the phase that pi says it is in.
-    pub(crate) fn take_up(&mut self, host: &mut Host, step: &MoveStep) -> Result<()> {
+    pub fn take_up(&mut self, host: &mut Host, step: &MoveStep) -> Result<()> {
         let live = self.take(host, step)?;
         self.by_seat.insert(step.seat, live);
         Ok(())
     }
 
-    pub(crate) fn catch_up(&mut self, host: &mut Host, step: &MoveStep) -> Result<()> {
+    pub fn catch_up(&mut self, host: &mut Host, step: &MoveStep) -> Result<()> {
         let live = self.take(host, step)?;
         match self.by_seat.entry(step.seat).or_insert(live) {
             LiveMove::Prepared(prepared) => prepared.catch_up(&host.store, &host.seats.held(step.seat)?, &step.entries),
@@ -74,7 +74,7 @@ impl Moves {
         }
     }
 
-    pub(crate) fn hand_over(&mut self, host: &mut Host, step: &MoveStep) -> Result<HandedOverMove> {
+    pub fn hand_over(&mut self, host: &mut Host, step: &MoveStep) -> Result<HandedOverMove> {
         let (live, trouble) = hand_over(self.take_as_it_is(host, step)?, host, step)?;
         self.by_seat.insert(step.seat, LiveMove::HandedOver(live));
         let notices = Vec::from_iter(trouble);
@@ -82,7 +82,7 @@ impl Moves {
     }
 
     /// Returns warnings.
-    pub(crate) fn commit(&mut self, host: &mut Host, closing: &mut Closing, step: &MoveStep) -> Result<Vec<Notice>> {
+    pub fn commit(&mut self, host: &mut Host, closing: &mut Closing, step: &MoveStep) -> Result<Vec<Notice>> {
         let (mut live, _) = hand_over(self.take_as_it_is(host, step)?, host, step)?;
         // If this fails, finishing tries the same again, and reports it.
         let _ = live.catch_up(&step.entries);
@@ -90,7 +90,7 @@ impl Moves {
     }
 
     /// Returns warnings.
-    pub(crate) fn abort(&mut self, host: &mut Host, step: &MoveStep) -> Result<Vec<Notice>> {
+    pub fn abort(&mut self, host: &mut Host, step: &MoveStep) -> Result<Vec<Notice>> {
         Ok(match self.take_as_it_is(host, step)? {
             LiveMove::Prepared(prepared) => prepared.roll_back(),
             LiveMove::HandedOver(handed_over) => handed_over.roll_back(),
@@ -98,7 +98,7 @@ impl Moves {
     }
 
     /// pi has left the session. A move that it had followed is finished, and any other is rolled back.
-    pub(crate) fn leave(&mut self, host: &Host, closing: &mut Closing, seat: u32) {
+    pub fn leave(&mut self, host: &Host, closing: &mut Closing, seat: u32) {
         match self.by_seat.remove(&seat) {
             Some(LiveMove::Prepared(prepared)) => drop(prepared.roll_back()),
             Some(LiveMove::HandedOver(handed_over)) => drop(finish(host, closing, seat, handed_over)),

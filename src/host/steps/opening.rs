@@ -6,31 +6,31 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::closing::Closing;
-use crate::product::host::notices::moved_away;
-use crate::product::host::request::adopt;
-use crate::product::host::state::Host;
-use crate::product::host::wire::pipe;
-use crate::product::host::wire::protocol::Open;
-use crate::product::lease::stale;
-use crate::product::moves::adopt::places;
-use crate::product::moves::recover;
-use crate::product::session::find::same_name_elsewhere;
-use crate::product::session::open::{OPENING, OpenSession};
-use crate::product::session::{Session, Store};
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::text::show;
-use crate::product::system::waiting::Wait;
-use crate::product::transaction::erase::{self, Piece};
-use crate::product::transaction::journal;
-use crate::product::transaction::lock::StoreLock;
+use crate::host::notices::moved_away;
+use crate::host::request::adopt;
+use crate::host::state::Host;
+use crate::host::wire::pipe;
+use crate::host::wire::protocol::Open;
+use crate::lease::stale;
+use crate::moves::adopt::places;
+use crate::moves::recover;
+use crate::session::find::same_name_elsewhere;
+use crate::session::open::{OPENING, OpenSession};
+use crate::session::{Session, Store};
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::system::text::show;
+use crate::system::waiting::Wait;
+use crate::transaction::erase::{self, Piece};
+use crate::transaction::journal;
+use crate::transaction::lock::StoreLock;
 
 /// How long a command that is moving the session gets to notice the lease and roll back.
 const TIME_TO_ROLL_BACK: Duration = Duration::from_millis(300);
 
 /// Leases a session that pi is about to switch to, and returns its directory. A failure cancels the switch.
-pub(crate) fn hold(host: &mut Host, file: &Path) -> Result<Option<PathBuf>> {
+pub fn hold(host: &mut Host, file: &Path) -> Result<Option<PathBuf>> {
     let Ok(Some(session)) = Session::read_if_any(file) else {
         return ensure_not_moved(&host.store, file).map(|()| None);
     };
@@ -75,7 +75,7 @@ fn ensure_not_moved(store: &Store, file: &Path) -> Result<()> {
     }
 }
 
-pub(crate) fn open(host: &mut Host, closing: &mut Closing, open: &Open) -> Result<Vec<Notice>> {
+pub fn open(host: &mut Host, closing: &mut Closing, open: &Open) -> Result<Vec<Notice>> {
     host.seats.ensure_published(&host.store).context("this session is not protected from other moves")?;
     // The first release's extension does not say whether a move is under way, only that the session is not new.
     if host.speaks_protocol_1 && !open.is_new {
@@ -89,7 +89,7 @@ pub(crate) fn open(host: &mut Host, closing: &mut Closing, open: &Open) -> Resul
 }
 
 /// Finishes or rolls back the interrupted moves of this seat's session. Returns warnings.
-pub(crate) fn recover_own(host: &Host, closing: &mut Closing, seat: u32) -> Result<Vec<Notice>> {
+pub fn recover_own(host: &Host, closing: &mut Closing, seat: u32) -> Result<Vec<Notice>> {
     let (recovered, mut warnings) = recover::own_session(&host.store, &host.seats.held(seat)?);
     for settled in recovered {
         warnings.extend(closing.add(&host.store, seat, settled));
@@ -128,7 +128,7 @@ fn compare_with_file(host: &mut Host, session: &OpenSession, file: &Path) -> Res
 }
 
 /// The work that follows the opening of a session, and that pi does not wait for.
-pub(crate) fn after_answer(host: &mut Host, open: &Open) {
+pub fn after_answer(host: &mut Host, open: &Open) {
     if open.session.file.is_some() {
         // Without the record, `adopt` has to guess.
         let _ = places::record(&host.store, &open.session.cwd, &[&open.session.id]);

@@ -1,7 +1,7 @@
 //! What passes between the extension and the helper.
 
-pub(crate) mod pipe;
-pub(crate) mod protocol;
-pub(crate) mod protocol_1;
+pub mod pipe;
+pub mod protocol;
+pub mod protocol_1;
 #[cfg(test)]
 mod typescript;

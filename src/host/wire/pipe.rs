@@ -12,16 +12,16 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::protocol::Event;
-use crate::product::moves::adopt::notice::LeftBehind;
-use crate::product::moves::forks::Forks;
-use crate::product::system::interrupt;
-use crate::product::system::notice::Notice;
+use crate::moves::adopt::notice::LeftBehind;
+use crate::moves::forks::Forks;
+use crate::system::interrupt;
+use crate::system::notice::Notice;
 
 /// The extension replaces a helper that owes it an answer and stays silent for several times this long.
 const ALIVE_EVERY: Duration = Duration::from_millis(500);
 
 /// What wakes the helper's main thread, which is the only one that changes files.
-pub(crate) enum Input {
+pub enum Input {
     Call(Value),
     /// The fields that can be read of a call with half of a surrogate pair, which JavaScript allows and Rust does not.
     BrokenCall(Value),
@@ -36,20 +36,20 @@ pub(crate) enum Input {
 }
 
 /// Writes one line to pi. If pi is gone, the end of our input says so.
-pub(crate) fn send(message: &impl Serialize) {
+pub fn send(message: &impl Serialize) {
     if let Ok(line) = serde_json::to_string(message) {
         let _ = std::io::stdout().lock().write_all((line + "\n").as_bytes());
     }
 }
 
-pub(crate) fn tell(seat: u32, notices: Vec<Notice>) {
+pub fn tell(seat: u32, notices: Vec<Notice>) {
     if !notices.is_empty() {
         send(&Event::Notices { seat, notices });
     }
 }
 
 /// Reads on a thread of its own, so that an interruption or the end of pi reaches a call that is waiting.
-pub(crate) fn read_calls(inputs: Sender<Input>) -> Result<()> {
+pub fn read_calls(inputs: Sender<Input>) -> Result<()> {
     thread::Builder::new().spawn(move || {
         for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
             let Some(input) = read_call(&line) else { continue };
@@ -73,10 +73,10 @@ fn read_call(line: &[u8]) -> Option<Input> {
 }
 
 /// Tells pi that the helper is alive during long work, such as copying a large session.
-pub(crate) struct Heartbeat(Sender<()>);
+pub struct Heartbeat(Sender<()>);
 
 impl Heartbeat {
-    pub(crate) fn start() -> Result<Self> {
+    pub fn start() -> Result<Self> {
         let (toggle, toggles): (_, Receiver<()>) = mpsc::channel();
         thread::Builder::new().spawn(move || {
             while toggles.recv().is_ok() {
@@ -88,7 +88,7 @@ impl Heartbeat {
         Ok(Self(toggle))
     }
 
-    pub(crate) fn during<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
         let _ = self.0.send(());
         let result = work();
         let _ = self.0.send(());

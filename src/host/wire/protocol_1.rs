@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::product::host::state::Host;
-use crate::product::host::steps::follow;
+use crate::host::state::Host;
+use crate::host::steps::follow;
 
-pub(crate) fn translate_call(call: &mut Value) {
+pub fn translate_call(call: &mut Value) {
     rename(call, "order", "request");
     rename(call, "situation", "state");
     if call["op"] == "open" {
@@ -16,7 +16,7 @@ pub(crate) fn translate_call(call: &mut Value) {
     }
 }
 
-pub(crate) fn translate_result(host: &Host, call: &Value, result: &mut Value) {
+pub fn translate_result(host: &Host, call: &Value, result: &mut Value) {
     if call["op"] == "read" || call["op"] == "check" {
         rename(result, "request", "order");
         for choice in result.get_mut("choices").and_then(Value::as_array_mut).into_iter().flatten() {
@@ -36,7 +36,7 @@ pub(crate) fn translate_result(host: &Host, call: &Value, result: &mut Value) {
     }
 }
 
-pub(crate) fn translate_event(event: &mut Value) {
+pub fn translate_event(event: &mut Value) {
     if event["event"] == "request" {
         event["request"] = json!({ "name": event["name"], "order": event["request"] });
     }

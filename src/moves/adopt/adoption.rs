@@ -9,19 +9,19 @@ use super::evidence::PairKind;
 use super::pairs::{Claim, Pair};
 use super::places;
 use super::search::Search;
-use crate::product::moves::mover::Mover;
-use crate::product::moves::rename::project::{self, Job};
-use crate::product::moves::rename::renaming::Renaming;
-use crate::product::moves::rename::trust_decisions::Grants;
-use crate::product::moves::report::Report;
-use crate::product::session::open::OpenSessions;
-use crate::product::session::scan::Scan;
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::{quote, show};
+use crate::moves::mover::Mover;
+use crate::moves::rename::project::{self, Job};
+use crate::moves::rename::renaming::Renaming;
+use crate::moves::rename::trust_decisions::Grants;
+use crate::moves::report::Report;
+use crate::session::open::OpenSessions;
+use crate::session::scan::Scan;
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::text::{quote, show};
 
 /// What the user has said about the guesses beforehand. A proven pair is always accepted.
-pub(crate) enum Guesses {
+pub enum Guesses {
     Undecided,
     /// All that have no rivals.
     Accepted,
@@ -32,7 +32,7 @@ pub(crate) enum Guesses {
 /// What becomes of a pair.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum AdoptAnswer {
+pub enum AdoptAnswer {
     Accepted,
     Declined,
     /// It is a guess, and nobody has said whether it is right.
@@ -40,23 +40,23 @@ pub(crate) enum AdoptAnswer {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Decided {
+pub struct Decided {
     #[serde(flatten)]
-    pub(crate) pair: Pair,
-    pub(crate) decision: AdoptAnswer,
+    pub pair: Pair,
+    pub decision: AdoptAnswer,
 }
 
 /// This is `adopt`'s JSON.
 #[derive(Serialize)]
-pub(crate) struct Adopted {
-    pub(crate) pairs: Vec<Decided>,
+pub struct Adopted {
+    pub pairs: Vec<Decided>,
     #[serde(flatten)]
-    pub(crate) report: Report,
+    pub report: Report,
 }
 
 /// Brings to the real path `dir` the sessions that it left behind. Before anything moves, `review` sees the pairs.
 /// It may decide the undecided ones, of which it accepts no two that compete, or fail.
-pub(crate) fn adopt(
+pub fn adopt(
     mut mover: Mover,
     dir: &Path,
     guesses: &Guesses,
@@ -82,7 +82,7 @@ pub(crate) fn adopt(
     Ok(Adopted { pairs, report })
 }
 
-pub(crate) fn with(decision: AdoptAnswer, pairs: &[Decided]) -> impl Iterator<Item = &Pair> {
+pub fn with(decision: AdoptAnswer, pairs: &[Decided]) -> impl Iterator<Item = &Pair> {
     pairs.iter().filter(move |one| one.decision == decision).map(|one| &one.pair)
 }
 
@@ -136,7 +136,7 @@ fn job(dir: &Path, pairs: &[Decided], grants: Grants) -> Job {
 
 impl Adopted {
     /// Says that guesses were left alone, with the commands that accept them.
-    pub(crate) fn undecided(&self, dir: &Path, grants: Grants) -> Option<Notice> {
+    pub fn undecided(&self, dir: &Path, grants: Grants) -> Option<Notice> {
         let (plain, contested): (Vec<_>, Vec<_>) =
             with(AdoptAnswer::Undecided, &self.pairs).partition(|pair| pair.rivals.is_empty());
         let trust = if grants == Grants::Carry { " --trust" } else { "" };

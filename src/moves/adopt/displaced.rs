@@ -7,8 +7,8 @@ use super::evidence::{Gone, Reason};
 use super::homes::Homes;
 use super::occupants::{Ancestor, AtPath};
 use super::places::Places;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::{count, quote, show};
+use crate::system::notice::Notice;
+use crate::system::text::{count, quote, show};
 
 /// A longer command would fill the screen. The next run names the next ones.
 const MAX_IDS: usize = 10;

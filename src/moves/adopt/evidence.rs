@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::product::session::Session;
+use crate::session::Session;
 
 /// The sessions that ran in one directory, which no longer has the path `dir`.
 pub(super) struct Gone<'a> {
@@ -16,7 +16,7 @@ pub(super) struct Gone<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum PairKind {
+pub enum PairKind {
     /// The directory has a new path.
     Renamed,
     /// A worktree was removed, and its sessions go to the main checkout.

@@ -6,9 +6,9 @@ use std::path::Path;
 use super::evidence::{Files, Gone, Match, PairKind, Reason, distinct};
 use super::homes::{Homes, Reach};
 use super::occupants::Ancestor;
-use crate::product::session::touched;
-use crate::product::system::old_path;
-use crate::product::system::paths::{self, folder_of};
+use crate::session::touched;
+use crate::system::old_path;
+use crate::system::paths::{self, folder_of};
 
 /// Of a directory's sessions, the newest are read until this many have been, or enough files are known.
 const SESSIONS_READ: usize = 3;

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use super::evidence::{Files, Match, PairKind, Reason};
 use super::identity::Identity;
 use super::places::Repository;
-use crate::product::git::checkout::Checkout;
-use crate::product::git::worktrees::{self, ListedWorktree};
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::{old_path, presence};
+use crate::git::checkout::Checkout;
+use crate::git::worktrees::{self, ListedWorktree};
+use crate::system::paths::{self, folder_of};
+use crate::system::{old_path, presence};
 
 /// The walk ends after this many directories. It goes level by level, so it misses only the deepest.
 pub(super) const MAX_DIRS: usize = 20_000;

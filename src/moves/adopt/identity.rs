@@ -6,11 +6,11 @@ use std::time::UNIX_EPOCH;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::product::git::config;
+use crate::git::config;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
-pub(crate) enum Identity {
+pub enum Identity {
     /// The time of birth, in nanoseconds, tells the directory from a later one that reuses its inode number.
     /// The device is left out, because its number can change when the machine restarts.
     Unique { inode: u64, born: u64 },
@@ -19,7 +19,7 @@ pub(crate) enum Identity {
 }
 
 impl Identity {
-    pub(crate) fn of(dir: &Path) -> Option<Self> {
+    pub fn of(dir: &Path) -> Option<Self> {
         let metadata = dir.metadata().ok().filter(|metadata| metadata.is_dir())?;
         #[cfg(unix)]
         let (inode, device) = {
@@ -46,20 +46,20 @@ impl Identity {
         }
     }
 
-    pub(crate) fn is_unique(self) -> bool {
+    pub fn is_unique(self) -> bool {
         matches!(self, Self::Unique { .. })
     }
 }
 
 /// A short name for `text` that no release changes: 64-bit FNV-1a, in hexadecimal.
-pub(crate) fn digest(text: &str) -> String {
+pub fn digest(text: &str) -> String {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
 }
 
 /// The digest of the address of the remote `origin`, in the repository whose git folder is `common_dir`.
 /// The address itself is never stored, since it can hold a password.
-pub(crate) fn origin(common_dir: &Path) -> Option<String> {
+pub fn origin(common_dir: &Path) -> Option<String> {
     let mut settings = config::read(&common_dir.join("config")).into_iter();
     let url = settings.find(|own| own.section == "remote" && own.subsection == "origin" && own.key == "url")?.value;
     Some(digest(url.trim_end_matches('/').trim_end_matches(".git")))

@@ -4,21 +4,21 @@
 //! Then [`proof`], [`worktree`] and [`guess`] look among the [`homes`] for what that directory has become, and
 //! [`pairs`] groups their answers for the user. [`adoption`] decides and moves, as `mv --from` does.
 
-pub(crate) mod adoption;
+pub mod adoption;
 mod displaced;
 mod evidence;
 mod guess;
 mod homes;
 mod identity;
-pub(crate) mod moved_worktree;
-pub(crate) mod notice;
+pub mod moved_worktree;
+pub mod notice;
 mod occupants;
 mod pairs;
-pub(crate) mod places;
+pub mod places;
 mod proof;
 mod search;
 mod session_log;
 mod worktree;
 
-pub(crate) use self::pairs::Pair;
-pub(crate) use self::search::Search;
+pub use self::pairs::Pair;
+pub use self::search::Search;

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::identity::Identity;
 use super::places::Places;
-use crate::product::git::checkout::Checkout;
-use crate::product::git::worktrees::{self, ListedWorktree};
-use crate::product::session::Store;
-use crate::product::system::paths;
+use crate::git::checkout::Checkout;
+use crate::git::worktrees::{self, ListedWorktree};
+use crate::session::Store;
+use crate::system::paths;
 
 /// What the vanished directory `old` is now, if it lay in a worktree of a repository at one of `known`, or beside it.
-pub(crate) fn present_path(store: &Store, old: &Path, known: &[PathBuf]) -> Option<PathBuf> {
+pub fn present_path(store: &Store, old: &Path, known: &[PathBuf]) -> Option<PathBuf> {
     let places = Places::list(store);
     let recorded = |dir: &Path| places.at(&dir.to_string_lossy()).pop();
     let is_worktree = |dir: &&Path| recorded(dir).is_some_and(|place| place.repository.is_some_and(|own| own.linked));

@@ -9,25 +9,25 @@ use super::homes::Reach;
 use super::identity::digest;
 use super::occupants::AtPath;
 use super::search::find_pairs;
-use crate::product::destination::complete::abbreviate;
-use crate::product::session::scan::Scan;
-use crate::product::session::{Session, Store, store};
-use crate::product::system::text::{count, show};
-use crate::product::system::{owner, paths};
+use crate::destination::complete::abbreviate;
+use crate::session::scan::Scan;
+use crate::session::{Session, Store, store};
+use crate::system::text::{count, show};
+use crate::system::{owner, paths};
 
 /// Sessions that `adopt` would offer to bring to a directory.
-pub(crate) struct LeftBehind {
+pub struct LeftBehind {
     /// How many, and from where. It ends with a full stop, and does not say what to do.
-    pub(crate) sentence: String,
+    pub sentence: String,
     /// "it" or "them", for a sentence that follows.
-    pub(crate) pronoun: &'static str,
+    pub pronoun: &'static str,
     /// Exists once the user has been told of exactly these.
     mark: PathBuf,
 }
 
 impl LeftBehind {
     /// Reads only, and runs no program. It does not search below `dir`, so `adopt` may find more.
-    pub(crate) fn find(store: &Store, dir: &Path) -> Option<Self> {
+    pub fn find(store: &Store, dir: &Path) -> Option<Self> {
         let dir = paths::as_cwd(dir).ok().filter(|dir| dir.is_dir())?;
         let (pairs, _) = find_pairs(store, &dir, &suspect_folders(store, &dir), Reach::Quick);
         // Rivals claim the same sessions.
@@ -53,11 +53,11 @@ impl LeftBehind {
         Some(Self { sentence, pronoun, mark: store.state_dir().join("told").join(format!("1-{}", digest(&finding))) })
     }
 
-    pub(crate) fn was_told(&self) -> bool {
+    pub fn was_told(&self) -> bool {
         self.mark.exists()
     }
 
-    pub(crate) fn remember_told(&self) -> Result<()> {
+    pub fn remember_told(&self) -> Result<()> {
         owner::create_dirs(paths::folder_of(&self.mark))?;
         fs_err::write(&self.mark, "")?;
         owner::give_to_store_owner(&self.mark);
@@ -80,7 +80,7 @@ fn suspect_folders(store: &Store, dir: &Path) -> Scan {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::product::moves::adopt::places;
+    use crate::moves::adopt::places;
 
     #[test]
     fn many_pis_record_one_place_and_each_finding_is_told_once() {

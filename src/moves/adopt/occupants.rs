@@ -11,9 +11,9 @@ use super::homes::Homes;
 use super::identity::Identity;
 use super::places::PlaceRecord;
 use super::session_log;
-use crate::product::session::{Session, Store};
-use crate::product::system::paths;
-use crate::product::system::presence::Presence;
+use crate::session::{Session, Store};
+use crate::system::paths;
+use crate::system::presence::Presence;
 
 /// What has a path now.
 #[derive(PartialEq, Eq)]

@@ -6,23 +6,23 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::evidence::{Files, Gone, Match, PairKind, Reason};
-use crate::product::system::old_path;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::presence;
-use crate::product::system::text::count;
+use crate::system::old_path;
+use crate::system::paths::{self, folder_of};
+use crate::system::presence;
+use crate::system::text::count;
 
 /// A vanished directory and what it has become. This is `adopt`'s JSON, so fields may be added but never renamed.
 #[derive(Debug, Serialize)]
-pub(crate) struct Pair {
-    pub(crate) old: String,
-    pub(crate) new: PathBuf,
-    pub(crate) kind: PairKind,
+pub struct Pair {
+    pub old: String,
+    pub new: PathBuf,
+    pub kind: PairKind,
     /// Never true of a pair that has rivals.
-    pub(crate) proven: bool,
-    pub(crate) sessions: usize,
-    pub(crate) evidence: Vec<String>,
+    pub proven: bool,
+    pub sessions: usize,
+    pub evidence: Vec<String>,
     /// The `new` of the other pairs that claim the same sessions.
-    pub(crate) rivals: BTreeSet<PathBuf>,
+    pub rivals: BTreeSet<PathBuf>,
     /// Where the sessions at or below `old` go.
     #[serde(skip)]
     pub(super) places: BTreeMap<Claim, PathBuf>,
@@ -37,12 +37,12 @@ pub(super) enum Claim {
 }
 
 impl Pair {
-    pub(crate) fn competes_with(&self, other: &Self) -> bool {
+    pub fn competes_with(&self, other: &Self) -> bool {
         self.places.keys().any(|claim| other.places.contains_key(claim))
     }
 
     /// Where the session of the directory `cwd` in `file` would go, if it is one of this pair's.
-    pub(crate) fn place_of(&self, cwd: &Path, file: &Path) -> Option<&Path> {
+    pub fn place_of(&self, cwd: &Path, file: &Path) -> Option<&Path> {
         let claims = [Claim::Directory(cwd.to_string_lossy().into_owned()), Claim::File(file.to_owned())];
         claims.iter().find_map(|claim| self.places.get(claim)).map(PathBuf::as_path)
     }

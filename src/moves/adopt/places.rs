@@ -13,38 +13,38 @@ use serde::{Deserialize, Serialize};
 
 use super::identity::{self, Identity, digest};
 use super::session_log;
-use crate::product::git::checkout::Checkout;
-use crate::product::moves::report::{Report, Status};
-use crate::product::session::Store;
-use crate::product::system::{owner, paths};
+use crate::git::checkout::Checkout;
+use crate::moves::report::{Report, Status};
+use crate::session::Store;
+use crate::system::{owner, paths};
 
 const VERSION: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct PlaceRecord {
+pub struct PlaceRecord {
     version: u32,
     path: String,
-    pub(crate) identity: Identity,
+    pub identity: Identity,
     /// Only for the top of a checkout.
-    pub(crate) repository: Option<Repository>,
+    pub repository: Option<Repository>,
     /// When the file was written.
-    pub(crate) seen: Timestamp,
+    pub seen: Timestamp,
     /// The digest of the facts, with which the file's name ends.
     #[serde(skip)]
     pub(super) key: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Repository {
+pub struct Repository {
     /// Of the git folder that all its worktrees share.
-    pub(crate) identity: Identity,
-    pub(crate) origin: Option<String>,
+    pub identity: Identity,
+    pub origin: Option<String>,
     /// The checkout was made by `git worktree add`.
-    pub(crate) linked: bool,
+    pub linked: bool,
 }
 
 impl Repository {
-    pub(crate) fn of(checkout: &Checkout) -> Option<Self> {
+    pub fn of(checkout: &Checkout) -> Option<Self> {
         let (identity, origin) = (Identity::of(&checkout.common_dir)?, identity::origin(&checkout.common_dir));
         Some(Self { identity, origin, linked: checkout.is_linked })
     }
@@ -55,7 +55,7 @@ fn folder(store: &Store) -> PathBuf {
 }
 
 /// Notes that the sessions `ids` run in `dir`. It takes no lock, runs no program, and writes only what is not yet known.
-pub(crate) fn record(store: &Store, dir: &Path, ids: &[&str]) -> Result<()> {
+pub fn record(store: &Store, dir: &Path, ids: &[&str]) -> Result<()> {
     let dir = paths::as_cwd(dir)?;
     let (checkout, mut keys) = (Checkout::around(&dir), Vec::new());
     for dir in dir.ancestors().filter(|dir| dir.parent().is_some()) {
@@ -87,7 +87,7 @@ pub(super) fn record_arrivals(store: &Store, report: &Report, is_wanted: impl Fn
 }
 
 /// For `mv`. It keeps a session's times, which would point to an earlier directory at the new path, if there was one.
-pub(crate) fn record_arrivals_at_used_paths(store: &Store, report: &Report) {
+pub fn record_arrivals_at_used_paths(store: &Store, report: &Report) {
     let places = Places::list(store);
     let was_used = |dir: &Path| Identity::of(dir).is_some_and(|own| places.had_another(&dir.to_string_lossy(), own));
     record_arrivals(store, report, |dir| dir.ancestors().any(was_used));
@@ -107,10 +107,10 @@ fn write(file: &Path, place: &PlaceRecord) -> Result<()> {
 }
 
 /// The record's files, by the digest of their path. One is read only when its path is asked for.
-pub(crate) struct Places(HashMap<String, Vec<PathBuf>>);
+pub struct Places(HashMap<String, Vec<PathBuf>>);
 
 impl Places {
-    pub(crate) fn list(store: &Store) -> Self {
+    pub fn list(store: &Store) -> Self {
         let mut files: HashMap<_, Vec<_>> = HashMap::new();
         for entry in paths::entries(&folder(store)) {
             if let Some((path_digest, _)) = entry.file_name().to_string_lossy().split_once('-') {
@@ -121,7 +121,7 @@ impl Places {
     }
 
     /// The directories that have had the path `dir`, oldest first. Damaged files and later versions are passed over.
-    pub(crate) fn at(&self, dir: &str) -> Vec<PlaceRecord> {
+    pub fn at(&self, dir: &str) -> Vec<PlaceRecord> {
         let files = self.0.get(&digest(dir)).into_iter().flatten();
         let places = files.filter_map(|file| {
             let key = file.file_stem()?.to_str()?.split_once('-')?.1.to_owned();

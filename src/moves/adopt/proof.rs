@@ -6,10 +6,10 @@ use super::evidence::{Gone, Match, Reason, distinct};
 use super::homes::Homes;
 use super::identity::Identity;
 use super::occupants::{Ancestor, AtPath, SessionTimes};
-use crate::product::git::checkout::Checkout;
-use crate::product::system::old_path;
-use crate::product::system::paths::folder_of;
-use crate::product::system::presence;
+use crate::git::checkout::Checkout;
+use crate::system::old_path;
+use crate::system::paths::folder_of;
+use crate::system::presence;
 
 /// `vacated` start at `gone` itself. `None` leaves the question open. An empty answer means that the
 /// directory is known, and has no home within the one that adopts.

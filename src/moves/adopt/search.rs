@@ -10,21 +10,21 @@ use super::occupants::{Ancestor, AtPath, PathHistory, SessionTimes};
 use super::pairs::{self, Pair};
 use super::places::Places;
 use super::{displaced, guess, proof, worktree};
-use crate::product::session::scan::Scan;
-use crate::product::session::{Session, Store};
-use crate::product::system::notice::Notice;
-use crate::product::system::old_path;
-use crate::product::system::text::show;
+use crate::session::scan::Scan;
+use crate::session::{Session, Store};
+use crate::system::notice::Notice;
+use crate::system::old_path;
+use crate::system::text::show;
 
-pub(crate) struct Search {
-    pub(crate) pairs: Vec<Pair>,
+pub struct Search {
+    pub pairs: Vec<Pair>,
     /// Its warnings include the search's own.
     pub(super) scan: Scan,
 }
 
 impl Search {
     /// Looks for the sessions that the real path `dir`, and the directories below it, have left behind.
-    pub(crate) fn run(store: &Store, dir: &Path) -> Self {
+    pub fn run(store: &Store, dir: &Path) -> Self {
         let mut scan = Scan::take(store, [dir]);
         let (pairs, warnings) = find_pairs(store, dir, &scan, Reach::Thorough);
         scan.warnings.extend(warnings);

@@ -10,8 +10,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::identity::digest;
-use crate::product::session::Store;
-use crate::product::system::{owner, paths};
+use crate::session::Store;
+use crate::system::{owner, paths};
 
 #[derive(Serialize, Deserialize)]
 struct LoggedSession {

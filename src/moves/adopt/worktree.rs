@@ -8,7 +8,7 @@ use std::path::Path;
 use super::evidence::{Gone, Match, Reason, distinct};
 use super::homes::{Homes, MissingWorktree};
 use super::occupants::Ancestor;
-use crate::product::system::paths;
+use crate::system::paths;
 
 /// `levels` are `gone` and every directory above it. `None` and an empty answer mean what they do in [`super::proof`].
 pub(super) fn find(gone: &Gone, levels: &[Ancestor], homes: &Homes) -> Option<Vec<Match>> {

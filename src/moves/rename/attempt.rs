@@ -6,10 +6,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::members::Members;
-use crate::product::moves::undo::history::{self, Last};
-use crate::product::session::Store;
-use crate::product::transaction::journal::Run;
-use crate::product::transaction::plan::Move;
+use crate::moves::undo::history::{self, Last};
+use crate::session::Store;
+use crate::transaction::journal::Run;
+use crate::transaction::plan::Move;
 
 /// The last command, which had the same words and left something to do.
 pub(super) struct Attempt {

@@ -6,20 +6,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::product::moves::shorter::Shorter;
-use crate::product::moves::undo::history::{self, NoteKind};
-use crate::product::session::open::OpenSessions;
-use crate::product::session::{Header, Session, Store, compare, nested, store};
-use crate::product::system::error::Code;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
-use crate::product::transaction::journal::{self, Run};
-use crate::product::transaction::plan::Move;
-use crate::product::transaction::{backup, erase, sidecars};
+use crate::moves::shorter::Shorter;
+use crate::moves::undo::history::{self, NoteKind};
+use crate::session::open::OpenSessions;
+use crate::session::{Header, Session, Store, compare, nested, store};
+use crate::system::error::Code;
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
+use crate::transaction::journal::{self, Run};
+use crate::transaction::plan::Move;
+use crate::transaction::{backup, erase, sidecars};
 
 /// What `undo` needs to bring a shorter copy back.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Backup {
+pub struct Backup {
     pub(super) shorter: Shorter,
     /// Where the longer copy was. Release 0.2 did not say.
     longer: Option<PathBuf>,
@@ -29,7 +29,7 @@ pub(crate) struct Backup {
 
 impl Backup {
     /// The sidecars of the two are going to be merged, so both are kept as well.
-    pub(crate) fn make(mv: &Move, shorter: Shorter, folder: &Path) -> Result<Self> {
+    pub fn make(mv: &Move, shorter: Shorter, folder: &Path) -> Result<Self> {
         let Move { source, dest, id, .. } = mv;
         let (session, longer) = if shorter == Shorter::Source { (source, dest) } else { (dest, source) };
         let sidecars = nested::sidecar_files(source, id).chain(nested::sidecar_files(dest, id));
@@ -42,13 +42,13 @@ impl Backup {
     }
 
     /// Those that `run` made, latest first.
-    pub(crate) fn all_of(store: &Store, run: &Run) -> Result<Vec<Self>> {
+    pub fn all_of(store: &Store, run: &Run) -> Result<Vec<Self>> {
         let notes = history::notes::<Vec<Self>>(store, run, NoteKind::Copies)?;
         Ok(notes.into_iter().flat_map(|(_, backups)| backups).rev().collect())
     }
 
     /// Where the shorter copy was.
-    pub(crate) fn session(&self) -> &Path {
+    pub fn session(&self) -> &Path {
         self.files.first().map_or(Path::new(""), |(file, _)| file)
     }
 

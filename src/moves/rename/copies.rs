@@ -9,27 +9,27 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::backups::Backup;
-use crate::product::destination::Target;
-use crate::product::moves::mover::Mover;
-use crate::product::moves::recover;
-use crate::product::moves::report::Status;
-use crate::product::moves::runner::{self, BatchLimit};
-use crate::product::moves::shorter::Shorter;
-use crate::product::moves::sidecars;
-use crate::product::moves::undo::history::{self, NoteKind};
-use crate::product::session::header::{CWD, with_field};
-use crate::product::session::open::OpenSessions;
-use crate::product::session::{Session, Store};
-use crate::product::system::error::{Failure, SharedError};
-use crate::product::system::notice::Notice;
-use crate::product::system::{interrupt, owner, paths};
-use crate::product::transaction::journal::{self, Run};
-use crate::product::transaction::lock::StoreLock;
-use crate::product::transaction::plan::{Move, Plan};
-use crate::product::transaction::{Outcome, Transaction, ensure_closed, erase};
+use crate::destination::Target;
+use crate::moves::mover::Mover;
+use crate::moves::recover;
+use crate::moves::report::Status;
+use crate::moves::runner::{self, BatchLimit};
+use crate::moves::shorter::Shorter;
+use crate::moves::sidecars;
+use crate::moves::undo::history::{self, NoteKind};
+use crate::session::header::{CWD, with_field};
+use crate::session::open::OpenSessions;
+use crate::session::{Session, Store};
+use crate::system::error::{Failure, SharedError};
+use crate::system::notice::Notice;
+use crate::system::{interrupt, owner, paths};
+use crate::transaction::journal::{self, Run};
+use crate::transaction::lock::StoreLock;
+use crate::transaction::plan::{Move, Plan};
+use crate::transaction::{Outcome, Transaction, ensure_closed, erase};
 
 /// Two files of one session, of which one is verified to hold all of the other.
-pub(crate) struct Copies {
+pub struct Copies {
     mv: Move,
     size: u64,
     target: Target,
@@ -37,7 +37,7 @@ pub(crate) struct Copies {
 }
 
 impl Copies {
-    pub(crate) fn find(store: &Store, session: &Session, target: &Target) -> Option<Self> {
+    pub fn find(store: &Store, session: &Session, target: &Target) -> Option<Self> {
         let dest = store.place_for(&session.path, &target.dir, session.cwd());
         if dest.is_symlink() || session.path.is_symlink() || paths::same_file(&dest, &session.path) {
             return None;
@@ -63,7 +63,7 @@ impl Copies {
 }
 
 /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
-pub(crate) fn keep_longer(mover: &mut Mover, all: &[Copies]) -> Result<()> {
+pub fn keep_longer(mover: &mut Mover, all: &[Copies]) -> Result<()> {
     let Some(run) = mover.run.clone().filter(|_| !mover.dry_run) else {
         all.iter().for_each(|copies| mover.note(copies.mv.clone(), Status::Planned));
         return Ok(());

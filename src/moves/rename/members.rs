@@ -7,22 +7,22 @@ use anyhow::Result;
 
 use super::copies::Copies;
 use super::followers::RenameCommand;
-use crate::product::destination::Target;
-use crate::product::moves::forks::Forks;
-use crate::product::moves::mover::Mover;
-use crate::product::session::Session;
-use crate::product::session::find::Found;
-use crate::product::session::nested::Nested;
-use crate::product::session::scan::Scan;
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::show;
-use crate::product::transaction::journal::{self, Record};
-use crate::product::transaction::plan::{Move, Plan};
+use crate::destination::Target;
+use crate::moves::forks::Forks;
+use crate::moves::mover::Mover;
+use crate::session::Session;
+use crate::session::find::Found;
+use crate::session::nested::Nested;
+use crate::session::scan::Scan;
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::text::show;
+use crate::transaction::journal::{self, Record};
+use crate::transaction::plan::{Move, Plan};
 
 /// The sessions to move, each with the directory that it goes to, and the forks in the store.
 #[derive(Default)]
-pub(crate) struct Members<'a> {
+pub struct Members<'a> {
     closed: Vec<(Session, &'a Path)>,
     running: Vec<(Found, &'a Path)>,
     nested: Vec<(Nested, &'a Path)>,
@@ -33,7 +33,7 @@ pub(crate) struct Members<'a> {
 
 impl<'a> Members<'a> {
     /// `done` are the moves that an interrupted run of this command has made.
-    pub(crate) fn find(
+    pub fn find(
         mover: &Mover,
         scan: Scan,
         places: &'a BTreeMap<String, PathBuf>,
@@ -73,12 +73,12 @@ impl<'a> Members<'a> {
         members
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.closed.is_empty() && self.running.is_empty() && self.nested.is_empty() && self.second_names.is_empty()
     }
 
     /// The file of each, which for a subagent comes with that of its parent.
-    pub(crate) fn files(&self) -> impl Iterator<Item = (&Path, Option<&Path>)> {
+    pub fn files(&self) -> impl Iterator<Item = (&Path, Option<&Path>)> {
         let stored = self.closed.iter().map(|(session, _)| session).chain(&self.second_names);
         let running = self.running.iter().filter_map(|(found, _)| found.file.as_deref());
         let nested = self.nested.iter().map(|(nested, _)| (&*nested.session.path, Some(&*nested.owner)));
@@ -86,7 +86,7 @@ impl<'a> Members<'a> {
     }
 
     /// Moves the sessions that pi lists. Subagents and copies go into `command`, for its followers.
-    pub(crate) fn move_all(self, mover: &mut Mover, command: &mut RenameCommand<'a>) -> Result<()> {
+    pub fn move_all(self, mover: &mut Mover, command: &mut RenameCommand<'a>) -> Result<()> {
         (mover.forks, command.subagents) = (Some(self.forks), self.nested);
         command.copies = move_closed(mover, self.closed)?;
         for (found, dir) in self.running {

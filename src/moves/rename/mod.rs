@@ -3,10 +3,10 @@
 mod attempt;
 mod backups;
 mod copies;
-pub(crate) mod followers;
+pub mod followers;
 mod members;
-pub(crate) mod project;
-pub(crate) mod renames;
-pub(crate) mod renaming;
-pub(crate) mod trust_decisions;
+pub mod project;
+pub mod renames;
+pub mod renaming;
+pub mod trust_decisions;
 mod trust_file;

@@ -10,28 +10,28 @@ use super::followers::{self, RenameCommand};
 use super::members::Members;
 use super::renaming::Renaming;
 use super::trust_decisions::Grants;
-use crate::product::destination::{Target, suggest};
-use crate::product::moves::mover::Mover;
-use crate::product::moves::report::Report;
-use crate::product::moves::undo::history;
-use crate::product::session::scan::Scan;
-use crate::product::session::store;
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::notice::Notice;
-use crate::product::system::old_path;
-use crate::product::system::text::{count, quote, show};
+use crate::destination::{Target, suggest};
+use crate::moves::mover::Mover;
+use crate::moves::report::Report;
+use crate::moves::undo::history;
+use crate::session::scan::Scan;
+use crate::session::store;
+use crate::system::error::{Code, Failure};
+use crate::system::notice::Notice;
+use crate::system::old_path;
+use crate::system::text::{count, quote, show};
 
 /// What one command is to move.
-pub(crate) struct Job {
+pub struct Job {
     /// Tells a repetition of this command from another command.
-    pub(crate) name: (String, PathBuf),
+    pub name: (String, PathBuf),
     /// For each directory as headers spell it, the directory that its sessions go to.
-    pub(crate) places: BTreeMap<String, PathBuf>,
+    pub places: BTreeMap<String, PathBuf>,
     /// The same for single sessions, by their file, where those of one directory part ways.
-    pub(crate) files: BTreeMap<PathBuf, PathBuf>,
+    pub files: BTreeMap<PathBuf, PathBuf>,
     /// The directories that were renamed, whose trust decisions go along.
-    pub(crate) renamings: Vec<Renaming>,
-    pub(crate) grants: Grants,
+    pub renamings: Vec<Renaming>,
+    pub grants: Grants,
 }
 
 impl Job {
@@ -56,7 +56,7 @@ impl Job {
 }
 
 /// `mv --from OLD NEW`.
-pub(crate) fn move_renamed(mut mover: Mover, old: &str, new: &Target, grants: Grants) -> Result<Report> {
+pub fn move_renamed(mut mover: Mover, old: &str, new: &Target, grants: Grants) -> Result<Report> {
     let store = mover.store;
     let mut renaming = Renaming::typed(store, old, new)?;
     let scan = Scan::take(store, renaming.old.iter().map(Path::new).chain([&*new.dir]));
@@ -73,12 +73,7 @@ pub(crate) fn move_renamed(mut mover: Mover, old: &str, new: &Target, grants: Gr
 }
 
 /// `if_none` gives the failure, if it is one, that there is no session to move.
-pub(crate) fn run(
-    mut mover: Mover,
-    scan: Scan,
-    job: &Job,
-    if_none: impl FnOnce() -> Option<Failure>,
-) -> Result<Report> {
+pub fn run(mut mover: Mover, scan: Scan, job: &Job, if_none: impl FnOnce() -> Option<Failure>) -> Result<Report> {
     let store = mover.store;
     let earlier = Attempt::last(store, &job.name);
     job.report_unreadable(&mut mover, &scan);

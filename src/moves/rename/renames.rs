@@ -7,12 +7,12 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::renaming::Renaming;
-use crate::product::lease::request::post;
-use crate::product::session::Store;
-use crate::product::system::old_path;
-use crate::product::system::owner;
-use crate::product::transaction::erase;
-use crate::product::transaction::journal::{self, Run};
+use crate::lease::request::post;
+use crate::session::Store;
+use crate::system::old_path;
+use crate::system::owner;
+use crate::transaction::erase;
+use crate::transaction::journal::{self, Run};
 
 const VERSION: u32 = 1;
 
@@ -43,7 +43,7 @@ fn read(store: &Store, run_id: &str) -> Vec<Rename> {
     parsed.map(|parsed| parsed.renames).unwrap_or_default()
 }
 
-pub(crate) fn record(store: &Store, run: &Run, renamings: &[Renaming]) -> Result<()> {
+pub fn record(store: &Store, run: &Run, renamings: &[Renaming]) -> Result<()> {
     let mut renames = read(store, &run.id);
     let known = renames.len();
     for renaming in renamings {
@@ -60,12 +60,12 @@ pub(crate) fn record(store: &Store, run: &Run, renamings: &[Renaming]) -> Result
     post(&file(store, &run.id), &RenamesFile { version: VERSION, renames })
 }
 
-pub(crate) fn forget(store: &Store, run: &Run) -> Result<()> {
+pub fn forget(store: &Store, run: &Run) -> Result<()> {
     Ok(erase::scratch(&file(store, &run.id))?)
 }
 
 /// The existing directory that the vanished `dir` has become, through one rename of it or a parent, or several.
-pub(crate) fn renamed_to(store: &Store, dir: &Path) -> Option<PathBuf> {
+pub fn renamed_to(store: &Store, dir: &Path) -> Option<PathBuf> {
     if dir.is_dir() {
         return None;
     }

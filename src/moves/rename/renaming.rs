@@ -5,23 +5,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::product::destination::Target;
-use crate::product::session::Store;
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::old_path;
-use crate::product::system::paths;
-use crate::product::system::presence;
-use crate::product::system::text::{quote, show};
+use crate::destination::Target;
+use crate::session::Store;
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::old_path;
+use crate::system::paths;
+use crate::system::presence;
+use crate::system::text::{quote, show};
 
-pub(crate) struct Renaming {
+pub struct Renaming {
     /// The first is the one that messages use.
-    pub(crate) old: Vec<String>,
-    pub(crate) new: PathBuf,
+    pub old: Vec<String>,
+    pub new: PathBuf,
 }
 
 impl Renaming {
-    pub(crate) fn typed(store: &Store, old: &str, new: &Target) -> Result<Self> {
+    pub fn typed(store: &Store, old: &str, new: &Target) -> Result<Self> {
         if old.is_empty() {
             bail!(Code::InvalidInput.because("OLD is empty"));
         }
@@ -39,7 +39,7 @@ impl Renaming {
         Ok(Self { old: spellings, new: new.dir.clone() })
     }
 
-    pub(crate) fn place_of(&self, cwd: &str) -> Option<PathBuf> {
+    pub fn place_of(&self, cwd: &str) -> Option<PathBuf> {
         let new = self.new.to_string_lossy();
         self.old.iter().find_map(|old| {
             let place = old_path::translate(cwd, old, &self.new)?;
@@ -50,7 +50,7 @@ impl Renaming {
     }
 
     /// Adds the spellings of OLD among `cwds` that are sure to mean it. Returns a warning for each that may.
-    pub(crate) fn learn_spellings(&mut self, cwds: &BTreeSet<String>) -> Vec<Notice> {
+    pub fn learn_spellings(&mut self, cwds: &BTreeSet<String>) -> Vec<Notice> {
         let others = cwds.iter().filter(|cwd| self.place_of(cwd).is_none());
         let dirs: BTreeSet<_> = others.flat_map(|cwd| old_path::ancestors(cwd)).collect();
         let composed: Vec<_> = self.old.iter().map(|old| old_path::composed(old)).collect();

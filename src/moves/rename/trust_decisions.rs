@@ -8,25 +8,25 @@ use anyhow::Result;
 
 use super::renaming::Renaming;
 use super::trust_file;
-use crate::product::config::trust::{self, SavedTrust, TrustEntries};
-use crate::product::moves::mover::Mover;
-use crate::product::moves::trust_changes::TrustChanges;
-use crate::product::moves::undo::history::{self, NoteKind};
-use crate::product::session::Store;
-use crate::product::system::error::Failure;
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::transaction::journal::Run;
+use crate::config::trust::{self, SavedTrust, TrustEntries};
+use crate::moves::mover::Mover;
+use crate::moves::trust_changes::TrustChanges;
+use crate::moves::undo::history::{self, NoteKind};
+use crate::session::Store;
+use crate::system::error::Failure;
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::transaction::journal::Run;
 
 /// What becomes of a decision to trust the old path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Grants {
+pub enum Grants {
     Leave,
     Carry,
 }
 
 impl Grants {
-    pub(crate) fn from_flag(trust: bool) -> Self {
+    pub fn from_flag(trust: bool) -> Self {
         if trust { Self::Carry } else { Self::Leave }
     }
 }
@@ -43,7 +43,7 @@ struct Earlier {
 }
 
 /// Trouble with pi's file is a warning, and the sessions move all the same.
-pub(crate) fn carry(mover: &mut Mover, run: &Run, renamings: &[Renaming], grants: Grants) {
+pub fn carry(mover: &mut Mover, run: &Run, renamings: &[Renaming], grants: Grants) {
     if renamings.is_empty() {
         return;
     }
@@ -77,7 +77,7 @@ fn add(store: &Store, run: &Run, added: &Added) -> Result<()> {
 }
 
 /// Removes the entries that `run` added, unless the user has changed them since.
-pub(crate) fn undo(mover: &mut Mover, run: &Run) {
+pub fn undo(mover: &mut Mover, run: &Run) {
     let store = mover.store;
     let remove = || -> Result<()> {
         for (note, added) in history::notes::<Added>(store, run, NoteKind::Trust)? {

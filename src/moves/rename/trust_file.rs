@@ -6,19 +6,19 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::product::config::trust::{self, TrustEntries};
-use crate::product::session::Store;
-use crate::product::system::text::show;
-use crate::product::system::waiting::Wait;
-use crate::product::system::{atomic, owner, paths};
-use crate::product::transaction::erase;
+use crate::config::trust::{self, TrustEntries};
+use crate::session::Store;
+use crate::system::text::show;
+use crate::system::waiting::Wait;
+use crate::system::{atomic, owner, paths};
+use crate::transaction::erase;
 
 /// pi takes a lock that is older than this for one that a dead process left.
 const STALE_AFTER: Duration = Duration::from_secs(10);
 const TEMP: &str = ".pi-cwd-trust.tmp";
 
 /// Lets `edit` change the decisions, and writes them if it did. pi waits only a moment for the lock, so be quick.
-pub(crate) fn change(store: &Store, edit: impl FnOnce(&mut TrustEntries)) -> Result<()> {
+pub fn change(store: &Store, edit: impl FnOnce(&mut TrustEntries)) -> Result<()> {
     let _lock = Lock::acquire(store)?;
     let before = trust::read(store)?;
     let mut after = before.clone();

@@ -11,14 +11,14 @@ use anyhow::{Result, bail};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use crate::product::lease::request::post;
-use crate::product::session::Store;
-use crate::product::system::error::Code;
-use crate::product::system::text::show;
-use crate::product::system::{atomic, busy, owner, paths};
-use crate::product::transaction::erase;
-use crate::product::transaction::journal::{self, Record, RecordKind, Run};
-use crate::product::transaction::plan::Move;
+use crate::lease::request::post;
+use crate::session::Store;
+use crate::system::error::Code;
+use crate::system::text::show;
+use crate::system::{atomic, busy, owner, paths};
+use crate::transaction::erase;
+use crate::transaction::journal::{self, Record, RecordKind, Run};
+use crate::transaction::plan::Move;
 
 const FINISHED: &str = "finished";
 const FORGOTTEN: &str = ".forgotten";
@@ -27,7 +27,7 @@ const NOTE_FORMAT: u32 = 1;
 
 /// What a command changed besides session headers. The first release passes these files over.
 #[derive(Clone, Copy)]
-pub(crate) enum NoteKind {
+pub enum NoteKind {
     /// Entries added to pi's `trust.json`.
     Trust,
     /// Backups of copies that gave way to longer ones.
@@ -57,10 +57,10 @@ pub struct Last {
     pub run: Run,
     pub moves: Vec<Move>,
     /// Copies that gave way to a file which was there before. These are reversed from their backups.
-    pub(crate) merges: Vec<Move>,
-    pub(crate) created: BTreeSet<PathBuf>,
+    pub merges: Vec<Move>,
+    pub created: BTreeSet<PathBuf>,
     /// The moves that it asked a running pi for, which may still be queued there.
-    pub(crate) asked: Vec<Asked>,
+    pub asked: Vec<Asked>,
     /// `mv --from` got to its end, and nothing failed.
     pub finished: bool,
 }
@@ -68,20 +68,20 @@ pub struct Last {
 /// A request to a running pi.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Asked {
+pub struct Asked {
     /// Not `version`, by which the first release would take this file for a record.
-    pub(crate) format: u32,
-    pub(crate) run: Run,
-    pub(crate) id: String,
-    pub(crate) file: PathBuf,
-    pub(crate) old_cwd: PathBuf,
+    pub format: u32,
+    pub run: Run,
+    pub id: String,
+    pub file: PathBuf,
+    pub old_cwd: PathBuf,
 }
 
 fn undo_dir(store: &Store) -> PathBuf {
     store.state_dir().join("undo")
 }
 
-pub(crate) fn folder(store: &Store, run: &Run) -> PathBuf {
+pub fn folder(store: &Store, run: &Run) -> PathBuf {
     undo_dir(store).join(&run.id)
 }
 
@@ -95,12 +95,12 @@ fn ids(store: &Store) -> Vec<String> {
 }
 
 /// A command that comes after all earlier ones. `project` is OLD and NEW of `mv --from`.
-pub(crate) fn new_run(store: &Store, project: Option<(String, PathBuf)>) -> Run {
+pub fn new_run(store: &Store, project: Option<(String, PathBuf)>) -> Run {
     Run { id: journal::name_after(ids(store).last().map(String::as_str)), project }
 }
 
 /// Makes `run` the last command while `change` runs, and afterwards unless it changed nothing.
-pub(crate) fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce() -> Result<T>) -> Result<T> {
     let Some(run) = run else { return change() };
     owner::create_dirs(&folder(store, run))?;
     journal::continue_after(&folder(store, run));
@@ -113,14 +113,14 @@ pub(crate) fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce(
 }
 
 /// Returns the note's file, which the caller removes unless the move stays queued.
-pub(crate) fn note_asked(store: &Store, asked: &Asked) -> Result<PathBuf> {
+pub fn note_asked(store: &Store, asked: &Asked) -> Result<PathBuf> {
     let file = folder(store, &asked.run).join(journal::unique_name()).with_extension(ASKED);
     post(&file, asked)?;
     Ok(file)
 }
 
 /// Call this before the change that `content` describes.
-pub(crate) fn write_note(store: &Store, run: &Run, kind: NoteKind, content: &impl Serialize) -> Result<()> {
+pub fn write_note(store: &Store, run: &Run, kind: NoteKind, content: &impl Serialize) -> Result<()> {
     let file = folder(store, run).join(journal::unique_name()).with_extension(kind.extension());
     let bytes = serde_json::to_vec(&UndoNote { format: NOTE_FORMAT, run: run.clone(), content })?;
     owner::create_dirs(&folder(store, run))?;
@@ -128,7 +128,7 @@ pub(crate) fn write_note(store: &Store, run: &Run, kind: NoteKind, content: &imp
 }
 
 /// Each note's file and content, oldest first.
-pub(crate) fn notes<T: DeserializeOwned>(store: &Store, run: &Run, kind: NoteKind) -> Result<Vec<(PathBuf, T)>> {
+pub fn notes<T: DeserializeOwned>(store: &Store, run: &Run, kind: NoteKind) -> Result<Vec<(PathBuf, T)>> {
     let files = files_in(&folder(store, run))?.into_iter().filter(|file| is(file, kind.extension()));
     files.map(|file| read_note(&file).map(|note| (file, note.content))).collect()
 }
@@ -149,7 +149,7 @@ fn parse<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
 }
 
 /// A command that has changed nothing else is then no longer the last one.
-pub(crate) fn remove_note(file: &Path) -> Result<()> {
+pub fn remove_note(file: &Path) -> Result<()> {
     erase::scratch(file)?;
     Ok(erase::empty_dirs([paths::folder_of(file).to_owned()].iter())?)
 }
@@ -168,7 +168,7 @@ fn is(file: &Path, kind: &str) -> bool {
 }
 
 /// The mark lists what `failed`, and is empty if nothing did. Without it, the command counts as cut short.
-pub(crate) fn mark_end(store: &Store, run: &Run, failed: &[&Path]) {
+pub fn mark_end(store: &Store, run: &Run, failed: &[&Path]) {
     let mark = folder(store, run).join(FINISHED);
     let list = if failed.is_empty() { Vec::new() } else { serde_json::to_vec(failed).unwrap_or_default() };
     if std::fs::write(&mark, list).is_ok() {
@@ -178,22 +178,22 @@ pub(crate) fn mark_end(store: &Store, run: &Run, failed: &[&Path]) {
     }
 }
 
-pub(crate) fn unmark_end(store: &Store, run: &Run) -> Result<()> {
+pub fn unmark_end(store: &Store, run: &Run) -> Result<()> {
     Ok(erase::scratch(&folder(store, run).join(FINISHED))?)
 }
 
 /// What failed in the last command. `None` if that did not get to its end.
-pub(crate) fn failed_in_last(store: &Store) -> Option<Vec<PathBuf>> {
+pub fn failed_in_last(store: &Store) -> Option<Vec<PathBuf>> {
     let list = std::fs::read(undo_dir(store).join(ids(store).pop()?).join(FINISHED)).ok()?;
     Some(serde_json::from_slice(&list).unwrap_or_default())
 }
 
-pub(crate) fn is_last(store: &Store, run: &Run) -> bool {
+pub fn is_last(store: &Store, run: &Run) -> bool {
     ids(store).last() == Some(&run.id)
 }
 
 /// There is one level of undo. An earlier folder that stays is harmless, as long as a later one exists.
-pub(crate) fn forget_earlier(store: &Store, run: &Run) {
+pub fn forget_earlier(store: &Store, run: &Run) {
     let _ = erase_earlier(store, run);
 }
 
@@ -203,7 +203,7 @@ fn erase_earlier(store: &Store, run: &Run) -> Result<()> {
 }
 
 /// The folder loses its name first, since the next `undo` would act on whatever a kill had left of it.
-pub(crate) fn forget(store: &Store, run: &Run) -> Result<()> {
+pub fn forget(store: &Store, run: &Run) -> Result<()> {
     erase_earlier(store, run)?;
     let (folder, forgotten) = (folder(store, run), undo_dir(store).join(FORGOTTEN));
     if folder.exists() {
@@ -213,7 +213,7 @@ pub(crate) fn forget(store: &Store, run: &Run) -> Result<()> {
 }
 
 /// Whether the last command, or one after it, still has a record in the journal.
-pub(crate) fn last_is_unfinished(store: &Store) -> bool {
+pub fn last_is_unfinished(store: &Store) -> bool {
     let last = ids(store).pop().unwrap_or_default();
     runs_in_journal(store).any(|run| run.id >= last)
 }
@@ -227,7 +227,7 @@ fn runs_in_journal(store: &Store) -> impl Iterator<Item = Run> {
 }
 
 /// `None` if there was no command, or the last one moved nothing.
-pub(crate) fn last(store: &Store) -> Result<Option<Last>> {
+pub fn last(store: &Store) -> Result<Option<Last>> {
     let Some(id) = ids(store).pop() else { return Ok(None) };
     let (mut run, mut created) = (None, BTreeSet::new());
     let (mut moves, mut merges, mut asked) = (Vec::new(), Vec::new(), Vec::new());

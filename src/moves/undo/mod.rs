@@ -1,4 +1,4 @@
 //! Remembering the last shell command, and reversing it.
 
-pub(crate) mod history;
-pub(crate) mod reverse;
+pub mod history;
+pub mod reverse;

@@ -6,25 +6,25 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::history::{self, Asked, Last};
-use crate::product::destination::Target;
-use crate::product::lease::ask::{self, Answer, Wish};
-use crate::product::lease::request::Reply;
-use crate::product::moves::forks::Forks;
-use crate::product::moves::mover::Mover;
-use crate::product::moves::open_session;
-use crate::product::moves::rename::followers::{self, UndoCommand};
-use crate::product::moves::report::{Moved, Report, Status};
-use crate::product::session::header::BOM;
-use crate::product::session::open::OpenSessions;
-use crate::product::session::{Session, Store};
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::text::show;
-use crate::product::transaction::erase;
-use crate::product::transaction::plan::{Body, Move, Plan};
+use crate::destination::Target;
+use crate::lease::ask::{self, Answer, Wish};
+use crate::lease::request::Reply;
+use crate::moves::forks::Forks;
+use crate::moves::mover::Mover;
+use crate::moves::open_session;
+use crate::moves::rename::followers::{self, UndoCommand};
+use crate::moves::report::{Moved, Report, Status};
+use crate::session::header::BOM;
+use crate::session::open::OpenSessions;
+use crate::session::{Session, Store};
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::system::text::show;
+use crate::transaction::erase;
+use crate::transaction::plan::{Body, Move, Plan};
 
-pub(crate) fn undo(mover: Mover) -> Result<Report> {
+pub fn undo(mover: Mover) -> Result<Report> {
     let store = mover.store;
     let asked = last_command(store)?.asked;
     mover.report_on(|mover| {

@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::plan::{ChangePlan, NewEntry, NewFile, refusal};
-use crate::product::git::checkout::Checkout;
-use crate::product::git::ready::copy::{self, Copier};
-use crate::product::git::ready::listing::{self, FileMode, InIndex, Tracked};
-use crate::product::git::ready::nested::{self, Inside};
-use crate::product::git::ready::plumbing::{self, git};
-use crate::product::git::ready::{discard, submodules};
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
+use crate::git::checkout::Checkout;
+use crate::git::ready::copy::{self, Copier};
+use crate::git::ready::listing::{self, FileMode, InIndex, Tracked};
+use crate::git::ready::nested::{self, Inside};
+use crate::git::ready::plumbing::{self, git};
+use crate::git::ready::{discard, submodules};
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
 
 /// What makes the next commit a merge.
 const MERGE_FILES: [&str; 3] = ["MERGE_HEAD", "MERGE_MODE", "MERGE_MSG"];
 
 impl ChangePlan {
-    pub(crate) fn apply(&self, worktree: &Checkout) -> Result<()> {
+    pub fn apply(&self, worktree: &Checkout) -> Result<()> {
         if plumbing::head(&worktree.root)?.as_ref() != Some(&self.commit) {
             bail!(refusal(&format!("{} has moved to another commit meanwhile", show(&worktree.root))));
         }

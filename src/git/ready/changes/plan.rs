@@ -6,19 +6,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::product::git::checkout::Checkout;
-use crate::product::git::ready::few::Few;
-use crate::product::git::ready::listing::{
-    self, FileMode, GitStatus, InIndex, OnDisk, Tracked, TrackedFiles, Uncommitted,
-};
-use crate::product::git::ready::merge::{Merger, Version};
-use crate::product::git::ready::{copy, nested, plumbing, submodules};
-use crate::product::system::error::{Code, Failure};
-use crate::product::system::paths;
-use crate::product::system::text::show;
+use crate::git::checkout::Checkout;
+use crate::git::ready::few::Few;
+use crate::git::ready::listing::{self, FileMode, GitStatus, InIndex, OnDisk, Tracked, TrackedFiles, Uncommitted};
+use crate::git::ready::merge::{Merger, Version};
+use crate::git::ready::{copy, nested, plumbing, submodules};
+use crate::system::error::{Code, Failure};
+use crate::system::paths;
+use crate::system::text::show;
 
 /// The uncommitted changes of a checkout, which are known to apply to `commit`.
-pub(crate) struct ChangePlan {
+pub struct ChangePlan {
     pub(super) source: Checkout,
     pub(super) commit: String,
     pub(super) changes: BTreeMap<PathBuf, PlannedChange>,
@@ -51,13 +49,13 @@ pub(super) enum NewFile {
     Submodule(Box<ChangePlan>),
 }
 
-pub(crate) fn refusal(cause: &str) -> Failure {
+pub fn refusal(cause: &str) -> Failure {
     Code::Conflict.because(format!("your changes cannot be copied: {cause}"))
 }
 
 impl ChangePlan {
     /// Fails if the changes do not apply.
-    pub(crate) fn new(source: &Checkout, commit: &str) -> Result<Self> {
+    pub fn new(source: &Checkout, commit: &str) -> Result<Self> {
         let (root, head) = (&source.root, plumbing::head(&source.root)?);
         let uncommitted = nested::without_worktrees(source, GitStatus::of(root)?.uncommitted);
         if plumbing::git_dir(source).join("MERGE_HEAD").exists() && head.as_deref() != Some(commit) {
@@ -100,7 +98,7 @@ impl ChangePlan {
         Ok(Self { source: source.clone(), commit: commit.to_owned(), changes, _merger: planner.merger })
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.changes.len()
     }
 }

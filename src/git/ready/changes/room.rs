@@ -5,22 +5,22 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::plan::{ChangePlan, NewFile, refusal};
-use crate::product::git::checkout::Checkout;
-use crate::product::git::ready::few::Few;
-use crate::product::git::ready::listing::{self, FileMode, GitStatus};
-use crate::product::git::ready::{copy, nested, plumbing, submodules};
-use crate::product::system::error::Failure;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::system::text::show;
+use crate::git::checkout::Checkout;
+use crate::git::ready::few::Few;
+use crate::git::ready::listing::{self, FileMode, GitStatus};
+use crate::git::ready::{copy, nested, plumbing, submodules};
+use crate::system::error::Failure;
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
 
-pub(crate) fn not_clean(worktree: &Path) -> Failure {
+pub fn not_clean(worktree: &Path) -> Failure {
     let cause = format!("{} is not clean: it has uncommitted changes of its own", show(worktree));
     refusal(&cause).hint("commit those first, or leave out --with-changes")
 }
 
 impl ChangePlan {
     /// For a worktree that the user already has.
-    pub(crate) fn ensure_clean(&self, worktree: &Checkout) -> Result<()> {
+    pub fn ensure_clean(&self, worktree: &Checkout) -> Result<()> {
         let status = GitStatus::of(&worktree.root)?;
         let is_clean = nested::without_worktrees(worktree, status.uncommitted).is_empty();
         if !is_clean || plumbing::git_dir(worktree).join("MERGE_HEAD").exists() {

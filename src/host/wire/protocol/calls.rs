@@ -7,36 +7,36 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::*;
-use crate::product::host::request::completion::Completion;
-use crate::product::system::notice::Notice;
+use crate::host::request::completion::Completion;
+use crate::system::notice::Notice;
 
 /// Declares the calls, each with its arguments and its result.
 macro_rules! calls {
     ($($(#[doc = $doc:literal])* $name:ident($arguments:ty) -> $result:ty;)*) => {
         #[derive(Deserialize)]
         #[serde(tag = "op", rename_all = "camelCase")]
-        pub(crate) enum Call {
+        pub enum Call {
             $($(#[doc = $doc])* $name($arguments),)*
         }
 
         /// For each call, a function that wraps a result of the right type.
         #[allow(non_snake_case)]
-        pub(crate) mod results {
+        pub mod results {
             use super::*;
-            $(pub(crate) fn $name(result: $result) -> anyhow::Result<serde_json::Value> {
+            $(pub fn $name(result: $result) -> anyhow::Result<serde_json::Value> {
                 Ok(serde_json::to_value(result)?)
             })*
         }
 
         #[cfg(test)]
-        pub(crate) fn visit_calls(visitor: &mut impl CallVisitor) {
+        pub fn visit_calls(visitor: &mut impl CallVisitor) {
             $(visitor.visit::<$arguments, $result>(stringify!($name));)*
         }
     };
 }
 
 #[cfg(test)]
-pub(crate) trait CallVisitor {
+pub trait CallVisitor {
     fn visit<Arguments: ts_rs::TS + 'static, Result: ts_rs::TS + 'static>(&mut self, name: &str);
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 messages! {
     /// The model is about to edit or write a file.
-    pub(crate) struct FileEdit {
+    pub struct FileEdit {
         /// As the model gave it.
         pub path: String,
         pub cwd: PathBuf,
@@ -16,7 +16,7 @@ messages! {
         pub past: Vec<Happening>,
     }
 
-    pub(crate) enum Happening {
+    pub enum Happening {
         Left { entry: String, dir: PathBuf },
         UserSaid(String),
     }

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::requests::MoveRequest;
-use crate::product::lease::request::Reply;
-use crate::product::system::notice::Notice;
+use crate::lease::request::Reply;
+use crate::system::notice::Notice;
 
 messages! {
-    pub(crate) struct ReplyTo {
+    pub struct ReplyTo {
         pub name: String,
         pub reply: Reply,
     }
@@ -17,7 +17,7 @@ messages! {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "event", rename_all = "lowercase")]
-pub(crate) enum Event {
+pub enum Event {
     /// It is still working on a call.
     Alive,
     /// A call has been waiting for another program for a while.

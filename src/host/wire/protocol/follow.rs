@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::product::environment::{EnvironmentMemory, KeyProvider};
-use crate::product::system::notice::Notice;
+use crate::environment::{EnvironmentMemory, KeyProvider};
+use crate::system::notice::Notice;
 
 messages! {
     /// The session is in `to`, or about to be, and pi's process may have to follow it.
-    pub(crate) struct Follow {
+    pub struct Follow {
         pub from: PathBuf,
         pub to: PathBuf,
         pub process_dir: PathBuf,
@@ -30,7 +30,7 @@ messages! {
         pub memory: Option<EnvironmentMemory>,
     }
 
-    pub(crate) struct Followed {
+    pub struct Followed {
         pub chdir: bool,
         /// The variables to change. `null` removes one.
         pub changes: BTreeMap<String, Option<String>>,
@@ -43,7 +43,7 @@ messages! {
         pub notices: Vec<Notice>,
     }
 
-    pub(crate) struct Note {
+    pub struct Note {
         /// The directory that the model knew last.
         pub known: PathBuf,
         pub now: PathBuf,

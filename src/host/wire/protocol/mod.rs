@@ -3,7 +3,7 @@
 //! A pi that was started before an upgrade still runs the old extension, so a new field needs a default.
 
 /// Goes up whenever an old extension and a new helper, or the reverse, would misunderstand each other.
-pub(crate) const PROTOCOL: u32 = 3;
+pub const PROTOCOL: u32 = 3;
 
 /// Declares messages. Their fields are public to the helper, and in camel case on the wire.
 macro_rules! messages {
@@ -23,10 +23,10 @@ mod requests;
 mod sessions;
 mod steps;
 
-pub(crate) use self::calls::*;
-pub(crate) use self::edits::*;
-pub(crate) use self::events::*;
-pub(crate) use self::follow::*;
-pub(crate) use self::requests::*;
-pub(crate) use self::sessions::*;
-pub(crate) use self::steps::*;
+pub use self::calls::*;
+pub use self::edits::*;
+pub use self::events::*;
+pub use self::follow::*;
+pub use self::requests::*;
+pub use self::sessions::*;
+pub use self::steps::*;

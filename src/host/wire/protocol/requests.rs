@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::product::system::notice::Notice;
-use crate::product::transaction::journal::Run;
+use crate::system::notice::Notice;
+use crate::transaction::journal::Run;
 
 messages! {
-    pub(crate) struct Typed {
+    pub struct Typed {
         pub seat: u32,
         pub text: String,
         #[serde(default)]
@@ -16,7 +16,7 @@ messages! {
     }
 
     /// What only pi knows about a session.
-    pub(crate) struct PiState {
+    pub struct PiState {
         pub header: String,
         pub history: Vec<Visit>,
         pub can_ask: bool,
@@ -30,7 +30,7 @@ messages! {
         pub process_dir: PathBuf,
     }
 
-    pub(crate) struct Visit {
+    pub struct Visit {
         pub from: PathBuf,
         pub to: PathBuf,
         /// The two are one directory, which was renamed.
@@ -40,7 +40,7 @@ messages! {
     }
 
     #[derive(Clone, Copy, PartialEq, Eq)]
-    pub(crate) enum Asker {
+    pub enum Asker {
         User,
         Agent,
         Shell,
@@ -48,7 +48,7 @@ messages! {
     }
 
     /// A line typed after `/cwd`, or the path that the agent or an extension gave.
-    pub(crate) struct Read {
+    pub struct Read {
         pub seat: u32,
         pub text: String,
         pub by: Asker,
@@ -57,7 +57,7 @@ messages! {
         pub state: PiState,
     }
 
-    pub(crate) struct Check {
+    pub struct Check {
         pub seat: u32,
         pub request: MoveRequest,
         pub state: PiState,
@@ -68,7 +68,7 @@ messages! {
 
     /// The extension only carries this, so that any helper can take it up.
     #[derive(Clone)]
-    pub(crate) struct MoveRequest {
+    pub struct MoveRequest {
         pub target: PathBuf,
         pub by: Asker,
         pub keep_cache: bool,
@@ -84,7 +84,7 @@ messages! {
     }
 
     #[derive(Clone)]
-    pub(crate) enum WorktreeStage {
+    pub enum WorktreeStage {
         ToMake(WantedWorktree),
         /// At this path, which git still lists.
         ToRestore(PathBuf),
@@ -92,8 +92,8 @@ messages! {
     }
 
     /// `--worktree`, and the options that go with it.
-    #[derive(Clone, Default)]
-    pub(crate) struct WantedWorktree {
+    #[derive(Clone, Debug, Default, PartialEq)]
+    pub struct WantedWorktree {
         pub branch: String,
         pub base: Option<String>,
         pub with_changes: bool,
@@ -101,7 +101,7 @@ messages! {
 
     /// A worktree that was found or made, and is ready for the session.
     #[derive(Clone)]
-    pub(crate) struct ReachedWorktree {
+    pub struct ReachedWorktree {
         pub dir: PathBuf,
         pub is_new: bool,
         #[serde(default)]
@@ -111,30 +111,30 @@ messages! {
     }
 
     /// No move came of a request. The answer names the worktree that was made for it, which stays.
-    pub(crate) struct Abandon {
+    pub struct Abandon {
         pub seat: u32,
         pub request: Option<MoveRequest>,
     }
 
     /// Sessions that may have been left behind by one of `homes`.
-    pub(crate) struct Guess {
+    pub struct Guess {
         pub title: String,
         pub homes: Vec<LikelyHome>,
     }
 
-    pub(crate) struct LikelyHome {
+    pub struct LikelyHome {
         pub label: String,
         /// The old directory and the new one.
         pub pair: (String, PathBuf),
     }
 
-    pub(crate) struct AdoptCall {
+    pub struct AdoptCall {
         pub seat: u32,
         /// The guesses that the user has confirmed. `null` if nobody could be asked.
         pub accepted: Option<Vec<(String, PathBuf)>>,
     }
 
-    pub(crate) struct Choice {
+    pub struct Choice {
         pub label: String,
         pub request: MoveRequest,
     }
@@ -142,7 +142,7 @@ messages! {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub(crate) enum Question {
+pub enum Question {
     Consent,
     Spelling,
     Storage,
@@ -153,7 +153,7 @@ pub(crate) enum Question {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "lowercase")]
-pub(crate) enum Decision {
+pub enum Decision {
     /// No move was asked for.
     Say {
         notices: Vec<Notice>,
@@ -178,11 +178,11 @@ pub(crate) enum Decision {
 }
 
 impl MoveRequest {
-    pub(crate) fn new(target: PathBuf, by: Asker) -> Self {
+    pub fn new(target: PathBuf, by: Asker) -> Self {
         Self { target, by, keep_cache: false, agreed: Vec::new(), run: None, worktree: None, near_match: None }
     }
 
-    pub(crate) fn agreeing(&self, question: Question) -> Self {
+    pub fn agreeing(&self, question: Question) -> Self {
         Self { agreed: [&self.agreed[..], &[question]].concat(), ..self.clone() }
     }
 }

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::requests::Visit;
 use super::steps::MoveStep;
-use crate::product::session::open::OpenSession;
-use crate::product::system::notice::Notice;
+use crate::session::open::OpenSession;
+use crate::system::notice::Notice;
 
 messages! {
     /// The first line of input. It is not passed as arguments, which anyone can list: pi's may hold an API key.
-    pub(crate) struct Start {
+    pub struct Start {
         pub dir: PathBuf,
         pub pid: u32,
         /// The same for every helper that this extension starts, and for no other.
@@ -24,7 +24,7 @@ messages! {
         pub pi: Option<PiProgram>,
     }
 
-    pub(crate) struct PiProgram {
+    pub struct PiProgram {
         pub title: String,
         pub agent_dir: PathBuf,
         pub config_dir: String,
@@ -34,9 +34,9 @@ messages! {
         pub script: Option<PathBuf>,
     }
 
-    pub(crate) struct Nothing {}
+    pub struct Nothing {}
 
-    pub(crate) struct Open {
+    pub struct Open {
         pub session: OpenSession,
         /// Something has been said in the session, so pi read it from its file.
         #[serde(default)]
@@ -51,34 +51,34 @@ messages! {
         pub can_ask: bool,
     }
 
-    pub(crate) struct Opened {
+    pub struct Opened {
         /// Its file is another than pi's if the session was moved while pi was starting.
         pub lease: OpenSession,
         pub agent_tool: bool,
         pub notices: Vec<Notice>,
     }
 
-    pub(crate) struct Close {
+    pub struct Close {
         pub seat: u32,
         /// The file that pi is going to open.
         #[serde(default)]
         pub next: Option<PathBuf>,
     }
 
-    pub(crate) struct SessionFile {
+    pub struct SessionFile {
         pub file: PathBuf,
     }
 
-    pub(crate) struct Asking {
+    pub struct Asking {
         pub is_asking: bool,
     }
 
-    pub(crate) struct Trust {
+    pub struct Trust {
         pub dir: PathBuf,
         pub can_ask: bool,
     }
 
-    pub(crate) struct Vanished {
+    pub struct Vanished {
         pub seat: u32,
         pub history: Vec<Visit>,
     }

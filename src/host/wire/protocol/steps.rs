@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::requests::MoveRequest;
 use super::requests::PiState;
-use crate::product::session::open::OpenSession;
-use crate::product::system::notice::Notice;
+use crate::session::open::OpenSession;
+use crate::system::notice::Notice;
 
 messages! {
-    pub(crate) struct Prepare {
+    pub struct Prepare {
         pub seat: u32,
         pub request: MoveRequest,
         pub state: PiState,
@@ -20,7 +20,7 @@ messages! {
         pub owed_reply: Option<String>,
     }
 
-    pub(crate) struct PreparedMove {
+    pub struct PreparedMove {
         pub ticket: String,
         pub file: PathBuf,
         pub cwd: PathBuf,
@@ -34,7 +34,7 @@ messages! {
 
     /// The phases in which a move has a record in the journal.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub(crate) enum StepPhase {
+    pub enum StepPhase {
         #[default]
         Prepared,
         HandedOver,
@@ -43,7 +43,7 @@ messages! {
     }
 
     /// Names a move, and says where it is.
-    pub(crate) struct MoveStep {
+    pub struct MoveStep {
         pub seat: u32,
         pub ticket: String,
         #[serde(default)]
@@ -52,18 +52,18 @@ messages! {
         pub entries: Vec<String>,
     }
 
-    pub(crate) struct HandedOverMove {
+    pub struct HandedOverMove {
         pub lease: OpenSession,
         pub notices: Vec<Notice>,
     }
 
-    pub(crate) struct Commit {
+    pub struct Commit {
         pub step: MoveStep,
         pub arrival: Arrival,
     }
 
     /// What the extension found after the switch.
-    pub(crate) struct Arrival {
+    pub struct Arrival {
         pub extension_loaded: bool,
         pub trusted: bool,
         pub session_dir: PathBuf,

@@ -6,19 +6,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::follower::{Follower, RenameCommand, UndoCommand};
-use crate::product::moves::mover::Mover;
-use crate::product::moves::rename::backups::Backup;
-use crate::product::moves::rename::copies;
-use crate::product::moves::shorter::Shorter;
-use crate::product::moves::undo::history;
-use crate::product::session::header::{CWD, PARENT, with_field};
-use crate::product::session::{Header, Session, compare};
-use crate::product::system::error::Code;
-use crate::product::system::notice::Notice;
-use crate::product::system::paths;
-use crate::product::system::text::count;
-use crate::product::transaction::journal::{self, Run};
-use crate::product::transaction::plan::{Move, Plan};
+use crate::moves::mover::Mover;
+use crate::moves::rename::backups::Backup;
+use crate::moves::rename::copies;
+use crate::moves::shorter::Shorter;
+use crate::moves::undo::history;
+use crate::session::header::{CWD, PARENT, with_field};
+use crate::session::{Header, Session, compare};
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::paths;
+use crate::system::text::count;
+use crate::transaction::journal::{self, Run};
+use crate::transaction::plan::{Move, Plan};
 
 pub(super) struct KeepLongerCopies;
 

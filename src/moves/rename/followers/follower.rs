@@ -4,18 +4,18 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::product::moves::mover::Mover;
-use crate::product::moves::rename::copies::Copies;
-use crate::product::moves::rename::renaming::Renaming;
-use crate::product::moves::rename::trust_decisions::Grants;
-use crate::product::moves::report::Status;
-use crate::product::session::nested::Nested;
-use crate::product::transaction::journal::Run;
-use crate::product::transaction::plan::Move;
+use crate::moves::mover::Mover;
+use crate::moves::rename::copies::Copies;
+use crate::moves::rename::renaming::Renaming;
+use crate::moves::rename::trust_decisions::Grants;
+use crate::moves::report::Status;
+use crate::session::nested::Nested;
+use crate::transaction::journal::Run;
+use crate::transaction::plan::Move;
 
 /// Each method is also called in a dry run, and again when a command that was cut short is repeated. Trouble with
 /// one file goes into the mover's report. An error, such as Ctrl-C, ends the command.
-pub(crate) trait Follower {
+pub trait Follower {
     /// Before any session of `mv --from` or `adopt` moves.
     fn before_moves(&self, _: &mut Mover, _: &RenameCommand) {}
 
@@ -33,35 +33,35 @@ pub(crate) trait Follower {
     }
 }
 
-pub(crate) struct RenameCommand<'a> {
-    pub(crate) run: Run,
+pub struct RenameCommand<'a> {
+    pub run: Run,
     /// It goes on where an earlier attempt stopped.
-    pub(crate) is_resumed: bool,
-    pub(crate) renamings: &'a [Renaming],
-    pub(crate) grants: Grants,
+    pub is_resumed: bool,
+    pub renamings: &'a [Renaming],
+    pub grants: Grants,
     /// The subagents' sessions as they were before the moves, each with its new directory.
-    pub(crate) subagents: Vec<(Nested, &'a Path)>,
+    pub subagents: Vec<(Nested, &'a Path)>,
     /// The sessions that found a copy of themselves in their new place.
-    pub(crate) copies: Vec<Copies>,
+    pub copies: Vec<Copies>,
 }
 
 impl RenameCommand<'_> {
     /// Whether any session has moved or is going to, in this attempt or an earlier one.
-    pub(crate) fn has_moved_any(&self, mover: &Mover) -> bool {
+    pub fn has_moved_any(&self, mover: &Mover) -> bool {
         self.is_resumed || mover.report.sessions.iter().any(|session| session.status != Status::Unchanged)
     }
 }
 
-pub(crate) struct UndoCommand {
+pub struct UndoCommand {
     /// The command that is undone.
-    pub(crate) run: Run,
+    pub run: Run,
     /// The moves to reverse, one for each file. A follower may correct them, or take out those that it sees to.
-    pub(crate) moves: Vec<Move>,
+    pub moves: Vec<Move>,
 }
 
 impl UndoCommand {
     /// Whether everything has gone back so far. While a pi has yet to move back, it has not, in case that pi never does.
-    pub(crate) fn is_all_back(&self, mover: &Mover) -> bool {
+    pub fn is_all_back(&self, mover: &Mover) -> bool {
         let is_queued = mover.report.sessions.iter().any(|session| session.status == Status::Queued);
         !is_queued && !mover.dry_run && mover.report.failed.is_empty()
     }

@@ -8,11 +8,11 @@ mod subagents;
 mod trust;
 mod worktrees;
 
-pub(crate) use self::follower::{Follower, RenameCommand, UndoCommand};
+pub use self::follower::{Follower, RenameCommand, UndoCommand};
 
 /// They take their turns in this order, also in `undo`. Those that move files come first, so that the others
 /// know what has moved.
-pub(crate) const ALL: &[&dyn Follower] = &[
+pub const ALL: &[&dyn Follower] = &[
     &copies::KeepLongerCopies,
     &subagents::MoveSubagents,
     &trust::CarryTrust,

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::follower::{Follower, RenameCommand, UndoCommand};
-use crate::product::moves::mover::Mover;
-use crate::product::moves::rename::renames;
-use crate::product::system::notice::Notice;
+use crate::moves::mover::Mover;
+use crate::moves::rename::renames;
+use crate::system::notice::Notice;
 
 pub(super) struct RememberOldPaths;
 

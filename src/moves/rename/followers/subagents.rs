@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::follower::{Follower, RenameCommand, UndoCommand};
-use crate::product::moves::mover::Mover;
-use crate::product::moves::report::{Moved, Status};
-use crate::product::session::Session;
-use crate::product::session::header::{CWD, with_field};
-use crate::product::session::nested::{self, Nested};
-use crate::product::system::interrupt;
-use crate::product::system::paths::{self, folder_of};
-use crate::product::transaction::plan::{Move, Plan};
+use crate::moves::mover::Mover;
+use crate::moves::report::{Moved, Status};
+use crate::session::Session;
+use crate::session::header::{CWD, with_field};
+use crate::session::nested::{self, Nested};
+use crate::system::interrupt;
+use crate::system::paths::{self, folder_of};
+use crate::transaction::plan::{Move, Plan};
 
 pub(super) struct MoveSubagents;
 

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::follower::{Follower, RenameCommand, UndoCommand};
-use crate::product::moves::mover::Mover;
-use crate::product::moves::rename::trust_decisions;
-use crate::product::system::interrupt;
+use crate::moves::mover::Mover;
+use crate::moves::rename::trust_decisions;
+use crate::system::interrupt;
 
 pub(super) struct CarryTrust;
 

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::follower::{Follower, RenameCommand};
-use crate::product::git::checkout::Checkout;
-use crate::product::git::missing;
-use crate::product::git::worktrees::{self, ListedWorktree};
-use crate::product::moves::mover::Mover;
-use crate::product::system::notice::Notice;
-use crate::product::system::text::{count, show};
-use crate::product::system::{paths, presence};
+use crate::git::checkout::Checkout;
+use crate::git::missing;
+use crate::git::worktrees::{self, ListedWorktree};
+use crate::moves::mover::Mover;
+use crate::system::notice::Notice;
+use crate::system::text::{count, show};
+use crate::system::{paths, presence};
 
 pub(super) struct NameBrokenWorktrees;
 
