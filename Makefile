@@ -36,7 +36,7 @@ bin: build
 soak: build
 	scripts/soak.sh $(or $(SECONDS),60) $(or $(SEED),1)
 
-# After a change to src/host/wire/protocol/ or to the extension.
+# After a change to src/helper/protocol/ or to the extension.
 generated:
 	WRITE_PROTOCOL=1 cargo test --locked --bin pi-cwd protocol
 	scripts/bundle.sh

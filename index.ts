@@ -8,7 +8,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 /** `bundle.ts` is that file, joined with all that it imports. */
 type Bundle = typeof import("./extension/register.ts");
 /** pi's loader takes a millisecond longer over a relative path. */
-const BUNDLE: string = new URL("./extension/bundle.ts", import.meta.url).href;
+const BUNDLE: string = new URL("./extension/generated/bundle.ts", import.meta.url).href;
 
 /**
  * In a new directory pi evaluates every extension's modules again, which would be most of what a
@@ -17,7 +17,7 @@ const BUNDLE: string = new URL("./extension/bundle.ts", import.meta.url).href;
 export default async function piCwd(pi: ExtensionAPI): Promise<void> {
   const key = Symbol.for("pi-cwd");
   const scope = globalThis as { [key]?: Map<string, Bundle> };
-  // This is the map of `extension/kept.ts`.
+  // This is the map of `extension/common/kept.ts`.
   scope[key] ??= new Map();
   const kept = scope[key];
   const bundle = kept.get(BUNDLE) ?? ((await import(BUNDLE)) as Bundle);

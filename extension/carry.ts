@@ -2,8 +2,8 @@
 
 import { setTimeout } from "node:timers/promises";
 import { type ExtensionAPI, type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
+import type { Notice } from "./generated/protocol.ts";
 import { tell } from "./notify.ts";
-import type { Notice } from "./protocol.ts";
 
 /** pi's defaults, where `defaultTools` lists no others. */
 const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];

@@ -1,18 +1,18 @@
 /** `/cwd`, which runs every move from its decision to its end. */
 
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { PiCwdError } from "./binary.ts";
+import { PiCwdError } from "./common/binary.ts";
 import { abandon, decide, piState } from "./decide.ts";
 import { MOVED_EVENT, type MovedEvent } from "./events.ts";
 import { follow } from "./follow.ts";
+import type { Asker, Failure, MoveRequest, Reply } from "./generated/protocol.ts";
+import { letBashEnd } from "./internals/user-bash.ts";
 import { closeSeat } from "./leave.ts";
 import { type FreshContext, move } from "./move.ts";
 import { complaint, describe, tell } from "./notify.ts";
 import { otherSwitchOver } from "./other-switch.ts";
 import type { Waiting, Wish } from "./phase.ts";
-import type { Asker, Failure, MoveRequest, Reply } from "./protocol.ts";
 import type { Instance, Seat } from "./seat.ts";
-import { letBashEnd } from "./user-bash.ts";
 import { busy, DESCRIPTION, dropWaiting, RUN_WAITING, report, startWaitingMove } from "./waiting.ts";
 
 const ALIAS_DESCRIPTION = "The same as /cwd";

@@ -2,12 +2,12 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { keptPatches } from "./cache.ts";
+import type { Decision, Guess, LikelyHome, MoveRequest, Notice, PiState } from "./generated/protocol.ts";
 import { visitsOf } from "./history.ts";
+import { isBashRunning } from "./internals/user-bash.ts";
 import { forReader, tell } from "./notify.ts";
 import type { Wish } from "./phase.ts";
-import type { Decision, Guess, LikelyHome, MoveRequest, Notice, PiState } from "./protocol.ts";
 import { processDir, type Seat, shared } from "./seat.ts";
-import { isBashRunning } from "./user-bash.ts";
 
 export function piState(ctx: ExtensionContext): PiState {
   const history = visitsOf(ctx);

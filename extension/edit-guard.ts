@@ -1,10 +1,10 @@
 /** Asks the helper about each `edit` and `write` after a move, since it may be meant for the checkout that was left. */
 
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { FileEdit, Happening } from "./generated/protocol.ts";
 import { briefly } from "./helper.ts";
 import { NOTE, newestFirst, visitOf } from "./history.ts";
 import { detailsOf } from "./join-notes.ts";
-import type { FileEdit, Happening } from "./protocol.ts";
 import { shared } from "./seat.ts";
 
 export function guardEdits(pi: ExtensionAPI): void {

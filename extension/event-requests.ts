@@ -1,8 +1,8 @@
 /** Another extension asks for a move. */
 
 import { MOVE_EVENT, type MoveEvent } from "./events.ts";
+import type { Reply } from "./generated/protocol.ts";
 import { complaint, tell } from "./notify.ts";
-import type { Reply } from "./protocol.ts";
 import type { Instance } from "./seat.ts";
 import { busy, startWaitingMove } from "./waiting.ts";
 

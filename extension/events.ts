@@ -1,6 +1,6 @@
 /** For other extensions: the events by which they move the session, and learn of a move. See `docs/extensions.md`. */
 
-import type { Failure } from "./protocol.ts";
+import type { Failure } from "./generated/protocol.ts";
 
 export const MOVE_EVENT = "pi-cwd:move";
 export const MOVED_EVENT = "pi-cwd:moved";

@@ -2,14 +2,14 @@
 
 import { isAbsolute } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { putBinaryOnPath } from "./binary.ts";
+import { putBinaryOnPath } from "./common/binary.ts";
+import { kept } from "./common/kept.ts";
+import type { Followed, Notice } from "./generated/protocol.ts";
 import { briefly } from "./helper.ts";
-import { kept } from "./kept.ts";
+import { tellTerminal } from "./internals/terminal.ts";
 import { complaint } from "./notify.ts";
-import type { Followed, Notice } from "./protocol.ts";
 import { providersInUse } from "./providers.ts";
 import { processDir, shared } from "./seat.ts";
-import { tellTerminal } from "./terminal.ts";
 
 /** There is one process, whichever instance of the extension is running. */
 interface ProcessState {

@@ -2,8 +2,8 @@
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { tmpdir } from "node:os";
-import { findBinary, PiCwdError, unusable } from "./binary.ts";
-import type { Calls, Event, Failure, Protocol, Start } from "./protocol.ts";
+import { findBinary, PiCwdError, unusable } from "./common/binary.ts";
+import type { Calls, Event, Failure, Protocol, Start } from "./generated/protocol.ts";
 
 export const PROTOCOL: Protocol = 3;
 /** How long pi's start, a switch or quitting waits for an answer before it goes on without. */

@@ -2,8 +2,8 @@
 
 import type { CustomEntry, ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
+import type { Visit } from "./generated/protocol.ts";
 import { printable, withTilde } from "./notify.ts";
-import type { Visit } from "./protocol.ts";
 
 const MOVE_ENTRY = "pi-cwd";
 const PIN_ENTRY = "pi-cwd-pin";

@@ -6,15 +6,15 @@ import { restore, warnIfLateToolsDiffer } from "./carry.ts";
 import { registerAlias } from "./command.ts";
 import { addCompletion } from "./complete.ts";
 import { enterPendingDirectory, follow, followAfterSwitch, followToSessionIn } from "./follow.ts";
+import type { Notice } from "./generated/protocol.ts";
 import { recordVisit } from "./history.ts";
+import { printPartingHint } from "./internals/terminal.ts";
 import { closeSeat } from "./leave.ts";
 import { complaint, tell } from "./notify.ts";
 import { open, readAgain } from "./opening.ts";
 import { beforeOtherSwitch, giveUp } from "./other-switch.ts";
 import type { Move } from "./phase.ts";
-import type { Notice } from "./protocol.ts";
 import { findSeat, type Instance, newSeat, processDir, type Seat, shared, stepOf } from "./seat.ts";
-import { printPartingHint } from "./terminal.ts";
 import { commandName, startWaitingMove } from "./waiting.ts";
 
 export function registerLifecycle(instance: Instance): void {

@@ -5,10 +5,10 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { lastRequestTokens, modelKeepsPrefix } from "./cache.ts";
 import { capture, haveToolsChanged } from "./carry.ts";
 import { enterPendingDirectory } from "./follow.ts";
+import type { Arrival, Decision, Notice, PiState } from "./generated/protocol.ts";
 import { pinLeaf } from "./history.ts";
 import { complaint, refused, tell } from "./notify.ts";
 import type { Move } from "./phase.ts";
-import type { Arrival, Decision, Notice, PiState } from "./protocol.ts";
 import { type Instance, processDir, type Seat, serialize, shared, stepOf } from "./seat.ts";
 
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
@@ -27,7 +27,7 @@ export async function move(
   ensureCurrent(instance, seat);
   const { cwd: from, sessionManager: oldManager } = ctx;
   if (oldManager.getLeafId() !== (oldManager.getEntries().at(-1)?.id ?? null)) pinLeaf(instance.pi);
-  const queued = instance.traffic.queued(ctx);
+  const queued = instance.messages.queued(ctx);
 
   const entries = unwritten ? serialize(oldManager) : [];
   const preparing = helper.call("prepare", { seat: seat.number, request, state, entries, owedReply });

@@ -3,8 +3,8 @@
 import { homedir } from "node:os";
 import { sep } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { PiCwdError } from "./binary.ts";
-import type { Failure, Notice } from "./protocol.ts";
+import { PiCwdError } from "./common/binary.ts";
+import type { Failure, Notice } from "./generated/protocol.ts";
 
 export function refusal(message: string): Failure {
   return { code: "REFUSED", message };

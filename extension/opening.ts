@@ -4,9 +4,9 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type ExtensionContext, getAgentDir, type SessionManager } from "@earendil-works/pi-coding-agent";
 import { registerAgentTool } from "./agent-tool.ts";
+import type { Notice, Opened } from "./generated/protocol.ts";
 import { briefly } from "./helper.ts";
 import { complaint, tell } from "./notify.ts";
-import type { Notice, Opened } from "./protocol.ts";
 import { type Instance, type Seat, shared, stepOf } from "./seat.ts";
 
 /** Long enough for a silent helper to be replaced. */

@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { PiCwdError } from "./binary.ts";
+import type { PiCwdError } from "./common/binary.ts";
 import { briefly } from "./helper.ts";
 import { complaint, refused, tell } from "./notify.ts";
 import { processDir, type Seat, shared } from "./seat.ts";

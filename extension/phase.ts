@@ -9,7 +9,7 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Choices } from "./carry.ts";
-import type { Asker, MoveRequest, Notice, PreparedMove, Reply } from "./protocol.ts";
+import type { Asker, MoveRequest, Notice, PreparedMove, Reply } from "./generated/protocol.ts";
 
 export type Message = Parameters<ExtensionAPI["sendUserMessage"]>[0];
 

@@ -1,8 +1,8 @@
 /** The providers whose keys a move must leave as they are. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Follow } from "./generated/protocol.ts";
 import { newestFirst } from "./history.ts";
-import type { Follow } from "./protocol.ts";
 
 const VIRTUAL_API = "pi-virtual";
 

@@ -2,21 +2,21 @@
 
 import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
 import { guardAgentMoves } from "./agent-tool.ts";
-import { PACKAGE_DIR, putBinaryOnPath } from "./binary.ts";
 import { registerCache } from "./cache.ts";
 import { registerCommand } from "./command.ts";
+import { PACKAGE_DIR, putBinaryOnPath } from "./common/binary.ts";
+import { dismissFirstRelease } from "./common/kept.ts";
 import { guardEdits } from "./edit-guard.ts";
 import { takeEventRequests } from "./event-requests.ts";
 import { enterPendingDirectory } from "./follow.ts";
 import { registerHistory } from "./history.ts";
-import { dismissFirstRelease } from "./kept.ts";
+import { watchUserBash } from "./internals/user-bash.ts";
 import { registerLifecycle } from "./lifecycle.ts";
+import { watchMessages } from "./messages.ts";
 import { registerModelNote } from "./model-note.ts";
 import { complaint, refused, tell } from "./notify.ts";
 import { takeShellEvent } from "./requests.ts";
 import { type Instance, startHelper } from "./seat.ts";
-import { watchTraffic } from "./traffic.ts";
-import { watchUserBash } from "./user-bash.ts";
 import { watchDirectory, watchQuestions } from "./watch.ts";
 
 export function register(pi: ExtensionAPI): void {
@@ -33,7 +33,7 @@ function registerAll(pi: ExtensionAPI): void {
   tell(undefined, enterPendingDirectory());
   const instance: Instance = {
     pi,
-    traffic: watchTraffic(pi, (message) => instance.seat?.machine.holdInput(message) ?? false),
+    messages: watchMessages(pi, (message) => instance.seat?.machine.holdInput(message) ?? false),
     onShellEvent: (event) => void takeShellEvent(instance, event),
   };
   watchUserBash(pi);

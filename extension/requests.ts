@@ -1,12 +1,12 @@
 /** `pi-cwd mv` asks this pi to move. A refusal goes back at once; a busy session moves when its run has settled. */
 
-import { PiCwdError } from "./binary.ts";
+import { PiCwdError } from "./common/binary.ts";
 import { decide, piState } from "./decide.ts";
+import type { MoveRequest, Reply } from "./generated/protocol.ts";
+import { isBashRunning } from "./internals/user-bash.ts";
 import { describe } from "./notify.ts";
 import { otherSwitchOver } from "./other-switch.ts";
-import type { MoveRequest, Reply } from "./protocol.ts";
 import { type Instance, reply, type Seat, type ShellEvent, shared } from "./seat.ts";
-import { isBashRunning } from "./user-bash.ts";
 import { busy, startWaitingMove } from "./waiting.ts";
 
 export async function takeShellEvent(instance: Instance, event: ShellEvent): Promise<void> {

@@ -6,8 +6,8 @@
 import { execFile } from "node:child_process";
 import { tmpdir } from "node:os";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type ErrorReport, findBinary, PiCwdError, unusable } from "./binary.ts";
-import { kept } from "./kept.ts";
+import { type ErrorReport, findBinary, PiCwdError, unusable } from "./common/binary.ts";
+import { kept } from "./common/kept.ts";
 
 export { PiCwdError };
 

@@ -11,19 +11,19 @@ import {
   getPackageDir,
 } from "@earendil-works/pi-coding-agent";
 import type { ToolMemory } from "./carry.ts";
+import { kept } from "./common/kept.ts";
+import type { Event, MoveStep, OpenSession, Reply } from "./generated/protocol.ts";
 import { Helper, PROTOCOL } from "./helper.ts";
-import { kept } from "./kept.ts";
+import type { MessagesInFlight } from "./messages.ts";
 import { refusal, tell } from "./notify.ts";
 import { MoveMachine } from "./phase.ts";
-import type { Event, MoveStep, OpenSession, Reply } from "./protocol.ts";
-import type { Traffic } from "./traffic.ts";
 
 export type ShellEvent = Extract<Event, { name: string }>;
 
 /** One loading of the extension, for one session. */
 export interface Instance {
   readonly pi: ExtensionAPI;
-  readonly traffic: Traffic;
+  readonly messages: MessagesInFlight;
   /** Both are set in `session_start`. */
   seat?: Seat;
   ctx?: ExtensionContext;

@@ -1,8 +1,8 @@
 /** Moves that the agent, the shell or an extension asked for. Only a command may switch sessions, so they go through `/cwd`. */
 
+import type { Failure, Reply } from "./generated/protocol.ts";
 import { refusal } from "./notify.ts";
 import type { Waiting } from "./phase.ts";
-import type { Failure, Reply } from "./protocol.ts";
 import { type Instance, reply, type Seat, shared } from "./seat.ts";
 
 export const DESCRIPTION = "Show or change this session's working directory";
@@ -21,7 +21,7 @@ export function commandName({ pi }: Instance): string {
 /** Starts the move that is waiting, unless a run or a switch is in the way. */
 export function startWaitingMove(instance: Instance | undefined): void {
   const state = instance?.seat?.machine.state;
-  if (!instance || state?.name !== "idle" || !state.waiting || instance.traffic.isRunning()) return;
+  if (!instance || state?.name !== "idle" || !state.waiting || instance.messages.isRunning()) return;
   instance.pi.sendUserMessage(`/${commandName(instance)} ${RUN_WAITING}`, { expandPromptTemplates: true });
 }
 

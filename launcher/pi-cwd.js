@@ -11,7 +11,7 @@ const packageDir = dirname(dirname(fileURLToPath(import.meta.url)));
 const isWindows = process.platform === "win32";
 const system = `${process.platform}-${process.arch}`;
 
-/** Looks in the same folders as `findBinary` in extension/binary.ts. */
+/** Looks in the same folders as `findBinary` in extension/common/binary.ts. */
 function findBinary() {
   const folders = [join("bin", system), "bin", join("target", "release")];
   return folders.map((folder) => join(packageDir, folder, isWindows ? "pi-cwd.exe" : "pi-cwd")).find(existsSync);

@@ -1,19 +1,24 @@
 //! Moves a session of the pi coding agent to another working directory. `docs/architecture.md` is the map.
 
+mod adopt;
 mod cli;
-mod config;
 mod destination;
 mod doctor;
 mod environment;
 mod git;
-mod host;
+mod helper;
 mod install;
 mod lease;
 mod moves;
+mod rename;
 mod roots;
 mod session;
+mod state;
 mod system;
 mod transaction;
+mod trust;
+mod undo;
+mod worktree;
 
 /// The static Linux binaries use musl, whose allocator hands each freed buffer back to the kernel at once.
 /// That makes reading many sessions several times slower.

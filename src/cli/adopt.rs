@@ -7,10 +7,10 @@ use super::args::Adopt;
 use super::directory::directory;
 use super::output::{Output, Partial};
 use super::report::{self, Ending};
+use crate::adopt::Pair;
+use crate::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
 use crate::destination::Target;
-use crate::moves::adopt::Pair;
-use crate::moves::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
-use crate::moves::rename::trust_decisions::Grants;
+use crate::rename::trust_decisions::Grants;
 use crate::session::Store;
 use crate::system::error::Code;
 use crate::system::notice::Level;
@@ -18,7 +18,7 @@ use crate::system::text::{count, show};
 
 const NOTHING: &str = "Nothing was moved";
 
-pub(super) fn run(store: &Store, args: &Adopt, out: Output) -> Result<ExitCode> {
+pub fn run(store: &Store, args: &Adopt, out: Output) -> Result<ExitCode> {
     let dir = Target::existing(&directory(store, args.dir.as_deref().unwrap_or(".".as_ref()))?)?.dir;
     let (guesses, grants, dry_run) = (guesses(args)?, Grants::from_flag(args.trust), args.change.dry_run);
     let may_ask = !out.json && !dry_run && io::stdin().is_terminal() && io::stderr().is_terminal();

@@ -10,7 +10,7 @@ use crate::system::paths;
 use crate::system::text::show;
 
 /// The shell has read `given` already, unless `~` was quoted.
-pub(super) fn directory(store: &Store, given: &Path) -> Result<PathBuf> {
+pub fn directory(store: &Store, given: &Path) -> Result<PathBuf> {
     let literal = paths::absolute(given, &store.launch_dir);
     let dir = if literal.is_dir() { literal } else { paths::absolute(paths::expand_home(given), &store.launch_dir) };
     if dir.is_relative() {
@@ -20,7 +20,7 @@ pub(super) fn directory(store: &Store, given: &Path) -> Result<PathBuf> {
 }
 
 /// [`directory`] for one that sessions are to move to. Here, `C:/Users` would become a folder named `C:`.
-pub(super) fn target_directory(store: &Store, given: &Path) -> Result<PathBuf> {
+pub fn target_directory(store: &Store, given: &Path) -> Result<PathBuf> {
     let dir = directory(store, given)?;
     if !cfg!(windows) && paths::is_windows(&given.to_string_lossy()) && !dir.is_dir() {
         let cause = format!("{} is a Windows path, which this system does not have", show(given));

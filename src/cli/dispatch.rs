@@ -8,7 +8,7 @@ use clap::Parser;
 use super::args::{Cli, Command};
 use super::output::Output;
 use super::{adopt, complete, completions, doctor, fs, install, ls, mv, resume, root, tips, undo};
-use crate::host;
+use crate::helper;
 use crate::session::Store;
 use crate::system::{interrupt, own_command, owner};
 
@@ -42,7 +42,7 @@ fn run(cli: &Cli, out: Output) -> Result<ExitCode> {
         Command::Candidates { words } => completions::candidates(words, out),
         Command::Install => install::install(&store()?, out),
         Command::Uninstall => install::uninstall(&store()?, out),
-        Command::Serve => host::serve(),
+        Command::Serve => helper::serve(),
     }?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use super::args::Doctor;
 use super::output::{Output, Partial};
-use crate::config::settings::Settings;
 use crate::doctor::{self, Problem, ProblemKind};
 use crate::install::others;
 use crate::session::Store;
+use crate::state::settings::Settings;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::text::count;

@@ -7,10 +7,10 @@ use super::args::{Fs, FsAction};
 use super::directory::directory;
 use super::output::Output;
 use super::root;
-use crate::config::settings;
 use crate::roots::files::{Entry, FileCall};
 use crate::roots::gates::Admitted;
 use crate::session::Store;
+use crate::state::settings;
 use crate::system::error::Code;
 use crate::system::text::show;
 

@@ -9,10 +9,10 @@ use super::args::Ls;
 use super::directory::directory;
 use super::output::Output;
 use super::table::{self, Column};
+use crate::adopt::notice::LeftBehind;
 use crate::destination::complete::abbreviate;
 use crate::git::checkout::Checkout;
 use crate::git::worktrees::{self, ListedWorktree};
-use crate::moves::adopt::notice::LeftBehind;
 use crate::moves::departures::MovedAway;
 use crate::session::listing::{self, Filter, Row};
 use crate::session::{Store, find};
@@ -60,7 +60,7 @@ struct ShownRow<'a> {
     worktree: Option<&'a RowWorktree>,
 }
 
-pub(super) fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
+pub fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
     let Selection { rows, if_empty, dir, worktrees, warnings } = select(store, args)?;
     warnings.iter().for_each(|warning| out.tell(warning));
     let notes =

@@ -10,21 +10,21 @@ use super::directory::target_directory;
 use super::output::Output;
 use super::report::{self, Ending};
 use super::typed_sessions;
+use crate::adopt::records;
 use crate::destination::{Target, suggest};
 use crate::git::worktrees;
-use crate::moves::adopt::places;
 use crate::moves::mover::Mover;
-use crate::moves::rename::project;
-use crate::moves::rename::trust_decisions::Grants;
 use crate::moves::report::{Moved, Status};
 use crate::moves::several;
+use crate::rename::project;
+use crate::rename::trust_decisions::Grants;
 use crate::session::Store;
 use crate::session::find::Found;
 use crate::system::error::Failure;
 use crate::system::notice::Notice;
 use crate::system::text::show;
 
-pub(super) fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
+pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     let mover = report::start(store, &args.change, out)?;
     let mut words: Vec<&PathBuf> = [&args.first].into_iter().chain(&args.dir).chain(&args.more).collect();
     let dir = words.pop().unwrap_or(&args.first);
@@ -38,7 +38,7 @@ pub(super) fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
             &new,
             Grants::from_flag(args.trust),
         )?;
-        places::record_arrivals_at_used_paths(store, &report);
+        records::record_arrivals_at_used_paths(store, &report);
         let status = report::print(&report, Ending::WithUndo, out);
         report::tell_trust(store, &report, &args.change, out);
         return status;
@@ -57,7 +57,7 @@ pub(super) fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     }
     let mut report = several::move_several(mover, sessions, &target)?;
     report.warnings.extend(slip);
-    places::record_arrivals_at_used_paths(store, &report);
+    records::record_arrivals_at_used_paths(store, &report);
     report::print(&report, Ending::WithUndo, out)
 }
 
@@ -74,7 +74,7 @@ fn one(mut mover: Mover, found: &Found, target: &Target, slip: Option<Notice>, o
     let store = mover.store;
     mover.move_one(found, target)?;
     let mut report = mover.finish()?;
-    places::record_arrivals_at_used_paths(store, &report);
+    records::record_arrivals_at_used_paths(store, &report);
     report.warnings.iter().for_each(|warning| out.tell(warning));
     if let Some(failed) = report.failed.pop() {
         bail!(failed.error);

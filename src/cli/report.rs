@@ -22,14 +22,14 @@ use crate::system::text::{count, show};
 const LARGE_MOVE_SESSIONS: usize = 10;
 const LARGE_MOVE_DIRS: usize = 4;
 
-pub(super) fn start<'a>(store: &'a Store, change: &Change, out: Output) -> Result<Mover<'a>> {
+pub fn start<'a>(store: &'a Store, change: &Change, out: Output) -> Result<Mover<'a>> {
     let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
     let mut mover = Mover::start(store, change.dry_run, ProgressBar::no_length().with_style(style))?;
     mover.report.warnings.drain(..).for_each(|warning| out.tell(&warning));
     Ok(mover)
 }
 
-pub(super) fn line(session: &Moved) -> String {
+pub fn line(session: &Moved) -> String {
     let line = sentence(session.status, &show(&session.id), &place(session));
     match session.pid {
         Some(pid) if session.status == Status::Queued => format!("{line}, for its running pi (process {pid})"),
@@ -38,7 +38,7 @@ pub(super) fn line(session: &Moved) -> String {
     }
 }
 
-pub(super) fn repointed(forks: usize) -> Option<String> {
+pub fn repointed(forks: usize) -> Option<String> {
     (forks > 0).then(|| format!("Repointed {}", count(forks, "fork")))
 }
 
@@ -57,12 +57,12 @@ fn sentence(status: Status, what: &str, place: &str) -> String {
 
 /// How the account of a large move ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Ending {
+pub enum Ending {
     TotalOnly,
     WithUndo,
 }
 
-pub(super) fn print(report: &Report, ending: Ending, out: Output) -> Result<ExitCode> {
+pub fn print(report: &Report, ending: Ending, out: Output) -> Result<ExitCode> {
     let partial = Partial { result: report, error: tell_trouble(report, out) };
     if let Some(refusal) = &report.refusal {
         bail!(refusal.clone());
@@ -76,7 +76,7 @@ pub(super) fn print(report: &Report, ending: Ending, out: Output) -> Result<Exit
 }
 
 /// Says what a rename means for trust, after the account of what moved. A terminal gets advice only where it matters.
-pub(super) fn tell_trust(store: &Store, report: &Report, change: &Change, out: Output) {
+pub fn tell_trust(store: &Store, report: &Report, change: &Change, out: Output) {
     let (verb, remedy) = match change.dry_run {
         true => ("would carry", "to carry your trust over, add --trust"),
         false => ("carried", "to carry your trust over, run `pi-cwd undo`, and repeat this with --trust"),
@@ -87,7 +87,7 @@ pub(super) fn tell_trust(store: &Store, report: &Report, change: &Change, out: O
 }
 
 /// Prints the warnings and errors, and returns the failure of the command as a whole.
-pub(super) fn tell_trouble(report: &Report, out: Output) -> Option<Failure> {
+pub fn tell_trouble(report: &Report, out: Output) -> Option<Failure> {
     report.warnings.iter().for_each(|warning| out.tell(warning));
     for failed in &report.failed {
         out.tell(&Notice::of_failure(&failed.error).meaning(&show(&failed.path)).at(Level::Error));
@@ -101,7 +101,7 @@ pub(super) fn tell_trouble(report: &Report, out: Output) -> Option<Failure> {
 }
 
 /// One line for each directory, and one for each session that a pi has open.
-pub(super) fn lines(report: &Report, ending: Ending) -> Vec<String> {
+pub fn lines(report: &Report, ending: Ending) -> Vec<String> {
     let (open, closed): (Vec<_>, Vec<_>) = report.sessions.iter().partition(|session| session.pid.is_some());
     let mut groups: BTreeMap<_, usize> = BTreeMap::new();
     closed.iter().for_each(|session| *groups.entry((place(session), session.status)).or_default() += 1);

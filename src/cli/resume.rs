@@ -6,8 +6,8 @@ use serde_json::json;
 use super::args::Resume;
 use super::directory::directory;
 use super::output::Output;
+use crate::adopt::notice::LeftBehind;
 use crate::destination::Target;
-use crate::moves::adopt::notice::LeftBehind;
 use crate::moves::departures::{self, MovedAway};
 use crate::session::Store;
 use crate::session::find::{self, Found};
@@ -18,7 +18,7 @@ use crate::system::error::{Code, Failure};
 use crate::system::text::{quote, show};
 use crate::system::{foreground, paths, presence, program};
 
-pub(super) fn run(store: &Store, args: &Resume, out: Output) -> Result<()> {
+pub fn run(store: &Store, args: &Resume, out: Output) -> Result<()> {
     let open = OpenSessions::read(store)?;
     let found = match &args.session {
         Some(typed) => named(store, &open, typed)?,

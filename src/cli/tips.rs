@@ -5,7 +5,7 @@ use clap::{Command, CommandFactory};
 
 use super::args::Cli;
 
-pub(super) fn without_hidden(mut error: clap::Error) -> clap::Error {
+pub fn without_hidden(mut error: clap::Error) -> clap::Error {
     let hidden = hidden_words(&Cli::command());
     let is_shown = |word: &str| !hidden.iter().any(|hidden| hidden == word);
     // A tip may also be a sentence, such as "'adopt --yes' exists".

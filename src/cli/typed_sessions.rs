@@ -19,7 +19,7 @@ use crate::system::text::{quote, show};
 const SURE_ID_START: usize = 8;
 
 /// One session for each of `words`. `dir` is the last word, which says where they are to go.
-pub(super) fn resolve(store: &Store, open: &OpenSessions, words: &[&PathBuf], dir: &Path) -> Result<Vec<Found>> {
+pub fn resolve(store: &Store, open: &OpenSessions, words: &[&PathBuf], dir: &Path) -> Result<Vec<Found>> {
     let all = words.iter().map(|word| word.to_string_lossy()).chain([dir.to_string_lossy()]);
     let finder = SessionFinder::new(store, open, all);
     let lookup = SessionLookup { store, dir, finder, cwds: OnceCell::new(), rows: OnceCell::new() };

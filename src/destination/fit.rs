@@ -5,20 +5,20 @@ use std::path::Path;
 use super::lookalike;
 
 /// A name in the form in which it is compared.
-pub(super) fn fold(name: &str) -> String {
+pub fn fold(name: &str) -> String {
     lookalike::appearance(name).to_lowercase()
 }
 
 /// How well a name matches, the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fit {
+pub enum Fit {
     Whole,
     Start,
     StartOfAWord,
     Inside,
 }
 
-pub(super) fn fit(typed: &str, name: &str) -> Option<Fit> {
+pub fn fit(typed: &str, name: &str) -> Option<Fit> {
     let name = fold(name);
     let starts_a_word = |(at, _): (usize, &str)| !name[..at].ends_with(char::is_alphanumeric);
     match name.find(typed)? {
@@ -30,7 +30,7 @@ pub(super) fn fit(typed: &str, name: &str) -> Option<Fit> {
 }
 
 /// A directory's name has as many components as were typed, so that `code/api` matches too.
-pub(super) fn fit_of_dir(typed: &str, dir: &Path) -> Option<Fit> {
+pub fn fit_of_dir(typed: &str, dir: &Path) -> Option<Fit> {
     let mut names: Vec<_> =
         dir.iter().rev().take(typed.split('/').count()).map(|name| name.to_string_lossy()).collect();
     names.reverse();

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::system::paths;
 
 /// The same text for names that look the same.
-pub(super) fn appearance(name: &str) -> String {
+pub fn appearance(name: &str) -> String {
     if name.is_ascii() {
         return name.to_owned();
     }
@@ -24,7 +24,7 @@ pub(super) fn appearance(name: &str) -> String {
 }
 
 /// The absolute `path`, with each name that does not exist replaced by the one directory that looks the same.
-pub(super) fn existing_twin(path: &Path) -> PathBuf {
+pub fn existing_twin(path: &Path) -> PathBuf {
     let Some(existing) = path.ancestors().find(|dir| paths::is_taken(dir)) else { return path.to_owned() };
     let names = path.iter().skip(existing.iter().count());
     names.fold(existing.to_owned(), |parent, name| twin_in(&parent, name))

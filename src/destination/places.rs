@@ -41,7 +41,7 @@ impl Origin {
     }
 
     /// The worktrees that exist, other than the one that we are in.
-    pub(super) fn other_worktrees(&self) -> impl Iterator<Item = &ListedWorktree> {
+    pub fn other_worktrees(&self) -> impl Iterator<Item = &ListedWorktree> {
         let is_own = |tree: &ListedWorktree| self.checkout.as_ref().is_some_and(|own| own.root == tree.dir);
         self.listed().into_iter().flatten().filter(move |tree| tree.dir.is_dir() && !is_own(tree))
     }

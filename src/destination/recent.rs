@@ -24,7 +24,7 @@ pub enum Effort {
 
 impl Effort {
     /// How many folders or branches are looked at.
-    pub(super) fn most(self) -> usize {
+    pub fn most(self) -> usize {
         match self {
             Self::Quick => 20,
             Self::Thorough => 400,
@@ -33,7 +33,7 @@ impl Effort {
 }
 
 /// Existing directories that have sessions and whose path may have the folded text `typed` in it, the latest first.
-pub(super) fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<PathBuf> {
+pub fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<PathBuf> {
     let encoded = typed.replace(['/', '\\', ':'], "-");
     let mut folders = Vec::new();
     for entry in paths::entries(&store.sessions_dir()) {

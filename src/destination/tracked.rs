@@ -20,12 +20,12 @@ const END: char = '\0';
 
 /// At most `most` directories of the checkout at `root` whose name has the folded text `typed` in it.
 /// The best come first, and of equally good ones those below `cwd`, and then those nearest the top.
-pub(super) fn matching(store: &Store, root: &Path, cwd: &Path, typed: &str, most: usize) -> Vec<(Fit, PathBuf)> {
+pub fn matching(store: &Store, root: &Path, cwd: &Path, typed: &str, most: usize) -> Vec<(Fit, PathBuf)> {
     best(&listed(store, root).unwrap_or_default(), root, cwd, typed).take(most).collect()
 }
 
 /// For a caller that has no store, and asks once.
-pub(super) fn named(root: &Path, cwd: &Path, name: &str) -> Option<PathBuf> {
+pub fn named(root: &Path, cwd: &Path, name: &str) -> Option<PathBuf> {
     let list = joined(&tracked::directories(root).ok()?);
     best(&list, root, cwd, &fold(name)).next().filter(|(fit, _)| *fit == Fit::Whole).map(|(_, dir)| dir)
 }

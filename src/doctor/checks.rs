@@ -11,17 +11,16 @@ use super::{fragments, unreadable};
 use crate::moves::forks;
 use crate::session::header::{CWD, with_field};
 use crate::session::{Session, Store, compare};
-use crate::system::paths;
-use crate::system::presence;
 use crate::system::text::{count, quote, show};
-use crate::transaction::left_behind::LeftSidecars;
+use crate::system::{paths, presence};
 use crate::transaction::plan::{Move, Plan, in_folder};
+use crate::transaction::waiting_sidecars::WaitingSidecars;
 use crate::transaction::{journal, sidecars};
 
 type Examination = fn(&Survey) -> Result<Vec<Problem>>;
 
 /// In this order, because each repair can change what the later checks find.
-pub(super) const CHECKS: [Examination; 8] = [
+pub const CHECKS: [Examination; 8] = [
     unfinished,
     unreadable::check,
     fragments::check,
@@ -138,7 +137,7 @@ fn misfiled(survey: &Survey) -> Result<Vec<Problem>> {
 }
 
 fn left_sidecars(survey: &Survey) -> Result<Vec<Problem>> {
-    let problem = |left: LeftSidecars| {
+    let problem = |left: WaitingSidecars| {
         let sidecar = left.sidecars().next().filter(|_| left.to.exists())?;
         let message = format!("{} stayed behind when its session moved to {}", show(&sidecar), show(&left.to));
         let obstacle = left.sidecars().find_map(|own| sidecars::obstacle(&survey.open, &own, &left.from, &left.id));
@@ -153,7 +152,7 @@ fn left_sidecars(survey: &Survey) -> Result<Vec<Problem>> {
             },
         })
     };
-    Ok(LeftSidecars::all(survey.store).filter_map(problem).collect())
+    Ok(WaitingSidecars::all(survey.store).filter_map(problem).collect())
 }
 
 /// A parent that was deleted is no problem: there is nothing to fix.

@@ -17,7 +17,7 @@ use crate::system::text::{quote, show};
 const LINES_TRIED: usize = 16;
 const EDITOR: &str = if cfg!(windows) { "notepad" } else { "\"${EDITOR:-vi}\"" };
 
-pub(super) fn check(survey: &Survey) -> Result<Vec<Problem>> {
+pub fn check(survey: &Survey) -> Result<Vec<Problem>> {
     let by_name = survey.by_name();
     let mut problems = Vec::new();
     for path in &survey.headerless {

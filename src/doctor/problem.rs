@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::system::own_command::spell_out;
-use crate::transaction::left_behind::LeftSidecars;
 use crate::transaction::plan::{Move, Plan};
+use crate::transaction::waiting_sidecars::WaitingSidecars;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -29,14 +29,14 @@ pub struct Problem {
     /// The command that fixes it.
     pub remedy: String,
     #[serde(skip)]
-    pub(super) repair: Option<Repair>,
+    pub repair: Option<Repair>,
     /// How many sessions a directory that is gone has.
     #[serde(skip)]
-    pub(super) sessions: usize,
+    pub sessions: usize,
 }
 
 #[derive(Debug)]
-pub(super) enum Repair {
+pub enum Repair {
     Recover,
     Rejoin {
         survivor: PathBuf,
@@ -47,7 +47,7 @@ pub(super) enum Repair {
         then_to: Option<PathBuf>,
     },
     Rewrite(Plan),
-    BringSidecars(LeftSidecars),
+    BringSidecars(WaitingSidecars),
 }
 
 impl Problem {
@@ -61,18 +61,18 @@ impl Problem {
     }
 
     /// For a duplicate whose survivor has to move: the file that is dropped, the survivor, and its directory to be.
-    pub(super) fn survivor_and_home(&self) -> Option<(PathBuf, PathBuf, PathBuf)> {
+    pub fn survivor_and_home(&self) -> Option<(PathBuf, PathBuf, PathBuf)> {
         let Some(Repair::Merge { mv, then_to: Some(dir) }) = &self.repair else { return None };
         Some((self.path.clone(), mv.dest.clone(), dir.clone()))
     }
 
-    pub(super) fn bytes_to_copy(&self) -> u64 {
+    pub fn bytes_to_copy(&self) -> u64 {
         if let Some(Repair::Rewrite(plan)) = &self.repair { plan.size } else { 0 }
     }
 }
 
 impl Repair {
-    pub(super) fn mv(&self) -> Option<&Move> {
+    pub fn mv(&self) -> Option<&Move> {
         match self {
             Self::Merge { mv, .. } => Some(mv),
             Self::Rewrite(plan) => Some(plan.mv()),

@@ -15,19 +15,19 @@ use crate::system::paths::{self, folder_of};
 use crate::system::presence;
 use crate::transaction::journal;
 
-pub(super) const FIX: &str = "pi-cwd doctor --fix";
+pub const FIX: &str = "pi-cwd doctor --fix";
 
-pub(super) struct Survey<'a> {
-    pub(super) store: &'a Store,
-    pub(super) open: OpenSessions,
-    pub(super) sessions: Vec<Session>,
-    pub(super) nested: Vec<Nested>,
-    pub(super) headerless: Vec<PathBuf>,
-    pub(super) unreadable: Vec<Unreadable>,
+pub struct Survey<'a> {
+    pub store: &'a Store,
+    pub open: OpenSessions,
+    pub sessions: Vec<Session>,
+    pub nested: Vec<Nested>,
+    pub headerless: Vec<PathBuf>,
+    pub unreadable: Vec<Unreadable>,
 }
 
 impl<'a> Survey<'a> {
-    pub(super) fn take(store: &'a Store) -> Result<Self> {
+    pub fn take(store: &'a Store) -> Result<Self> {
         let changing = files_being_moved(store);
         let is_examined = |file: &Path| !file.is_symlink() && !changing.contains(file);
         let Scan { mut sessions, mut nested, unreadable, .. } = Scan::take(store, []);
@@ -43,7 +43,7 @@ impl<'a> Survey<'a> {
     }
 
     /// A problem that `--fix` fixes, as soon as no pi has `session` open.
-    pub(super) fn fixable(
+    pub fn fixable(
         &self,
         kind: ProblemKind,
         path: &Path,
@@ -59,7 +59,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub(super) fn by_name(&self) -> HashMap<&str, Vec<&Session>> {
+    pub fn by_name(&self) -> HashMap<&str, Vec<&Session>> {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for session in &self.sessions {
             by_name.entry(paths::last_component(session.path.to_str().unwrap_or_default())).or_default().push(session);
@@ -68,7 +68,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The real directory and the right folder of a session that is in another default folder.
-    pub(super) fn right_place(&self, session: &Session) -> Option<(PathBuf, PathBuf)> {
+    pub fn right_place(&self, session: &Session) -> Option<(PathBuf, PathBuf)> {
         let folder = folder_of(&session.path);
         let cwd = paths::as_cwd(session.cwd().filter(|cwd| presence::is_there(cwd))?).ok()?;
         let right = self.store.default_folder(&cwd);

@@ -9,7 +9,7 @@ use super::survey::Survey;
 use crate::session::scan::Unreadable;
 use crate::system::text::{quote, show};
 
-pub(super) fn check(survey: &Survey) -> Result<Vec<Problem>> {
+pub fn check(survey: &Survey) -> Result<Vec<Problem>> {
     let problem = |Unreadable { path, failure, .. }: &Unreadable| {
         // The failure's own words name the path again.
         let cause = failure.message.rsplit(": ").next().unwrap_or_default();

@@ -31,7 +31,7 @@ struct DirenvDiff {
 
 /// Goes by direnv's record, without running direnv: an `.envrc` that replaces `PATH` hides it, and it does not unload
 /// a file that is gone.
-pub(super) fn unload(variables: &mut Variables) -> Result<(), Notice> {
+pub fn unload(variables: &mut Variables) -> Result<(), Notice> {
     let Some(diff) = variables.get(DIFF) else { return Ok(()) };
     let Some(DirenvDiff { previous, next }) = decode(diff) else {
         return Err(Notice::warning(format!("The old directory's .envrc is still loaded: {DIFF} cannot be read.")));
@@ -50,7 +50,7 @@ fn decode(diff: &str) -> Option<DirenvDiff> {
 
 /// The variables with the `.envrc` of `to` loaded. `loaded` has those from before [`unload`], if nothing else has changed
 /// since. An `.envrc` that is the same and has not changed is then not run again.
-pub(super) fn load(variables: &Variables, to: &Path, loaded: Option<&Variables>) -> Result<Option<Variables>, Notice> {
+pub fn load(variables: &Variables, to: &Path, loaded: Option<&Variables>) -> Result<Option<Variables>, Notice> {
     if !to.ancestors().any(|dir| dir.join(".envrc").exists() || dir.join(".env").exists()) {
         return Ok(None);
     }

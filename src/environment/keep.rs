@@ -84,14 +84,14 @@ impl Keep {
         Ok(Self { names, prefixes, programs })
     }
 
-    pub(super) fn covers(&self, name: &str) -> bool {
+    pub fn covers(&self, name: &str) -> bool {
         self.names.iter().any(|own| own.eq_ignore_ascii_case(name))
             || self.prefixes.iter().any(|prefix| name.starts_with(prefix))
     }
 
     /// `PATH` cannot be kept, because the target's tools are on it. So the user is told if a key's program is now missing,
     /// or comes from `project`.
-    pub(super) fn warnings_about_path(&self, before: &Variables, after: &Variables, project: &Path) -> Vec<Notice> {
+    pub fn warnings_about_path(&self, before: &Variables, after: &Variables, project: &Path) -> Vec<Notice> {
         let warning = |name: &String| {
             let [old, new] = [before, after].map(|all| program::find(name, variables::value_in(all, "PATH")));
             let text = match new {

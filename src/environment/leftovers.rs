@@ -13,10 +13,10 @@ use crate::system::variables::Variables;
 const HARMLESS: [&str; 7] = ["PWD", "OLDPWD", "_", "INIT_CWD", "PI_CWD_BIN", "PI_SESSION_FILE", "PI_PACKAGE_DIR"];
 
 /// The variables that have been named, each with the project or virtualenv that it was named for.
-pub(super) type NamedLeftovers = BTreeSet<(String, PathBuf)>;
+pub type NamedLeftovers = BTreeSet<(String, PathBuf)>;
 
 /// The line to tell the user, with only what is not in `named` yet.
-pub(super) fn tell_once(
+pub fn tell_once(
     before: &Variables,
     after: &Variables,
     (from, to): (&Path, &Path),
@@ -54,7 +54,7 @@ pub(super) fn tell_once(
 }
 
 /// The top of the checkout, or the directory itself. Of a worktree that was removed, the top of what is gone.
-pub(super) fn project_of(dir: &Path) -> PathBuf {
+pub fn project_of(dir: &Path) -> PathBuf {
     let top = match dir.ancestors().take_while(|dir| !dir.exists()).last() {
         Some(gone) => gone.to_owned(),
         // A home directory that is a repository holds settings, and is not the project.

@@ -18,7 +18,7 @@ const SIGNS: [&str; 3] = ["__MISE_DIFF", "__MISE_SESSION", "MISE_SHELL"];
 const OWN_VARIABLES: [&str; 9] =
     ["MISE_", "XDG_", "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "SYSTEMROOT", "TEMP", "PATH"];
 
-pub(super) struct Mise(Tool);
+pub struct Mise(Tool);
 
 /// The file that mise refused to load.
 #[derive(Debug)]
@@ -32,7 +32,7 @@ impl std::fmt::Display for UntrustedConfig {
 
 impl Mise {
     /// A step of its own, so that the old project is gone even if the target's files fail. `None` if mise is not active.
-    pub(super) fn unload(variables: &mut Variables, to: &Path) -> Result<Option<Self>, Notice> {
+    pub fn unload(variables: &mut Variables, to: &Path) -> Result<Option<Self>, Notice> {
         if !SIGNS.iter().any(|name| variables.contains_key(*name)) {
             return Ok(None);
         }
@@ -47,7 +47,7 @@ impl Mise {
         })
     }
 
-    pub(super) fn load(&self, variables: &mut Variables, to: &Path) -> Result<(), Notice> {
+    pub fn load(&self, variables: &mut Variables, to: &Path) -> Result<(), Notice> {
         let mut load = |dir: &Path| -> Result<()> {
             self.ensure_trusted(variables, dir)?;
             *variables = self.hook(variables, dir, &[])?;

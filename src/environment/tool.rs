@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use crate::system::program::{self, Finished};
 use crate::system::variables::{self, Variables};
 
-pub(super) const RETRY: &str = "`/cwd .`";
-pub(super) const TOO_LARGE: &str = "its variables are so large that no program could start";
+pub const RETRY: &str = "`/cwd .`";
+pub const TOO_LARGE: &str = "its variables are so large that no program could start";
 const DEADLINE: Duration = Duration::from_secs(10);
 
 /// The most that one variable may take, with its name. macOS limits only the sum.
@@ -23,23 +23,23 @@ const MAX_VARIABLE_BYTES: usize = if cfg!(windows) {
 /// macOS allows 1 MiB and Linux usually 2, for the variables and a command's arguments together.
 const MAX_TOTAL_BYTES: usize = 768 << 10;
 
-pub(super) struct Tool(PathBuf);
+pub struct Tool(PathBuf);
 
 impl Tool {
     /// It may be on no `PATH` but the one that has just been unloaded.
-    pub(super) fn find(name: &str, variables: &Variables) -> Option<Self> {
+    pub fn find(name: &str, variables: &Variables) -> Option<Self> {
         let given = variables::value_in(variables, "PATH").map(str::to_owned);
         program::find(name, [given, variables::get("PATH"), std::env::var("PATH").ok()].into_iter().flatten()).map(Self)
     }
 
-    pub(super) fn run(&self, args: &[&str], variables: &Variables, dir: &Path) -> Result<Finished> {
+    pub fn run(&self, args: &[&str], variables: &Variables, dir: &Path) -> Result<Finished> {
         let mut tool = program::command(&self.0);
         program::run(tool.args(args).current_dir(dir).env_clear().envs(variables).env("PWD", dir), DEADLINE)
     }
 }
 
 /// `variables` with `changes` made. Fails if no program could be started with them, not even the one that unloads them.
-pub(super) fn changed(
+pub fn changed(
     variables: &Variables,
     changes: impl IntoIterator<Item = (String, Option<String>)>,
 ) -> Result<Variables> {

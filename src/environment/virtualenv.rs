@@ -8,10 +8,10 @@ use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
 use crate::system::variables::{self, Variables};
 
-pub(super) const ACTIVE: &str = "VIRTUAL_ENV";
+pub const ACTIVE: &str = "VIRTUAL_ENV";
 
 /// `deactivated` lists the virtualenvs that we have deactivated. Returns what to tell the user.
-pub(super) fn follow(variables: &mut Variables, from: &Path, to: &Path, deactivated: &mut Vec<PathBuf>) -> Vec<String> {
+pub fn follow(variables: &mut Variables, from: &Path, to: &Path, deactivated: &mut Vec<PathBuf>) -> Vec<String> {
     let mut said = Vec::new();
     let active = variables.get(ACTIVE).map(PathBuf::from).filter(|active| active.is_absolute());
     if let Some(active) = active.filter(|active| belongs_to(active, from) && !belongs_to(active, to)) {
@@ -40,14 +40,14 @@ pub(super) fn follow(variables: &mut Variables, from: &Path, to: &Path, deactiva
 }
 
 /// The active virtualenv, unless it is that of `dir`'s project, or the one for everything in the home directory.
-pub(super) fn foreign(variables: &Variables, dir: &Path) -> Option<PathBuf> {
+pub fn foreign(variables: &Variables, dir: &Path) -> Option<PathBuf> {
     let active = PathBuf::from(variables.get(ACTIVE)?);
     let is_nobodys = paths::real(folder_of(&active)).is_ok_and(|folder| is_above_projects(&folder));
     (active.is_absolute() && !is_nobodys && !belongs_to(&active, dir)).then_some(active)
 }
 
 /// The home directory and those above it hold projects, and are none.
-pub(super) fn is_above_projects(dir: &Path) -> bool {
+pub fn is_above_projects(dir: &Path) -> bool {
     paths::home().and_then(|home| paths::real(&home).ok()).is_some_and(|home| home.starts_with(dir))
 }
 

@@ -39,7 +39,7 @@ impl Checkout {
 }
 
 /// The main checkout, as far as the repository's git folder tells.
-pub(super) fn main_root_of(common_dir: &Path) -> Option<PathBuf> {
+pub fn main_root_of(common_dir: &Path) -> Option<PathBuf> {
     let root = if common_dir.ends_with(".git") {
         paths::folder_of(common_dir).to_owned()
     } else {
@@ -54,7 +54,7 @@ fn looks_bare(dir: &Path) -> bool {
     !dir.ends_with(".git") && dir.join("HEAD").is_file() && dir.join("objects").is_dir()
 }
 
-pub(super) fn is_bare(common_dir: &Path) -> bool {
+pub fn is_bare(common_dir: &Path) -> bool {
     config::core(common_dir, "bare").is_some_and(|value| ["true", "yes", "on", "1"].contains(&&*value.to_lowercase()))
 }
 
@@ -68,7 +68,7 @@ pub fn git_dir_of(root: &Path) -> Option<PathBuf> {
 }
 
 /// The path that `file` holds after `label`. A relative one starts from `base`.
-pub(super) fn pointer(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
+pub fn pointer(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
     let text = file.is_file().then(|| std::fs::read_to_string(file))?.ok()?;
     Some(base.join(text.strip_prefix(label)?.trim_start_matches(' ').trim_end_matches(['\n', '\r'])))
 }

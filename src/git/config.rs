@@ -30,7 +30,7 @@ pub fn read(file: &Path) -> Vec<GitSetting> {
 }
 
 /// The value of `core.KEY` for the main checkout. `git sparse-checkout` moves some of these to a second file.
-pub(super) fn core(common_dir: &Path, key: &str) -> Option<String> {
+pub fn core(common_dir: &Path, key: &str) -> Option<String> {
     let mut settings = ["config", "config.worktree"].into_iter().flat_map(|name| read(&common_dir.join(name)));
     settings.rfind(|setting| setting.section == "core" && setting.key == key).map(|setting| setting.value)
 }

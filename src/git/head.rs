@@ -9,7 +9,7 @@ use crate::system::program;
 const IN_A_TABLE: &str = ".invalid";
 
 /// `git_dir` is the checkout's own git folder. While git has detached `HEAD` to work on a branch, it is that branch.
-pub(super) fn branch(git_dir: &Path) -> Option<String> {
+pub fn branch(git_dir: &Path) -> Option<String> {
     let read = |name: &str| Some(std::fs::read_to_string(git_dir.join(name)).ok()?.trim_end().to_owned());
     let after = |name: &str, label: &str| Some(read(name)?.strip_prefix(label)?.to_owned());
     let is_commit = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());

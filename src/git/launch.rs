@@ -20,7 +20,7 @@ pub fn set_user_present(is_present: bool) {
     IS_USER_PRESENT.store(is_present, Relaxed);
 }
 
-pub(super) fn git_in(dir: &Path) -> Command {
+pub fn git_in(dir: &Path) -> Command {
     let mut git = program::command("git");
     git.current_dir(dir).env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0");
     for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {

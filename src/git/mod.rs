@@ -1,16 +1,14 @@
-//! Running git, finding checkouts and worktrees, and making a worktree. A repository is only ever added to.
+//! Running git, and reading checkouts.
 
 pub mod branches;
 pub mod checkout;
-mod chosen_branch;
 pub mod config;
-mod fetch;
-mod head;
+pub mod head;
 pub mod launch;
-pub mod missing;
-pub mod new_worktree;
-pub mod ready;
+pub mod listing;
+pub mod nested;
+pub mod plumbing;
+pub mod pull_request_mark;
 pub mod run;
-pub mod strangers;
 pub mod tracked;
 pub mod worktrees;

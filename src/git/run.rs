@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 pub use super::launch::{QUICK, SLOW};
-use super::{launch, strangers};
+use super::{launch, pull_request_mark};
 use crate::system::error::Code;
 use crate::system::program::{self, Finished};
 
@@ -15,8 +15,8 @@ use crate::system::program::{self, Finished};
 /// In a pull request's checkout it runs no hook.
 pub fn command(dir: &Path) -> Command {
     let mut git = launch::git_in(dir);
-    if strangers::around(dir).is_some() {
-        strangers::without_hooks(&mut git);
+    if pull_request_mark::around(dir).is_some() {
+        pull_request_mark::without_hooks(&mut git);
     }
     git
 }
@@ -42,7 +42,7 @@ pub fn output(git: &mut Command, deadline: Duration) -> Result<String> {
     Ok(finished.stdout)
 }
 
-pub(super) fn ensure_success<T>(finished: &Finished<T>) -> Result<()> {
+pub fn ensure_success<T>(finished: &Finished<T>) -> Result<()> {
     if !finished.succeeded {
         bail!(Code::Refused.because(format!("git: {}", finished.stderr.trim())));
     }

@@ -13,7 +13,7 @@ use crate::transaction::erase;
 
 const OLD_COPY_PREFIX: &str = "pi-cwd.old-";
 
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let replace = || atomic::write(path, bytes, 0o755);
     match replace() {
         Err(_) if may_be_running(path) => {
@@ -27,7 +27,7 @@ pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     }
 }
 
-pub(super) fn remove(path: &Path) -> Result<()> {
+pub fn remove(path: &Path) -> Result<()> {
     match erase::scratch(path) {
         Err(_) if may_be_running(path) => rename_away(path).map(drop),
         result => Ok(result?),
@@ -35,7 +35,7 @@ pub(super) fn remove(path: &Path) -> Result<()> {
 }
 
 /// Deletes the renamed copies beside `path` that no longer run. Returns whether it deleted any.
-pub(super) fn delete_old_copies(path: &Path) -> bool {
+pub fn delete_old_copies(path: &Path) -> bool {
     let mut deleted_any = false;
     for entry in paths::entries(folder_of(path)) {
         if entry.file_name().to_string_lossy().starts_with(OLD_COPY_PREFIX) && entry.path().is_file() {

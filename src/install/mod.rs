@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::config::settings;
+use crate::state::settings;
 use crate::system::atomic;
 use crate::system::error::Code;
 use crate::system::paths::{self, folder_of};

@@ -15,13 +15,13 @@ use crate::system::{busy, owner};
 use crate::transaction::erase;
 use crate::transaction::journal::Run;
 
-pub(super) const VERSION: u32 = 1;
-pub(super) const REQUEST: &str = "request";
-pub(super) const REPLY: &str = "reply";
-pub(super) const WAITING: &str = "waiting";
-pub(super) const ACCEPTED: &str = "accepted";
+pub const VERSION: u32 = 1;
+pub const REQUEST: &str = "request";
+pub const REPLY: &str = "reply";
+pub const WAITING: &str = "waiting";
+pub const ACCEPTED: &str = "accepted";
 /// Ends the name of a request that has a waiting file. The first release's requests have none.
-pub(super) const WITHDRAWABLE: &str = "-w";
+pub const WITHDRAWABLE: &str = "-w";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,7 +58,7 @@ pub enum Reply {
     Failed { error: Failure },
 }
 
-pub(super) fn file(lease_dir: &Path, name: &str, kind: &str) -> PathBuf {
+pub fn file(lease_dir: &Path, name: &str, kind: &str) -> PathBuf {
     lease_dir.join(name).with_extension(kind)
 }
 
@@ -76,7 +76,7 @@ pub fn post(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 /// Reads a message and removes it. Of two processes that try, only one gets it.
-pub(super) fn take<T: DeserializeOwned>(path: &Path) -> Option<T> {
+pub fn take<T: DeserializeOwned>(path: &Path) -> Option<T> {
     let message = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
     erase::claimed(path).then_some(message)
 }

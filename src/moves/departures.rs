@@ -107,7 +107,7 @@ pub fn with_id(store: &Store, prefix: &str) -> Vec<Session> {
 }
 
 /// Keeps the hints about the sessions of `moves` up to date, and notes which directories those in `leaving` have left.
-pub(super) fn record(store: &Store, moves: &[&Move], leaving: &[&Move]) {
+pub fn record(store: &Store, moves: &[&Move], leaving: &[&Move]) {
     let latest = latest_departures(leaving);
     if moves.is_empty() || (latest.is_empty() && !file(store).exists()) {
         return;

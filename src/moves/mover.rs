@@ -9,8 +9,7 @@ use indicatif::ProgressBar;
 use super::forks::Forks;
 use super::report::{Failed, Moved, Report, Status};
 use super::runner::{self, BatchLimit};
-use super::undo::history;
-use super::{open_session, recover};
+use super::{last_command, open_session, recover};
 use crate::destination::Target;
 use crate::lease::ask::Answer;
 use crate::lease::request::Reply;
@@ -65,7 +64,7 @@ impl<'a> Mover<'a> {
             open: OpenSessions::read(store)?,
             dry_run,
             report,
-            run: Some(history::new_run(store, None)),
+            run: Some(last_command::new_run(store, None)),
             forks: None,
             progress,
             limit: BatchLimit::for_total(0),
@@ -187,7 +186,7 @@ impl<'a> Mover<'a> {
         let forks = self.forks.get_or_insert_with(|| Forks::scan(self.store, ready.iter().map(Plan::mv)));
         let run = self.run.as_ref();
         let outcome =
-            history::remember(self.store, run, || runner::run_batch(lock, ready, run, forks, &self.progress))?;
+            last_command::remember(self.store, run, || runner::run_batch(lock, ready, run, forks, &self.progress))?;
         self.absorb(outcome);
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::undo::history::{self, Asked};
+use super::last_command::{self, Asked};
 use crate::lease::ask::{self, Answer, PATIENCE, Wish};
 use crate::lease::request::Reply;
 use crate::session::Store;
@@ -54,11 +54,11 @@ fn only(mut holders: Vec<Held>, file: &Path) -> Result<Option<Held>> {
 
 /// Asks for the move. While it is queued, a note lets `undo` cancel it.
 pub fn request_move(store: &Store, held: &Held, target: &Path, run: Option<&Run>) -> Result<Answer> {
-    history::remember(store, run, || {
+    last_command::remember(store, run, || {
         let note = |run: &Run| {
             let (id, old_cwd) = (held.session.id.clone(), held.session.cwd.clone());
             let file = held.session.file.clone().unwrap_or_default();
-            history::note_asked(store, &Asked { format: 1, run: run.clone(), id, file, old_cwd })
+            last_command::note_asked(store, &Asked { format: 1, run: run.clone(), id, file, old_cwd })
         };
         let note = run.map(note).transpose()?;
         let answer = ask::ask(held, Wish::Move { target, run: run.cloned() });

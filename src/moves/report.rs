@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::trust_changes::TrustChanges;
 use crate::system::error::Failure;
 use crate::system::notice::Notice;
+use crate::trust::changes::TrustChanges;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {

@@ -6,9 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 use indicatif::ProgressBar;
 
-use super::departures;
 use super::forks::Forks;
-use super::undo::history;
+use super::{departures, last_command};
 use crate::session::Store;
 use crate::system::error::{Code, Failure};
 use crate::system::interrupt;
@@ -80,9 +79,9 @@ pub fn close_without_forks(store: &Store, settled: Settled) -> Outcome {
     let moved: Vec<_> = settled.moved().collect();
     // What neither a pi nor a command that can be undone moves is only being put back, by `undo` or `doctor`.
     departures::record(store, &moved, if run.is_some() || settled.is_live() { &moved } else { &[] });
-    let outcome = settled.close_record(run.as_ref().map(|run| history::folder(store, run)).as_deref());
+    let outcome = settled.close_record(run.as_ref().map(|run| last_command::folder(store, run)).as_deref());
     if let Some(run) = run.filter(|_| outcome.moves.iter().any(|(_, result)| result.is_ok())) {
-        history::forget_earlier(store, &run);
+        last_command::forget_earlier(store, &run);
     }
     outcome
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::gates::{self, Admitted, Gates};
-use crate::config::settings::{self, Settings};
 use crate::git::worktrees;
+use crate::state::settings::{self, Settings};
 use crate::system::paths;
 
 pub struct Whereabouts<'a> {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::config::settings;
 use crate::session::brand::Brand;
+use crate::state::settings;
 use crate::system::paths;
 
 /// Denied wherever they stand in a path, even above the root.
@@ -77,7 +77,7 @@ fn at_any_depth(patterns: impl Iterator<Item = String>) -> GlobSet {
     globs.and_then(GlobSet::new).expect("the patterns are valid")
 }
 
-pub(super) struct DenyList {
+pub struct DenyList {
     agent_dir: PathBuf,
     /// `.pi`, and what a rebranded pi has in its place, as patterns.
     config_dirs: Vec<String>,
@@ -87,7 +87,7 @@ pub(super) struct DenyList {
 }
 
 impl DenyList {
-    pub(super) fn new(agent_dir: &Path) -> Self {
+    pub fn new(agent_dir: &Path) -> Self {
         let brand = Brand::from_environment();
         // In a shell, `--agent-dir ~/.tau/agent` may be all that tells us of the brand.
         let around_agent_dir = paths::folder_of(agent_dir).file_name().and_then(|name| name.to_str());
@@ -107,7 +107,7 @@ impl DenyList {
     }
 
     /// Also denies what may be read but not changed.
-    pub(super) fn deny_changes(&mut self) {
+    pub fn deny_changes(&mut self) {
         self.powers = at_any_depth(self.config_dirs.iter().map(|dir| format!("{dir}/{PROJECT_POWERS}")));
         self.add_files(AGENT_POWERS.map(|name| self.agent_dir.join(name)));
         self.add_files(paths::home().map(|home| home.join(HOME_POWERS)));
@@ -122,7 +122,7 @@ impl DenyList {
     }
 
     /// Letter case is ignored, as macOS and Windows ignore it.
-    pub(super) fn denies(&self, root: &Path, path: &Path) -> bool {
+    pub fn denies(&self, root: &Path, path: &Path) -> bool {
         let below_root = path.strip_prefix(root).unwrap_or(path);
         path.iter().any(|name| FOLDERS.iter().any(|folder| name.eq_ignore_ascii_case(folder)))
             || below_root.ancestors().any(|part| self.secrets.is_match(part))

@@ -38,7 +38,7 @@ impl Gates {
     }
 
     /// The same gates for a call that writes or removes.
-    pub(super) fn for_changes(mut self) -> Self {
+    pub fn for_changes(mut self) -> Self {
         self.deny.deny_changes();
         self
     }

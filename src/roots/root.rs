@@ -59,7 +59,7 @@ fn calling_session(store: &Store, open: &OpenSessions, named: Option<&str>) -> R
     id.or_else(id_in_name).map_or(Ok(None), |id| find::by_id(store, open, &id, false))
 }
 
-pub(super) fn existing(dir: &Path, what: &str) -> Result<PathBuf> {
+pub fn existing(dir: &Path, what: &str) -> Result<PathBuf> {
     if !presence::is_there(dir) {
         bail!(Code::NotFound.because(format!("{what}, {}, does not exist", show(dir))));
     }

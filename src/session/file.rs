@@ -19,14 +19,14 @@ pub struct Session {
 }
 
 /// A session whose file is still open, so that more of it can be read at no further cost.
-pub(super) struct SessionReader {
-    pub(super) session: Session,
-    pub(super) file: fs_err::File,
-    pub(super) metadata: Metadata,
+pub struct SessionReader {
+    pub session: Session,
+    pub file: fs_err::File,
+    pub metadata: Metadata,
 }
 
 impl SessionReader {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path) -> Result<Self> {
         // Checked before opening, which would wait for ever on a named pipe.
         let metadata = fs_err::metadata(path)?;
         if !metadata.is_file() {
@@ -71,7 +71,7 @@ impl From<Session> for Found {
 }
 
 impl Found {
-    pub(super) fn real_file(&self) -> Option<PathBuf> {
+    pub fn real_file(&self) -> Option<PathBuf> {
         paths::real(self.file.as_ref()?).ok()
     }
 }

@@ -9,18 +9,18 @@ use super::Store;
 const NEVER_SEARCHED: [&str; 2] = [".git", "node_modules"];
 
 #[derive(Default)]
-pub(super) struct OwnFolders {
-    pub(super) folders: Vec<PathBuf>,
+pub struct OwnFolders {
+    pub folders: Vec<PathBuf>,
     /// Why some directories could not be listed.
-    pub(super) errors: Vec<io::Error>,
+    pub errors: Vec<io::Error>,
     /// There were more directories than the search was to look at.
-    pub(super) is_cut_short: bool,
+    pub is_cut_short: bool,
 }
 
 impl OwnFolders {
     /// Looks at `root` and the directories below it, the nearest first, and at `most` in all.
     /// A link to a directory is looked at, but not searched.
-    pub(super) fn search(store: &Store, root: &Path, most: usize) -> Self {
+    pub fn search(store: &Store, root: &Path, most: usize) -> Self {
         let mut found = Self::default();
         let mut waiting = VecDeque::from_iter(root.exists().then(|| root.to_owned()));
         let mut room = most - 1;

@@ -35,7 +35,7 @@ impl Unreadable {
 }
 
 /// What `take` makes of each session in `folders`, folder by folder and oldest name first.
-pub(super) fn read<T: Send>(
+pub fn read<T: Send>(
     folders: Vec<PathBuf>,
     take: impl Fn(SessionReader) -> T + Sync,
 ) -> impl Iterator<Item = Result<T, Box<Unreadable>>> {

@@ -27,7 +27,7 @@ pub struct Store {
     pub brand: Brand,
     /// A pi started from the same shell would not find the agent dir by itself.
     must_name_agent_dir: bool,
-    pub(super) session_flag: Option<PathBuf>,
+    pub session_flag: Option<PathBuf>,
 }
 
 /// The folder in which pi, started in some directory, looks for sessions.
@@ -208,7 +208,7 @@ pub fn texts_in(settings: &Value) -> Vec<&str> {
 }
 
 /// A directory in pi's flags or settings may start with `~`, be a `file://` URL, or be written as in Git Bash.
-pub(super) fn as_pi_reads(dir: &Path) -> PathBuf {
+pub fn as_pi_reads(dir: &Path) -> PathBuf {
     let url = dir.to_str().and_then(|text| text.strip_prefix("file://"));
     url.and_then(|url| paths::from_url(url, cfg!(windows)).ok())
         .map_or_else(|| expand_home(&paths::native(dir)), PathBuf::from)
@@ -234,7 +234,7 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// [`files_in`] for a caller that must not take an unreadable folder for an empty one.
-pub(super) fn try_files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+pub fn try_files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut files = paths::try_entries(folder)?;
     files.retain(|path| is_session_name(path));
     files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));

@@ -34,7 +34,7 @@ impl Summary {
         Self::read_from(&File::open(&session.path)?, session.size)
     }
 
-    pub(super) fn read_from(file: &File, size: u64) -> io::Result<Self> {
+    pub fn read_from(file: &File, size: u64) -> io::Result<Self> {
         // A list reads thousands of files, so each thread keeps one buffer for them.
         thread_local!(static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
         BUFFER.with_borrow_mut(|buffer| {

@@ -40,7 +40,7 @@ fn is_same_name(one: &str, other: &str) -> bool {
     if cfg!(windows) { one.eq_ignore_ascii_case(other) } else { one == other }
 }
 
-pub(super) fn give_to(command: &mut Command) {
+pub fn give_to(command: &mut Command) {
     if let Some(variables) = replaced() {
         command.env_clear().envs(&*variables);
     }

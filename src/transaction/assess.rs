@@ -11,7 +11,7 @@ use crate::system::paths;
 
 impl Step {
     /// Works out from the files how far a dead owner got, and clears away its temporary files.
-    pub(super) fn assess(&mut self, syncs: Syncs) -> Result<()> {
+    pub fn assess(&mut self, syncs: Syncs) -> Result<()> {
         self.remove_temps()?;
         self.names().clear_aside()?;
         self.rescue_backup_link()?;

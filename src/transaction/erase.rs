@@ -53,7 +53,7 @@ pub fn locked_folder(dir: &Path, lock: std::fs::File) -> io::Result<()> {
 }
 
 /// The old name of a session whose synced copy we made ourselves: `tail` carries over the rest.
-pub(super) fn carried(name: &Path, tail: &mut Tail, survivor: &Path) -> Result<()> {
+pub fn carried(name: &Path, tail: &mut Tail, survivor: &Path) -> Result<()> {
     tail.displace(survivor, |_| Ok(unlink(name)?), survivor)
 }
 
@@ -91,7 +91,7 @@ pub fn rejoined(pieces: &[Piece]) -> Result<Vec<Result<()>>> {
 }
 
 /// A session's old file under a spare name, once `survivor` has each of its lines.
-pub(super) fn replaced(old: &Session, survivor: &Session) -> Result<()> {
+pub fn replaced(old: &Session, survivor: &Session) -> Result<()> {
     let known = old.header.end() + compare::shared(old, survivor)?.unwrap_or(0);
     rejoined(&[Piece { path: &old.path, known, survivor: &survivor.path }])?.into_iter().collect()
 }
@@ -125,7 +125,7 @@ pub fn draft(path: &Path) -> Result<()> {
 }
 
 /// A file beside a session, if `survivor` is verified to hold the same bytes. Says whether it went.
-pub(super) fn identical(name: &Path, survivor: &Path) -> Result<bool> {
+pub fn identical(name: &Path, survivor: &Path) -> Result<bool> {
     let (ours, theirs) = (fs_err::symlink_metadata(name)?, fs_err::symlink_metadata(survivor)?);
     let same = if paths::same_name(name, survivor) {
         false
@@ -151,7 +151,7 @@ pub fn empty_dirs<'a>(dirs: impl DoubleEndedIterator<Item = &'a PathBuf>) -> io:
     Ok(())
 }
 
-pub(super) fn both_stay(a: &Path, b: &Path) -> Failure {
+pub fn both_stay(a: &Path, b: &Path) -> Failure {
     let cause = format!("{} and {} each hold something that the other lacks, so both stay", show(a), show(b));
     Code::Conflict.because(cause).hint("`pi-cwd doctor` says what to do")
 }

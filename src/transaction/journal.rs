@@ -82,7 +82,7 @@ pub struct OwnedRecord {
     pub name: String,
     pub record: Record,
     file: File,
-    pub(super) store: Store,
+    pub store: Store,
 }
 
 impl OwnedRecord {

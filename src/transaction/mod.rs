@@ -10,7 +10,6 @@ mod deferred_close;
 pub mod disk;
 pub mod erase;
 pub mod journal;
-pub mod left_behind;
 pub mod live;
 pub mod lock;
 mod outcome;
@@ -20,6 +19,7 @@ mod sequence;
 pub mod sidecars;
 pub mod step;
 mod tail;
+pub mod waiting_sidecars;
 mod writeback;
 
 pub use self::outcome::Outcome;

@@ -1,7 +1,7 @@
 //! How a transaction ended.
 
-use super::left_behind::LeftSidecars;
 use super::plan::Move;
+use super::waiting_sidecars::WaitingSidecars;
 use crate::system::error::{self, Code, Failure, SharedError};
 use crate::system::notice::Notice;
 
@@ -13,7 +13,7 @@ pub struct Outcome {
     pub warnings: Vec<Notice>,
     /// The record is still in the journal, for a later command to finish.
     pub unfinished: bool,
-    pub(super) left_behind: Vec<LeftSidecars>,
+    pub left_behind: Vec<WaitingSidecars>,
 }
 
 impl Outcome {

@@ -84,7 +84,7 @@ impl Move {
 pub struct Plan {
     pub mv: Move,
     /// Directories to make, outermost first.
-    pub(super) create: Vec<PathBuf>,
+    pub create: Vec<PathBuf>,
     pub body: Body,
     pub size: u64,
     /// The target's own settings chose the new folder.

@@ -20,29 +20,29 @@ use crate::session::Session;
 use crate::system::{busy, paths};
 
 /// A session's file, and the names that its content may have while it is replaced.
-pub(super) struct Names {
+pub struct Names {
     file: PathBuf,
     /// A second name for the old file, so that it outlasts a crash until it is drained.
-    pub(super) backup_link: PathBuf,
+    pub backup_link: PathBuf,
     aside: PathBuf,
     stray: PathBuf,
 }
 
 impl Names {
-    pub(super) fn new(file: &Path, tag: &str) -> Self {
+    pub fn new(file: &Path, tag: &str) -> Self {
         let [backup_link, aside, stray] =
             ["old", "aside", "stray"].map(|kind| file.with_file_name(format!(".pi-cwd-{tag}.{kind}")));
         Self { file: file.to_owned(), backup_link, aside, stray }
     }
 
     /// Says whether the backup link leads to the file now.
-    pub(super) fn link_backup(&self) -> bool {
+    pub fn link_backup(&self) -> bool {
         std::fs::hard_link(&self.file, &self.backup_link).is_ok() || paths::same_file(&self.file, &self.backup_link)
     }
 
     /// Gives `new` the file's name. `tail` can read the old file afterwards.
     /// Whatever the result, the caller ends by removing the backup link and calling [`Self::clear_aside`].
-    pub(super) fn replace(&self, new: &Path, tail: &mut Tail) -> Result<()> {
+    pub fn replace(&self, new: &Path, tail: &mut Tail) -> Result<()> {
         let refusal = match fs_err::rename(new, &self.file) {
             Err(error) if busy::is_refusal(&error) => error,
             renamed => return Ok(renamed?),
@@ -65,7 +65,7 @@ impl Names {
     }
 
     /// If the old file was set aside, it is removed when another has taken its place, and otherwise put back.
-    pub(super) fn clear_aside(&self) -> Result<()> {
+    pub fn clear_aside(&self) -> Result<()> {
         if !paths::is_taken(&self.aside) {
             return Ok(());
         }

@@ -20,7 +20,7 @@ use super::lock::StoreLock;
 use super::outcome::Outcome;
 use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
-use super::{erase, left_behind, writeback};
+use super::{erase, waiting_sidecars, writeback};
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
 use crate::system::error::{Code, Failure, SharedError};
@@ -150,7 +150,7 @@ impl Transaction {
             }
         }
         let (moved, left): (Vec<_>, _) = (self.moved().collect(), std::mem::take(&mut outcome.left_behind));
-        if let Err(error) = left_behind::update(&self.journal.store, self.command(), &moved, left) {
+        if let Err(error) = waiting_sidecars::update(&self.journal.store, self.command(), &moved, left) {
             let consequence = "`pi-cwd doctor` will not know of the folders that stay";
             outcome.note_side_trouble(&error, consequence, "move them beside their sessions yourself");
         }

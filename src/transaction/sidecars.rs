@@ -16,7 +16,7 @@ use crate::system::text::show;
 use crate::system::{busy, durable, owner};
 
 /// What did not follow a session.
-pub(super) enum Stayed {
+pub enum Stayed {
     NameTaken(PathBuf),
     /// A whole sidecar. A session in it is `obstacle`.
     InUse {
@@ -26,7 +26,7 @@ pub(super) enum Stayed {
 }
 
 impl Stayed {
-    pub(super) fn warning(&self) -> Notice {
+    pub fn warning(&self) -> Notice {
         match self {
             Self::NameTaken(path) => {
                 Notice::warning(format!("{} stays: its name is taken at the new place", show(path)))
@@ -63,7 +63,7 @@ pub fn holds(sidecar: &Path, file: &Path) -> bool {
 
 /// Moves `<file stem>/` and `artifacts/<id>/` from beside `from` to beside `to`. It overwrites nothing, and
 /// takes nothing from under a pi. Safe to interrupt and repeat.
-pub(super) fn merge(store: &Store, from: &Path, to: &Path, id: &str, temp: &Path) -> Result<Vec<Stayed>> {
+pub fn merge(store: &Store, from: &Path, to: &Path, id: &str, temp: &Path) -> Result<Vec<Stayed>> {
     let mut stayed = Vec::new();
     for sidecar in nested::sidecars(from, id) {
         let (old, new) = (folder_of(from).join(&sidecar), folder_of(to).join(&sidecar));
@@ -83,7 +83,7 @@ pub(super) fn merge(store: &Store, from: &Path, to: &Path, id: &str, temp: &Path
     Ok(stayed)
 }
 
-pub(super) fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<Stayed>) -> Result<()> {
+pub fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<Stayed>) -> Result<()> {
     let metadata = fs_err::symlink_metadata(old)?;
     if !paths::is_taken(new) {
         match busy::retry(|| fs_err::rename(old, new)) {

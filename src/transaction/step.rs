@@ -9,12 +9,12 @@ use indicatif::ProgressBar;
 
 use super::disk::{self, Syncs};
 use super::erase;
-use super::left_behind::LeftSidecars;
 use super::outcome::Outcome;
 use super::plan::{Body, Move};
 use super::replace::Names;
 use super::sidecars::{self, Stayed};
 use super::tail::{self, Tail};
+use super::waiting_sidecars::WaitingSidecars;
 use crate::session::header::BOM;
 use crate::session::{Header, Session, Store, summary};
 use crate::system::error::SharedError;
@@ -50,7 +50,7 @@ pub struct Step {
 }
 
 impl Step {
-    pub(super) fn new(mv: Move, tag: String, live: bool) -> Self {
+    pub fn new(mv: Move, tag: String, live: bool) -> Self {
         Self { mv, stage: Stage::Planned, failure: None, tag, live, tail: None }
     }
 
@@ -60,16 +60,16 @@ impl Step {
     }
 
     /// The new file, until it is published.
-    pub(super) fn temp_copy(&self) -> PathBuf {
+    pub fn temp_copy(&self) -> PathBuf {
         self.temp_beside(&self.mv.dest)
     }
 
-    pub(super) fn names(&self) -> Names {
+    pub fn names(&self) -> Names {
         Names::new(&self.mv.source, &self.tag)
     }
 
     /// Writes the new header and the body under a temporary name.
-    pub(super) fn write(&mut self, body: &Body, syncs: Syncs, progress: &ProgressBar) -> Result<()> {
+    pub fn write(&mut self, body: &Body, syncs: Syncs, progress: &ProgressBar) -> Result<()> {
         let mut copy = disk::create_private(&self.temp_copy())?;
         let carried = match body {
             Body::Entries(entries) => {
@@ -98,7 +98,7 @@ impl Step {
     }
 
     /// Gives the synced copy its real name.
-    pub(super) fn publish(&mut self) -> Result<()> {
+    pub fn publish(&mut self) -> Result<()> {
         let Stage::Written { carried } = self.stage else { return Ok(()) };
         let temp = self.temp_copy();
         if self.mv.in_place() && !self.mv.unwritten {
@@ -139,7 +139,7 @@ impl Step {
     }
 
     /// Brings the new file up to date with the old one or, if pi never wrote that, with pi's `entries`.
-    pub(super) fn catch_up(&mut self, entries: Vec<String>) -> Result<()> {
+    pub fn catch_up(&mut self, entries: Vec<String>) -> Result<()> {
         if self.mv.unwritten {
             let lines: Vec<_> = entries.into_iter().map(String::into_bytes).collect();
             tail::append_missing(&lines, &self.mv.dest)?;
@@ -160,7 +160,7 @@ impl Step {
 
     /// Makes the old name lead to the new file, so that whoever still writes to it writes there.
     /// Where no link can be made, the old file stays and [`Self::retire`] carries over the rest.
-    pub(super) fn link(&mut self, store: &Store) -> Result<()> {
+    pub fn link(&mut self, store: &Store) -> Result<()> {
         if let Stage::Copied { carried } | Stage::Ahead { carried } = self.stage {
             let link = self.temp_beside(&self.mv.source);
             if std::fs::hard_link(&self.mv.dest, &link).or_else(|_| disk::symlink(&self.mv.dest, &link)).is_ok() {
@@ -175,7 +175,7 @@ impl Step {
     }
 
     /// Takes the old name away. The new file and its folder are synced by now.
-    pub(super) fn retire(&mut self) -> Result<()> {
+    pub fn retire(&mut self) -> Result<()> {
         match self.stage {
             Stage::Copied { carried } | Stage::Ahead { carried } => {
                 let mut tail = Tail::open(&self.mv.source, &self.mv.old_header, carried, false)?;
@@ -196,7 +196,7 @@ impl Step {
     }
 
     /// Gives a retired file its old name again, for a pi that has opened it by that name meanwhile.
-    pub(super) fn restore_old_name(&mut self) -> Result<()> {
+    pub fn restore_old_name(&mut self) -> Result<()> {
         if !self.mv.in_place() && !paths::is_taken(&self.mv.source) {
             std::fs::hard_link(&self.mv.dest, &self.mv.source)
                 .or_else(|_| disk::symlink(&self.mv.dest, &self.mv.source))?;
@@ -204,7 +204,7 @@ impl Step {
         Ok(())
     }
 
-    pub(super) fn finish(&mut self, store: &Store, outcome: &mut Outcome) -> Result<()> {
+    pub fn finish(&mut self, store: &Store, outcome: &mut Outcome) -> Result<()> {
         self.release_old_file()?;
         self.retire()?;
         self.bring_sidecars(store, &self.mv.source, &self.mv.dest, outcome);
@@ -212,7 +212,7 @@ impl Step {
     }
 
     /// Rolls the move back, and keeps whatever was appended meanwhile.
-    pub(super) fn roll_back(&mut self, store: &Store, outcome: &mut Outcome) -> Result<()> {
+    pub fn roll_back(&mut self, store: &Store, outcome: &mut Outcome) -> Result<()> {
         self.release_old_file()?;
         self.remove_temps()?;
         match self.stage {
@@ -275,7 +275,7 @@ impl Step {
         Ok(())
     }
 
-    pub(super) fn remove_temps(&self) -> Result<()> {
+    pub fn remove_temps(&self) -> Result<()> {
         for file in [&self.mv.source, &self.mv.dest] {
             erase::scratch(&self.temp_beside(file))?;
         }
@@ -287,7 +287,7 @@ impl Step {
         match self.move_sidecars(store, from, to) {
             Ok(stayed) => {
                 if stayed.iter().any(|stayed| matches!(stayed, Stayed::InUse { .. })) {
-                    outcome.left_behind.push(LeftSidecars::new(&self.mv.id, from, to));
+                    outcome.left_behind.push(WaitingSidecars::new(&self.mv.id, from, to));
                 }
                 outcome.warnings.extend(stayed.iter().map(Stayed::warning));
             }

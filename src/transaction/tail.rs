@@ -39,7 +39,7 @@ impl Tail {
     }
 
     /// Closes the old file until the next drain, which finds it at `name`.
-    pub(super) fn close(&mut self, name: &Path) {
+    pub fn close(&mut self, name: &Path) {
         (self.old, self.name) = (None, name.to_owned());
     }
 

@@ -8,7 +8,7 @@ use std::thread;
 use super::disk::Syncs;
 
 /// Runs `write`, which calls its argument with each file that it has completed. None is open afterwards.
-pub(super) fn alongside(syncs: Syncs, write: impl FnOnce(&dyn Fn(PathBuf))) {
+pub fn alongside(syncs: Syncs, write: impl FnOnce(&dyn Fn(PathBuf))) {
     let (sender, written) = mpsc::channel();
     thread::scope(|scope| {
         if matches!(syncs, Syncs::Shared) {

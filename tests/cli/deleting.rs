@@ -23,6 +23,6 @@ fn each_kind_of_deletion_has_one_file() {
         .filter(|(_, text)| text.contains("remove_file") || text.contains("remove_dir"))
         .map(|(path, _)| path)
         .collect();
-    // One is for worktrees and one for the store. The other is `pi-cwd fs remove`, which deletes what it is asked to.
-    assert_eq!(deleting, ["git/ready/discard.rs", "roots/files.rs", "transaction/erase.rs"].map(String::from).into());
+    // `pi-cwd fs remove` deletes what it is asked to. The second file is for the store, and the third for worktrees.
+    assert_eq!(deleting, ["roots/files.rs", "transaction/erase.rs", "worktree/discard.rs"].map(String::from).into());
 }

@@ -8,15 +8,22 @@ use syn::visit::Visit;
 use walkdir::WalkDir;
 
 /// Each may import only those after it.
-const LAYERS: [&[&str]; 10] = [
+const LAYERS: &[&[&str]] = &[
     &["cli"],
-    &["host", "install"],
+    &["helper", "install"],
     &["doctor"],
+    &["adopt"],
+    &["undo"],
+    &["rename"],
     &["moves"],
+    &["worktree"],
+    &["environment"],
+    &["trust"],
     &["lease"],
-    &["transaction", "roots", "environment"],
+    &["transaction", "roots"],
     &["destination"],
-    &["config", "git"],
+    &["state"],
+    &["git"],
     &["session"],
     &["system"],
 ];
@@ -143,11 +150,12 @@ fn no_rust_files_import_each_other_in_a_circle() {
 
 #[test]
 fn no_files_of_the_extension_import_each_other_in_a_circle() {
+    let last_name = |path: &str| path.rsplit('/').next().unwrap().to_owned();
     let imports_of = |text: &str| {
-        text.split("\"./").skip(1).filter_map(|rest| Some(rest.split_once(".ts\"")?.0.to_owned())).collect()
+        text.split("from \".").skip(1).filter_map(|rest| Some(last_name(rest.split_once(".ts\"")?.0))).collect()
     };
     let graph: Graph =
-        files_below("extension", ".ts").into_iter().map(|(name, text)| (name, imports_of(&text))).collect();
+        files_below("extension", ".ts").into_iter().map(|(name, text)| (last_name(&name), imports_of(&text))).collect();
     assert!(graph["seat"].contains("phase"));
     assert_eq!(circles(graph), Graph::new());
 }
@@ -174,6 +182,6 @@ fn shared_names(files: impl Iterator<Item = String>, keywords: &[&str]) -> BTree
 fn no_two_types_share_a_name() {
     let rust = files_below("src", ".rs").into_iter();
     assert_eq!(shared_names(rust.map(|(_, text)| text), &["struct", "enum", "trait", "type"]), BTreeSet::new());
-    let typescript = files_below("extension", ".ts").into_iter().filter(|(name, _)| name != "bundle");
+    let typescript = files_below("extension", ".ts").into_iter().filter(|(name, _)| name != "generated/bundle");
     assert_eq!(shared_names(typescript.map(|(_, text)| text), &["interface", "class", "type"]), BTreeSet::new());
 }

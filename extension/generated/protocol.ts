@@ -1,0 +1,368 @@
+// Generated from src/helper/protocol/ by `make generated`. Do not edit.
+
+export type Protocol = 3;
+
+/** For each call, its arguments and its result. */
+export interface Calls {
+  open: [Open, Opened];
+  close: [Close, string | null];
+  hold: [SessionFile, string | null];
+  release: [SessionFile, null];
+  asking: [Asking, null];
+  trust: [Trust, boolean | null];
+  complete: [Typed, Completion];
+  read: [Read, Decision];
+  check: [Check, Decision];
+  adopt: [AdoptCall, Array<Notice>];
+  abandon: [Abandon, Array<Notice>];
+  prepare: [Prepare, PreparedMove];
+  catchUp: [MoveStep, null];
+  handOver: [MoveStep, HandedOverMove];
+  commit: [Commit, Array<Notice>];
+  abort: [MoveStep, Array<Notice>];
+  follow: [Follow, Followed];
+  note: [Note, string | null];
+  edit: [FileEdit, string | null];
+  vanished: [Vanished, Array<Notice>];
+  reply: [ReplyTo, null];
+  interrupt: [Nothing, null];
+}
+
+/**
+ * No move came of a request. The answer names the worktree that was made for it, which stays.
+ */
+export type Abandon = { seat: number, request: MoveRequest | null, };
+
+export type AdoptCall = { seat: number,
+/**
+ * The guesses that the user has confirmed. `null` if nobody could be asked.
+ */
+accepted: Array<[string, string]> | null, };
+
+/**
+ * What the extension found after the switch.
+ */
+export type Arrival = { extensionLoaded: boolean, trusted: boolean, sessionDir: string, tokens: number, toolsChanged: boolean, keepsCache: boolean, modelKeepsPrefix: boolean, };
+
+export type Asker = "user" | "agent" | "shell" | "extension";
+
+export type Asking = { isAsking: boolean, };
+
+export type Candidate = {
+/**
+ * Replaces all of the prefix.
+ */
+value: string, label: string, description?: string, };
+
+export type Check = { seat: number, request: MoveRequest, state: PiState,
+/**
+ * The name of the shell's request, while the shell waits for the reply.
+ */
+owedReply: string | null, };
+
+export type Choice = { label: string, request: MoveRequest, };
+
+export type Close = { seat: number,
+/**
+ * The file that pi is going to open.
+ */
+next: string | null, };
+
+/**
+ * The `code` of a JSON error. Scripts match on these: add to them, never rename one.
+ */
+export type Code = "USAGE" | "INVALID_INPUT" | "NOT_FOUND" | "AMBIGUOUS" | "NOT_A_SESSION" | "NOT_A_DIRECTORY" | "NAME_TOO_LONG" | "CONFLICT" | "SESSION_OPEN" | "REFUSED" | "INTERRUPTED" | "INCOMPLETE" | "PERMISSION_DENIED" | "OUTSIDE_ROOT" | "DENY_LISTED" | "CONSENT_REQUIRED" | "IO";
+
+export type Commit = { step: MoveStep, arrival: Arrival, };
+
+export type Completion = {
+/**
+ * The end of the line, which a candidate replaces.
+ */
+prefix: string, items: Array<Candidate>, };
+
+export type Decision = { "kind": "say", notices: Array<Notice>, } | { "kind": "stay", notices: Array<Notice>, } | { "kind": "adopt", guesses: Array<Guess>, } | { "kind": "ask", title: string, choices: Array<Choice>, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
+
+/**
+ * What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
+ */
+export type EnvironmentMemory = { withheld: { [key in string]: WithheldChange }, named: Array<[string, string]>, };
+
+/**
+ * What the helper says without being asked.
+ */
+export type Event = { "event": "alive" } | { "event": "waiting", text: string, } | { "event": "notices", seat: number, notices: Array<Notice>, } | { "event": "request", seat: number, name: string, request: MoveRequest, } | { "event": "cancel", seat: number, name: string, run: string, };
+
+export type Failure = { code: Code, message: string, hint?: string, };
+
+/**
+ * The model is about to edit or write a file.
+ */
+export type FileEdit = {
+/**
+ * As the model gave it.
+ */
+path: string, cwd: string,
+/**
+ * The entry of the model's message that has the call.
+ */
+message: string,
+/**
+ * From the first move on this branch of the conversation, the newest first.
+ */
+past: Array<Happening>, };
+
+/**
+ * The session is in `to`, or about to be, and pi's process may have to follow it.
+ */
+export type Follow = { from: string, to: string, processDir: string, isTerminal: boolean, environment: { [key in string]: string },
+/**
+ * The provider of the model in use.
+ */
+provider: string | null,
+/**
+ * How pi describes where that provider's key comes from, which may be a variable's name.
+ */
+keySource: string | null,
+/**
+ * If the model is virtual or missing, the providers that the next request could go to.
+ */
+routes: Array<KeyProvider>,
+/**
+ * The virtualenvs that earlier moves deactivated.
+ */
+deactivated: Array<string>,
+/**
+ * As the last answer had it.
+ */
+memory: EnvironmentMemory | null, };
+
+export type Followed = { chdir: boolean,
+/**
+ * The variables to change. `null` removes one.
+ */
+changes: { [key in string]: string | null }, deactivated: Array<string>, memory: EnvironmentMemory | null,
+/**
+ * The sequence that tells the terminal the directory, and the one that tells it the shell's again.
+ */
+terminal: [string, string] | null,
+/**
+ * The command by which a terminal restores pi would mean something else here.
+ */
+withholdRestore: boolean, notices: Array<Notice>, };
+
+/**
+ * Sessions that may have been left behind by one of `homes`.
+ */
+export type Guess = { title: string, homes: Array<LikelyHome>, };
+
+export type HandedOverMove = { lease: OpenSession, notices: Array<Notice>, };
+
+export type Happening = { "left": { entry: string, dir: string, } } | { "userSaid": string };
+
+/**
+ * A provider that the model in use has, or that a virtual model could route to.
+ */
+export type KeyProvider = { name: string,
+/**
+ * How pi describes where its key comes from, which may be a variable's name.
+ */
+keySource: string | null,
+/**
+ * It is the model's own, or has answered in this conversation.
+ */
+isUsed: boolean, };
+
+export type Level = "info" | "warning" | "error";
+
+export type LikelyHome = { label: string,
+/**
+ * The old directory and the new one.
+ */
+pair: [string, string], };
+
+/**
+ * The extension only carries this, so that any helper can take it up.
+ */
+export type MoveRequest = { target: string, by: Asker, keepCache: boolean, agreed: Array<Question>, run: Run | null,
+/**
+ * The worktree that has to be made before `target` exists.
+ */
+worktree: WorktreeStage | null,
+/**
+ * What the user may have meant, and was not asked about.
+ */
+nearMatch: string | null, };
+
+/**
+ * Names a move, and says where it is.
+ */
+export type MoveStep = { seat: number, ticket: string, phase: StepPhase,
+/**
+ * All the entries of a session that pi has not written.
+ */
+entries: Array<string>, };
+
+export type Note = {
+/**
+ * The directory that the model knew last.
+ */
+known: string, now: string, };
+
+export type Nothing = Record<symbol, never>;
+
+export type Notice = { level: Level, text: string, };
+
+export type Open = { session: OpenSession,
+/**
+ * Something has been said in the session, so pi read it from its file.
+ */
+expectsFile: boolean,
+/**
+ * The move that is under way, which a new helper has to take up.
+ */
+moving: MoveStep | null,
+/**
+ * The session is starting. Otherwise it goes on, after a move, a reload or the death of a helper.
+ */
+isNew: boolean, canAsk: boolean, };
+
+export type OpenSession = {
+/**
+ * Tells apart the sessions of one process.
+ */
+seat: number, id: string,
+/**
+ * `None` under `--no-session`.
+ */
+file: string | null,
+/**
+ * Where the session runs, which its header may not say.
+ */
+cwd: string,
+/**
+ * The file exists only because the session was moved before its first message.
+ */
+draft: boolean, };
+
+export type Opened = {
+/**
+ * Its file is another than pi's if the session was moved while pi was starting.
+ */
+lease: OpenSession, agentTool: boolean, notices: Array<Notice>, };
+
+export type PiProgram = { title: string, agentDir: string, configDir: string, packageDir: string,
+/**
+ * The script that Node was started with.
+ */
+script: string | null, };
+
+/**
+ * What only pi knows about a session.
+ */
+export type PiState = { header: string, history: Array<Visit>, canAsk: boolean,
+/**
+ * pi shows its terminal interface.
+ */
+isTerminal: boolean, bashRunning: boolean, keepsCache: boolean,
+/**
+ * The process's directory, which need not be the session's.
+ */
+processDir: string, };
+
+export type Prepare = { seat: number, request: MoveRequest, state: PiState,
+/**
+ * All the entries of a session that pi has not written.
+ */
+entries: Array<string>, owedReply: string | null, };
+
+export type PreparedMove = { ticket: string, file: string, cwd: string, unwritten: boolean, keepCache: boolean,
+/**
+ * The target is the session's own directory, under a new name.
+ */
+followsRename: boolean,
+/**
+ * To be shown if the move succeeds.
+ */
+notices: Array<Notice>, };
+
+export type Question = "Consent" | "Spelling" | "Storage" | "Trust" | "Bash";
+
+/**
+ * A worktree that was found or made, and is ready for the session.
+ */
+export type ReachedWorktree = { dir: string, isNew: boolean, withChanges: boolean,
+/**
+ * What was done, to be said once the session is there.
+ */
+notices: Array<Notice>, };
+
+/**
+ * A line typed after `/cwd`, or the path that the agent or an extension gave.
+ */
+export type Read = { seat: number, text: string, by: Asker, keepCache: boolean, state: PiState, };
+
+export type Reply = { "status": "moved", file: string, } | { "status": "unchanged" } | { "status": "queued" } | { "status": "failed", error: Failure, };
+
+export type ReplyTo = { name: string, reply: Reply, };
+
+/**
+ * One shell command.
+ */
+export type Run = {
+/**
+ * Sorts after the ids of earlier commands.
+ */
+id: string,
+/**
+ * OLD and NEW of `mv --from`.
+ */
+project: [string, string] | null, };
+
+export type SessionFile = { file: string, };
+
+/**
+ * The first line of input. It is not passed as arguments, which anyone can list: pi's may hold an API key.
+ */
+export type Start = { dir: string, pid: number,
+/**
+ * The same for every helper that this extension starts, and for no other.
+ */
+client: string | null,
+/**
+ * The process's arguments, which are pi's only if `title` says that this is pi's own program.
+ */
+args: Array<string> | null,
+/**
+ * Only the first release's extension leaves this out.
+ */
+pi: PiProgram | null, };
+
+/**
+ * The phases in which a move has a record in the journal.
+ */
+export type StepPhase = "prepared" | "handedOver" | "arrived" | "aborting";
+
+export type Trust = { dir: string, canAsk: boolean, };
+
+export type Typed = { seat: number, text: string, history: Array<Visit>, };
+
+export type Vanished = { seat: number, history: Array<Visit>, };
+
+export type Visit = { from: string, to: string,
+/**
+ * The two are one directory, which was renamed.
+ */
+renamed?: boolean, };
+
+/**
+ * `--worktree`, and the options that go with it.
+ */
+export type WantedWorktree = { branch: string, base: string | null, withChanges: boolean, };
+
+/**
+ * A change that was not made, because the variable was needed as it was.
+ */
+export type WithheldChange = { kept: string | null, wanted: string | null, };
+
+export type WorktreeStage = { "toMake": WantedWorktree } | { "toRestore": string } | { "there": ReachedWorktree };

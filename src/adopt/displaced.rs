@@ -1,0 +1,44 @@
+//! Sessions whose directory has a new path, while another directory has the old one. pi lists them there, and the
+//! user may well want that, so they are only named.
+
+use std::path::Path;
+
+use super::evidence::{Gone, Reason};
+use super::homes::Homes;
+use super::occupants::{Ancestor, AtPath};
+use super::records::Places;
+use crate::system::notice::Notice;
+use crate::system::text::{count, quote, show};
+
+/// A longer command would fill the screen. The next run names the next ones.
+const MAX_IDS: usize = 10;
+
+/// Where the directory of the sessions is now, if that is within the one that adopts.
+pub fn home<'a>(own: &'a Ancestor, homes: &Homes) -> Option<&'a Path> {
+    let is_displaced = !own.has_stayed() && own.doubt != Some(Reason::OtherTime);
+    own.homes().find(|home| is_displaced && home.starts_with(&homes.dir))
+}
+
+/// Whether two directories have taken each other's paths. Then nothing in either moves, not even a part.
+pub fn is_swapped(level: &Ancestor, places: &Places) -> bool {
+    let AtPath::Directory(present) = level.path.now else { return false };
+    let had_path = |home: &Path| places.at(&home.to_string_lossy()).iter().any(|record| record.identity == present);
+    !level.has_stayed() && level.homes().any(had_path)
+}
+
+/// `taken` is the path that another directory has now. `is_listed` tells pi's own sessions from subagents'.
+pub fn warning(gone: &Gone, taken: &str, home: &Path, is_listed: impl Fn(&Path) -> bool) -> Option<Notice> {
+    let listed = gone.sessions.iter().filter(|session| is_listed(&session.path));
+    let ids: Vec<_> = listed.map(|session| quote(&session.header.id)).collect();
+    let (stay, them) = match ids.len() {
+        0 => return None,
+        1 => ("stays", "it".to_owned()),
+        2..=MAX_IDS => ("stay", "them".to_owned()),
+        _ => ("stay", format!("the first {MAX_IDS}")),
+    };
+    let (sessions, old, taken, new) = (count(ids.len(), "session"), show(gone.dir), show(taken), show(home));
+    let text =
+        format!("{sessions} of {old} ran in what is now {new}, but {stay}, since {taken} is another directory now");
+    let ids = ids[..ids.len().min(MAX_IDS)].join(" ");
+    Some(Notice::warning(text).hint(format!("to move {them}: pi-cwd mv {ids} {}", quote(home))))
+}

@@ -1,0 +1,66 @@
+//! What stays the same about a directory when it is renamed.
+
+use std::path::Path;
+use std::time::UNIX_EPOCH;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::git::config;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Identity {
+    /// The time of birth, in nanoseconds, tells the directory from a later one that reuses its inode number.
+    /// The device is left out, because its number can change when the machine restarts.
+    Unique { inode: u64, born: u64 },
+    /// The file system keeps no time of birth, so an equal identity proves nothing.
+    Reusable { inode: u64, device: u64 },
+}
+
+impl Identity {
+    pub fn of(dir: &Path) -> Option<Self> {
+        let metadata = dir.metadata().ok().filter(|metadata| metadata.is_dir())?;
+        #[cfg(unix)]
+        let (inode, device) = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.dev())
+        };
+        #[cfg(windows)]
+        let (inode, device) = {
+            let facts = winapi_util::file::information(winapi_util::Handle::from_path_any(dir).ok()?).ok()?;
+            (facts.file_index(), facts.volume_serial_number())
+        };
+        let born = metadata.created().ok().and_then(|born| born.duration_since(UNIX_EPOCH).ok());
+        // Disk images and some network file systems give every file one time, in whole seconds.
+        Some(match born.filter(|born| born.subsec_nanos() != 0) {
+            Some(born) => Self::Unique { inode, born: born.as_nanos() as u64 },
+            None => Self::Reusable { inode, device },
+        })
+    }
+
+    pub fn born(self) -> Option<Timestamp> {
+        match self {
+            Self::Unique { born, .. } => Timestamp::from_nanosecond(born.into()).ok(),
+            Self::Reusable { .. } => None,
+        }
+    }
+
+    pub fn is_unique(self) -> bool {
+        matches!(self, Self::Unique { .. })
+    }
+}
+
+/// A short name for `text` that no release changes: 64-bit FNV-1a, in hexadecimal.
+pub fn digest(text: &str) -> String {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
+/// The digest of the address of the remote `origin`, in the repository whose git folder is `common_dir`.
+/// The address itself is never stored, since it can hold a password.
+pub fn origin(common_dir: &Path) -> Option<String> {
+    let mut settings = config::read(&common_dir.join("config")).into_iter();
+    let url = settings.find(|own| own.section == "remote" && own.subsection == "origin" && own.key == "url")?.value;
+    Some(digest(url.trim_end_matches('/').trim_end_matches(".git")))
+}

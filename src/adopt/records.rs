@@ -1,0 +1,139 @@
+//! The record of the places where pi has run, which proves later what a vanished directory has become.
+//!
+//! Each directory, and each one above it, gets a small file that is named after its path and its content
+//! and never changes. So writers need no lock, and a new directory at an old path gets a file of its own.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::identity::{self, Identity, digest};
+use super::session_log;
+use crate::git::checkout::Checkout;
+use crate::moves::report::{Report, Status};
+use crate::session::Store;
+use crate::system::{owner, paths};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PlaceRecord {
+    version: u32,
+    path: String,
+    pub identity: Identity,
+    /// Only for the top of a checkout.
+    pub repository: Option<Repository>,
+    /// When the file was written.
+    pub seen: Timestamp,
+    /// The digest of the facts, with which the file's name ends.
+    #[serde(skip)]
+    pub key: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Repository {
+    /// Of the git folder that all its worktrees share.
+    pub identity: Identity,
+    pub origin: Option<String>,
+    /// The checkout was made by `git worktree add`.
+    pub linked: bool,
+}
+
+impl Repository {
+    pub fn of(checkout: &Checkout) -> Option<Self> {
+        let (identity, origin) = (Identity::of(&checkout.common_dir)?, identity::origin(&checkout.common_dir));
+        Some(Self { identity, origin, linked: checkout.is_linked })
+    }
+}
+
+fn folder(store: &Store) -> PathBuf {
+    store.state_dir().join("places")
+}
+
+/// Notes that the sessions `ids` run in `dir`. It takes no lock, runs no program, and writes only what is not yet known.
+pub fn record(store: &Store, dir: &Path, ids: &[&str]) -> Result<()> {
+    let dir = paths::as_cwd(dir)?;
+    let (checkout, mut keys) = (Checkout::around(&dir), Vec::new());
+    for dir in dir.ancestors().filter(|dir| dir.parent().is_some()) {
+        let Some(identity) = Identity::of(dir) else { continue };
+        let repository = checkout.as_ref().filter(|checkout| checkout.root == dir).and_then(Repository::of);
+        let path = dir.to_string_lossy().into_owned();
+        let key = digest(&serde_json::to_string(&(VERSION, identity, &repository))?);
+        let file = folder(store).join(format!("{}-{key}.json", digest(&path)));
+        keys.push(key.clone());
+        // A power cut can leave an empty file.
+        if !file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+            write(&file, &PlaceRecord { version: VERSION, path, identity, repository, seen: Timestamp::now(), key })?;
+        }
+    }
+    session_log::add(store, &dir.to_string_lossy(), ids, &keys)
+}
+
+/// Records the sessions that a command has brought to a directory, if that `is_wanted`. A failure costs only a proof.
+pub fn record_arrivals(store: &Store, report: &Report, is_wanted: impl Fn(&Path) -> bool) {
+    let mut by_dir: BTreeMap<&Path, Vec<&str>> = BTreeMap::new();
+    for moved in report.sessions.iter().filter(|session| session.status == Status::Moved) {
+        if let Some(dir) = &moved.cwd {
+            by_dir.entry(dir).or_default().push(&moved.id);
+        }
+    }
+    for (dir, ids) in by_dir.into_iter().filter(|(dir, _)| is_wanted(dir)) {
+        let _ = record(store, dir, &ids);
+    }
+}
+
+/// For `mv`. It keeps a session's times, which would point to an earlier directory at the new path, if there was one.
+pub fn record_arrivals_at_used_paths(store: &Store, report: &Report) {
+    let places = Places::list(store);
+    let was_used = |dir: &Path| Identity::of(dir).is_some_and(|own| places.had_another(&dir.to_string_lossy(), own));
+    record_arrivals(store, report, |dir| dir.ancestors().any(was_used));
+}
+
+/// Not synced, because pi is starting, and a record that is lost is written again the next time.
+fn write(file: &Path, place: &PlaceRecord) -> Result<()> {
+    owner::create_dirs(paths::folder_of(file))?;
+    let mut temp = tempfile::NamedTempFile::new_in(paths::without_length_limit(paths::folder_of(file))?)?;
+    temp.write_all(&serde_json::to_vec(place)?)?;
+    owner::give_to_store_owner(temp.path());
+    match temp.persist(paths::without_length_limit(file)?) {
+        // Another pi has written the same.
+        Err(_) if file.exists() => Ok(()),
+        result => Ok(result.map(drop)?),
+    }
+}
+
+/// The record's files, by the digest of their path. One is read only when its path is asked for.
+pub struct Places(HashMap<String, Vec<PathBuf>>);
+
+impl Places {
+    pub fn list(store: &Store) -> Self {
+        let mut files: HashMap<_, Vec<_>> = HashMap::new();
+        for entry in paths::entries(&folder(store)) {
+            if let Some((path_digest, _)) = entry.file_name().to_string_lossy().split_once('-') {
+                files.entry(path_digest.to_owned()).or_default().push(entry.path());
+            }
+        }
+        Self(files)
+    }
+
+    /// The directories that have had the path `dir`, oldest first. Damaged files and later versions are passed over.
+    pub fn at(&self, dir: &str) -> Vec<PlaceRecord> {
+        let files = self.0.get(&digest(dir)).into_iter().flatten();
+        let places = files.filter_map(|file| {
+            let key = file.file_stem()?.to_str()?.split_once('-')?.1.to_owned();
+            Some(PlaceRecord { key, ..serde_json::from_slice(&std::fs::read(file).ok()?).ok()? })
+        });
+        let mut places: Vec<_> = places.filter(|place| place.version <= VERSION && place.path == dir).collect();
+        places.sort_by_key(|place| place.seen);
+        places
+    }
+
+    /// Whether pi has run in another directory at the path `dir` than the `present` one.
+    pub fn had_another(&self, dir: &str, present: Identity) -> bool {
+        self.at(dir).iter().any(|record| record.identity != present)
+    }
+}

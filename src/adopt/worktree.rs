@@ -1,0 +1,66 @@
+//! What has become of a vanished directory that was a worktree.
+//!
+//! Only `git worktree remove` is certain. One that git still lists may have been deleted, renamed by hand, carried
+//! along by a renamed parent, or be on a drive that is away.
+
+use std::path::Path;
+
+use super::evidence::{Gone, Match, Reason, distinct};
+use super::homes::{Homes, MissingWorktree};
+use super::occupants::Ancestor;
+use crate::system::paths;
+
+/// `levels` are `gone` and every directory above it. `None` and an empty answer mean what they do in [`super::proof`].
+pub fn find(gone: &Gone, levels: &[Ancestor], homes: &Homes) -> Option<Vec<Match>> {
+    let is_lost = |level: &&Ancestor| level.path.now.is_vacated() && level.homes().next().is_none();
+    levels.iter().take_while(is_lost).enumerate().find_map(|(index, level)| {
+        still_listed(gone, level, homes).or_else(|| removed(gone, level, &levels[index + 1..], homes))
+    })
+}
+
+fn still_listed(gone: &Gone, level: &Ancestor, homes: &Homes) -> Option<Vec<Match>> {
+    let old = level.path.dir;
+    // A copy of the repository lists it too, as may one that had a worktree at this path before.
+    let may_be_its = |missing: &&MissingWorktree| {
+        let mut repositories = level.records().map(|record| record.repository.as_ref());
+        level.occupants.is_empty()
+            || level.doubt == Some(Reason::OtherTime)
+            || repositories.any(|own| own.is_some_and(|own| own.linked && own.identity == missing.repository))
+    };
+    let listed: Vec<_> = homes.missing_worktrees.get(Path::new(old))?.iter().filter(may_be_its).collect();
+    let matches = listed.iter().filter_map(|missing| match homes.place_of_living(missing) {
+        Some(place) => homes.renamed(gone.dir, old, &place, vec![Reason::SameWorktree]),
+        None if missing.listed.is_locked() => None,
+        None => homes.removed_worktree(gone.dir, old, &missing.main, Reason::ListedWorktree),
+    });
+    (!listed.is_empty()).then(|| distinct(matches.collect()))
+}
+
+fn removed(gone: &Gone, level: &Ancestor, above: &[Ancestor], homes: &Homes) -> Option<Vec<Match>> {
+    let repositories = level.records().filter_map(|record| record.repository.as_ref());
+    let repositories = repositories.filter(|repository| repository.linked && repository.identity.is_unique());
+    let mains: Vec<_> = repositories.filter_map(|repository| homes.by_repository.get(&repository.identity)).collect();
+    let matches = mains.iter().filter_map(|main| {
+        let is_certain = level.doubt.is_none()
+            && is_folder_at_hand(above, main)
+            && !may_be_listed_elsewhere(level.path.dir, main, homes);
+        let reason = if is_certain { Reason::RecordedWorktree } else { Reason::OnceWorktree };
+        homes.removed_worktree(gone.dir, level.path.dir, main, reason)
+    });
+    (!mains.is_empty()).then(|| distinct(matches.collect()))
+}
+
+/// Whether the folder that held the worktree can be seen. In time, git forgets a worktree on a drive that is away.
+fn is_folder_at_hand(above: &[Ancestor], main: &Path) -> bool {
+    above.first().is_none_or(|folder| folder.has_stayed() || folder.homes().next().is_some())
+        || above.iter().any(|level| level.homes().any(|home| home == main))
+}
+
+/// After `git worktree move`, git's record keeps the name that the worktree began with, perhaps with a number.
+fn may_be_listed_elsewhere(old: &str, main: &Path, homes: &Homes) -> bool {
+    let missing = homes.missing_worktrees.values().flatten().filter(|missing| missing.main == main);
+    let mut names = missing.filter_map(|missing| missing.listed.record.file_name()?.to_str());
+    names.any(|name| {
+        name.strip_prefix(paths::last_component(old)).is_some_and(|rest| rest.chars().all(char::is_numeric))
+    })
+}

@@ -1,0 +1,5 @@
+//! What the user and the model are told.
+
+pub mod arrival;
+pub mod moved_away;
+pub mod whereabouts;

@@ -1,0 +1,73 @@
+//! The calls that the extension makes.
+//!
+//! Beside its arguments, any call has `environment`, with all of pi's variables, if they have changed since the last call.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::*;
+use crate::helper::request::completion::Completion;
+use crate::system::notice::Notice;
+
+/// Declares the calls, each with its arguments and its result.
+macro_rules! calls {
+    ($($(#[doc = $doc:literal])* $name:ident($arguments:ty) -> $result:ty;)*) => {
+        #[derive(Deserialize)]
+        #[serde(tag = "op", rename_all = "camelCase")]
+        pub enum Call {
+            $($(#[doc = $doc])* $name($arguments),)*
+        }
+
+        /// For each call, a function that wraps a result of the right type.
+        #[allow(non_snake_case)]
+        pub mod results {
+            use super::*;
+            $(pub fn $name(result: $result) -> anyhow::Result<serde_json::Value> {
+                Ok(serde_json::to_value(result)?)
+            })*
+        }
+
+        #[cfg(test)]
+        pub fn visit_calls(visitor: &mut impl CallVisitor) {
+            $(visitor.visit::<$arguments, $result>(stringify!($name));)*
+        }
+    };
+}
+
+#[cfg(test)]
+pub trait CallVisitor {
+    fn visit<Arguments: ts_rs::TS + 'static, Result: ts_rs::TS + 'static>(&mut self, name: &str);
+}
+
+calls! {
+    Open(Open) -> Opened;
+    /// Answers with the command that resumes the session, if it has a file.
+    Close(Close) -> Option<String>;
+    /// Protects a session that pi is about to open. Answers with its directory.
+    Hold(SessionFile) -> Option<PathBuf>;
+    Release(SessionFile) -> ();
+    Asking(Asking) -> ();
+    /// Answers pi's question whether a project is trusted, or leaves it to pi.
+    Trust(Trust) -> Option<bool>;
+    Complete(Typed) -> Completion;
+    Read(Read) -> Decision;
+    Check(Check) -> Decision;
+    Adopt(AdoptCall) -> Vec<Notice>;
+    Abandon(Abandon) -> Vec<Notice>;
+    Prepare(Prepare) -> PreparedMove;
+    CatchUp(MoveStep) -> ();
+    HandOver(MoveStep) -> HandedOverMove;
+    Commit(Commit) -> Vec<Notice>;
+    Abort(MoveStep) -> Vec<Notice>;
+    Follow(Follow) -> Followed;
+    /// Answers with the note that tells the model of a move, if the two directories differ.
+    Note(Note) -> Option<String>;
+    /// Answers with what the model is told, if the edit is stopped.
+    Edit(FileEdit) -> Option<String>;
+    /// Answers with what to say about a session whose directory is gone.
+    Vanished(Vanished) -> Vec<Notice>;
+    Reply(ReplyTo) -> ();
+    /// Cuts short the calls that came before it.
+    Interrupt(Nothing) -> ();
+}

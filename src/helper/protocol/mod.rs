@@ -1,0 +1,34 @@
+//! The messages between the extension and the helper. `extension/generated/protocol.ts` is generated from these types.
+//!
+//! A pi that was started before an upgrade still runs the old extension, so a new field needs a default.
+
+/// Goes up whenever an old extension and a new helper, or the reverse, would misunderstand each other.
+pub const PROTOCOL: u32 = 3;
+
+/// Declares messages. Their fields are public to the helper, and in camel case on the wire.
+macro_rules! messages {
+    ($($item:item)*) => {$(
+        #[derive(Serialize, Deserialize)]
+        #[cfg_attr(test, derive(ts_rs::TS))]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+mod calls;
+mod edits;
+mod events;
+mod follow;
+mod requests;
+mod sessions;
+mod steps;
+#[cfg(test)]
+mod typescript;
+
+pub use self::calls::*;
+pub use self::edits::*;
+pub use self::events::*;
+pub use self::follow::*;
+pub use self::requests::*;
+pub use self::sessions::*;
+pub use self::steps::*;

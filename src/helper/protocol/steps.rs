@@ -1,0 +1,75 @@
+//! The steps of a move.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::requests::{MoveRequest, PiState};
+use crate::session::open::OpenSession;
+use crate::system::notice::Notice;
+
+messages! {
+    pub struct Prepare {
+        pub seat: u32,
+        pub request: MoveRequest,
+        pub state: PiState,
+        /// All the entries of a session that pi has not written.
+        pub entries: Vec<String>,
+        #[serde(default)]
+        pub owed_reply: Option<String>,
+    }
+
+    pub struct PreparedMove {
+        pub ticket: String,
+        pub file: PathBuf,
+        pub cwd: PathBuf,
+        pub unwritten: bool,
+        pub keep_cache: bool,
+        /// The target is the session's own directory, under a new name.
+        pub follows_rename: bool,
+        /// To be shown if the move succeeds.
+        pub notices: Vec<Notice>,
+    }
+
+    /// The phases in which a move has a record in the journal.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub enum StepPhase {
+        #[default]
+        Prepared,
+        HandedOver,
+        Arrived,
+        Aborting,
+    }
+
+    /// Names a move, and says where it is.
+    pub struct MoveStep {
+        pub seat: u32,
+        pub ticket: String,
+        #[serde(default)]
+        pub phase: StepPhase,
+        /// All the entries of a session that pi has not written.
+        pub entries: Vec<String>,
+    }
+
+    pub struct HandedOverMove {
+        pub lease: OpenSession,
+        pub notices: Vec<Notice>,
+    }
+
+    pub struct Commit {
+        pub step: MoveStep,
+        pub arrival: Arrival,
+    }
+
+    /// What the extension found after the switch.
+    pub struct Arrival {
+        pub extension_loaded: bool,
+        pub trusted: bool,
+        pub session_dir: PathBuf,
+        #[cfg_attr(test, ts(type = "number"))]
+        pub tokens: u64,
+        pub tools_changed: bool,
+        pub keeps_cache: bool,
+        pub model_keeps_prefix: bool,
+    }
+}

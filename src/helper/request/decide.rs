@@ -1,0 +1,76 @@
+//! From what was typed to a request, and from a request to the next thing to do.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::line::{self, CwdLine};
+use super::options::HELP;
+use super::{adopt, names, questions, worktree};
+use crate::adopt::moved_worktree;
+use crate::destination::{Target, typed};
+use crate::helper::notices::whereabouts;
+use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Read, WorktreeStage};
+use crate::helper::state::Helper;
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::{paths, presence};
+
+/// Reads what the user typed after `/cwd`, or the path that the agent or an extension gave.
+pub fn read(helper: &mut Helper, call: &Read) -> Result<Decision> {
+    let Read { seat, by, state, .. } = call;
+    let here = helper.seats.get(*seat)?;
+    let base = here.base();
+    let line = match by {
+        Asker::User => line::parse(&call.text, &base)?,
+        _ => CwdLine::Go { path: call.text.trim(), keep_cache: call.keep_cache },
+    };
+    let request_for = |target: PathBuf, keep_cache| MoveRequest { keep_cache, ..MoveRequest::new(target, *by) };
+    let request = match line {
+        CwdLine::Show => return Ok(Decision::Say { notices: whereabouts::show_all(helper, here, state) }),
+        CwdLine::Help => return Ok(Decision::Say { notices: vec![Notice::info(HELP)] }),
+        CwdLine::Adopt { .. } if helper.speaks_protocol_1 => {
+            bail!(Code::Refused.because("pi-cwd was upgraded").hint("run /reload first"))
+        }
+        CwdLine::Adopt { path } => return adopt::begin(helper, *seat, path),
+        CwdLine::Back { keep_cache } => {
+            let trail = whereabouts::trail(&helper.store, &here.session.cwd, &state.history);
+            let present = |dir: &PathBuf| {
+                let moved = presence::is_gone(dir).then(|| moved_worktree::present_path(&helper.store, dir, &trail));
+                moved.flatten().unwrap_or_else(|| dir.clone())
+            };
+            let Some(previous) = trail.iter().rev().map(present).find(|dir| !paths::same_dir(dir, &here.session.cwd))
+            else {
+                bail!(Code::NotFound.because("this session has not been anywhere else yet"));
+            };
+            if worktree::deleted_at(here, &previous).is_none() {
+                Target::existing(&previous)?;
+            }
+            request_for(previous, keep_cache)
+        }
+        CwdLine::Worktree { wanted, keep_cache } => {
+            MoveRequest { worktree: Some(WorktreeStage::ToMake(wanted)), ..request_for(base, keep_cache) }
+        }
+        CwdLine::Go { path, keep_cache } => {
+            let request = request_for(typed::resolve_local(path, &base)?, keep_cache);
+            match by {
+                Asker::User => match names::look_up(helper, here, path, request, state)? {
+                    names::Lookup::Request(request) => *request,
+                    names::Lookup::Question(question) => return Ok(question),
+                },
+                _ => request,
+            }
+        }
+    };
+    advance(helper, *seat, request, state)
+}
+
+/// Takes the request as far as it goes without the user: to a refusal, the next question, or the move.
+/// On the way it makes the worktree that the request needs, since some questions depend on what that holds.
+pub fn advance(helper: &mut Helper, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
+    if let Some(question) = worktree::question_before_making(helper, seat, &request, state)? {
+        return Ok(question);
+    }
+    worktree::make_ready(helper, seat, &mut request, state)?;
+    questions::next(helper, seat, request, state)
+}

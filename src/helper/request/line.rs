@@ -1,0 +1,111 @@
+//! What a `/cwd` line asks for.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::options::{self, KEEP_CACHE, LineOption, WORKTREE};
+use super::words::{GivenOption, Words};
+use crate::destination::typed;
+use crate::helper::protocol::WantedWorktree;
+use crate::system::error::{Code, Failure};
+use crate::system::text::show;
+
+#[derive(Debug, PartialEq)]
+pub enum CwdLine<'a> {
+    Show,
+    Help,
+    /// The path is empty for the session's own directory.
+    Adopt {
+        path: &'a str,
+    },
+    Back {
+        keep_cache: bool,
+    },
+    Go {
+        path: &'a str,
+        keep_cache: bool,
+    },
+    Worktree {
+        wanted: WantedWorktree,
+        keep_cache: bool,
+    },
+}
+
+pub fn parse<'a>(line: &'a str, cwd: &Path) -> Result<CwdLine<'a>> {
+    if line.trim() == "help" && typed::literal_dir("help", cwd).is_none() {
+        return Ok(CwdLine::Help);
+    }
+    meaning(&Words::read(line, cwd, options::named))
+}
+
+pub fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
+    if words.given(LineOption::Help).is_some() {
+        return Ok(CwdLine::Help);
+    }
+    // An option's value says where to go, so there is no room for a path as well.
+    let is_wrong = |given: &&GivenOption| given.value.is_none() || !words.path.is_empty();
+    if let Some(failure) = words.options.iter().filter(is_wrong).find_map(needs_one_value) {
+        bail!(failure);
+    }
+    if let Some(stray) = words.stray {
+        let failure = Code::Usage.because(format!("unknown option {}", show(stray)));
+        bail!(failure.hint("see /cwd --help; to make a directory of that name, quote it"));
+    }
+    if let Some(adopt) = words.given(LineOption::Adopt) {
+        if let Some(other) = words.options.iter().find(|given| given.name != adopt.name) {
+            let failure = Code::Usage.because(format!("{} does not go with {}", other.name, adopt.name));
+            bail!(failure.hint("--adopt brings other sessions, and does not move this one"));
+        }
+        return Ok(CwdLine::Adopt { path: words.path });
+    }
+    let keep_cache = words.given(LineOption::KeepCache).is_some();
+    let value_of = |option| words.given(option)?.value.map(str::to_owned);
+    let (base, with_changes) = (words.given(LineOption::Base), words.given(LineOption::WithChanges));
+    if let Some(branch) = value_of(LineOption::Worktree) {
+        let wanted = WantedWorktree { branch, base: value_of(LineOption::Base), with_changes: with_changes.is_some() };
+        return Ok(CwdLine::Worktree { wanted, keep_cache });
+    }
+    if let Some(GivenOption { name, value, .. }) = base.or(with_changes) {
+        let value = value.map(|value| format!(" {}", show(value))).unwrap_or_default();
+        let failure = Code::Usage.because(format!("{name} goes only with {WORKTREE}"));
+        bail!(failure.hint(format!("for example: /cwd {WORKTREE} fix-login {name}{value}")));
+    }
+    Ok(match words.path {
+        "" if keep_cache => bail!(Code::Usage.because(format!("{KEEP_CACHE} needs a path"))),
+        "" => CwdLine::Show,
+        "-" if !words.is_literal => CwdLine::Back { keep_cache },
+        path => CwdLine::Go { path, keep_cache },
+    })
+}
+
+/// `None` for an option that takes no value.
+fn needs_one_value(given: &GivenOption) -> Option<Failure> {
+    let (what, example) = given.definition.value?.description();
+    Some(Code::Usage.because(format!("{} needs {what}", given.name)).hint(format!("for example: {example}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_are_never_part_of_a_path() {
+        let parse = |line| super::parse(line, Path::new("/nowhere")).ok();
+        let go = |path, keep_cache| Some(CwdLine::Go { path, keep_cache });
+        assert_eq!(parse(" "), Some(CwdLine::Show));
+        assert_eq!(parse("x --help"), Some(CwdLine::Help));
+        assert_eq!(parse("-"), Some(CwdLine::Back { keep_cache: false }));
+        assert_eq!(parse("--keep-cache -"), Some(CwdLine::Back { keep_cache: true }));
+        assert_eq!(parse("a - b --keep-cache"), go("a - b", true));
+        assert_eq!(parse("-- --odd"), go("--odd", false));
+        for path in [r#""a --b""#, r"a\ --b", "a--b", "./--b"] {
+            assert_eq!(parse(path), go(path, false));
+        }
+        for line in
+            ["--keep-cache", "--keep-cache=yes x", "--keepcache x", "x -f", "a --keep-cache b", "--", r#""a" --b"#]
+        {
+            assert_eq!(parse(line), None, "{line}");
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What every part of the helper needs.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::mpsc::Sender;
+
+use anyhow::Result;
+
+use super::launch::Launch;
+use super::pipe::Input;
+use super::protocol::{PiProgram, Start};
+use super::seats::Seats;
+use crate::session::Store;
+use crate::session::brand::Brand;
+use crate::state::settings::Settings;
+use crate::system::{own_command, owner, paths};
+
+pub struct Helper {
+    pub launch: Launch,
+    pub store: Store,
+    pub seats: Seats,
+    /// The directories in which the user has let `--approve` apply.
+    pub approved: HashSet<PathBuf>,
+    /// The directories in which we have looked for sessions that were left behind.
+    pub looked_in: HashSet<PathBuf>,
+    /// For each seat, the directory of a `/cwd --adopt` whose guesses the user is being asked about.
+    pub adoptions: HashMap<u32, PathBuf>,
+    pub inputs: Sender<Input>,
+    /// The extension is the first release's.
+    pub speaks_protocol_1: bool,
+}
+
+impl Helper {
+    pub fn new(start: Start, inputs: Sender<Input>) -> Result<Self> {
+        let mut launch = Launch { dir: start.dir, pid: start.pid, args: start.args };
+        let store = match &start.pi {
+            Some(pi) => {
+                let brand = Brand { config_dir: pi.config_dir.clone(), ..Brand::of_package(&pi.package_dir) };
+                // In a program that embeds pi, the arguments are not pi's.
+                launch.args = launch.args.filter(|_| is_cli(pi, &brand));
+                let store =
+                    Store::locate_for(brand, launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?;
+                store.with_agent_dir(&pi.agent_dir)
+            }
+            None => Store::locate(launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?,
+        };
+        owner::work_for_owner_of(&store.agent_dir);
+        own_command::work_on(&store.agent_dir, &store.flags);
+        let (seats, approved) =
+            (Seats::new(launch.pid, start.client, inputs.clone()), HashSet::from([launch.dir.clone()]));
+        let (speaks_protocol_1, adoptions) = (start.pi.is_none(), HashMap::new());
+        Ok(Self { launch, store, seats, approved, looked_in: HashSet::new(), adoptions, inputs, speaks_protocol_1 })
+    }
+
+    /// Read afresh each time, so that a change applies at once.
+    pub fn settings(&self) -> Result<Settings> {
+        Settings::load(&self.store.agent_dir)
+    }
+}
+
+/// Only pi's own program sets this title. On Windows that takes a console, so there its script counts too.
+fn is_cli(pi: &PiProgram, brand: &Brand) -> bool {
+    const SCRIPTS: [&str; 4] = ["dist/bundle/cli.js", "dist/bundle/rpc-entry.js", "dist/cli.js", "dist/rpc-entry.js"];
+    let is_pis = |script: &PathBuf| SCRIPTS.iter().any(|own| paths::same_file(script, &pi.package_dir.join(own)));
+    pi.title.strip_suffix("-rpc").unwrap_or(&pi.title) == brand.name
+        || (cfg!(windows) && pi.script.as_ref().is_some_and(is_pis))
+}

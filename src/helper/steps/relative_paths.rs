@@ -1,0 +1,70 @@
+//! What keeps pi's process from following the session: a relative path that pi would look for in the new directory.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::environment::key_files;
+use crate::helper::launch::{LATE_VARIABLES, Launch, is_relative, relative_variable};
+use crate::session::Store;
+use crate::session::store::texts_in;
+use crate::system::text::quote;
+
+/// Why the process has to stay in `from`, if it has to. A variable that `is_renewed` by this move is no reason: it is gone,
+/// or is the target's.
+pub fn find(
+    launch: &Launch,
+    store: &Store,
+    from: &Path,
+    to: &Path,
+    is_renewed: &dyn Fn(&str) -> bool,
+) -> Option<String> {
+    if from == to {
+        return None;
+    }
+    let is_tied = |word: &str| {
+        let starts_here = matches!(word.split('/').next(), Some("." | ".." | "$PWD" | "${PWD}")) || word == "pwd";
+        starts_here || (is_relative(word) && (from.join(word).is_file() || to.join(word).is_file()))
+    };
+    let because_of = |path: String| format!("{path} is relative to it");
+    let in_file = |name: &str| {
+        let Some(settings) = key_files::read(store, name) else {
+            return Some(format!("{name} cannot be read, and may name a path that is relative to it"));
+        };
+        match name {
+            "settings.json" => shell_path(&settings, is_tied),
+            "auth.json" => in_command(name, &settings, is_tied).or_else(|| stored_variable(&settings)),
+            _ => in_command(name, &settings, is_tied),
+        }
+        .map(because_of)
+    };
+    let agent_dir_variable = store.brand.agent_dir_variable();
+    let mut variables = LATE_VARIABLES.into_iter().chain([&*agent_dir_variable]).filter(|name| !is_renewed(name));
+    launch
+        .tied_flag(from, to)
+        .or_else(|| variables.find_map(relative_variable))
+        .map(because_of)
+        .or_else(|| ["models.json", "auth.json", "mcp.json", "settings.json"].into_iter().find_map(in_file))
+}
+
+/// A value that starts with `!` is a command. Only the path is shown, since the rest of it may be a secret.
+fn in_command(file: &str, settings: &Value, is_tied: impl Fn(&str) -> bool) -> Option<String> {
+    let commands = texts_in(settings).into_iter().filter_map(|text| text.strip_prefix('!'));
+    let mut words =
+        commands.flat_map(|command| command.split(|c: char| c.is_whitespace() || "\"'`=<>|;&()".contains(c)));
+    words.find(|word| is_tied(word)).map(|word| format!("{} in a command in {file}", quote(word)))
+}
+
+/// A stored credential may have variables of its own.
+fn stored_variable(auth: &Value) -> Option<String> {
+    let mut stored = auth.as_object()?.values().filter_map(|credential| credential["env"].as_object()).flatten();
+    stored.find_map(|(name, value)| {
+        let path = value.as_str().filter(|path| LATE_VARIABLES.contains(&name.as_str()) && is_relative(path))?;
+        Some(format!("{name}={} in auth.json", quote(path)))
+    })
+}
+
+fn shell_path(settings: &Value, is_tied: impl Fn(&str) -> bool) -> Option<String> {
+    let path = settings["shellPath"].as_str().filter(|path| is_tied(path))?;
+    Some(format!("the setting shellPath, {},", quote(path)))
+}

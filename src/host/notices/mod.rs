@@ -1,6 +1,0 @@
-//! What the user and the model are told.
-
-pub mod adopted;
-pub mod arrival;
-pub mod moved_away;
-pub mod whereabouts;

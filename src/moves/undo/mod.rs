@@ -1,4 +1,0 @@
-//! Remembering the last shell command, and reversing it.
-
-pub mod history;
-pub mod reverse;

@@ -1,0 +1,3 @@
+//! What we keep in the agent dir: our records, and the settings of the user.
+
+pub mod settings;

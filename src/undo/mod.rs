@@ -1,0 +1,3 @@
+//! Reversing the last shell command.
+
+pub mod reverse;

@@ -1,0 +1,146 @@
+//! A worktree that git lists, and that is not there. git cannot tell whether it was deleted, renamed, or is on a drive
+//! that is away. Its record has its index and `HEAD`, so that is never replaced.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use crate::git::checkout::{self, Checkout};
+use crate::git::worktrees::ListedWorktree;
+use crate::git::{pull_request_mark, run};
+use crate::system::error::{Code, Failure};
+use crate::system::presence::{self, Presence};
+use crate::system::text::{quote, show};
+use crate::system::{interrupt, paths};
+
+impl ListedWorktree {
+    pub fn description(&self) -> String {
+        format!("{} is a git worktree{} that was deleted", show(&self.dir), self.of_branch())
+    }
+
+    fn of_branch(&self) -> String {
+        self.branch().map(|branch| format!(" of the branch {}", show(branch))).unwrap_or_default()
+    }
+
+    /// For when nobody can be asked whether to restore it.
+    pub fn refusal(&self) -> Failure {
+        if let Err(error) = ensure_usable(self, true, Vec::new) {
+            return Failure::of(&error);
+        }
+        let git = format!("git -C {} --git-dir", quote(&self.common_dir));
+        let (record, prefix) = (quote(&self.record), quote(self.dir.join("")));
+        let command = format!("{git} {record} checkout-index --all --prefix {prefix} && {git} . worktree repair");
+        Code::NotFound.because(self.description()).hint(format!("to restore it, run `{command}`"))
+    }
+
+    /// Whether `dir` is this worktree, after a rename of it or of the repository.
+    pub fn lives_on_in(&self, dir: &Path) -> bool {
+        let was_this_record = |named: PathBuf| named.file_name() == self.record.file_name() && presence::is_gone(named);
+        self.is_at(dir) || checkout::git_dir_of(dir).is_some_and(was_this_record)
+    }
+
+    /// Where a rename by hand may have put it.
+    fn likely_places(&self) -> Vec<PathBuf> {
+        let first_missing = paths::missing(&self.dir).into_iter().next().unwrap_or_else(|| self.dir.clone());
+        let (above, main) = (paths::folder_of(&first_missing), checkout::main_root_of(&self.common_dir));
+        let repository = main.as_ref().unwrap_or(&self.common_dir);
+        // It may have been renamed, or a folder above it, and it may have gone along with the repository.
+        let beside =
+            paths::entries(above).chain(paths::entries(paths::folder_of(repository))).map(|entry| entry.path());
+        let tails: Vec<_> = self.dir.ancestors().filter_map(|above| self.dir.strip_prefix(above).ok()).collect();
+        let near = beside.chain(repository.ancestors().map(Path::to_owned));
+        near.flat_map(|near| tails.iter().map(move |tail| paths::absolute(tail, &near))).collect()
+    }
+}
+
+/// The command that has git find `worktrees` again, and them their repository.
+pub fn repair_command(common_dir: &Path, worktrees: &[PathBuf]) -> String {
+    let place = match checkout::main_root_of(common_dir) {
+        Some(main) => format!("-C {}", quote(main)),
+        None => format!("--git-dir {}", quote(common_dir)),
+    };
+    format!("git {place} worktree repair {}", Vec::from_iter(worktrees.iter().map(quote)).join(" "))
+}
+
+/// Passes if the worktree is in order, or was deleted for all that we can see. `is_path_wanted` says that the user named
+/// its path, or that a new one would go there, so that the folders above it may be made.
+pub fn ensure_usable(
+    tree: &ListedWorktree,
+    is_path_wanted: bool,
+    known_places: impl FnOnce() -> Vec<PathBuf>,
+) -> Result<()> {
+    let (dir, worktree) = (show(&tree.dir), format!("the worktree{}", tree.of_branch()));
+    if tree.is_at(&tree.dir) {
+        if tree.is_locked() && !tree.record.join("index").exists() {
+            let git = format!("git -C {}", quote(&tree.dir));
+            let failure = Code::Incomplete.because(format!("git has not finished making {worktree}, {dir}"));
+            bail!(failure.hint(format!("if git has ended, run `{git} read-tree HEAD && {git} checkout-index --all`")));
+        }
+        return Ok(());
+    }
+    let repair = |cause: String, now: &Path| {
+        let command = repair_command(&tree.common_dir, &[now.to_owned()]);
+        Code::Conflict.because(cause).hint(format!("`git worktree repair` mends that: run `{command}`, and try again"))
+    };
+    if tree.lives_on_in(&tree.dir) {
+        bail!(repair(format!("{worktree}, {dir}, has lost its repository, which was renamed"), &tree.dir));
+    }
+    let known = known_places();
+    let mut places =
+        tree.likely_places().into_iter().chain(known.iter().flat_map(|dir| dir.ancestors()).map(Path::to_owned));
+    if let Some(now) = places.find(|dir| tree.lives_on_in(dir)) {
+        bail!(repair(format!("{worktree} is now in {}, but git still looks for it in {dir}", show(&now)), &now));
+    }
+
+    // A copy of a repository still lists the worktrees of the original.
+    if let Some(owner) = Checkout::around(&tree.dir)
+        .filter(|found| found.is_linked && found.root == tree.dir && found.common_dir != tree.common_dir)
+    {
+        let cause = format!("{worktree}, {dir}, belongs to another repository, {}", show(owner.common_dir));
+        bail!(Code::Conflict.because(cause).hint(format!("to go there all the same, run `/cwd {dir}`")));
+    }
+
+    let parent = paths::folder_of(&tree.dir);
+    let is_in_repository = || Checkout::around(parent).is_some_and(|around| around.common_dir == tree.common_dir);
+    let (cause, otherwise) = if Presence::of(&tree.dir) != Presence::Gone || paths::is_taken(&tree.dir) {
+        (format!("git looks for {worktree} in {dir}, but something else is there"), "move that aside".to_owned())
+    } else if tree.is_locked() {
+        let unlock = format!("run `git worktree unlock {}`", quote(&tree.dir));
+        (format!("{worktree} is locked and not in {dir}, so its drive may be away"), unlock)
+    } else if !presence::is_there(parent) && !is_path_wanted && !is_in_repository() {
+        let make = format!("make the folder {}", show(parent));
+        (format!("{worktree} is not in {dir}, and the folder above that is gone too, so its drive may be away"), make)
+    } else {
+        return Ok(());
+    };
+    let hint = format!(
+        "if it has moved, run `git worktree repair` with its new path; if it was deleted, {otherwise} and try again"
+    );
+    bail!(Code::NotFound.because(cause).hint(hint))
+}
+
+/// Checks out what the record's index holds. The worktree appears whole, or not at all.
+pub fn restore(deleted: &ListedWorktree) -> Result<()> {
+    let parent = paths::folder_of(&deleted.dir);
+    fs_err::create_dir_all(parent)?;
+    let mut draft = tempfile::Builder::new().prefix(".pi-cwd-").tempdir_in(parent)?;
+    fs_err::write(draft.path().join(".git"), format!("gitdir: {}\n", deleted.record.display()))?;
+    let git = |args: &[&str]| {
+        run::output(pull_request_mark::without_hooks(&mut run::command(draft.path())).args(args), run::SLOW)
+    };
+    git(&["checkout-index", "--all", "--index"])?;
+    // Before version 2.36, git has also written the files that a sparse checkout leaves out.
+    if deleted.record.join("info/sparse-checkout").exists() {
+        git(&["sparse-checkout", "reapply"]).ok();
+    }
+    // A file in conflict has several versions in the index, and none of them has been written.
+    let conflicts = git(&["diff-files", "--name-only", "--diff-filter=U", "-z"])?;
+    for file in conflicts.split_terminator('\0') {
+        let write = |version: &str| git(&["--literal-pathspecs", "checkout", version, "--", file]);
+        write("--merge").or_else(|_| write("--ours")).or_else(|_| write("--theirs")).ok();
+    }
+    interrupt::check()?;
+    fs_err::rename(draft.path(), &deleted.dir)?;
+    draft.disable_cleanup(true);
+    Ok(())
+}
