@@ -2,7 +2,7 @@
 # Drives real pi with a scripted model on 127.0.0.1, in scratch homes. Needs no account.
 #   ./e2e-test.sh                          every scenario on the newest pi; the core ones on the others
 #   ./e2e-test.sh tests/e2e/move.test.mjs  one suite
-#   PI_VERSIONS=standalone ./e2e-test.sh   one pi: 1.10.0, 1.0.3 or standalone
+#   PI_VERSIONS=standalone ./e2e-test.sh   one pi: 1.11.0, 1.0.3 or standalone
 #   ALL_SCENARIOS=1 ./e2e-test.sh          every scenario on every pi
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -17,7 +17,7 @@ scripts/bundle.sh
 cargo build --release --locked --target-dir target
 
 (($#)) || set -- tests/e2e/*.test.mjs
-for version in ${PI_VERSIONS:-1.10.0 1.0.3 standalone}; do
+for version in ${PI_VERSIONS:-1.11.0 1.0.3 standalone}; do
   echo "pi $version"
   PI_VERSION=$version node --test --test-concurrency=2 --test-reporter=spec "$@"
 done

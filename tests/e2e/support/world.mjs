@@ -13,7 +13,7 @@ import { until } from "./wait.mjs";
 
 export const REPO = resolve(import.meta.dirname, "../../..");
 export const BINARY = process.env.PI_CWD_UNDER_TEST ?? join(REPO, "target/release/pi-cwd");
-const NEWEST_PI = "1.10.0";
+const NEWEST_PI = "1.11.0";
 export const PI_VERSION = process.env.PI_VERSION ?? NEWEST_PI;
 const PROBE = join(import.meta.dirname, "probe.js");
 
