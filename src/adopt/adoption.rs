@@ -18,6 +18,7 @@ use crate::session::open::OpenSessions;
 use crate::session::scan::Scan;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::text::{quote, show};
 
 /// What the user has said about the guesses beforehand. A proven pair is always accepted.
@@ -140,13 +141,13 @@ impl Adopted {
         let (plain, contested): (Vec<_>, Vec<_>) =
             with(AdoptAnswer::Undecided, &self.pairs).partition(|pair| pair.rivals.is_empty());
         let trust = if grants == Grants::Carry { " --trust" } else { "" };
-        let accept = |dir: &Path| format!("pi-cwd adopt {} --yes{trust}", quote(dir));
+        let accept = |dir: &Path| format!("{PI_CWD} adopt {} --yes{trust}", quote(dir));
         let mut hints = Vec::from_iter((!plain.is_empty()).then(|| format!("to accept the guesses: {}", accept(dir))));
         if !contested.is_empty() {
             let command = |pair: &&Pair| match pair.places.keys().any(|claim| matches!(claim, Claim::File(_))) {
                 // `mv --from` would take another project's sessions too.
                 true => format!("\n  {}", accept(&pair.new)),
-                false => format!("\n  pi-cwd mv --from {} {}{trust}", quote(&pair.old), quote(&pair.new)),
+                false => format!("\n  {PI_CWD} mv --from {} {}{trust}", quote(&pair.old), quote(&pair.new)),
             };
             let commands: String = contested.iter().map(command).collect();
             hints.push(format!("where there are several likely homes, choose one:{commands}"));

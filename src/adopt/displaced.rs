@@ -8,6 +8,7 @@ use super::homes::Homes;
 use super::occupants::{Ancestor, AtPath};
 use super::records::Places;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
 
 /// A longer command would fill the screen. The next run names the next ones.
@@ -40,5 +41,5 @@ pub fn warning(gone: &Gone, taken: &str, home: &Path, is_listed: impl Fn(&Path) 
     let text =
         format!("{sessions} of {old} ran in what is now {new}, but {stay}, since {taken} is another directory now");
     let ids = ids[..ids.len().min(MAX_IDS)].join(" ");
-    Some(Notice::warning(text).hint(format!("to move {them}: pi-cwd mv {ids} {}", quote(home))))
+    Some(Notice::warning(text).hint(format!("to move {them}: {PI_CWD} mv {ids} {}", quote(home))))
 }

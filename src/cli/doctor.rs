@@ -11,6 +11,7 @@ use crate::session::Store;
 use crate::state::settings::Settings;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::text::count;
 
 #[derive(Serialize)]
@@ -50,7 +51,7 @@ pub fn run(store: &Store, args: &Doctor, out: Output) -> Result<ExitCode> {
             .collect()
     })?;
     if !vanished.is_empty() && !out.json {
-        out.note("hint: if `adopt` does not find a project, give both paths to `pi-cwd mv --from`");
+        out.note(&format!("hint: if `adopt` does not find a project, give both paths to `{PI_CWD} mv --from`"));
     }
     Ok(findings.exit_code())
 }

@@ -18,6 +18,7 @@ use crate::session::listing::{self, Filter, Row};
 use crate::session::{Store, find};
 use crate::system::error::Code;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths;
 use crate::system::text::{quote, show};
 
@@ -66,7 +67,8 @@ pub fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
     let notes =
         dir.as_deref().filter(|_| !out.json).map(|dir| sessions_elsewhere(store, dir, &rows)).unwrap_or_default();
     if rows.is_empty() && !out.json {
-        let hint = (dir.is_some() && notes.is_empty()).then_some("`pi-cwd ls --all` lists those of every directory");
+        let hint =
+            (dir.is_some() && notes.is_empty()).then(|| format!("`{PI_CWD} ls --all` lists those of every directory"));
         out.say(&hint.into_iter().fold(Notice::info(if_empty), Notice::hint));
     } else {
         let shown: Vec<_> = rows.iter().map(|row| ShownRow { row, worktree: worktree_of(row, &worktrees) }).collect();
@@ -136,7 +138,7 @@ fn sessions_elsewhere(store: &Store, dir: &Path, rows: &[Row]) -> Vec<Notice> {
             .hint(format!("to resume it: {}", away.resume_command()))
     });
     let left_behind = LeftBehind::find(store, dir)
-        .map(|left| Notice::info(left.sentence).hint(format!("to bring them here: pi-cwd adopt {}", quote(dir))));
+        .map(|left| Notice::info(left.sentence).hint(format!("to bring them here: {PI_CWD} adopt {}", quote(dir))));
     went.chain(left_behind).collect()
 }
 

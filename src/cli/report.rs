@@ -15,7 +15,7 @@ use crate::session::Store;
 use crate::system::error::{Code, Failure};
 use crate::system::interrupt;
 use crate::system::notice::{Level, Notice};
-use crate::system::own_command::spell_out;
+use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, show};
 
 /// From so many sessions on, or so many directories, the account ends with a total.
@@ -79,7 +79,7 @@ pub fn print(report: &Report, ending: Ending, out: Output) -> Result<ExitCode> {
 pub fn tell_trust(store: &Store, report: &Report, change: &Change, out: Output) {
     let (verb, remedy) = match change.dry_run {
         true => ("would carry", "to carry your trust over, add --trust"),
-        false => ("carried", "to carry your trust over, run `pi-cwd undo`, and repeat this with --trust"),
+        false => ("carried", &*format!("to carry your trust over, run `{PI_CWD} undo`, and repeat this with --trust")),
     };
     let for_terminal = io::stderr().is_terminal().then(|| report.trust.that_matter(store, &report.arrived_in()));
     let trust = for_terminal.as_ref().unwrap_or(&report.trust);
@@ -123,6 +123,6 @@ fn total(report: &Report, ending: Ending) -> Option<String> {
     Some(match ending {
         _ if moved[0].status == Status::Planned => format!("In all, {sessions} would move to {dirs}."),
         Ending::TotalOnly => format!("In all, {sessions} moved to {dirs}."),
-        Ending::WithUndo => spell_out(&format!("In all, {sessions} moved to {dirs}. To reverse this: pi-cwd undo")),
+        Ending::WithUndo => format!("In all, {sessions} moved to {dirs}. To reverse this: {PI_CWD} undo"),
     })
 }

@@ -15,6 +15,7 @@ use crate::session::listing::{self, Filter};
 use crate::session::open::OpenSessions;
 use crate::session::resume::PiCommand;
 use crate::system::error::{Code, Failure};
+use crate::system::own_command::PI_CWD;
 use crate::system::text::{quote, show};
 use crate::system::{foreground, paths, presence, program};
 
@@ -46,8 +47,8 @@ fn latest(store: &Store, dir: &Path) -> Result<Found> {
         return Ok(found);
     }
     let hint = match LeftBehind::find(store, dir) {
-        Some(left) => format!("{} To bring {} here, run `pi-cwd adopt`", left.sentence, left.pronoun),
-        None => "`pi-cwd ls --all` lists those of every directory".to_owned(),
+        Some(left) => format!("{} To bring {} here, run `{PI_CWD} adopt`", left.sentence, left.pronoun),
+        None => format!("`{PI_CWD} ls --all` lists those of every directory"),
     };
     bail!(Code::NotFound.because(format!("no session is in {}, or has moved away from it", show(dir))).hint(hint))
 }
@@ -71,7 +72,9 @@ fn named(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
     }
     match find::only(typed, matches, "give the whole id, or the file")? {
         Some(found) => Ok(found),
-        None if is_directory => bail!(failure.hint("to resume its latest session, run `pi-cwd resume` in it")),
+        None if is_directory => {
+            bail!(failure.hint(format!("to resume its latest session, run `{PI_CWD} resume` in it")))
+        }
         None => bail!(failure),
     }
 }
@@ -94,7 +97,7 @@ fn its_directory(store: &Store, found: &Found, file: &Path) -> Result<PathBuf> {
     if let Some(cwd) = found.cwd.as_ref().filter(|cwd| presence::is_gone(cwd)) {
         let cause = format!("the directory of session {}, {}, no longer exists", show(&found.id), show(cwd));
         let hint = format!(
-            "if it was renamed, run `pi-cwd adopt` in it; to take the session elsewhere: pi-cwd mv {} DIR",
+            "if it was renamed, run `{PI_CWD} adopt` in it; to take the session elsewhere: {PI_CWD} mv {} DIR",
             quote(file)
         );
         bail!(Code::NotFound.because(cause).hint(hint));

@@ -12,6 +12,7 @@ use crate::session::listing::{self, Filter, Row};
 use crate::session::open::OpenSessions;
 use crate::session::{Store, scan};
 use crate::system::error::{Code, Failure};
+use crate::system::own_command::PI_CWD;
 use crate::system::paths;
 use crate::system::text::{quote, show};
 
@@ -61,7 +62,7 @@ impl SessionLookup<'_> {
             if local.is_dir() { failure.message } else { format!("{} was a directory, not a session", show(&*old)) };
         let make =
             if target_directory(store, dir)?.is_dir() { String::new() } else { format!("mkdir -p {} && ", quote(dir)) };
-        let command = format!("{make}pi-cwd mv --from {} {}", quote(typed), quote(dir));
+        let command = format!("{make}{PI_CWD} mv --from {} {}", quote(typed), quote(dir));
         let hint = format!("to move all its sessions: {command}");
         bail!(failure.code.because(message).hint(hint))
     }

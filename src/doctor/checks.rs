@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::problem::{Problem, ProblemKind, Repair};
-use super::survey::{FIX, Survey};
+use super::survey::{Survey, fix_command};
 use super::{fragments, unreadable};
 use crate::moves::forks;
 use crate::session::header::{CWD, with_field};
 use crate::session::{Session, Store, compare};
+use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
 use crate::system::{paths, presence};
 use crate::transaction::plan::{Move, Plan, in_folder};
@@ -51,7 +52,7 @@ fn unfinished(survey: &Survey) -> Result<Vec<Problem>> {
         };
         Problem {
             repair: Some(Repair::Recover),
-            ..Problem::new(ProblemKind::UnfinishedMove, &path, format!("a move of {what} is unfinished"), FIX.into())
+            ..Problem::new(ProblemKind::UnfinishedMove, &path, format!("a move of {what} is unfinished"), fix_command())
         }
     };
     Ok(journal::abandoned(survey.store).into_iter().map(problem).collect())
@@ -129,7 +130,7 @@ fn misfiled(survey: &Survey) -> Result<Vec<Problem>> {
                 ProblemKind::Misfiled,
                 &session.path,
                 format!("{message}, and {error:#}"),
-                format!("pi-cwd mv {} DIR", quote(&session.path)),
+                format!("{PI_CWD} mv {} DIR", quote(&session.path)),
             ),
         });
     }
@@ -144,11 +145,11 @@ fn left_sidecars(survey: &Survey) -> Result<Vec<Problem>> {
         Some(match obstacle {
             Some(obstacle) => {
                 let message = format!("{message}; a session in it is {obstacle}, so quit that first");
-                Problem::new(ProblemKind::Misfiled, &sidecar, message, FIX.into())
+                Problem::new(ProblemKind::Misfiled, &sidecar, message, fix_command())
             }
             None => Problem {
                 repair: Some(Repair::BringSidecars(left)),
-                ..Problem::new(ProblemKind::Misfiled, &sidecar, message, FIX.into())
+                ..Problem::new(ProblemKind::Misfiled, &sidecar, message, fix_command())
             },
         })
     };
@@ -178,7 +179,7 @@ fn gone_directories(survey: &Survey) -> Result<Vec<Problem>> {
     all.filter_map(Session::cwd).for_each(|cwd| *by_dir.entry(cwd).or_default() += 1);
     let problem = |(dir, sessions): (&Path, usize)| {
         let message = format!("{} is gone, and has {}", show(dir), count(sessions, "session"));
-        let remedy = format!("pi-cwd mv --from {} NEW", quote(dir));
+        let remedy = format!("{PI_CWD} mv --from {} NEW", quote(dir));
         Problem { sessions, ..Problem::new(ProblemKind::DirectoryGone, dir, message, remedy) }
     };
     Ok(by_dir.into_iter().filter(|(dir, _)| presence::is_gone(dir)).map(problem).collect())

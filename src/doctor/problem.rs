@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::system::own_command::spell_out;
 use crate::transaction::plan::{Move, Plan};
 use crate::transaction::waiting_sidecars::WaitingSidecars;
 
@@ -53,7 +52,7 @@ pub enum Repair {
 impl Problem {
     /// A problem that is the user's to fix.
     pub fn new(kind: ProblemKind, path: &Path, message: String, remedy: String) -> Self {
-        Self { kind, path: path.to_owned(), message, remedy: spell_out(&remedy), repair: None, sessions: 0 }
+        Self { kind, path: path.to_owned(), message, remedy, repair: None, sessions: 0 }
     }
 
     pub fn is_fixable(&self) -> bool {

@@ -11,11 +11,14 @@ use crate::session::open::OpenSessions;
 use crate::session::scan::{Scan, Unreadable};
 use crate::session::{Session, Store};
 use crate::system::error::Code;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::presence;
 use crate::transaction::journal;
 
-pub const FIX: &str = "pi-cwd doctor --fix";
+pub fn fix_command() -> String {
+    format!("{PI_CWD} doctor --fix")
+}
 
 pub struct Survey<'a> {
     pub store: &'a Store,
@@ -53,9 +56,9 @@ impl<'a> Survey<'a> {
     ) -> Problem {
         match self.open.obstacle(&session.path, &session.header.id, None) {
             Some(obstacle) => {
-                Problem::new(kind, path, format!("{message}; it is {obstacle}, so quit that first"), FIX.into())
+                Problem::new(kind, path, format!("{message}; it is {obstacle}, so quit that first"), fix_command())
             }
-            None => Problem { repair: Some(repair), ..Problem::new(kind, path, message, FIX.into()) },
+            None => Problem { repair: Some(repair), ..Problem::new(kind, path, message, fix_command()) },
         }
     }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::problem::{Problem, ProblemKind};
 use crate::system::old_path;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths;
 use crate::system::presence;
 use crate::system::text::{count, quote, show};
@@ -30,7 +31,7 @@ fn problem(outermost: &str, dirs: &[(&str, usize)]) -> Problem {
         ProblemKind::DirectoryGone,
         Path::new(parent),
         message,
-        format!("pi-cwd adopt {}", quote(where_to_look(outermost))),
+        format!("{PI_CWD} adopt {}", quote(where_to_look(outermost))),
     )
 }
 

@@ -11,6 +11,7 @@ use crate::doctor::{Problem, ProblemKind};
 use crate::session::Store;
 use crate::session::open::OpenSessions;
 use crate::session::store::pi_settings;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, absolute, expand_home};
 use crate::system::text::{quote, show};
 
@@ -104,7 +105,7 @@ pub fn problems(store: &Store) -> Result<Vec<Problem>> {
     let mut problems = Vec::new();
     match &state {
         State::Different { release } => {
-            problems.push(problem(&own.dir, mismatch(&own.dir, release), "pi-cwd install".into()))
+            problems.push(problem(&own.dir, mismatch(&own.dir, release), format!("{PI_CWD} install")))
         }
         // A pi that holds a lease has it loaded, if only through `-e`.
         State::Absent | State::Foreign
@@ -114,7 +115,7 @@ pub fn problems(store: &Store) -> Result<Vec<Problem>> {
             problems.push(problem(
                 &own.dir,
                 "the extension is not installed, so a running pi is not protected from moves".into(),
-                "pi-cwd install".into(),
+                format!("{PI_CWD} install"),
             ));
         }
         _ => {}
@@ -125,7 +126,7 @@ pub fn problems(store: &Store) -> Result<Vec<Problem>> {
             Some(release) => problems.push(problem(
                 &other.path,
                 mismatch(&other.path, release),
-                format!("{} && pi-cwd install", other.removal()),
+                format!("{} && {PI_CWD} install", other.removal()),
             )),
             None => problems.push(problem(
                 &other.path,

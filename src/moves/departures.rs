@@ -16,6 +16,7 @@ use crate::destination::complete::abbreviate;
 use crate::lease::request::post;
 use crate::session::summary::last_written;
 use crate::session::{Session, Store, find, nested};
+use crate::system::own_command::PI_CWD;
 use crate::system::text::{quote, show};
 use crate::system::{owner, paths};
 use crate::transaction::lock;
@@ -75,7 +76,7 @@ impl MovedAway {
         let id = &self.session.header.id;
         // Such an id would be read as an option, or as a file.
         let is_odd = id.starts_with('-') || id.contains(['/', '\\']) || id.ends_with(".jsonl");
-        format!("pi-cwd resume {}", if is_odd { quote(&self.session.path) } else { quote(id) })
+        format!("{PI_CWD} resume {}", if is_odd { quote(&self.session.path) } else { quote(id) })
     }
 
     pub fn was_told(&self) -> bool {

@@ -10,6 +10,7 @@ use crate::lease::request::Reply;
 use crate::session::Store;
 use crate::session::open::{Held, LeaseFile, OPENING, OpenSessions};
 use crate::system::error::Code;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths;
 use crate::system::waiting::Wait;
 use crate::transaction::erase;
@@ -47,7 +48,7 @@ fn only(mut holders: Vec<Held>, file: &Path) -> Result<Option<Held>> {
     let is_another_file = |own: &Path| file.exists() && own.exists() && !paths::same_file(own, file);
     if held.session.file.as_deref().is_some_and(is_another_file) {
         let cause = format!("another file of this session is {}", held.describe());
-        bail!(Code::SessionOpen.because(cause).hint("see `pi-cwd doctor`"));
+        bail!(Code::SessionOpen.because(cause).hint(format!("see `{PI_CWD} doctor`")));
     }
     Ok(Some(held))
 }

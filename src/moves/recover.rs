@@ -11,6 +11,7 @@ use crate::session::open::{self, Held, OpenSessions};
 use crate::session::{Store, summary};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths;
 use crate::transaction::journal::{self, OwnedRecord, Record, RecordKind};
 use crate::transaction::lock::StoreLock;
@@ -37,7 +38,9 @@ impl Recovery {
 }
 
 fn earlier_move_is_unfinished() -> Failure {
-    Code::Conflict.because("an earlier move of this session is unfinished").hint("`pi-cwd doctor --fix` says why")
+    Code::Conflict
+        .because("an earlier move of this session is unfinished")
+        .hint(format!("`{PI_CWD} doctor --fix` says why"))
 }
 
 /// Recovers, after waiting for any change in progress. Touches nothing if the journal is empty.

@@ -11,6 +11,7 @@ use super::{departures, last_command};
 use crate::session::Store;
 use crate::system::error::{Code, Failure};
 use crate::system::interrupt;
+use crate::system::own_command::PI_CWD;
 use crate::system::text::show;
 use crate::transaction::journal::Run;
 use crate::transaction::lock::StoreLock;
@@ -119,5 +120,5 @@ fn fork_stays_behind(outcome: &mut Outcome, fork: Option<&Path>, error: &anyhow:
     let when =
         if Failure::of(error).code == Code::SessionOpen { "once it is closed" } else { "once it can be changed" };
     let consequence = format!("{who} still names its parent's old file");
-    outcome.note_side_trouble(error, &consequence, &format!("{when}, `pi-cwd doctor --fix` repoints it"));
+    outcome.note_side_trouble(error, &consequence, &format!("{when}, `{PI_CWD} doctor --fix` repoints it"));
 }

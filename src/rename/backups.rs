@@ -11,6 +11,7 @@ use crate::moves::shorter::Shorter;
 use crate::session::open::OpenSessions;
 use crate::session::{Header, Session, Store, compare, nested, store};
 use crate::system::error::Code;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
 use crate::transaction::journal::{self, Run};
@@ -109,7 +110,7 @@ impl Backup {
         for sidecar in sidecars::beside(owner, &id).filter(|sidecar| file.starts_with(sidecar)) {
             if let Some(obstacle) = sidecars::obstacle(&OpenSessions::read(store)?, &sidecar, owner, &id) {
                 let failure = Code::SessionOpen.because(format!("a session in {} is {obstacle}", show(&sidecar)));
-                bail!(failure.hint("quit that pi, and run `pi-cwd undo` again"));
+                bail!(failure.hint(format!("quit that pi, and run `{PI_CWD} undo` again")));
             }
         }
         Ok(())

@@ -22,6 +22,7 @@ use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
 use crate::system::error::{Failure, SharedError};
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::{interrupt, owner, paths};
 use crate::transaction::journal::{self, Run};
 use crate::transaction::lock::StoreLock;
@@ -132,7 +133,7 @@ fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[&Copies]) 
             && !unfinished.contains(&copies.mv.source)
             && let Err(error) = backup.restore(store, &folder)
         {
-            let warning = Notice::warning(format!("the shorter copy is missing until `pi-cwd undo`: {error:#}"));
+            let warning = Notice::warning(format!("the shorter copy is missing until `{PI_CWD} undo`: {error:#}"));
             outcome.warnings.push(warning);
         }
     }

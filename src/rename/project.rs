@@ -19,6 +19,7 @@ use crate::session::store;
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::old_path;
+use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
 
 /// What one command is to move.
@@ -117,5 +118,5 @@ fn no_match<'a>(old: &str, others: impl Iterator<Item = &'a String>) -> Failure 
     }
     let list: String = nearest.iter().map(|dir| format!("\n  {}", quote(dir))).collect();
     Failure { message: format!("{failure}; the nearest that have sessions:{list}"), ..failure }
-        .hint(format!("`pi-cwd ls --all` lists the sessions of {}", count(others.len(), "project")))
+        .hint(format!("`{PI_CWD} ls --all` lists the sessions of {}", count(others.len(), "project")))
 }

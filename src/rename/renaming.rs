@@ -9,6 +9,7 @@ use crate::destination::Target;
 use crate::session::Store;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::text::{quote, show};
 use crate::system::{old_path, paths, presence};
 
@@ -70,7 +71,7 @@ impl Renaming {
             if is_other_form() || is_link_to_old() {
                 self.old.push(dir.to_owned());
             } else if loose.contains(&old_path::loose_form(dir)) && presence::is_gone(dir) {
-                let command = format!("pi-cwd mv --from {} {}", quote(dir), quote(&self.new));
+                let command = format!("{PI_CWD} mv --from {} {}", quote(dir), quote(&self.new));
                 let warning = format!("the sessions of {} stay, though it may be the same directory", show(dir));
                 warnings.insert(dir, Notice::warning(warning).hint(format!("if it is: {command}")));
             }

@@ -11,6 +11,7 @@ use super::open::OpenSessions;
 use super::summary::Summary;
 use super::{Session, Store, scan};
 use crate::system::error::Code;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths::{absolute, expand_home};
 use crate::system::text::{count, quote, show};
 
@@ -48,12 +49,12 @@ impl<'a> SessionFinder<'a> {
                 None if file.exists() => {}
                 None => {
                     let cause = format!("no session has an id that starts with {}", show(typed));
-                    bail!(Code::NotFound.because(cause).hint("`pi-cwd ls --all` lists them"))
+                    bail!(Code::NotFound.because(cause).hint(format!("`{PI_CWD} ls --all` lists them")))
                 }
             }
         }
         if file.is_dir() {
-            let hint = format!("to move all its sessions: pi-cwd mv --from {} NEW", quote(typed));
+            let hint = format!("to move all its sessions: {PI_CWD} mv --from {} NEW", quote(typed));
             bail!(Code::NotASession.because(format!("{} is a directory, not a session", show(&file))).hint(hint));
         }
         if file.exists() {

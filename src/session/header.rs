@@ -12,6 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::system::error::Code;
+use crate::system::own_command::PI_CWD;
 use crate::system::text::show;
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -70,8 +71,9 @@ impl Header {
                         "pi does not open it either; in an editor, move the header (line {}) to the top",
                         number + gap
                     )),
-                    None if is_entry(&line) =>
-                        refusal.hint("if pi wrote it after the session was moved, `pi-cwd doctor --fix` rejoins it"),
+                    None if is_entry(&line) => refusal.hint(format!(
+                        "if pi wrote it after the session was moved, `{PI_CWD} doctor --fix` rejoins it"
+                    )),
                     None => refusal,
                 });
             }

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::notice::Notice;
-use super::own_command::spell_out;
 
 /// The `code` of a JSON error. Scripts match on these: add to them, never rename one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +49,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(spell_out(&hint.into())), ..self }
+        Self { hint: Some(hint.into()), ..self }
     }
 
     /// Any error as a failure. One that we did not raise ourselves came from the system.

@@ -5,7 +5,6 @@ use std::fmt;
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::own_command::spell_out;
 use super::text::show_lines;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,9 +55,9 @@ impl Notice {
         self.hints.join(BEFORE_HINT)
     }
 
-    /// The text and the hints, safe for a terminal, and with commands spelled as the user has to type them.
+    /// The text and the hints, safe for a terminal.
     pub fn printable(&self) -> String {
-        show_lines(&spell_out(&self.to_string()))
+        show_lines(&self.to_string())
     }
 }
 

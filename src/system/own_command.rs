@@ -1,13 +1,13 @@
 //! Hints name the command `pi-cwd`, and have to run as they are printed. After `pi install` the shell
 //! has no such command, and a store that was named by a flag has to be named again.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::text::quote;
 
 const NAME: &str = "pi-cwd";
-const SUBCOMMANDS: [&str; 8] = ["adopt", "doctor", "install", "ls", "mv", "resume", "undo", "uninstall"];
 
 static STORE: OnceLock<(PathBuf, String)> = OnceLock::new();
 static COMMAND: OnceLock<String> = OnceLock::new();
@@ -17,20 +17,16 @@ pub fn work_on(agent_dir: &Path, flags: &str) {
     STORE.get_or_init(|| (agent_dir.to_owned(), flags.to_owned()));
 }
 
-/// `text` with each `pi-cwd SUBCOMMAND` spelled as the user has to type it.
-pub fn spell_out(text: &str) -> String {
-    let (mut spelled, mut rest) = (String::new(), text);
-    while let Some((before, after)) = rest.split_once("pi-cwd ") {
-        spelled += before;
-        let starts_a_word = spelled.is_empty() || spelled.ends_with([' ', '`']);
-        let next_word = after.split(|c: char| !c.is_ascii_lowercase()).next().unwrap_or_default();
-        match STORE.get().filter(|_| starts_a_word && SUBCOMMANDS.contains(&next_word)) {
-            Some((agent_dir, flags)) => spelled += COMMAND.get_or_init(|| format!("{} {flags}", program(agent_dir))),
-            None => spelled += "pi-cwd ",
-        }
-        rest = after;
+/// The start of a command in a hint, as the user has to type it: `format!("{PI_CWD} undo")`.
+pub const PI_CWD: OwnCommand = OwnCommand;
+
+pub struct OwnCommand;
+
+impl fmt::Display for OwnCommand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((agent_dir, flags)) = STORE.get() else { return f.write_str(NAME) };
+        f.write_str(COMMAND.get_or_init(|| format!("{} {flags}", program(agent_dir)).trim_end().to_owned()))
     }
-    spelled + rest
 }
 
 fn program(agent_dir: &Path) -> String {

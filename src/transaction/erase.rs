@@ -11,6 +11,7 @@ use crate::session::lines::{self, Line, MAX_LINE};
 use crate::session::{Session, compare, summary};
 use crate::system::busy;
 use crate::system::error::{Code, Failure};
+use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
 
@@ -153,7 +154,7 @@ pub fn empty_dirs<'a>(dirs: impl DoubleEndedIterator<Item = &'a PathBuf>) -> io:
 
 pub fn both_stay(a: &Path, b: &Path) -> Failure {
     let cause = format!("{} and {} each hold something that the other lacks, so both stay", show(a), show(b));
-    Code::Conflict.because(cause).hint("`pi-cwd doctor` says what to do")
+    Code::Conflict.because(cause).hint(format!("`{PI_CWD} doctor` says what to do"))
 }
 
 fn make_durable(path: &Path) -> io::Result<()> {

@@ -4,6 +4,7 @@ use super::plan::Move;
 use super::waiting_sidecars::WaitingSidecars;
 use crate::system::error::{self, Code, Failure, SharedError};
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -23,7 +24,7 @@ impl Outcome {
         if Failure::of(error).code == Code::Io {
             self.unfinished = true;
             let warning = Notice::warning(format!("a move is not finished yet: {error:#}"));
-            self.warnings.push(warning.hint("`pi-cwd doctor --fix` finishes it"));
+            self.warnings.push(warning.hint(format!("`{PI_CWD} doctor --fix` finishes it")));
         } else {
             self.warnings.push(Notice::of_error(error));
         }

@@ -9,6 +9,7 @@ use crate::destination::{self, Target};
 use crate::session::header::{CWD, PARENT, with_field};
 use crate::session::{Header, Session, Store};
 use crate::system::error::{Code, Failure};
+use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::{quote, show};
 
@@ -130,7 +131,8 @@ impl Plan {
         if metadata.is_ok_and(|metadata| metadata.is_symlink()) {
             let real = paths::real(&source)?;
             if source != dest && !paths::same_name(&real, &dest) {
-                let hint = format!("replace the link by the file itself, or move that: pi-cwd mv {} DIR", quote(&real));
+                let hint =
+                    format!("replace the link by the file itself, or move that: {PI_CWD} mv {} DIR", quote(&real));
                 bail!(
                     Code::Refused
                         .because(format!("{} is a symbolic link to {}", show(&source), show(&real)))
@@ -179,7 +181,7 @@ impl Plan {
 fn name_is_taken(session: &Session, dest: &Path) -> Failure {
     let is_a_copy = Session::read(dest).is_ok_and(|other| other.header.id == session.header.id);
     let hint = if is_a_copy {
-        "both were kept; `pi-cwd doctor` tells whether one is a copy of the other".to_owned()
+        format!("both were kept; `{PI_CWD} doctor` tells whether one is a copy of the other")
     } else {
         format!("rename that file, and try again: mv {} {}", quote(dest), quote(dest.with_extension("jsonl.bak")))
     };

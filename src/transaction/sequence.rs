@@ -24,6 +24,7 @@ use super::{erase, waiting_sidecars, writeback};
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
 use crate::system::error::{Code, Failure, SharedError};
+use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::{busy, interrupt, owner};
 
@@ -151,7 +152,7 @@ impl Transaction {
         }
         let (moved, left): (Vec<_>, _) = (self.moved().collect(), std::mem::take(&mut outcome.left_behind));
         if let Err(error) = waiting_sidecars::update(&self.journal.store, self.command(), &moved, left) {
-            let consequence = "`pi-cwd doctor` will not know of the folders that stay";
+            let consequence = &format!("`{PI_CWD} doctor` will not know of the folders that stay");
             outcome.note_side_trouble(&error, consequence, "move them beside their sessions yourself");
         }
         if let Err(error) = self.remove_unused_dirs() {

@@ -11,6 +11,7 @@ use crate::session::Store;
 use crate::session::nested::{self, ARTIFACTS, Nested};
 use crate::session::open::OpenSessions;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
 use crate::system::{busy, durable, owner};
@@ -33,7 +34,7 @@ impl Stayed {
             }
             Self::InUse { sidecar, obstacle } => {
                 Notice::warning(format!("{} stays: a session in it is {obstacle}", show(sidecar)))
-                    .hint("once that pi has quit, `pi-cwd doctor --fix` brings the folder along")
+                    .hint(format!("once that pi has quit, `{PI_CWD} doctor --fix` brings the folder along"))
             }
         }
     }

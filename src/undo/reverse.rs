@@ -19,6 +19,7 @@ use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
 use crate::system::error::Code;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths;
 use crate::system::text::show;
 use crate::transaction::erase;
@@ -51,15 +52,14 @@ pub fn undo(mover: Mover) -> Result<Report> {
 
 fn last_command(store: &Store) -> Result<Last> {
     if last_command::last_is_unfinished(store) {
-        bail!(
-            Code::Conflict.because("the last move is not finished, so it cannot be undone yet").hint(
-                "wait for it, or answer the question in its pi; if it was interrupted, run `pi-cwd doctor --fix`"
-            )
-        );
+        bail!(Code::Conflict.because("the last move is not finished, so it cannot be undone yet").hint(format!(
+            "wait for it, or answer the question in its pi; if it was interrupted, run `{PI_CWD} doctor --fix`"
+        )));
     }
     let nothing = Code::NotFound.because("there is nothing to undo");
-    Ok(last_command::last(store)?
-        .ok_or(nothing.hint("undo reverses the last `pi-cwd mv` or `pi-cwd adopt`; inside pi, use /cwd -"))?)
+    Ok(last_command::last(store)?.ok_or(
+        nothing.hint(format!("undo reverses the last `{PI_CWD} mv` or `{PI_CWD} adopt`; inside pi, use /cwd -")),
+    )?)
 }
 
 /// Tells the pi in which a move may still be queued to drop it.

@@ -100,3 +100,14 @@ fn every_checkout_of_a_repository_and_session_dirs_below() {
     "#);
     assert_snapshot!(world.transcript);
 }
+
+#[test]
+fn a_title_that_names_our_command_is_shown_as_it_is() {
+    let mut world = World::new();
+    let said = crate::support::entry("e1", None, "why pi-cwd undo fails");
+    world.write("store/sessions/x/2026_s.jsonl", header("s", world.path("a")) + &said);
+    world.sh("pi-cwd --agent-dir store mv s b");
+    let listed = String::from_utf8(world.run(&["--agent-dir", "store", "ls", "a"]).stderr).unwrap();
+    assert!(listed.contains("\"why pi-cwd undo fails\""), "{listed}");
+    assert!(listed.contains(&format!("pi-cwd --agent-dir {} resume", world.path("store").display())), "{listed}");
+}

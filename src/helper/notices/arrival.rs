@@ -11,6 +11,7 @@ use crate::helper::request::options::KEEP_CACHE;
 use crate::helper::request::{project_trust, pull_request, worktree};
 use crate::helper::state::Helper;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::text::show;
 use crate::system::{paths, presence};
 use crate::trust::saved;
@@ -84,7 +85,7 @@ pub fn notices(helper: &Helper, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
     if !arrival.extension_loaded {
         notices.push(Notice::warning(
             "pi-cwd is installed for the old project only: there is no /cwd here, and the model and tools could not be carried over.",
-        ).hint("`pi-cwd install` installs it for every project"));
+        ).hint(format!("`{PI_CWD} install` installs it for every project")));
     }
     // Of a pull request that has been said.
     if !arrival.trusted && pull_request::untrusted_at(helper, cwd).is_none() {

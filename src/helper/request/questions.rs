@@ -16,6 +16,7 @@ use crate::session::open::OpenSessions;
 use crate::session::{Header, Session};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
 use crate::transaction::ensure_closed;
@@ -48,7 +49,7 @@ pub fn next(helper: &Helper, seat: u32, mut request: MoveRequest, state: &PiStat
             bail!(
                 Code::Refused
                     .because(format!("{fact}, and nobody can be asked about that"))
-                    .hint("use `pi-cwd mv` from a shell")
+                    .hint(format!("use `{PI_CWD} mv` from a shell"))
             );
         }
         let fact = format!("{fact}, where it may be committed or shared.");

@@ -10,6 +10,7 @@ use crate::moves::forks::Forks;
 use crate::moves::runner;
 use crate::session::Store;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::waiting::Wait;
 use crate::transaction::Settled;
 use crate::transaction::lock::StoreLock;
@@ -114,7 +115,7 @@ impl Closing {
                 Err(error) => {
                     return vec![
                         Notice::warning(format!("forks were not repointed: {error:#}"))
-                            .hint("`pi-cwd doctor --fix` does that"),
+                            .hint(format!("`{PI_CWD} doctor --fix` does that")),
                     ];
                 }
             }

@@ -15,6 +15,7 @@ use crate::session::header::{CWD, PARENT, with_field};
 use crate::session::{Header, Session, compare};
 use crate::system::error::Code;
 use crate::system::notice::Notice;
+use crate::system::own_command::PI_CWD;
 use crate::system::paths;
 use crate::system::text::count;
 use crate::transaction::journal::{self, Run};
@@ -95,7 +96,7 @@ fn restore_all(mover: &mut Mover, run: &Run, backups: &[Backup], side: Shorter) 
         } else if being_left.contains(file) {
             // Finishing that move would delete the file again.
             let failure = Code::Conflict.because("the shorter copy cannot come back while a move is unfinished");
-            Err(failure.hint("run `pi-cwd undo` again").into())
+            Err(failure.hint(format!("run `{PI_CWD} undo` again")).into())
         } else {
             backup.restore(store, &last_command::folder(store, run))
         };
