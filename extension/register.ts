@@ -17,6 +17,7 @@ import { registerModelNote } from "./model-note.ts";
 import { complaint, refused, tell } from "./notify.ts";
 import { takeShellEvent } from "./requests.ts";
 import { type Instance, startHelper } from "./seat.ts";
+import { answerTrust } from "./trust.ts";
 import { watchDirectory, watchQuestions } from "./watch.ts";
 
 export function register(pi: ExtensionAPI): void {
@@ -41,6 +42,7 @@ function registerAll(pi: ExtensionAPI): void {
   registerLifecycle(instance);
   watchDirectory(instance);
   watchQuestions(instance);
+  answerTrust(pi);
   registerCommand(instance);
   takeEventRequests(instance);
   registerHistory(pi);

@@ -1,7 +1,6 @@
 /** What happens around a session and bears on a move: pi asks its user something, or the directory vanishes. */
 
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { briefly } from "./helper.ts";
 import { visitsOf } from "./history.ts";
@@ -15,25 +14,6 @@ export function watchQuestions({ pi }: Instance): void {
   };
   pi.on("ui_prompt_start", () => setAsking(true));
   pi.on("ui_prompt_end", () => setAsking(false));
-  pi.on("project_trust", async ({ cwd }, ctx) => {
-    const answer = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
-    const trusted = await briefly(answer).catch(() => undefined);
-    if (typeof trusted === "boolean") return { trusted: trusted ? "yes" : "no" };
-    if (trusted === undefined && isPullRequest(cwd)) return { trusted: "no" };
-    shared().isAsking = ctx.hasUI;
-    return { trusted: "undecided" };
-  });
-}
-
-/** For when the helper gives no answer in time: pi would then go by what is trusted above a stranger's worktree. */
-function isPullRequest(dir: string): boolean {
-  try {
-    const record = readFileSync(join(dir, ".git"), "utf8").replace(/^gitdir: |[\r\n]+$/g, "");
-    if (existsSync(resolve(dir, record, "pi-cwd-pull-request"))) return true;
-  } catch {
-    // This is not the top of a worktree.
-  }
-  return dirname(dir) !== dir && isPullRequest(dirname(dir));
 }
 
 export function watchDirectory(instance: Instance): void {

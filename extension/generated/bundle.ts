@@ -1672,16 +1672,10 @@ function cancel(seat, run) {
   return { status: "unchanged" };
 }
 
-// extension/watch.ts
+// extension/trust.ts
 import { existsSync as existsSync2, readFileSync } from "node:fs";
 import { dirname as dirname2, join as join3, resolve as resolve5 } from "node:path";
-function watchQuestions({ pi }) {
-  const setAsking = (isAsking) => {
-    shared().isAsking = isAsking;
-    shared().helper.callOptionally("asking", { isAsking });
-  };
-  pi.on("ui_prompt_start", () => setAsking(true));
-  pi.on("ui_prompt_end", () => setAsking(false));
+function answerTrust(pi) {
   pi.on("project_trust", async ({ cwd }, ctx) => {
     const answer = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
     const trusted = await briefly(answer).catch(() => void 0);
@@ -1699,11 +1693,22 @@ function isPullRequest(dir) {
   }
   return dirname2(dir) !== dir && isPullRequest(dirname2(dir));
 }
+
+// extension/watch.ts
+import { existsSync as existsSync3 } from "node:fs";
+function watchQuestions({ pi }) {
+  const setAsking = (isAsking) => {
+    shared().isAsking = isAsking;
+    shared().helper.callOptionally("asking", { isAsking });
+  };
+  pi.on("ui_prompt_start", () => setAsking(true));
+  pi.on("ui_prompt_end", () => setAsking(false));
+}
 function watchDirectory(instance) {
   let wasSaid = false;
   const look = async (ctx) => {
     const { seat } = instance;
-    if (existsSync2(ctx.cwd)) wasSaid = false;
+    if (existsSync3(ctx.cwd)) wasSaid = false;
     else if (seat?.machine.state.name === "idle" && !seat.machine.state.waiting && !wasSaid) {
       wasSaid = true;
       const notices = shared().helper.callOptionally("vanished", { seat: seat.number, history: visitsOf(ctx) });
@@ -1734,6 +1739,7 @@ function registerAll(pi) {
   registerLifecycle(instance);
   watchDirectory(instance);
   watchQuestions(instance);
+  answerTrust(pi);
   registerCommand(instance);
   takeEventRequests(instance);
   registerHistory(pi);

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::chosen_branch::{self, BranchSource, ChosenBranch, commit_of};
-use super::fetch::{self, RemoteRef};
+use super::branch::chosen::{self, BranchSource, ChosenBranch, commit_of};
+use super::branch::fetch::{self, RemoteRef};
 use super::missing;
 use crate::git::checkout::{self, Checkout};
 use crate::git::worktrees::{self, ListedWorktree};
@@ -64,7 +64,7 @@ impl WorktreePlace {
         template: &str,
         known_places: impl FnOnce() -> Vec<PathBuf>,
     ) -> Result<Self> {
-        let mut branch = chosen_branch::choose(checkout, typed, base)?;
+        let mut branch = chosen::choose(checkout, typed, base)?;
         let usual = place_for(checkout, &branch.name, template);
         let holders =
             worktrees::listed(checkout).into_iter().filter(|tree| tree.branch().as_ref() == Some(&branch.name));

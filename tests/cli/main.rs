@@ -15,6 +15,7 @@ mod crash;
 mod deleting;
 mod departures;
 mod doctor;
+mod done;
 mod follow;
 mod history;
 mod imports;

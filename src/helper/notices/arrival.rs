@@ -15,7 +15,8 @@ use crate::system::own_command::PI_CWD;
 use crate::system::text::show;
 use crate::system::{paths, presence};
 use crate::trust::saved;
-use crate::worktree::{compare, finished};
+use crate::worktree::compare;
+use crate::worktree::done::finished;
 
 /// Below this many tokens, reading the conversation again is not worth a word.
 const LARGE_CONTEXT: u64 = 10_000;

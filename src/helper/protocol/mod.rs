@@ -24,6 +24,7 @@ mod sessions;
 mod steps;
 #[cfg(test)]
 mod typescript;
+mod worktree;
 
 pub use self::calls::*;
 pub use self::edits::*;
@@ -32,3 +33,4 @@ pub use self::follow::*;
 pub use self::requests::*;
 pub use self::sessions::*;
 pub use self::steps::*;
+pub use self::worktree::*;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::worktree::WorktreeStage;
 use crate::system::notice::Notice;
 use crate::transaction::journal::Run;
 
@@ -81,33 +82,6 @@ messages! {
         /// What the user may have meant, and was not asked about.
         #[serde(default)]
         pub near_match: Option<String>,
-    }
-
-    #[derive(Clone)]
-    pub enum WorktreeStage {
-        ToMake(WantedWorktree),
-        /// At this path, which git still lists.
-        ToRestore(PathBuf),
-        There(ReachedWorktree),
-    }
-
-    /// `--worktree`, and the options that go with it.
-    #[derive(Clone, Debug, Default, PartialEq)]
-    pub struct WantedWorktree {
-        pub branch: String,
-        pub base: Option<String>,
-        pub with_changes: bool,
-    }
-
-    /// A worktree that was found or made, and is ready for the session.
-    #[derive(Clone)]
-    pub struct ReachedWorktree {
-        pub dir: PathBuf,
-        pub is_new: bool,
-        #[serde(default)]
-        pub with_changes: bool,
-        /// What was done, to be said once the session is there.
-        pub notices: Vec<Notice>,
     }
 
     /// No move came of a request. The answer names the worktree that was made for it, which stays.

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::file_names::FileNames;
 use crate::git::checkout::Checkout;
 use crate::git::listing::{self, GitStatus};
 use crate::git::plumbing::{self, git};
@@ -13,6 +12,7 @@ use crate::git::{head, run, worktrees};
 use crate::system::notice::Notice;
 use crate::system::paths;
 use crate::system::text::{quote, show};
+use crate::worktree::file_names::FileNames;
 
 /// Beside these, work ends up in the main checkout's branch, and in the one that a remote calls its default.
 const USUAL_TRUNKS: [&str; 2] = ["main", "master"];

@@ -1,0 +1,3 @@
+//! The end of a task.
+
+pub mod finished;

@@ -1,0 +1,1 @@
+//! `/cwd --done`, and the list of worktrees.
