@@ -7,3 +7,4 @@ pub mod holder;
 pub mod inbox;
 pub mod request;
 pub mod stale;
+pub mod working;

@@ -121,16 +121,19 @@ pub struct Held {
 }
 
 impl Held {
+    pub fn pi(&self) -> String {
+        format!("pi (process {}, in {})", self.pid, show(&self.session.cwd))
+    }
+
     pub fn describe(&self) -> String {
-        format!("open in pi (process {}, in {})", self.pid, show(&self.session.cwd))
+        format!("open in {}", self.pi())
     }
 
-    fn is_opening_in_same_pi(&self, other: &Self) -> bool {
-        self.lease_dir == other.lease_dir && other.session.seat == OPENING
-    }
-
-    pub fn is_seat(&self, other: &Self) -> bool {
-        self.lease_dir == other.lease_dir && self.session.seat == other.session.seat
+    /// Whether this is the session `own`, or one that the same pi is about to open.
+    pub fn is_own(&self, own: Option<&Self>) -> bool {
+        own.is_some_and(|own| {
+            own.lease_dir == self.lease_dir && [own.session.seat, OPENING].contains(&self.session.seat)
+        })
     }
 }
 
@@ -169,16 +172,18 @@ impl OpenSessions {
         self.held.iter()
     }
 
+    pub fn unreadable_leases(&self) -> impl Iterator<Item = &Path> {
+        self.unreadable.iter().map(|lease| &*lease.dir)
+    }
+
     /// Whether the session is known to be open.
     pub fn has(&self, file: &Path, id: &str) -> bool {
         self.holders(file, id).next().is_some() || self.unreadable.iter().any(|lease| lease.names(id))
     }
 
-    /// What keeps the session from being changed by anyone but `mover`, in words that follow "it is".
-    pub fn obstacle(&self, file: &Path, id: &str, mover: Option<&Held>) -> Option<String> {
-        let is_mover =
-            |held: &Held| mover.is_some_and(|mover| mover.is_seat(held) || mover.is_opening_in_same_pi(held));
-        if let Some(held) = self.holders(file, id).find(|held| !is_mover(held)) {
+    /// What keeps the session from being changed by anyone but the pi that has it as `own`, in words that follow "it is".
+    pub fn obstacle(&self, file: &Path, id: &str, own: Option<&Held>) -> Option<String> {
+        if let Some(held) = self.holders(file, id).find(|held| !held.is_own(own)) {
             return Some(held.describe());
         }
         let lease = self.unreadable.iter().find(|lease| lease.ids.is_none() || lease.names(id))?;
