@@ -4,7 +4,6 @@
 //! and never changes. So writers need no lock, and a new directory at an old path gets a file of its own.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -16,9 +15,9 @@ use super::session_log;
 use crate::git::checkout::Checkout;
 use crate::moves::report::{Report, Status};
 use crate::session::Store;
-use crate::system::{owner, paths};
-
-const VERSION: u32 = 1;
+use crate::state;
+use crate::state::record::{self, VERSION};
+use crate::system::paths;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PlaceRecord {
@@ -67,7 +66,11 @@ pub fn record(store: &Store, dir: &Path, ids: &[&str]) -> Result<()> {
         keys.push(key.clone());
         // A power cut can leave an empty file.
         if !file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
-            write(&file, &PlaceRecord { version: VERSION, path, identity, repository, seen: Timestamp::now(), key })?;
+            state::folder::create(&store.agent_dir, &folder(store))?;
+            record::write(
+                &file,
+                &PlaceRecord { version: VERSION, path, identity, repository, seen: Timestamp::now(), key },
+            )?;
         }
     }
     session_log::add(store, &dir.to_string_lossy(), ids, &keys)
@@ -93,19 +96,6 @@ pub fn record_arrivals_at_used_paths(store: &Store, report: &Report) {
     record_arrivals(store, report, |dir| dir.ancestors().any(was_used));
 }
 
-/// Not synced, because pi is starting, and a record that is lost is written again the next time.
-fn write(file: &Path, place: &PlaceRecord) -> Result<()> {
-    owner::create_dirs(paths::folder_of(file))?;
-    let mut temp = tempfile::NamedTempFile::new_in(paths::without_length_limit(paths::folder_of(file))?)?;
-    temp.write_all(&serde_json::to_vec(place)?)?;
-    owner::give_to_store_owner(temp.path());
-    match temp.persist(paths::without_length_limit(file)?) {
-        // Another pi has written the same.
-        Err(_) if file.exists() => Ok(()),
-        result => Ok(result.map(drop)?),
-    }
-}
-
 /// The record's files, by the digest of their path. One is read only when its path is asked for.
 pub struct Places(HashMap<String, Vec<PathBuf>>);
 
@@ -125,9 +115,9 @@ impl Places {
         let files = self.0.get(&digest(dir)).into_iter().flatten();
         let places = files.filter_map(|file| {
             let key = file.file_stem()?.to_str()?.split_once('-')?.1.to_owned();
-            Some(PlaceRecord { key, ..serde_json::from_slice(&std::fs::read(file).ok()?).ok()? })
+            Some(PlaceRecord { key, ..record::find(file)? })
         });
-        let mut places: Vec<_> = places.filter(|place| place.version <= VERSION && place.path == dir).collect();
+        let mut places: Vec<_> = places.filter(|place| place.path == dir).collect();
         places.sort_by_key(|place| place.seen);
         places
     }

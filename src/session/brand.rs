@@ -4,6 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::system::whole_file;
+
 #[derive(Clone, Debug)]
 pub struct Brand {
     /// Also the name of its command.
@@ -15,8 +17,8 @@ pub struct Brand {
 impl Brand {
     /// What the `package.json` in `dir` says, and pi's own names where it says nothing.
     pub fn of_package(dir: &Path) -> Self {
-        let manifest = std::fs::read(dir.join("package.json")).unwrap_or_default();
-        Self::of_manifest(&serde_json::from_slice(&manifest).unwrap_or_default())
+        let manifest = whole_file::text(&dir.join("package.json")).ok().flatten().unwrap_or_default();
+        Self::of_manifest(&serde_json::from_str(&manifest).unwrap_or_default())
     }
 
     /// For a shell command, which has no pi to ask.

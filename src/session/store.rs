@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::brand::Brand;
 use crate::system::error::Code;
 use crate::system::paths::{self, absolute, expand_home, folder_of, same_file};
-use crate::system::presence;
 use crate::system::text::quote;
+use crate::system::{presence, whole_file};
 
 pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
 
@@ -193,8 +193,7 @@ pub fn folder_name(cwd: &str) -> String {
 
 /// One of pi's own settings files. One that pi cannot parse, pi ignores.
 pub fn pi_settings(file: &Path) -> Option<Value> {
-    let bytes = std::fs::read(file).ok()?;
-    serde_json::from_str(&encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0).ok()
+    serde_json::from_str(&whole_file::text_as_pi_reads(file).ok()??).ok()
 }
 
 /// Every string in one of those files, at any depth.

@@ -7,10 +7,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::system::error::Code;
-use crate::system::paths;
 use crate::system::text::show;
+use crate::system::{paths, whole_file};
 
 pub const FILE_NAME: &str = "pi-cwd.json";
+const MAX_MIB: u64 = 1;
 
 #[derive(Debug, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
@@ -60,8 +61,8 @@ impl Settings {
 
 /// Reads a JSON object that a person wrote. An empty file is an empty object.
 pub fn read_json<T: DeserializeOwned>(file: &Path) -> Result<T> {
-    let bytes = fs_err::read(file)?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let bytes = whole_file::read_up_to(MAX_MIB, fs_err::File::open(file)?, file)?;
+    let text = whole_file::decode(&bytes);
     parse_json(if text.trim().is_empty() { "{}" } else { &text }, &show(file))
 }
 

@@ -1,9 +1,10 @@
 //! Writing a file so that nobody sees half of it. Sessions need more than this: see `transaction`.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use tempfile::{NamedTempFile, TempPath};
 
 use super::paths::{self, folder_of};
 use super::text::show;
@@ -13,6 +14,20 @@ use super::{busy, durable, owner};
 /// it are made last, so that a write that fails leaves none.
 pub fn write(path: &Path, content: impl Read, mode: u32) -> Result<()> {
     write_with(&mut tempfile::Builder::new(), path, content, mode)
+}
+
+/// Replaces `path` by a file that only its owner can read. Its folder must exist.
+pub fn write_private(path: &Path, content: &[u8], outlasts: Outlasts) -> Result<()> {
+    let mut temp = NamedTempFile::new_in(paths::without_length_limit(folder_of(path))?)?;
+    temp.write_all(content).with_context(|| format!("cannot write {}", show(path)))?;
+    rename(close(temp, path, outlasts)?, path)
+}
+
+/// What a written file is sure to survive. Waiting for the disk takes far longer than the write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outlasts {
+    Crash,
+    PowerCut,
 }
 
 /// [`write`] for the holder of a lock. The temporary file is called `temp`, so the next holder can clear it away.
@@ -30,10 +45,21 @@ fn write_with(builder: &mut tempfile::Builder, path: &Path, mut content: impl Re
         temp.as_file().set_permissions(old.permissions())?;
     }
     io::copy(&mut content, &mut temp)?;
-    let (file, name) = temp.into_parts();
-    durable::sync(&fs_err::File::from_parts(file, path))?;
-    owner::give_to_store_owner(&name);
+    let written = close(temp, path, Outlasts::PowerCut)?;
     owner::create_dirs(folder_of(path))?;
+    rename(written, path)
+}
+
+fn close(temp: NamedTempFile, path: &Path, outlasts: Outlasts) -> Result<TempPath> {
+    let (file, name) = temp.into_parts();
+    if outlasts == Outlasts::PowerCut {
+        durable::sync(&fs_err::File::from_parts(file, path))?;
+    }
+    owner::give_to_store_owner(&name);
+    Ok(name)
+}
+
+fn rename(name: TempPath, path: &Path) -> Result<()> {
     let (mut name, long_path) = (Some(name), paths::without_length_limit(path)?);
     busy::retry(|| {
         let Some(Err(refused)) = name.take().map(|name| name.persist(&long_path)) else { return Ok(()) };

@@ -19,3 +19,4 @@ pub mod text;
 pub mod unsupported;
 pub mod variables;
 pub mod waiting;
+pub mod whole_file;

@@ -1,0 +1,48 @@
+//! Our own folder in the agent dir. It holds copies of conversations, so only its owner may look into it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::system::owner;
+
+pub fn path(agent_dir: &Path) -> PathBuf {
+    agent_dir.join("pi-cwd")
+}
+
+/// Makes `dir`, which is our folder or lies in it. Call this before writing there.
+pub fn create(agent_dir: &Path, dir: &Path) -> io::Result<()> {
+    owner::create_dirs(dir)?;
+    make_private(&path(agent_dir));
+    Ok(())
+}
+
+/// Earlier releases left the folder open to everybody. Some file systems have no modes, so this may do nothing.
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn make_private(dir: &Path) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        if let Some(mode) = dir.metadata().ok().map(|found| found.permissions().mode()).filter(|mode| mode & 0o077 != 0)
+        {
+            let _ = std::fs::set_permissions(dir, PermissionsExt::from_mode(mode & !0o077));
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_new_folder_and_an_existing_one_become_private() {
+        let home = tempfile::tempdir().unwrap();
+        let ours = path(home.path());
+        for _ in ["new", "existing"] {
+            create(home.path(), &ours.join("undo")).unwrap();
+            assert_eq!(ours.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+            std::fs::set_permissions(&ours, PermissionsExt::from_mode(0o755)).unwrap();
+        }
+    }
+}
