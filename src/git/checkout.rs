@@ -24,6 +24,11 @@ impl Checkout {
         Some(Self { root: root.to_owned(), common_dir: paths::real(&shared.unwrap_or(git_dir)).ok()?, is_linked })
     }
 
+    /// The folder with the checkout's own `HEAD` and index. For a linked worktree, this is its record.
+    pub fn git_dir(&self) -> PathBuf {
+        git_dir_of(&self.root).unwrap_or_else(|| self.common_dir.clone())
+    }
+
     /// Where git can be run for this repository, even if the working tree has been deleted.
     pub fn place_for_git(&self) -> &Path {
         if self.root.join(".git").exists() { &self.root } else { &self.common_dir }

@@ -1,8 +1,8 @@
 //! The branch that a checkout holds.
 
 use std::path::Path;
+use std::time::Duration;
 
-use super::launch::{self, QUICK};
 use crate::system::program;
 
 /// What `HEAD` names in a repository that keeps its refs in tables, which only git can read.
@@ -20,7 +20,10 @@ pub fn branch(git_dir: &Path) -> Option<String> {
         .or_else(|| read("BISECT_START").filter(|start| !is_commit(start)))
 }
 
+/// This cannot go through `command`, which needs the answer to know whether a checkout is a pull request's.
 fn ask_git(git_dir: &Path) -> Option<String> {
-    let answer = program::run(launch::git_in(git_dir).args(["--git-dir=.", "symbolic-ref", "HEAD"]), QUICK).ok()?;
+    let mut git = program::command("git");
+    git.current_dir(git_dir).env_remove("GIT_COMMON_DIR").args(["--git-dir=.", "symbolic-ref", "HEAD"]);
+    let answer = program::run(&mut git, Duration::from_secs(2)).ok()?;
     Some(answer.stdout.trim_end().strip_prefix("refs/heads/")?.to_owned())
 }

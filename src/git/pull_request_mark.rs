@@ -59,6 +59,7 @@ pub fn mark_record(record: &Path, pull_request: u64) -> Result<()> {
 }
 
 /// A hook of the user's may run the branch's scripts, and with a relative path it is one of them. So is a file monitor.
+#[allow(dead_code)]
 pub fn without_hooks(git: &mut Command) -> &mut Command {
     git.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="])
 }

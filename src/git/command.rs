@@ -1,0 +1,234 @@
+//! Running git. A command runs no hook and reaches no other machine unless it asks to, and in a pull request's checkout
+//! it runs no program that could be the pull request's own.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::{checkout, programs, pull_request_mark};
+use crate::system::error::Code;
+use crate::system::program::{self, Finished};
+
+/// For a question that only makes a suggestion or a notice better.
+pub const QUICK: Duration = Duration::from_secs(2);
+/// For work that the user asked for. Checking out a large repository takes minutes, and Esc stops it.
+pub const SLOW: Duration = Duration::from_secs(600);
+
+/// With these, no setting of the user's changes what a command finds or touches.
+const FIXED_SETTINGS: [&str; 4] =
+    ["core.ignoreStat=false", "core.safecrlf=false", "submodule.recurse=false", "status.showUntrackedFiles=normal"];
+const PATHSPEC_VARIABLES: [&str; 4] =
+    ["GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"];
+const REPOSITORY_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+
+static IS_USER_PRESENT: AtomicBool = AtomicBool::new(false);
+
+/// git has no terminal to ask for a password on. It may open a window for that only if somebody is there to see it.
+pub fn set_user_present(is_present: bool) {
+    IS_USER_PRESENT.store(is_present, Relaxed);
+}
+
+/// What a command may do beside its own work.
+#[derive(Clone, Copy, PartialEq)]
+enum Freedom {
+    None,
+    Network,
+    NetworkAndHooks,
+}
+
+#[must_use]
+pub struct GitCommand {
+    dir: PathBuf,
+    args: Vec<OsString>,
+    variables: Vec<(String, OsString)>,
+    input: Option<Vec<u8>>,
+    deadline: Duration,
+    freedom: Freedom,
+    is_for_pull_request: bool,
+}
+
+pub fn git(dir: &Path, args: &[&str]) -> GitCommand {
+    GitCommand {
+        dir: dir.to_owned(),
+        args: args.iter().map(OsString::from).collect(),
+        variables: Vec::new(),
+        input: None,
+        deadline: SLOW,
+        freedom: Freedom::None,
+        is_for_pull_request: pull_request_mark::around(dir).is_some(),
+    }
+}
+
+impl GitCommand {
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.args.push(arg.as_ref().to_owned());
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.variables.push((name.to_owned(), value.as_ref().to_owned()));
+        self
+    }
+
+    pub fn within(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
+    }
+
+    /// Lets it reach a remote, as a checkout in a partial clone has to.
+    pub fn online(self) -> Self {
+        Self { freedom: Freedom::Network, ..self }
+    }
+
+    /// Runs it as the user's own git would: online, and with their hooks unless it is for a pull request.
+    pub fn with_hooks(self) -> Self {
+        Self { freedom: Freedom::NetworkAndHooks, ..self }
+    }
+
+    /// For a command that handles a pull request's code from outside its checkout, or before that has its mark.
+    pub fn for_pull_request(self, is_one: bool) -> Self {
+        Self { is_for_pull_request: self.is_for_pull_request || is_one, ..self }
+    }
+
+    /// Each record is a prefix and a path, and reaches git with a zero byte after it.
+    pub fn reading<'a>(self, records: impl IntoIterator<Item = (impl AsRef<str>, &'a Path)>) -> Self {
+        let mut input = Vec::new();
+        for (prefix, path) in records {
+            input.extend([prefix.as_ref().as_bytes(), path.as_os_str().as_encoded_bytes(), b"\0"].concat());
+        }
+        Self { input: Some(input), ..self }
+    }
+
+    /// If git refuses, the error is in its words.
+    pub fn run(self) -> Result<()> {
+        self.write_to(&mut std::io::sink())
+    }
+
+    /// What git prints. If it refuses, the error is in its words.
+    pub fn text(self) -> Result<String> {
+        let finished = program::run(&mut self.command()?, self.deadline).context("cannot run git")?;
+        ensure_success(&finished)?;
+        Ok(finished.stdout)
+    }
+
+    /// For a command that answers by its exit status.
+    pub fn succeeds(self) -> Result<bool> {
+        Ok(self.stream(|_| Ok(()))?.succeeded)
+    }
+
+    /// The one line that git prints. `None` if it fails.
+    pub fn line(self) -> Result<Option<String>> {
+        let mut printed = Vec::new();
+        let finished = self.stream(|chunk| Ok(printed.write_all(chunk)?))?;
+        Ok(finished.succeeded.then(|| String::from_utf8_lossy(&printed).trim_end().to_owned()))
+    }
+
+    pub fn write_to(self, output: &mut impl Write) -> Result<()> {
+        ensure_success(&self.stream(|chunk| Ok(output.write_all(chunk)?))?)
+    }
+
+    /// Hands on the records that git ends with zero bytes.
+    pub fn each(self, take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        ensure_success(&self.each_whatever_the_status(take)?)
+    }
+
+    pub fn each_whatever_the_status(self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<Finished<()>> {
+        let mut record = Vec::new();
+        self.stream(|chunk| {
+            for piece in chunk.split_inclusive(|&byte| byte == 0) {
+                record.extend_from_slice(piece);
+                if let Some(whole) = record.strip_suffix(b"\0") {
+                    take(whole)?;
+                    record.clear();
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn stream(self, take: impl FnMut(&[u8]) -> Result<()>) -> Result<Finished<()>> {
+        let mut input = Stdio::null();
+        if let Some(bytes) = &self.input {
+            let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
+            file.write_all(bytes)?;
+            file.rewind()?;
+            input = file.into();
+        }
+        program::stream_from(input, &mut self.command()?, self.deadline, take)
+    }
+
+    pub(super) fn command(&self) -> Result<Command> {
+        let mut git = self.without_arguments();
+        if self.freedom != Freedom::NetworkAndHooks || self.is_for_pull_request {
+            git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting])).env("GIT_FLUSH", "0");
+            for variable in PATHSPEC_VARIABLES {
+                git.env_remove(variable);
+            }
+            programs::turn_off_hooks(&mut git)?;
+        }
+        if self.is_for_pull_request {
+            let settings = program::run(self.without_arguments().args(["config", "--list", "-z"]), self.deadline)?;
+            ensure_success(&settings)?;
+            programs::turn_off_all_in(&settings.stdout, &mut git);
+        }
+        if self.freedom == Freedom::None {
+            git.env("GIT_ALLOW_PROTOCOL", "file");
+        }
+        git.args(&self.args);
+        Ok(git)
+    }
+
+    fn without_arguments(&self) -> Command {
+        let mut git = program::command("git");
+        git.current_dir(&self.dir).env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0");
+        for variable in REPOSITORY_VARIABLES {
+            git.env_remove(variable);
+        }
+        if !IS_USER_PRESENT.load(Relaxed) {
+            git.envs([("GIT_ASKPASS", ""), ("SSH_ASKPASS", "false"), ("GCM_INTERACTIVE", "never")]);
+        }
+        // On Windows, ssh would ask on a console that is hidden.
+        if !IS_USER_PRESENT.load(Relaxed) || cfg!(windows) {
+            git.env("SSH_ASKPASS_REQUIRE", "force");
+        }
+        // `--git-dir` would do as well, but it also turns off git's check of who owns the repository.
+        if self.dir.join("HEAD").is_file() && checkout::is_bare(&self.dir) {
+            git.args(["-c", "safe.bareRepository=all"]);
+        }
+        git.envs(self.variables.iter().cloned());
+        git
+    }
+}
+
+pub fn ensure_success<T>(finished: &Finished<T>) -> Result<()> {
+    if !finished.succeeded {
+        bail!(Code::Refused.because(format!("git: {}", finished.stderr.trim())));
+    }
+    Ok(())
+}
+
+pub fn path_of(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(bytes).into_owned().into();
+}
+
+/// The `N` words at the start of a record, and the path after them.
+pub fn fields<const N: usize>(record: &[u8]) -> Result<([&str; N], PathBuf)> {
+    let mut parts = record.splitn(N + 1, |byte| matches!(byte, b' ' | b'\t'));
+    let words = std::array::from_fn(|_| parts.next().and_then(|word| str::from_utf8(word).ok()).unwrap_or_default());
+    Ok((words, path_of(parts.next().context("git printed something that pi-cwd cannot read")?)))
+}
+
+/// A folder for a command's own index or objects, which goes when it is dropped. Only its owner can look into it.
+pub fn scratch() -> Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("pi-cwd-").tempdir().context("cannot make a temporary folder")
+}
