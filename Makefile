@@ -14,6 +14,7 @@ check:
 test:
 	scripts/test.sh
 	./e2e-test.sh
+	scripts/test-oldest.sh
 
 lint:
 	scripts/lint.sh

@@ -3,8 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
+source scripts/pinned.sh
 
 need_packages .
 # GNU time, for peak memory.
-need time git direnv mise
+need time
+use_pinned newest
 node --no-warnings bench/main.ts "$@"

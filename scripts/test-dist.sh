@@ -4,6 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
+source scripts/pinned.sh
 source scripts/debian.sh
 
 if [[ ! -e dist/SHA256SUMS ]]; then
@@ -13,6 +14,7 @@ if [[ ! -e dist/SHA256SUMS ]]; then
 fi
 need_packages .
 need_packages tests/dist
-need git tmux unzip file
+use_pinned newest
+need tmux unzip file
 need_debian qemu-aarch64 qemu-user
 node --test --test-concurrency=1 --test-reporter=spec "$@" tests/dist/*.test.mjs

@@ -4,8 +4,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/tools.sh
+source scripts/pinned.sh
 
 need_packages .
-need git tmux zsh fish
+use_pinned newest
+need tmux zsh fish
 [[ $(uname) != Linux ]] || need strace
 cargo test --locked -- --include-ignored "$@"

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# The suites that depend on git, direnv or mise, once more with the oldest of each that we support.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/tools.sh
+source scripts/pinned.sh
+
+can_use_oldest || exit 0
+need_packages .
+need tmux
+use_pinned oldest
+# The fault sweeps are about our own order of steps, which no version changes.
+cargo test --locked -- --skip crash git:: worktree branches ready done complete:: ls:: adopt
+
+shopt -s nullglob
+TOOL_VERSIONS=oldest PI_VERSIONS=1.11.0 ./e2e-test.sh \
+  tests/e2e/{direnv,mise,environment,worktree,branches,pull,ready,done}*.test.mjs
