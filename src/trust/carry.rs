@@ -1,0 +1,1 @@
+//! Carrying pi's trust decisions to a renamed directory.
