@@ -12,7 +12,13 @@ use super::text::show;
 /// Linux gives up on a chain of symbolic links at this length too.
 const MAX_LINKS: usize = 40;
 
-/// The home directory, from the same source as Node takes it: the environment first.
+#[cfg(unix)]
+pub fn home() -> Option<PathBuf> {
+    dirs::home_dir()
+}
+
+/// Node, and so pi, takes `USERPROFILE` first, which `dirs` ignores.
+#[cfg(not(unix))]
 pub fn home() -> Option<PathBuf> {
     std::env::home_dir()
 }

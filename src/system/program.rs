@@ -53,36 +53,19 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 
 /// The first program of this name in `paths`, which are values of `PATH`.
 pub fn find(name: impl AsRef<OsStr>, paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<PathBuf> {
-    find_ending_in(name.as_ref(), &[std::env::consts::EXE_SUFFIX], paths)
+    // On Windows a script would run through a shell, which reads its arguments.
+    find_any([name.as_ref(), std::env::consts::EXE_SUFFIX.as_ref()].into_iter().collect(), paths)
 }
 
 /// What the user's shell would run for `name`. On Windows, npm installs a command as a `.cmd` script.
 pub fn find_command(name: &str) -> Option<PathBuf> {
-    find_ending_in(
-        name.as_ref(),
-        if cfg!(windows) { &[".exe", ".bat", ".cmd"] } else { &[""] },
-        std::env::var_os("PATH"),
-    )
+    find_any(name.into(), std::env::var_os("PATH"))
 }
 
-fn find_ending_in(
-    name: &OsStr,
-    endings: &[&str],
-    paths: impl IntoIterator<Item = impl AsRef<OsStr>>,
-) -> Option<PathBuf> {
-    let names: Vec<OsString> = endings.iter().map(|ending| [name, ending.as_ref()].into_iter().collect()).collect();
-    paths.into_iter().find_map(|path| {
-        // A relative entry would find a program in a directory that nobody has trusted.
-        let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-        folders.flat_map(|folder| names.iter().map(move |name| folder.join(name))).find(|file| is_program(file))
-    })
-}
-
-fn is_program(file: &Path) -> bool {
-    #[cfg(unix)]
-    return file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok();
-    #[cfg(not(unix))]
-    return file.is_file();
+fn find_any(name: OsString, paths: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Option<PathBuf> {
+    // A relative entry would find a program in a directory that nobody has trusted.
+    let find_in = |path: &OsStr| which::which_in_global(&name, Some(path)).ok()?.find(|file| file.is_absolute());
+    paths.into_iter().find_map(|path| find_in(path.as_ref()))
 }
 
 /// Fails if the program cannot be started, has not ended by `deadline`, prints more than [`MAX_STDOUT_MIB`], or the user
