@@ -36,7 +36,7 @@ pub fn find(store: &Store) -> Vec<Other> {
     let own = Installation::of(&store.agent_dir);
     let is_own = |path: &Path| path == own.dir && !matches!(own.state(), Ok(State::Foreign));
     let mut others = Vec::new();
-    for base in BTreeSet::from([store.agent_dir.clone(), store.launch_dir.join(".pi")]) {
+    for base in BTreeSet::from([store.agent_dir.clone(), store.launch_dir.join(&store.brand.config_dir)]) {
         let loose = paths::entries(&base.join("extensions")).map(|entry| (entry.path(), None));
         for (path, source) in loose.chain(configured(&base)).filter(|(path, _)| !is_own(path)) {
             let manifest = path
