@@ -16,8 +16,24 @@ pub fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync)
 pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: &(impl Fn(&T) -> R + Sync)) -> Vec<R> {
     /// Fewer items are done sooner than a thread is started.
     const SHARE: usize = 32;
+    map_in_shares(items, SHARE, threads, work)
+}
+
+/// [`map`] for work so slow that one item is worth a thread, such as running a program.
+#[allow(dead_code)] // Until its caller has landed.
+pub fn map_slow<T: Sync, R: Send>(items: &[T], work: &(impl Fn(&T) -> R + Sync)) -> Vec<R> {
+    const MAX_THREADS: usize = 8;
+    map_in_shares(items, 1, thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS), work)
+}
+
+fn map_in_shares<T: Sync, R: Send>(
+    items: &[T],
+    share: usize,
+    threads: usize,
+    work: &(impl Fn(&T) -> R + Sync),
+) -> Vec<R> {
     let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
-    let shares = Mutex::new(items.chunks(SHARE).zip(results.chunks_mut(SHARE)));
+    let shares = Mutex::new(items.chunks(share).zip(results.chunks_mut(share)));
     let next_share = || shares.lock().ok()?.next();
     let work_off = || {
         for (item, result) in std::iter::from_fn(next_share).flat_map(|(items, results)| items.iter().zip(results)) {
@@ -25,7 +41,7 @@ pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: &(impl Fn(&T) ->
         }
     };
     thread::scope(|scope| {
-        for _ in 1..threads.min(items.len().div_ceil(SHARE)) {
+        for _ in 1..threads.min(items.len().div_ceil(share)) {
             // The others do the work of one that cannot be started.
             let _ = thread::Builder::new().spawn_scoped(scope, work_off);
         }
