@@ -52,7 +52,7 @@ impl Store {
         launch_dir: PathBuf,
     ) -> Result<Self> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let default_dir = paths::home().map(|home| home.join(&brand.config_dir).join("agent"));
+        let default_dir = paths::home().map(|home| brand.agent_dir_in(&home));
         let Some(given) = agent_flag.map(Path::to_owned).or(variable(brand.agent_dir_variable())).or(default_dir)
         else {
             bail!(Code::NotFound.because("there is no home directory").hint("pass --agent-dir"));

@@ -14,6 +14,8 @@ pub mod parallel;
 pub mod paths;
 pub mod presence;
 pub mod process;
+#[allow(dead_code)] // Until its caller has landed.
+pub mod processes;
 pub mod program;
 pub mod text;
 pub mod unsupported;

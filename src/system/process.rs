@@ -19,14 +19,23 @@ pub fn start_mark(pid: u32) -> Option<String> {
 
 #[cfg(target_os = "macos")]
 pub fn start_mark(pid: u32) -> Option<String> {
-    let size = size_of::<libc::proc_bsdinfo>() as i32;
-    // SAFETY: the structure is plain data, and the call writes no more than `size` bytes into it.
-    let (written, info) = unsafe {
-        let mut info: libc::proc_bsdinfo = std::mem::zeroed();
-        (libc::proc_pidinfo(pid as i32, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size), info)
-    };
-    (written == size && info.pbi_status != libc::SZOMB)
-        .then(|| format!("{}.{}", info.pbi_start_tvsec, info.pbi_start_tvusec))
+    // SAFETY: the structure is plain data.
+    let info: libc::proc_bsdinfo = unsafe { information(pid, libc::PROC_PIDTBSDINFO)? };
+    (info.pbi_status != libc::SZOMB).then(|| format!("{}.{}", info.pbi_start_tvsec, info.pbi_start_tvusec))
+}
+
+/// One of the structures that `proc_pidinfo` fills.
+///
+/// # Safety
+/// Any bytes must be a valid `T`.
+#[cfg(target_os = "macos")]
+pub unsafe fn information<T>(pid: u32, flavor: i32) -> Option<T> {
+    let size = size_of::<T>() as i32;
+    // SAFETY: the call writes no more than `size` bytes.
+    unsafe {
+        let mut info: T = std::mem::zeroed();
+        (libc::proc_pidinfo(pid as i32, flavor, 0, (&raw mut info).cast(), size) == size).then_some(info)
+    }
 }
 
 #[cfg(windows)]
