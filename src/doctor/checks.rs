@@ -138,17 +138,18 @@ fn misfiled(survey: &Survey) -> Result<Vec<Problem>> {
 }
 
 fn left_sidecars(survey: &Survey) -> Result<Vec<Problem>> {
-    let problem = |left: WaitingSidecars| {
-        let sidecar = left.sidecars().next().filter(|_| left.to.exists())?;
-        let message = format!("{} stayed behind when its session moved to {}", show(&sidecar), show(&left.to));
-        let obstacle = left.sidecars().find_map(|own| sidecars::obstacle(&survey.open, &own, &left.from, &left.id));
+    let problem = |waiting: WaitingSidecars| {
+        let sidecar = waiting.sidecars().next().filter(|_| waiting.to.exists())?;
+        let message = format!("{} stayed behind when its session moved to {}", show(&sidecar), show(&waiting.to));
+        let obstacle =
+            waiting.sidecars().find_map(|own| sidecars::obstacle(&survey.open, &own, &waiting.from, &waiting.id));
         Some(match obstacle {
             Some(obstacle) => {
                 let message = format!("{message}; a session in it is {obstacle}, so quit that first");
                 Problem::new(ProblemKind::Misfiled, &sidecar, message, fix_command())
             }
             None => Problem {
-                repair: Some(Repair::BringSidecars(left)),
+                repair: Some(Repair::BringSidecars(waiting)),
                 ..Problem::new(ProblemKind::Misfiled, &sidecar, message, fix_command())
             },
         })

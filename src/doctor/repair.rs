@@ -78,9 +78,9 @@ fn repair(
             Some(Repair::Rejoin { survivor }) => pieces.push((problem.path.as_path(), survivor)),
             Some(Repair::Merge { mv, .. }) => merges.push(mv),
             Some(Repair::Rewrite(plan)) => rewrites.push(plan),
-            Some(Repair::BringSidecars(left)) => match sidecars::bring_along(lock, &left, forks) {
+            Some(Repair::BringSidecars(waiting)) => match sidecars::bring_along(lock, &waiting, forks) {
                 Ok(outcome) => {
-                    done.extend(left.sidecars().next().is_none().then(|| problem.path.clone()));
+                    done.extend(waiting.sidecars().next().is_none().then(|| problem.path.clone()));
                     warnings.extend(outcome.warnings);
                 }
                 Err(error) => warnings.push(Notice::of_error(&error)),

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, Request, RequestFile, VERSION, WAITING, WITHDRAWABLE};
-use crate::session::open::{self, Held, LOCK_FILE, LeaseFile};
+use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, Request, WAITING, WITHDRAWABLE};
+use crate::session::open::{self, Held, LOCK_FILE, Lease};
+use crate::state::record;
 use crate::system::error::{Code, Failure};
 use crate::system::interrupt;
 use crate::system::waiting::Wait;
@@ -16,17 +17,6 @@ use crate::transaction::{disk, erase, lock};
 /// How long the shell waits for a pi, which may be suspended.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
-pub enum Wish<'a> {
-    Move {
-        target: &'a Path,
-        run: Option<Run>,
-    },
-    /// Drop the move that the shell command `run` queued.
-    Cancel {
-        run: &'a Run,
-    },
-}
-
 pub enum Answer {
     Replied(Reply),
     /// pi goes on with the move although the shell waits no longer. The words follow "pi".
@@ -35,18 +25,23 @@ pub enum Answer {
     Gone,
 }
 
-pub fn ask(held: &Held, wish: Wish) -> Result<Answer> {
+/// `run` is the shell command that asks, if `undo` is to reverse the move.
+pub fn to_move(held: &Held, target: &Path, run: Option<&Run>) -> Result<Answer> {
+    ask(held, target, run.cloned(), None)
+}
+
+/// Asks pi to drop the move that the shell command `run` queued.
+pub fn to_cancel(held: &Held, run: &Run) -> Result<Answer> {
+    ask(held, &held.session.cwd, None, Some(run.id.clone()))
+}
+
+fn ask(held: &Held, target: &Path, run: Option<Run>, cancels: Option<String>) -> Result<Answer> {
     let by_agent = std::env::var("PI_SESSION_ID").is_ok_and(|id| id == held.session.id);
-    let (target, run, cancels) = match wish {
-        Wish::Move { target, run } => (target.to_owned(), run, None),
-        // The first release knows no cancelling, but a request for the present directory replaces a queued one.
-        Wish::Cancel { run } => (held.session.cwd.clone(), None, Some(run.id.clone())),
-    };
-    let request = Request { version: VERSION, seat: held.session.seat, target, by_agent, run };
-    let file = RequestFile { request, id: Some(held.session.id.clone()), cancels };
+    let (seat, id, target) = (held.session.seat, Some(held.session.id.clone()), target.to_owned());
+    let request = Request { version: record::VERSION, seat, target, by_agent, run, id, cancels };
     // The agent has to learn what its user decided, however long that takes.
     let deadline = (!by_agent).then_some(PATIENCE);
-    interrupt::deferred(|| match Sent::post(held, &file) {
+    interrupt::deferred(|| match Sent::post(held, &request) {
         Ok(sent) => sent.wait(deadline),
         Err(_) if current_lease(held).is_none() => Ok(Answer::Gone),
         Err(error) => Err(error),
@@ -54,10 +49,10 @@ pub fn ask(held: &Held, wish: Wish) -> Result<Answer> {
 }
 
 /// The lease, if it still counts and still has the session.
-fn current_lease(held: &Held) -> Option<LeaseFile> {
-    let file = LeaseFile::read(&held.lease_dir)?;
-    let has_it = file.lease.sessions.iter().any(|own| (own.seat, &own.id) == (held.session.seat, &held.session.id));
-    (has_it && (open::is_locked(&held.lease_dir.join(LOCK_FILE)) || file.pi_lives())).then_some(file)
+fn current_lease(held: &Held) -> Option<Lease> {
+    let lease = Lease::read(&held.lease_dir)?;
+    let has_it = lease.sessions.iter().any(|own| (own.seat, &own.id) == (held.session.seat, &held.session.id));
+    (has_it && (open::is_locked(&held.lease_dir.join(LOCK_FILE)) || lease.pi_lives())).then_some(lease)
 }
 
 struct Sent<'a> {
@@ -67,13 +62,13 @@ struct Sent<'a> {
 }
 
 impl<'a> Sent<'a> {
-    fn post(held: &'a Held, file: &RequestFile) -> Result<Self> {
+    fn post(held: &'a Held, request: &Request) -> Result<Self> {
         let name = journal::unique_name() + WITHDRAWABLE;
         let waiting = disk::create_private(&request::file(&held.lease_dir, &name, WAITING))?;
         let locked = lock::try_lock(&waiting);
         let sent = Self { held, name, waiting: Some(waiting) };
         locked?;
-        request::post(&sent.file(REQUEST), file)?;
+        record::write(&sent.file(REQUEST), request)?;
         Ok(sent)
     }
 
@@ -108,7 +103,7 @@ impl<'a> Sent<'a> {
     }
 
     /// Says whether it is certain that pi will not act on the request.
-    fn withdraw(&mut self, lease: &LeaseFile) -> bool {
+    fn withdraw(&mut self, lease: &Lease) -> bool {
         let was_unread = erase::claimed(&self.file(REQUEST));
         if cfg!(windows) {
             // A deleted file may keep its name while it is open, and the helper could still accept it.

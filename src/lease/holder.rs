@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fs_err::{File, OpenOptions};
 
-use super::request::post;
 use crate::session::Store;
-use crate::session::open::{self, Held, LEASE_FILE, LEASE_VERSION, LOCK_FILE, Lease, LeaseFile, OpenSession};
+use crate::session::open::{self, Held, LEASE_FILE, LOCK_FILE, Lease, OpenSession};
+use crate::state::{folder, record};
 use crate::system::{busy, owner, process};
 use crate::transaction::{disk, erase, journal, lock};
 
@@ -25,13 +25,13 @@ impl Holder {
     pub fn take(store: &Store, pid: u32) -> Result<Self> {
         let is_ours = |dir: &PathBuf| {
             !open::is_locked(&dir.join(LOCK_FILE))
-                && LeaseFile::read(dir).is_some_and(|file| file.lease.pid == pid && file.pi_lives())
+                && Lease::read(dir).is_some_and(|lease| lease.pid == pid && lease.pi_lives())
         };
         let mut earlier = open::lease_dirs(store).find(is_ours);
         loop {
             let is_new = earlier.is_none();
             let dir = earlier.take().unwrap_or_else(|| open::leases_dir(store).join(journal::unique_name()));
-            match lock_folder(&dir) {
+            match lock_folder(store, &dir) {
                 Ok(Some(lock)) => {
                     return Ok(Self { dir, pid, start_mark: process::start_mark(pid), client: None, lock: Some(lock) });
                 }
@@ -55,16 +55,14 @@ impl Holder {
     /// That lease would count for as long as pi lives. Call this once ours lists `sessions`.
     pub fn end_earlier_leases(&self, store: &Store, sessions: &[OpenSession]) {
         let is_ours = |theirs: &OpenSession| sessions.iter().any(|own| own.seat == theirs.seat && own.id == theirs.id);
-        let is_earlier = |file: LeaseFile| {
-            let is_same_client = match file.client {
-                Some(_) => file.client == self.client,
-                None => file.lease.sessions.iter().any(is_ours),
+        let is_earlier = |lease: Lease| {
+            let is_same_client = match lease.client {
+                Some(_) => lease.client == self.client,
+                None => lease.sessions.iter().any(is_ours),
             };
-            is_same_client && file.lease.pid == self.pid && file.start_mark == self.start_mark
+            is_same_client && lease.pid == self.pid && lease.start_mark == self.start_mark
         };
-        for dir in
-            open::lease_dirs(store).filter(|dir| *dir != self.dir && LeaseFile::read(dir).is_some_and(is_earlier))
-        {
+        for dir in open::lease_dirs(store).filter(|dir| *dir != self.dir && Lease::read(dir).is_some_and(is_earlier)) {
             // Without its list a lease protects nothing, even where the locked folder has to stay.
             let _ = erase::scratch(&dir.join(LEASE_FILE)).and_then(|()| erase::scratch(&dir));
         }
@@ -79,10 +77,10 @@ impl Holder {
     }
 
     pub fn publish_state(&self, sessions: Vec<OpenSession>, is_asking: bool) -> Result<()> {
-        let lease = Lease { version: LEASE_VERSION, pid: self.pid, sessions };
-        let (start_mark, client) = (self.start_mark.clone(), self.client.clone());
-        let file = LeaseFile { lease, start_mark, client, allows_withdrawal: true, is_asking };
-        post(&self.dir.join(LEASE_FILE), &file)
+        let (pid, start_mark, client) = (self.pid, self.start_mark.clone(), self.client.clone());
+        let lease =
+            Lease { version: record::VERSION, pid, sessions, start_mark, client, allows_withdrawal: true, is_asking };
+        record::write(&self.dir.join(LEASE_FILE), &lease)
     }
 }
 
@@ -95,8 +93,8 @@ impl Drop for Holder {
 }
 
 /// Until it is locked, the folder looks stale. `None` if another process swept it away in that time.
-fn lock_folder(dir: &Path) -> Result<Option<File>> {
-    owner::create_dirs(dir)?;
+fn lock_folder(store: &Store, dir: &Path) -> Result<Option<File>> {
+    folder::create(&store.agent_dir, dir)?;
     let file =
         match busy::retry(|| OpenOptions::new().write(true).create(true).truncate(false).open(dir.join(LOCK_FILE))) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),

@@ -6,16 +6,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::state::record;
 use crate::system::error::Failure;
-use crate::system::{busy, owner};
 use crate::transaction::erase;
 use crate::transaction::journal::Run;
 
-pub const VERSION: u32 = 1;
 pub const REQUEST: &str = "request";
 pub const REPLY: &str = "reply";
 pub const WAITING: &str = "waiting";
@@ -32,19 +30,16 @@ pub struct Request {
     /// It came from the session's own bash tool, so the agent's gates apply.
     pub by_agent: bool,
     pub run: Option<Run>,
-}
-
-/// All of a request's file. The first release writes and reads only the part that is a [`Request`].
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RequestFile {
-    #[serde(flatten)]
-    pub request: Request,
     /// The session that the shell means, in case the seat has another by now.
-    #[serde(default)]
     pub id: Option<String>,
     /// Asks for no move, but to drop the one that this shell command queued.
-    #[serde(default)]
+    pub cancels: Option<String>,
+}
+
+/// Until the helper has switched to [`super::inbox::take`].
+pub struct RequestFile {
+    pub request: Request,
+    pub id: Option<String>,
     pub cancels: Option<String>,
 }
 
@@ -62,21 +57,8 @@ pub fn file(lease_dir: &Path, name: &str, kind: &str) -> PathBuf {
     lease_dir.join(name).with_extension(kind)
 }
 
-/// Writes a file for another process, which sees all of it or none. It need not outlast a reboot.
-pub fn post(path: &Path, value: &impl Serialize) -> Result<()> {
-    let temp = path.with_extension("tmp");
-    let written = fs_err::write(&temp, serde_json::to_vec(value)?).and_then(|()| {
-        owner::give_to_store_owner(&temp);
-        busy::retry(|| fs_err::rename(&temp, path))
-    });
-    if written.is_err() {
-        let _ = erase::scratch(&temp);
-    }
-    Ok(written?)
-}
-
 /// Reads a message and removes it. Of two processes that try, only one gets it.
 pub fn take<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let message = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    let message = record::find(path)?;
     erase::claimed(path).then_some(message)
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use anyhow::Result;
 
 use crate::session::Store;
-use crate::session::open::{self, LOCK_FILE, LeaseFile, OpenSession, OpenSessions};
+use crate::session::open::{self, LOCK_FILE, Lease, OpenSession, OpenSessions};
 use crate::system::process;
 use crate::transaction::erase;
 
@@ -23,7 +23,7 @@ pub fn discard_draft(store: &Store, session: &OpenSession) -> Result<()> {
 /// Clears away the leases that no longer count. They protect nothing, so failing to is harmless.
 pub fn sweep(store: &Store) {
     for dir in open::lease_dirs(store).filter(|dir| !open::may_be_locked(&dir.join(LOCK_FILE))) {
-        if LeaseFile::read(&dir).is_some_and(|file| file.pi_lives()) {
+        if Lease::read(&dir).is_some_and(|lease| lease.pi_lives()) {
             continue;
         }
         let options = File::options().read(true).write(true).create(true).truncate(false).clone();
@@ -32,10 +32,10 @@ pub fn sweep(store: &Store) {
             continue;
         }
         // A helper of the first release leaves no start mark, and its pi may be about to start another.
-        if let Some(file) =
-            LeaseFile::read(&dir).filter(|file| file.start_mark.is_some() || process::has_ended(file.lease.pid))
+        if let Some(lease) =
+            Lease::read(&dir).filter(|lease| lease.start_mark.is_some() || process::has_ended(lease.pid))
         {
-            file.lease.sessions.iter().for_each(|session| drop(discard_draft(store, session)));
+            lease.sessions.iter().for_each(|session| drop(discard_draft(store, session)));
         }
         let _ = erase::locked_folder(&dir, lock);
     }

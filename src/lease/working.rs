@@ -1,5 +1,6 @@
 //! Which pis work in a directory, for whoever is about to change or remove the files there.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,23 +10,38 @@ use crate::session::open::{Held, OpenSessions};
 use crate::system::paths;
 use crate::system::text::show;
 
-/// The pis that work in `dir` or below it, apart from the one that asks with its session `own`.
-/// Each is named for a message, as in "pi (process 12, in /code/app/web)". One whose lease cannot be read may work
-/// anywhere, so it is always named.
+/// The pis that ran at one moment.
+pub struct RunningPis {
+    open: OpenSessions,
+}
+
+impl RunningPis {
+    pub fn find(store: &Store) -> Result<Self> {
+        Ok(Self { open: OpenSessions::read(store)? })
+    }
+
+    /// Those that work in `dir` or below it, or have a session file there, apart from the one that asks with its
+    /// session `own`. Each is named for a message, as in "pi (process 12, in /code/app/web)". One whose lease cannot
+    /// be read may work anywhere, so it is always named.
+    pub fn others_in(&self, dir: &Path, own: Option<&Held>) -> Vec<String> {
+        let real = |path: &Path| paths::real(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned();
+        let dir = real(dir);
+        let is_inside = |path: &Path| paths::below(&dir, &real(path)).is_some();
+        let is_there =
+            |held: &&Held| is_inside(&held.session.cwd) || held.session.file.as_deref().is_some_and(is_inside);
+        let known = self.open.iter().filter(|held| !held.is_own(own)).filter(is_there).map(Held::pi);
+        let unknown = self
+            .open
+            .unreadable_leases()
+            .map(|lease| format!("a pi whose lease, {}, is damaged or from a newer pi-cwd", show(lease)));
+        Vec::from_iter(known.chain(unknown).collect::<BTreeSet<_>>())
+    }
+}
+
+/// [`RunningPis::others_in`] for one directory.
 #[cfg_attr(not(test), allow(dead_code))]
 pub fn others_in(store: &Store, dir: &Path, own: Option<&Held>) -> Result<Vec<String>> {
-    let (open, dir) = (OpenSessions::read(store)?, paths::real(dir)?);
-    let is_inside = |cwd: &Path| {
-        paths::real(cwd).is_ok_and(|cwd| paths::below(&dir.to_string_lossy(), &cwd.to_string_lossy()).is_some())
-    };
-    let known = open.iter().filter(|held| !held.is_own(own) && is_inside(&held.session.cwd)).map(Held::pi);
-    let unknown = open
-        .unreadable_leases()
-        .map(|lease| format!("a pi whose lease, {}, is damaged or from a newer pi-cwd", show(lease)));
-    let mut all: Vec<_> = known.chain(unknown).collect();
-    all.sort();
-    all.dedup();
-    Ok(all)
+    Ok(RunningPis::find(store)?.others_in(dir, own))
 }
 
 #[cfg(test)]

@@ -13,16 +13,15 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::destination::complete::abbreviate;
-use crate::lease::request::post;
 use crate::session::summary::last_written;
 use crate::session::{Session, Store, find, nested};
+use crate::state::record;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{quote, show};
-use crate::system::{owner, paths};
+use crate::system::{owner, paths, presence};
 use crate::transaction::lock;
 use crate::transaction::plan::Move;
 
-const VERSION: u32 = 1;
 const MAX_IN_ALL: usize = 500;
 const MAX_FOR_A_DIRECTORY: usize = 5;
 
@@ -69,14 +68,28 @@ impl MovedAway {
 
     /// Its directory, for people to read.
     pub fn place(&self) -> String {
-        show(abbreviate(self.session.cwd().unwrap_or(&self.session.path)))
+        let place = show(abbreviate(self.session.cwd().unwrap_or(&self.session.path)));
+        if self.is_homeless() { format!("{place}, which no longer exists") } else { place }
     }
 
+    fn is_homeless(&self) -> bool {
+        self.session.cwd().is_some_and(presence::is_gone)
+    }
+
+    /// A session whose directory is gone has to come back first.
     pub fn resume_command(&self) -> String {
         let id = &self.session.header.id;
         // Such an id would be read as an option, or as a file.
         let is_odd = id.starts_with('-') || id.contains(['/', '\\']) || id.ends_with(".jsonl");
-        format!("{PI_CWD} resume {}", if is_odd { quote(&self.session.path) } else { quote(id) })
+        let session = if is_odd { quote(&self.session.path) } else { quote(id) };
+        let resume = format!("{PI_CWD} resume {session}");
+        let bring_back = format!("{PI_CWD} mv {session} {}", quote(&self.departure.from));
+        match (self.is_homeless(), is_odd) {
+            (false, _) => resume,
+            (true, false) => format!("{bring_back} && {resume}"),
+            // The file gets another path, with which `mv` prints the command that resumes it.
+            (true, true) => bring_back,
+        }
     }
 
     pub fn was_told(&self) -> bool {
@@ -171,8 +184,7 @@ fn file(store: &Store) -> PathBuf {
 
 /// A damaged file, or one of a later version, holds nothing.
 fn read(store: &Store) -> Vec<Departure> {
-    let parsed = serde_json::from_slice::<DeparturesFile>(&std::fs::read(file(store)).unwrap_or_default());
-    parsed.ok().filter(|parsed| parsed.version <= VERSION).map(|parsed| parsed.departures).unwrap_or_default()
+    record::find::<DeparturesFile>(&file(store)).map(|file| file.departures).unwrap_or_default()
 }
 
 /// Gives up after a moment if another process is changing the file.
@@ -183,7 +195,7 @@ fn change(store: &Store, edit: impl FnOnce(&mut Vec<Departure>)) {
         if lock::try_lock_patiently(&lock)? {
             let mut departures = read(store);
             edit(&mut departures);
-            post(&file(store), &DeparturesFile { version: VERSION, departures })?;
+            record::write(&file(store), &DeparturesFile { version: record::VERSION, departures })?;
         }
         Ok(())
     };

@@ -7,15 +7,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use crate::lease::request::post;
 use crate::session::Store;
-use crate::system::error::Code;
-use crate::system::text::show;
-use crate::system::{atomic, busy, owner, paths};
+use crate::state::{self, record};
+use crate::system::error::{Code, Failure};
+use crate::system::{busy, owner, paths};
 use crate::transaction::erase;
 use crate::transaction::journal::{self, Record, RecordKind, Run};
 use crate::transaction::plan::Move;
@@ -23,9 +22,8 @@ use crate::transaction::plan::Move;
 const FINISHED: &str = "finished";
 const FORGOTTEN: &str = ".forgotten";
 const ASKED: &str = "asked";
-const NOTE_FORMAT: u32 = 1;
 
-/// What a command changed besides session headers. The first release passes these files over.
+/// What a command changed besides session headers.
 #[derive(Clone, Copy)]
 pub enum NoteKind {
     /// Entries added to pi's `trust.json`.
@@ -67,7 +65,6 @@ pub struct Last {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Asked {
-    /// Not `version`, by which the first release would take this file for a record.
     pub format: u32,
     pub run: Run,
     pub id: String,
@@ -97,11 +94,16 @@ pub fn new_run(store: &Store, project: Option<(String, PathBuf)>) -> Run {
     Run { id: journal::name_after(ids(store).last().map(String::as_str)), project }
 }
 
+fn make_folder(store: &Store, run: &Run) -> Result<()> {
+    state::folder::create(&store.agent_dir, &folder(store, run))?;
+    journal::continue_after(&folder(store, run));
+    Ok(())
+}
+
 /// Makes `run` the last command while `change` runs, and afterwards unless it changed nothing.
 pub fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce() -> Result<T>) -> Result<T> {
     let Some(run) = run else { return change() };
-    owner::create_dirs(&folder(store, run))?;
-    journal::continue_after(&folder(store, run));
+    make_folder(store, run)?;
     let result = change();
     if !is_in_journal(store, &run.id) {
         // If this fails, `undo` says that the last command moved nothing.
@@ -113,36 +115,29 @@ pub fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce() -> Re
 /// Returns the note's file, which the caller removes unless the move stays queued.
 pub fn note_asked(store: &Store, asked: &Asked) -> Result<PathBuf> {
     let file = folder(store, &asked.run).join(journal::unique_name()).with_extension(ASKED);
-    post(&file, asked)?;
+    record::write(&file, asked)?;
     Ok(file)
 }
 
 /// Call this before the change that `content` describes.
 pub fn write_note(store: &Store, run: &Run, kind: NoteKind, content: &impl Serialize) -> Result<()> {
     let file = folder(store, run).join(journal::unique_name()).with_extension(kind.extension());
-    let bytes = serde_json::to_vec(&UndoNote { format: NOTE_FORMAT, run: run.clone(), content })?;
-    owner::create_dirs(&folder(store, run))?;
-    atomic::write(&file, &bytes[..], 0o600)
+    state::folder::create(&store.agent_dir, &folder(store, run))?;
+    record::write_durably(&file, &UndoNote { format: record::VERSION, run: run.clone(), content })
 }
 
 /// Each note's file and content, oldest first.
 pub fn notes<T: DeserializeOwned>(store: &Store, run: &Run, kind: NoteKind) -> Result<Vec<(PathBuf, T)>> {
     let files = files_in(&folder(store, run))?.into_iter().filter(|file| is(file, kind.extension()));
-    files.map(|file| read_note(&file).map(|note| (file, note.content))).collect()
+    files.map(|file| read_note(&file).map(|note: UndoNote<T>| (file, note.content))).collect()
 }
 
-fn read_note<T: DeserializeOwned>(file: &Path) -> Result<UndoNote<T>> {
-    let bytes = fs_err::read(file)?;
-    if parse::<UndoNote<IgnoredAny>>(&bytes, file)?.format > NOTE_FORMAT {
-        bail!(Code::Refused.because(format!("{} was written by a newer pi-cwd", show(file))).hint("upgrade pi-cwd"));
-    }
-    parse(&bytes, file)
-}
-
-fn parse<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
-    serde_json::from_slice(bytes).map_err(|error| {
-        let failure = Code::Io.because(format!("cannot read {}: {error}", show(file)));
-        failure.hint("to undo all but what that file recorded, remove it and try again").into()
+fn read_note<T: DeserializeOwned>(file: &Path) -> Result<T> {
+    record::parse(&fs_err::read(file)?, file).map_err(|error| match Failure::of(&error) {
+        damaged if damaged.code == Code::Io => {
+            damaged.hint("to undo all but what that file recorded, remove it and try again").into()
+        }
+        _ => error,
     })
 }
 
@@ -231,11 +226,11 @@ pub fn last(store: &Store) -> Result<Option<Last>> {
     let (mut moves, mut merges, mut asked) = (Vec::new(), Vec::new(), Vec::new());
     for file in &files_in(&undo_dir(store).join(id))? {
         if is(file, ASKED) {
-            let note: Asked = parse(&fs_err::read(file)?, file)?;
+            let note: Asked = read_note(file)?;
             run = Some(note.run.clone());
             asked.push(note);
         } else if NoteKind::ALL.iter().any(|kind| is(file, kind.extension())) {
-            run = Some(read_note::<IgnoredAny>(file)?.run);
+            run = Some(read_note::<UndoNote<IgnoredAny>>(file)?.run);
         } else if is(file, "json")
             && let Some(record) = Record::parse(&fs_err::read(file)?, file)?
         {

@@ -5,10 +5,11 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::last_command::{self, Asked};
-use crate::lease::ask::{self, Answer, PATIENCE, Wish};
+use crate::lease::ask::{self, Answer, PATIENCE};
 use crate::lease::request::Reply;
 use crate::session::Store;
-use crate::session::open::{Held, LeaseFile, OPENING, OpenSessions};
+use crate::session::open::{Held, Lease, OPENING, OpenSessions};
+use crate::state::record;
 use crate::system::error::Code;
 use crate::system::own_command::PI_CWD;
 use crate::system::paths;
@@ -22,7 +23,7 @@ pub fn holder(store: &Store, file: &Path, id: &str) -> Result<Option<Held>> {
     loop {
         let holders: Vec<_> = OpenSessions::read(store)?.holders(file, id).cloned().collect();
         let Some(opener) = holders.iter().find(|held| held.session.seat == OPENING) else { return only(holders, file) };
-        let is_asking = LeaseFile::read(&opener.lease_dir).is_some_and(|lease| lease.is_asking);
+        let is_asking = Lease::read(&opener.lease_dir).is_some_and(|lease| lease.is_asking);
         let doing = if is_asking { "is asking its user a question before it opens" } else { "is opening" };
         let who = format!("pi (process {}), which {doing} the session", opener.pid);
         if wait.elapsed() > PATIENCE {
@@ -59,10 +60,10 @@ pub fn request_move(store: &Store, held: &Held, target: &Path, run: Option<&Run>
         let note = |run: &Run| {
             let (id, old_cwd) = (held.session.id.clone(), held.session.cwd.clone());
             let file = held.session.file.clone().unwrap_or_default();
-            last_command::note_asked(store, &Asked { format: 1, run: run.clone(), id, file, old_cwd })
+            last_command::note_asked(store, &Asked { format: record::VERSION, run: run.clone(), id, file, old_cwd })
         };
         let note = run.map(note).transpose()?;
-        let answer = ask::ask(held, Wish::Move { target, run: run.cloned() });
+        let answer = ask::to_move(held, target, run);
         let is_queued = matches!(answer, Ok(Answer::Continues(_) | Answer::Replied(Reply::Queued)));
         if let Some(note) = note.filter(|_| !is_queued) {
             // If the note stays, `undo` finds nothing to cancel.

@@ -7,13 +7,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::renaming::Renaming;
-use crate::lease::request::post;
 use crate::session::Store;
-use crate::system::{old_path, owner};
+use crate::state::{self, record};
+use crate::system::old_path;
 use crate::transaction::erase;
 use crate::transaction::journal::{self, Run};
-
-const VERSION: u32 = 1;
 
 /// The renames of one command. The file is named after the command, so the names sort by age.
 #[derive(Serialize, Deserialize)]
@@ -37,9 +35,7 @@ fn file(store: &Store, run_id: &str) -> PathBuf {
 }
 
 fn read(store: &Store, run_id: &str) -> Vec<Rename> {
-    let bytes = std::fs::read(file(store, run_id)).unwrap_or_default();
-    let parsed = serde_json::from_slice::<RenamesFile>(&bytes).ok().filter(|parsed| parsed.version <= VERSION);
-    parsed.map(|parsed| parsed.renames).unwrap_or_default()
+    record::find::<RenamesFile>(&file(store, run_id)).map(|file| file.renames).unwrap_or_default()
 }
 
 pub fn record(store: &Store, run: &Run, renamings: &[Renaming]) -> Result<()> {
@@ -55,8 +51,8 @@ pub fn record(store: &Store, run: &Run, renamings: &[Renaming]) -> Result<()> {
     if renames.len() == known {
         return Ok(());
     }
-    owner::create_dirs(&folder(store))?;
-    post(&file(store, &run.id), &RenamesFile { version: VERSION, renames })
+    state::folder::create(&store.agent_dir, &folder(store))?;
+    record::write(&file(store, &run.id), &RenamesFile { version: record::VERSION, renames })
 }
 
 pub fn forget(store: &Store, run: &Run) -> Result<()> {

@@ -48,8 +48,8 @@ pub fn drop_shorter_copies(store: &Store, source: &Path, dest: &Path, id: &str) 
 }
 
 /// Does the part of a move that had to wait. The note stays until the last step, so this can be repeated.
-pub fn bring_along(lock: &StoreLock, left: &WaitingSidecars, forks: &mut Forks) -> Result<Outcome> {
-    let (store, WaitingSidecars { id, from, to, .. }) = (lock.store, left);
+pub fn bring_along(lock: &StoreLock, waiting: &WaitingSidecars, forks: &mut Forks) -> Result<Outcome> {
+    let (store, WaitingSidecars { id, from, to, .. }) = (lock.store, waiting);
     let session = Session::read(to)?;
     let mv = Move { source: from.clone(), ..Plan::rewrite(&session, to.clone(), session.header.line.clone())?.mv };
     if journal::records(store).flat_map(|record| record.moves).any(|other| other.is_same_session(&mv)) {
@@ -59,14 +59,14 @@ pub fn bring_along(lock: &StoreLock, left: &WaitingSidecars, forks: &mut Forks) 
 
     let mut plans = Vec::new();
     for Nested { session, .. } in unused(store, from, id)? {
-        if let Some(dir) = new_directory(store, left, &session) {
+        if let Some(dir) = new_directory(store, waiting, &session) {
             let header = with_field(&session.header.line, CWD, &dir.to_string_lossy());
             plans.push(Plan::rewrite(&session, session.path.clone(), header)?);
         }
     }
     if !plans.is_empty() {
         // This is the rest of that command, so its `undo` reverses this too.
-        let run = left.run.as_ref().filter(|run| last_command::is_last(store, run));
+        let run = waiting.run.as_ref().filter(|run| last_command::is_last(store, run));
         let rewrite = || runner::run_batch(lock, plans, run, &mut Forks::default(), &ProgressBar::hidden());
         let outcome = last_command::remember(store, run, rewrite)?;
         if let Some(error) = outcome.moves.into_iter().find_map(|(_, result)| result.err()) {
@@ -78,8 +78,8 @@ pub fn bring_along(lock: &StoreLock, left: &WaitingSidecars, forks: &mut Forks) 
 }
 
 /// The directory that a subagent's session would have been given, had it moved with its project.
-fn new_directory(store: &Store, left: &WaitingSidecars, subagent: &Session) -> Option<PathBuf> {
-    let (cwd, (old, new)) = (subagent.cwd()?, left.renamed.as_ref()?);
+fn new_directory(store: &Store, waiting: &WaitingSidecars, subagent: &Session) -> Option<PathBuf> {
+    let (cwd, (old, new)) = (subagent.cwd()?, waiting.renamed.as_ref()?);
     let dir = if paths::same_dir(cwd, old) { new } else { cwd };
     Some(renames::renamed_to(store, dir).unwrap_or_else(|| dir.to_owned())).filter(|dir| dir != cwd)
 }

@@ -14,29 +14,23 @@ use serde_json::Value;
 
 use super::file::Found;
 use super::{Session, Store};
+use crate::state::record;
 use crate::system::text::show;
 use crate::system::{busy, paths, process};
 
 pub const LOCK_FILE: &str = "lock";
 pub const LEASE_FILE: &str = "lease.json";
-pub const LEASE_VERSION: u32 = 1;
 /// In place of a seat, this marks a session that pi is about to open.
 pub const OPENING: u32 = 0;
 
+/// The content of `lease.json`. The first release wrote none of the fields that have a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Lease {
     pub version: u32,
     /// pi's process, not the helper's.
     pub pid: u32,
     pub sessions: Vec<OpenSession>,
-}
-
-/// All of `lease.json`. A helper of the first release writes only the part that is a [`Lease`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct LeaseFile {
-    #[serde(flatten)]
-    pub lease: Lease,
     /// Tells pi's process from a later one with the same id.
     #[serde(default)]
     pub start_mark: Option<String>,
@@ -51,18 +45,14 @@ pub struct LeaseFile {
     pub is_asking: bool,
 }
 
-impl LeaseFile {
+impl Lease {
     /// `None` if there is none, or it cannot be read.
     pub fn read(lease_dir: &Path) -> Option<Self> {
-        Self::parse(&lease_bytes(lease_dir).ok()?)
-    }
-
-    fn parse(bytes: &[u8]) -> Option<Self> {
-        serde_json::from_slice(bytes).ok().filter(|file: &Self| file.lease.version <= LEASE_VERSION)
+        record::parse(&lease_bytes(lease_dir).ok()?, lease_dir).ok()
     }
 
     pub fn pi_lives(&self) -> bool {
-        self.start_mark.is_some() && self.start_mark == process::start_mark(self.lease.pid)
+        self.start_mark.is_some() && self.start_mark == process::start_mark(self.pid)
     }
 }
 
@@ -152,9 +142,9 @@ impl OpenSessions {
                 bytes => bytes.unwrap_or_default(),
             };
             let has_helper = may_be_locked(&lease_dir.join(LOCK_FILE));
-            match LeaseFile::parse(&bytes) {
-                Some(file) if has_helper || file.pi_lives() => {
-                    let Lease { pid, sessions, .. } = file.lease;
+            match record::parse::<Lease>(&bytes, &lease_dir).ok() {
+                Some(lease) if has_helper || lease.pi_lives() => {
+                    let Lease { pid, sessions, .. } = lease;
                     all.held.extend(sessions.into_iter().map(|session| Held {
                         session,
                         pid,

@@ -3,23 +3,22 @@
 //! A record holds intent only and is never updated: how far a move got is read from the files
 //! themselves. Its owner keeps it locked, so an unlocked record is one whose owner has died.
 
+use std::collections::HashMap;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use fs_err::{File, OpenOptions};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::plan::Move;
 use super::{disk, erase, lock};
 use crate::session::{Store, open};
-use crate::system::error::Code;
-use crate::system::text::show;
+use crate::state::{folder, record};
 use crate::system::{durable, paths};
-
-const VERSION: u32 = 1;
 
 /// No name that this process makes from now on has a lower number.
 static LATEST: AtomicU64 = AtomicU64::new(0);
@@ -58,22 +57,14 @@ pub struct Run {
 
 impl Record {
     pub fn new(kind: RecordKind, run: Option<Run>, created: Vec<PathBuf>, moves: Vec<Move>) -> Self {
-        Self { version: VERSION, kind, run, created, moves }
+        Self { version: record::VERSION, kind, run, created, moves }
     }
 
     /// `None` for a record that was cut short, in which case nothing else had been done yet.
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Option<Self>> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let Ok(Versioned { version }) = serde_json::from_slice(bytes) else { return Ok(None) };
-        if version > VERSION {
-            bail!(
-                Code::Refused.because(format!("{} was written by a newer pi-cwd", show(path))).hint("upgrade pi-cwd")
-            );
-        }
-        serde_json::from_slice(bytes).with_context(|| format!("cannot read {}", show(path)))
+        let is_whole =
+            serde_json::from_slice::<HashMap<String, IgnoredAny>>(bytes).is_ok_and(|all| all.contains_key("version"));
+        is_whole.then(|| record::parse(bytes, path)).transpose()
     }
 }
 
@@ -89,6 +80,7 @@ impl OwnedRecord {
     pub fn write(store: &Store, record: Record) -> Result<Self> {
         let (dir, bytes) = (journal_dir(store), serde_json::to_vec(&record)?);
         disk::create_dirs(&dir)?;
+        folder::create(&store.agent_dir, &dir)?;
         loop {
             let name = unique_name();
             let mut file = disk::create_private(&record_path(store, &name))?;

@@ -21,8 +21,8 @@ pub struct HandedOver(Transaction);
 
 impl Prepared {
     /// If this fails, nothing is left.
-    pub fn new(store: &Store, plan: Plan, run: Option<Run>, mover: &Held) -> Result<Self> {
-        let prepared = Self(Transaction::begin(store, vec![plan], run, Some(mover), &ProgressBar::hidden())?);
+    pub fn new(store: &Store, plan: Plan, run: Option<Run>, own: &Held) -> Result<Self> {
+        let prepared = Self(Transaction::begin(store, vec![plan], run, Some(own), &ProgressBar::hidden())?);
         if let Some(failure) = prepared.0.failure() {
             prepared.roll_back();
             bail!(Failure::of(&failure));
@@ -40,9 +40,9 @@ impl Prepared {
     }
 
     /// Copies what was appended meanwhile. This is also the last moment at which the move can be refused.
-    pub fn catch_up(&mut self, store: &Store, mover: &Held, entries: &[String]) -> Result<()> {
+    pub fn catch_up(&mut self, store: &Store, own: &Held, entries: &[String]) -> Result<()> {
         self.0.copy_new_entries(entries)?;
-        ensure_closed(&OpenSessions::read(store)?, &self.0.moves()[0], Some(mover))
+        ensure_closed(&OpenSessions::read(store)?, &self.0.moves()[0], Some(own))
     }
 
     /// pi goes on with the new file even if this had trouble, which finishing the move then makes up for.
@@ -71,8 +71,8 @@ impl HandedOver {
     }
 
     /// Deletes the old name. That is refused while a second pi writes by it; the record then stays in the journal.
-    pub fn finish(self, store: &Store, mover: &Held) -> Result<Settled> {
-        ensure_closed(&OpenSessions::read(store)?, self.mv(), Some(mover))?;
+    pub fn finish(self, store: &Store, own: &Held) -> Result<Settled> {
+        ensure_closed(&OpenSessions::read(store)?, self.mv(), Some(own))?;
         Ok(self.0.finish_or_roll_back(|_| Way::Forward))
     }
 

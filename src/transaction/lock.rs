@@ -12,6 +12,7 @@ use fs_err::{File, OpenOptions};
 
 use super::disk;
 use crate::session::Store;
+use crate::state::folder;
 use crate::system::error::Code;
 use crate::system::paths::folder_of;
 use crate::system::text::show;
@@ -38,6 +39,7 @@ impl<'a> StoreLock<'a> {
 
     pub fn try_acquire(store: &'a Store) -> Result<Option<Self>> {
         disk::create_dirs(&store.state_dir())?;
+        folder::create(&store.agent_dir, &store.state_dir())?;
         let mut file = OpenOptions::new().write(true).create(true).truncate(false).open(lock_path(store))?;
         owner::give_to_store_owner(file.path());
         if !try_lock(&file)? {

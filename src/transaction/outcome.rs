@@ -14,7 +14,7 @@ pub struct Outcome {
     pub warnings: Vec<Notice>,
     /// The record is still in the journal, for a later command to finish.
     pub unfinished: bool,
-    pub left_behind: Vec<WaitingSidecars>,
+    pub waiting_sidecars: Vec<WaitingSidecars>,
 }
 
 impl Outcome {

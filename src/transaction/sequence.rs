@@ -65,18 +65,18 @@ impl Transaction {
         Ok(transaction.finish_or_roll_back(|step| if step.stage == Stage::Planned { Way::Back } else { Way::Forward }))
     }
 
-    /// `mover` is the pi that has the session open and is moving it. Without one, the caller holds
+    /// `own` is the open session, if its own pi is moving it. Otherwise, the caller holds
     /// the store's lock. See [`Self::failure`].
     pub fn begin(
         store: &Store,
         plans: Vec<Plan>,
         run: Option<Run>,
-        mover: Option<&Held>,
+        own: Option<&Held>,
         progress: &ProgressBar,
     ) -> Result<Self> {
         let created: BTreeSet<_> = plans.iter().flat_map(|plan| &plan.create).cloned().collect();
         let (moves, bodies): (Vec<_>, Vec<_>) = plans.into_iter().map(|plan| (plan.mv, plan.body)).unzip();
-        let kind = if mover.is_some() { RecordKind::Live } else { RecordKind::Closed };
+        let kind = if own.is_some() { RecordKind::Live } else { RecordKind::Closed };
         let record = Record::new(kind, run, created.into_iter().collect(), moves);
         let mut this = Self::of(OwnedRecord::write(store, record)?);
         let syncs = this.syncs;
@@ -89,7 +89,7 @@ impl Transaction {
         });
         this.all(|this| Ok(syncs.files_in(&this.new_folders())?));
         this.all(|_| interrupt::check());
-        this.refuse_open(store, mover);
+        this.refuse_open(store, own);
         this.each(Step::publish);
         this.all(|this| Ok(syncs.folders(&this.new_folders())?));
         Ok(this)
@@ -150,8 +150,8 @@ impl Transaction {
                 outcome.note_trouble(&error);
             }
         }
-        let (moved, left): (Vec<_>, _) = (self.moved().collect(), std::mem::take(&mut outcome.left_behind));
-        if let Err(error) = waiting_sidecars::update(&self.journal.store, self.command(), &moved, left) {
+        let (moved, waiting): (Vec<_>, _) = (self.moved().collect(), std::mem::take(&mut outcome.waiting_sidecars));
+        if let Err(error) = waiting_sidecars::update(&self.journal.store, self.command(), &moved, waiting) {
             let consequence = &format!("`{PI_CWD} doctor` will not know of the folders that stay");
             outcome.note_side_trouble(&error, consequence, "move them beside their sessions yourself");
         }
@@ -196,11 +196,12 @@ impl Transaction {
         restored
     }
 
-    /// Stops the move of any session that a pi other than `mover` has opened since it was planned.
-    fn refuse_open(&mut self, store: &Store, mover: Option<&Held>) {
+    /// Stops the move of any session that another pi than that of `own` has opened since it was planned.
+    fn refuse_open(&mut self, store: &Store, own: Option<&Held>) {
         match OpenSessions::read(store) {
-            Ok(open) => self
-                .each(|step| if step.stage == Stage::Moved { Ok(()) } else { ensure_closed(&open, &step.mv, mover) }),
+            Ok(open) => {
+                self.each(|step| if step.stage == Stage::Moved { Ok(()) } else { ensure_closed(&open, &step.mv, own) })
+            }
             Err(error) => self.all(|_| Err(error)),
         }
     }
@@ -232,9 +233,9 @@ fn attempt(step: &mut Step, act: impl FnOnce(&mut Step) -> Result<()>) {
     }
 }
 
-/// Fails if a pi other than `mover` has the session open.
-pub fn ensure_closed(open: &OpenSessions, mv: &Move, mover: Option<&Held>) -> Result<()> {
-    match open.obstacle(&mv.source, &mv.id, mover) {
+/// Fails if another pi than that of `own` has the session open.
+pub fn ensure_closed(open: &OpenSessions, mv: &Move, own: Option<&Held>) -> Result<()> {
+    match open.obstacle(&mv.source, &mv.id, own) {
         Some(obstacle) => Err(is_open(&obstacle).into()),
         None => Ok(()),
     }

@@ -287,7 +287,7 @@ impl Step {
         match self.move_sidecars(store, from, to) {
             Ok(stayed) => {
                 if stayed.iter().any(|stayed| matches!(stayed, Stayed::InUse { .. })) {
-                    outcome.left_behind.push(WaitingSidecars::new(&self.mv.id, from, to));
+                    outcome.waiting_sidecars.push(WaitingSidecars::new(&self.mv.id, from, to));
                 }
                 outcome.warnings.extend(stayed.iter().map(Stayed::warning));
             }

@@ -11,9 +11,8 @@ use super::journal::{self, Run};
 use super::plan::Move;
 use super::{erase, sidecars};
 use crate::session::Store;
-use crate::system::{atomic, paths};
-
-const VERSION: u32 = 1;
+use crate::state::{self, record};
+use crate::system::paths;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WaitingSidecars {
@@ -31,40 +30,47 @@ pub struct WaitingSidecars {
 
 impl WaitingSidecars {
     pub fn new(id: &str, from: &Path, to: &Path) -> Self {
-        Self { version: VERSION, id: id.to_owned(), from: from.to_owned(), to: to.to_owned(), run: None, renamed: None }
+        Self {
+            version: record::VERSION,
+            id: id.to_owned(),
+            from: from.to_owned(),
+            to: to.to_owned(),
+            run: None,
+            renamed: None,
+        }
     }
 
     /// Those that are still apart from their session.
     pub fn all(store: &Store) -> impl Iterator<Item = Self> {
-        let is_apart = |left: &Self| !paths::is_taken(&left.from) && left.sidecars().next().is_some();
-        notes(store).into_iter().map(|(_, left)| left).filter(is_apart)
+        let is_apart = |waiting: &Self| !paths::is_taken(&waiting.from) && waiting.sidecars().next().is_some();
+        notes(store).into_iter().map(|(_, waiting)| waiting).filter(is_apart)
     }
 
     pub fn sidecars(&self) -> impl Iterator<Item = PathBuf> + use<> {
         sidecars::beside(&self.from, &self.id)
     }
-
-    fn write(&self, file: &Path) -> Result<()> {
-        atomic::write(file, &serde_json::to_vec(self)?[..], 0o600)
-    }
 }
 
-/// Brings the notes up to date with the moves of one transaction, which has left `new` behind. Safe to repeat.
+/// Brings the notes up to date with the moves of one transaction, and adds its own, `new`. Safe to repeat.
 pub fn update(store: &Store, run: Option<&Run>, moved: &[&Move], new: Vec<WaitingSidecars>) -> Result<()> {
-    for (file, left) in notes(store) {
-        let mut own = moved.iter().filter(|mv| mv.id == left.id && !mv.in_place());
-        if own.clone().any(|mv| paths::same_name(&mv.source, &left.from) || paths::same_name(&mv.dest, &left.from)) {
+    for (file, waiting) in notes(store) {
+        let mut own = moved.iter().filter(|mv| mv.id == waiting.id && !mv.in_place());
+        if own
+            .clone()
+            .any(|mv| paths::same_name(&mv.source, &waiting.from) || paths::same_name(&mv.dest, &waiting.from))
+        {
             erase::scratch(&file)?;
-        } else if let Some(mv) = own.find(|mv| paths::same_name(&mv.source, &left.to)) {
-            WaitingSidecars { to: mv.dest.clone(), ..left }.write(&file)?;
+        } else if let Some(mv) = own.find(|mv| paths::same_name(&mv.source, &waiting.to)) {
+            record::write_durably(&file, &WaitingSidecars { to: mv.dest.clone(), ..waiting })?;
         }
     }
     let is_project = run.is_some_and(|run| run.project.is_some());
-    for left in new {
-        let mv = moved.iter().find(|mv| is_project && mv.source == left.from);
+    for waiting in new {
+        let mv = moved.iter().find(|mv| is_project && mv.source == waiting.from);
         let renamed = mv.and_then(|mv| mv.old_cwd().zip(mv.new_cwd()));
-        WaitingSidecars { run: run.cloned(), renamed, ..left }
-            .write(&folder(store).join(journal::unique_name() + ".json"))?;
+        let file = folder(store).join(journal::unique_name() + ".json");
+        state::folder::create(&store.agent_dir, &folder(store))?;
+        record::write_durably(&file, &WaitingSidecars { run: run.cloned(), renamed, ..waiting })?;
     }
     Ok(())
 }
@@ -77,8 +83,7 @@ fn folder(store: &Store) -> PathBuf {
 fn notes(store: &Store) -> Vec<(PathBuf, WaitingSidecars)> {
     let read = |name: String| {
         let file = folder(store).join(name + ".json");
-        let left: WaitingSidecars = serde_json::from_slice(&std::fs::read(&file).ok()?).ok()?;
-        (left.version <= VERSION).then_some((file, left))
+        record::find(&file).map(|waiting| (file, waiting))
     };
     journal::names_in(&folder(store)).into_iter().filter_map(read).collect()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::destination::Target;
-use crate::lease::ask::{self, Answer, Wish};
+use crate::lease::ask::{self, Answer};
 use crate::lease::request::Reply;
 use crate::moves::forks::Forks;
 use crate::moves::last_command::{self, Asked, Last};
@@ -67,7 +67,7 @@ fn cancel(mover: &mut Mover, asked: &Asked) -> Result<()> {
     let held = open_session::holder(mover.store, &asked.file, &asked.id)?;
     let Some(held) = held.filter(|held| paths::same_dir(&held.session.cwd, &asked.old_cwd)) else { return Ok(()) };
     if !mover.dry_run {
-        match ask::ask(&held, Wish::Cancel { run: &asked.run })? {
+        match ask::to_cancel(&held, &asked.run)? {
             Answer::Replied(Reply::Failed { error }) => bail!(error),
             Answer::Continues(doing) => bail!(Code::SessionOpen.because(format!("pi (process {}) {doing}", held.pid))),
             Answer::Replied(_) | Answer::Gone => {}
