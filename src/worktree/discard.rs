@@ -17,3 +17,26 @@ pub fn committed_file(file: &Path) -> io::Result<()> {
 pub fn empty_folder(folder: &Path) -> io::Result<()> {
     fs_err::remove_dir(folder)
 }
+
+/// A draft or a record that we have made ourselves, and that never held anything of the user's.
+#[allow(dead_code)] // Until its callers have landed.
+pub fn own_folder(folder: &Path) -> io::Result<()> {
+    whole_folder(folder)
+}
+
+/// Follows no link. It is no failure if the folder is gone already.
+fn whole_folder(folder: &Path) -> io::Result<()> {
+    match fs_err::remove_dir_all(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        // Go, for one, makes the folders of its cache read-only.
+        #[cfg(unix)]
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            let entries = walkdir::WalkDir::new(folder).follow_root_links(false).into_iter().flatten();
+            for entry in entries.filter(|entry| entry.file_type().is_dir()) {
+                let _ = std::fs::set_permissions(entry.path(), std::os::unix::fs::PermissionsExt::from_mode(0o700));
+            }
+            fs_err::remove_dir_all(folder)
+        }
+        removed => removed,
+    }
+}
