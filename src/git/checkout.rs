@@ -74,6 +74,6 @@ pub fn git_dir_of(root: &Path) -> Option<PathBuf> {
 
 /// The path that `file` holds after `label`. A relative one starts from `base`.
 pub fn pointer(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
-    let text = file.is_file().then(|| std::fs::read_to_string(file))?.ok()?;
+    let text = config::text_of(file)?;
     Some(base.join(text.strip_prefix(label)?.trim_start_matches(' ').trim_end_matches(['\n', '\r'])))
 }

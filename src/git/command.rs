@@ -53,14 +53,16 @@ pub struct GitCommand {
 }
 
 pub fn git(dir: &Path, args: &[&str]) -> GitCommand {
+    let pull_request = pull_request_mark::around(dir);
     GitCommand {
         dir: dir.to_owned(),
         args: args.iter().map(OsString::from).collect(),
-        variables: Vec::new(),
+        is_for_pull_request: pull_request.is_some(),
+        // git or git-lfs may be one of mise's shims, which load the `mise.toml` of where they run.
+        variables: Vec::from_iter(pull_request.map(|own| ("MISE_IGNORED_CONFIG_PATHS".into(), own.root.into()))),
         input: None,
         deadline: SLOW,
         freedom: Freedom::None,
-        is_for_pull_request: pull_request_mark::around(dir).is_some(),
     }
 }
 

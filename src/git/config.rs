@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::system::whole_file;
+
 pub struct GitSetting {
     /// In lower case, as is the key.
     pub section: String,
@@ -12,10 +14,8 @@ pub struct GitSetting {
 
 /// A file that cannot be read has no settings.
 pub fn read(file: &Path) -> Vec<GitSetting> {
-    // A branch can hold a link to a device under the name of one of git's files.
-    let bytes = file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
     let (mut section, mut subsection, mut settings) = (String::new(), String::new(), Vec::new());
-    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+    for line in text_of(file).unwrap_or_default().lines() {
         let line = plain(line);
         if let Some(heading) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             let (name, rest) = heading.split_once(' ').unwrap_or((heading, ""));
@@ -33,6 +33,19 @@ pub fn read(file: &Path) -> Vec<GitSetting> {
 pub fn core(common_dir: &Path, key: &str) -> Option<String> {
     let mut settings = ["config", "config.worktree"].into_iter().flat_map(|name| read(&common_dir.join(name)));
     settings.rfind(|setting| setting.section == "core" && setting.key == key).map(|setting| setting.value)
+}
+
+/// The text of one of git's own files. `None` if it cannot be read.
+pub fn text_of(file: &Path) -> Option<String> {
+    whole_file::text(file).ok()?
+}
+
+/// If `name` fits one side of a refspec, the part of it that the star stands for.
+pub fn star_in<'a>(side: &str, name: &'a str) -> Option<&'a str> {
+    match side.split_once('*') {
+        Some((before, after)) => name.strip_prefix(before)?.strip_suffix(after),
+        None => (side == name).then_some(""),
+    }
 }
 
 /// The line without its comment, quotes and escapes.

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::config;
 use crate::system::program;
 
 /// What `HEAD` names in a repository that keeps its refs in tables, which only git can read.
@@ -10,7 +11,7 @@ const IN_A_TABLE: &str = ".invalid";
 
 /// `git_dir` is the checkout's own git folder. While git has detached `HEAD` to work on a branch, it is that branch.
 pub fn branch(git_dir: &Path) -> Option<String> {
-    let read = |name: &str| Some(std::fs::read_to_string(git_dir.join(name)).ok()?.trim_end().to_owned());
+    let read = |name: &str| Some(config::text_of(&git_dir.join(name))?.trim_end().to_owned());
     let after = |name: &str, label: &str| Some(read(name)?.strip_prefix(label)?.to_owned());
     let is_commit = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     after("HEAD", "ref: refs/heads/")

@@ -14,6 +14,7 @@ pub mod nested;
 #[allow(unused)]
 pub mod plumbing;
 mod programs;
+pub mod pull_request_commit;
 pub mod pull_request_mark;
 #[allow(unused)]
 pub mod run;
