@@ -21,7 +21,7 @@ pub struct Settings {
     pub environment: bool,
     pub agent_tool: bool,
     pub allow: Vec<PathBuf>,
-    pub trust_worktrees: bool,
+    pub trust_worktrees: Option<bool>,
     pub worktree_dir: String,
 }
 
@@ -33,7 +33,7 @@ impl Default for Settings {
             environment: true,
             agent_tool: false,
             allow: Vec::new(),
-            trust_worktrees: false,
+            trust_worktrees: None,
             worktree_dir: "../{repo}-{branch}".to_owned(),
         }
     }

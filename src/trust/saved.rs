@@ -1,16 +1,15 @@
 //! Which projects pi trusts, worked out as pi does it. Reads only.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::session::Store;
 use crate::session::store::pi_settings;
-use crate::system::old_path;
 use crate::system::paths::{self, Spelling};
 use crate::system::text::show;
+use crate::system::{old_path, whole_file};
 
 /// The content of `trust.json`: for each directory, whether pi trusts it. pi allows `null`, which is no decision.
 pub type TrustEntries = BTreeMap<String, Option<bool>>;
@@ -38,11 +37,8 @@ pub fn file(store: &Store) -> PathBuf {
 
 pub fn read(store: &Store) -> Result<TrustEntries> {
     let file = file(store);
-    match fs_err::read_to_string(&file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(TrustEntries::new()),
-        text => serde_json::from_str(text?.trim_start_matches('\u{feff}'))
-            .with_context(|| format!("cannot read {}", show(&file))),
-    }
+    let Some(text) = whole_file::text_as_pi_reads(&file)? else { return Ok(TrustEntries::new()) };
+    serde_json::from_str(&text).with_context(|| format!("cannot read {}", show(&file)))
 }
 
 /// The saved decisions, found by any spelling of their directory.

@@ -1,48 +1,101 @@
-//! Trust in a project's own code, where a move or a worktree has a bearing on it.
+//! What pi and the user are told and asked about trust, which depends on how this pi was started.
 
 use std::path::Path;
 
-use super::pull_request;
-use crate::git::checkout::Checkout;
-use crate::git::worktrees;
-use crate::helper::protocol::Trust;
+use anyhow::{Result, bail};
+
+use crate::git::pull_request_mark::{self, PullRequestCheckout};
+use crate::helper::protocol::{Asker, Choice, Decision, MoveRequest, PiState, Question, Trust};
 use crate::helper::state::Helper;
-use crate::system::paths;
-use crate::trust::saved;
+use crate::system::error::Code;
+use crate::system::text::show;
+use crate::trust::{pull_request, saved, worktree};
 
 /// pi is about to decide whether it trusts a directory. `None` leaves that to pi.
 pub fn answer(helper: &mut Helper, call: &Trust) -> Option<bool> {
-    if pull_request::untrusted_at(helper, &call.dir).is_some() {
+    if pull_request::untrusted_at(&helper.store, &call.dir).is_some() {
         return Some(false);
     }
-    let inherited = from_main_checkout(helper, &paths::real_on_drive(&call.dir).ok()?);
+    let inherited =
+        helper.settings().ok().and_then(|settings| worktree::inherited(&helper.store, &settings, &call.dir));
     helper.seats.set_asking(call.can_ask && inherited.is_none() && saved::decision(&helper.store, &call.dir).is_none());
     inherited
 }
 
 /// Whether `--approve` would have pi load code of `dir` that the user has not trusted.
 pub fn is_widened_by_flag(helper: &Helper, dir: &Path) -> bool {
-    let real = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
-    let is_trusted = || from_main_checkout(helper, &real).or_else(|| saved::decision(&helper.store, dir)) == Some(true);
+    let is_trusted = || worktree::decision(&helper.store, &helper.settings().unwrap_or_default(), dir) == Some(true);
     helper.launch.approves() && !helper.approved.contains(dir) && saved::is_needed(&helper.store, dir) && !is_trusted()
 }
 
-/// Whether the user has saved a decision against `dir`. A file that cannot be read may hold one.
-pub fn is_refused(helper: &Helper, dir: &Path) -> bool {
-    let real = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
-    let saved = from_main_checkout(helper, &real).or_else(|| Some(saved::saved(&helper.store, &real)?.1));
-    saved == Some(false) || saved::read(&helper.store).is_err()
+/// What to ask before a move to `dir`. `--approve` outranks all that we could tell pi about it.
+#[allow(dead_code)]
+pub fn question(helper: &Helper, request: &MoveRequest, state: &PiState, dir: &Path) -> Result<Option<Decision>> {
+    if !helper.launch.approves() || request.agreed.contains(&Question::Trust) {
+        return Ok(None);
+    }
+    if let Some(checkout) = pull_request::untrusted_at(&helper.store, dir) {
+        return about_pull_request(helper, request, state, &checkout);
+    }
+    // A user who names the directory and passes the flag has said enough, unless they have also said no.
+    // Their script goes on, with a warning.
+    let is_refused = worktree::is_refused(&helper.store, &helper.settings()?, dir);
+    let is_script = matches!(request.by, Asker::User | Asker::Shell) && !(state.is_terminal && state.can_ask);
+    if !is_widened_by_flag(helper, dir) || (is_script && !is_refused) {
+        return Ok(None);
+    }
+    let code = format!("{}, which you have {}", show(dir), if is_refused { "refused to trust" } else { "not trusted" });
+    ask(request, state, "Trust that project for this run?", &code)
 }
 
-/// With `trustWorktrees`, a linked worktree without a decision of its own takes that of its main checkout.
-fn from_main_checkout(helper: &Helper, dir: &Path) -> Option<bool> {
-    if !helper.settings().ok()?.trust_worktrees {
-        return None;
+/// The same for the worktree at `root`, which may be yet to make. A no then leaves the repository as it was.
+#[allow(dead_code)]
+pub fn question_before_making(
+    helper: &Helper,
+    request: &MoveRequest,
+    state: &PiState,
+    root: &Path,
+    pull_request: Option<u64>,
+) -> Result<Option<Decision>> {
+    let is_open = helper.launch.approves() && !request.agreed.contains(&Question::Trust);
+    match pull_request.filter(|_| is_open && !pull_request::is_trusted(&helper.store, root, root)) {
+        Some(pull_request) => {
+            about_pull_request(helper, request, state, &PullRequestCheckout { root: root.to_owned(), pull_request })
+        }
+        None => Ok(None),
     }
-    let checkout = Checkout::around(dir).filter(worktrees::is_registered)?;
-    if saved::saved(&helper.store, dir).is_some_and(|(saved_for, _)| saved_for.starts_with(&checkout.root)) {
-        return None;
+}
+
+/// Whether the user has let `--approve` apply in the pull request's checkout at `root`.
+pub fn is_approved(helper: &Helper, root: &Path) -> bool {
+    let is_in_it =
+        |dir: &Path| dir.starts_with(root) && pull_request_mark::around(dir).is_some_and(|own| own.root == root);
+    helper.launch.approves() && helper.approved.iter().any(|dir| is_in_it(dir))
+}
+
+fn about_pull_request(
+    helper: &Helper,
+    request: &MoveRequest,
+    state: &PiState,
+    PullRequestCheckout { root, pull_request }: &PullRequestCheckout,
+) -> Result<Option<Decision>> {
+    if is_approved(helper, root) {
+        return Ok(None);
     }
-    let counterpart = checkout.main_root()?.join(dir.strip_prefix(&checkout.root).ok()?);
-    saved::saved(&helper.store, &counterpart).map(|(_, decision)| decision)
+    let code = format!("pull request #{pull_request}, a stranger's code, which you have not trusted");
+    ask(request, state, "Trust that pull request for this run?", &code)
+}
+
+fn ask(request: &MoveRequest, state: &PiState, title: &str, code: &str) -> Result<Option<Decision>> {
+    let fact = format!("pi was started with --approve, so it would run the extensions and use the settings of {code}");
+    if !state.can_ask {
+        let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
+        bail!(failure.hint("start pi without --approve"));
+    }
+    let choice = Choice { label: format!("{fact}."), request: request.agreeing(Question::Trust) };
+    Ok(Some(Decision::Ask { title: title.to_owned(), choices: vec![choice] }))
+}
+
+pub fn is_refused(helper: &Helper, dir: &Path) -> bool {
+    worktree::is_refused(&helper.store, &helper.settings().unwrap_or_default(), dir)
 }
