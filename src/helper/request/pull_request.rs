@@ -1,22 +1,67 @@
-//! A pull request is a stranger's code. It is trusted only by a decision that was saved for its own worktree.
+//! What the user is asked and told about a pull request: that it is a stranger's code, and that it has changed.
 
 use std::path::Path;
 
-use crate::git::pull_request_mark::{self, PullRequestCheckout};
-use crate::helper::state::Helper;
-use crate::system::notice::Notice;
-use crate::system::paths;
-use crate::trust::saved;
+use anyhow::{Context, Result, bail};
 
-/// The pull request's checkout that `dir` lies in, unless the user has trusted that.
-pub fn untrusted_at(helper: &Helper, dir: &Path) -> Option<PullRequestCheckout> {
-    let dir = paths::real_on_drive(dir).unwrap_or_else(|_| dir.to_owned());
-    pull_request_mark::around(&dir).filter(|checkout| !is_trusted(helper, &checkout.root, &dir))
+use super::project_trust;
+use crate::git::checkout::Checkout;
+use crate::git::commits::short;
+use crate::git::pull_request_mark::PullRequestCheckout;
+use crate::helper::protocol::{Decision, MoveRequest, PiState, Question};
+use crate::helper::state::Helper;
+use crate::lease::working;
+use crate::system::error::Code;
+use crate::system::notice::Notice;
+use crate::system::text::{quote, show};
+use crate::trust::pull_request;
+use crate::worktree::branch::plan::BranchPlan;
+use crate::worktree::branch::switch::{self, Switched};
+use crate::worktree::branch::update::BranchUpdate;
+
+/// Brings the worktree at `dir` up to date with what the plan has fetched, or says why not, or asks first.
+#[allow(dead_code)]
+pub fn bring_up_to_date(
+    helper: &mut Helper,
+    seat: u32,
+    request: &MoveRequest,
+    state: &PiState,
+    plan: &BranchPlan,
+    dir: &Path,
+    notices: &mut Vec<Notice>,
+) -> Result<Option<Decision>> {
+    let Some(update) = plan.update() else { return Ok(None) };
+    let checkout = Checkout::around(dir).with_context(|| format!("{} is not a worktree", show(dir)))?;
+    let others = working::others_in(&helper.store, dir, helper.seats.held(seat).ok().as_ref())?;
+    let obstacle = switch::obstacle(&checkout, update)?.or_else(|| Some(format!("{} works there", others.first()?)));
+    let switched = match obstacle {
+        Some(reason) => Switched::Refused(reason),
+        None if plan.pull_request.is_some() && needs_consent(helper, request, dir)? => {
+            return ask_to_update(request, state, update).map(Some);
+        }
+        None => switch::switch(dir, update)?,
+    };
+    match switched {
+        Switched::Done(about_submodules) => {
+            notices.extend([Notice::info(update.done())].into_iter().chain(about_submodules))
+        }
+        Switched::Refused(reason) => notices.push(update.not_done(&reason)),
+    }
+    Ok(None)
 }
 
-/// `dir` lies in the checkout at `root`. Neither has to exist yet.
-pub fn is_trusted(helper: &Helper, root: &Path, dir: &Path) -> bool {
-    saved::saved(&helper.store, dir).is_some_and(|(saved_for, trusted)| trusted && saved_for.starts_with(root))
+/// Trust was given to the code that the user saw. A yes to `--approve` in this very request was for the code as it is now.
+fn needs_consent(helper: &Helper, request: &MoveRequest, root: &Path) -> Result<bool> {
+    let has_agreed = request.agreed.iter().any(|question| matches!(question, Question::Trust));
+    Ok(!has_agreed
+        && (project_trust::is_approved(helper, root) || pull_request::is_any_part_trusted(&helper.store, root)?))
+}
+
+fn ask_to_update(_request: &MoveRequest, _state: &PiState, update: &BranchUpdate) -> Result<Decision> {
+    let (label, from, to) = (show(&update.theirs.label), short(&update.from), short(&update.to));
+    let fact = format!("You have trusted {label} at {from}, and it is now at {to}, whose code pi would run too");
+    let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
+    bail!(failure.hint(format!("to go there as it is, run `/cwd --worktree {}`", quote(&update.branch))));
 }
 
 /// For a session that comes to `dir` from outside its checkout, or starts there.
@@ -30,4 +75,12 @@ pub fn notice(helper: &Helper, from: Option<&Path>, dir: &Path) -> Option<Notice
     } else {
         Notice::warning(format!("{fact}, so it is untrusted until you save a decision for it with /trust. {care}."))
     })
+}
+
+pub fn untrusted_at(helper: &Helper, dir: &Path) -> Option<PullRequestCheckout> {
+    pull_request::untrusted_at(&helper.store, dir)
+}
+
+pub fn is_trusted(helper: &Helper, root: &Path, dir: &Path) -> bool {
+    pull_request::is_trusted(&helper.store, root, dir)
 }

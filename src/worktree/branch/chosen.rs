@@ -107,7 +107,8 @@ fn on_a_remote(dir: &Path, typed: &str) -> Result<Option<NamedRemotely>> {
         let failure = Code::Ambiguous.because("there are several remotes, and none is called origin or upstream");
         bail!(failure.hint("give the one with the pull requests such a name, with `git remote rename`"));
     }
-    let candidates = remotes.iter().flat_map(|remote| RemoteRef::pull_request(remote, number)).collect();
+    let candidates =
+        remotes.iter().flat_map(|remote| RemoteRef::pull_request(remote, number, &number.to_string())).collect();
     Ok(Some(NamedRemotely { local_name: format!("pr-{number}"), candidates, pull_request: Some(number) }))
 }
 

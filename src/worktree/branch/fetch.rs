@@ -1,20 +1,23 @@
 //! Fetching one branch or pull request, and following it afterwards. No local branch moves.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
 
-use crate::git::{pull_request_mark, run};
+use crate::git::checkout::Checkout;
+use crate::git::command::{SLOW, git};
+use crate::git::pull_request_mark::{self, OUR_COPIES, PullRequestRefs};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::system::waiting;
 
-/// Where we keep pull requests. Under `refs/remotes` they would pass for the remote's own branches, and be pruned.
-pub const PULL_REQUESTS: &str = "refs/pi-cwd/pull/";
+pub const PULL_REQUESTS: &str = OUR_COPIES;
 
 /// A ref of a remote.
-#[derive(Clone)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RemoteRef {
     pub remote: String,
     /// Its full name there.
@@ -39,34 +42,48 @@ impl RemoteRef {
         Self { remote: remote.to_owned(), theirs, ours, label }
     }
 
-    /// Its name on GitHub and Gitea, and that on GitLab.
-    pub fn pull_request(remote: &str, number: u64) -> [Self; 2] {
+    /// What the user sees as `remote/name`. Under a refspec for them, that can be a pull request.
+    pub fn seen_as(refs: &PullRequestRefs, remote: &str, name: &str) -> Self {
+        let branch = Self::branch(remote, name);
+        match refs.source_of(&branch.ours) {
+            Some((remote, theirs)) => Self { remote: remote.to_owned(), theirs, ..branch },
+            None => branch,
+        }
+    }
+
+    /// Its name on GitHub and Gitea, and that on GitLab. `id` is the number, or starts with it and a dash.
+    pub fn pull_request(remote: &str, number: u64, id: &str) -> [Self; 2] {
         ["pull", "merge-requests"].map(|folder| Self {
             remote: remote.to_owned(),
             theirs: format!("refs/{folder}/{number}/head"),
-            ours: format!("{PULL_REQUESTS}{number}"),
+            ours: format!("{OUR_COPIES}{id}"),
             label: format!("pull request #{number} of {remote}"),
         })
     }
 
-    fn is_branch(&self) -> bool {
-        self.theirs.starts_with("refs/heads/")
+    /// The pull request that it is.
+    pub fn number(&self) -> Option<u64> {
+        pull_request_mark::number_in(&self.theirs)
     }
 
     /// Fails only if the user interrupts.
     pub fn fetch(&self, dir: &Path) -> Result<Option<Miss>> {
-        let mut git = run::command(dir);
-        if !self.is_branch() {
-            pull_request_mark::without_hooks(&mut git);
-        }
+        self.fetch_within(dir, SLOW)
+    }
+
+    pub fn fetch_within(&self, dir: &Path, deadline: Duration) -> Result<Option<Miss>> {
+        let refspec = format!("+{}:{}", self.theirs, self.ours);
+        let args = [
+            &["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30", "fetch", "--quiet"][..],
+            // Without `--refmap=`, the settings of a mirror would have git move the local branch as well.
+            &["--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc"],
+            &["--no-recurse-submodules", "--", &self.remote, &refspec],
+        ];
         // Only its words tell a missing ref from a remote that does not answer.
-        git.env("LC_ALL", "C").args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30"]);
-        // Without `--refmap=`, the settings of a mirror would have git move the local branch as well.
-        git.args(["fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc"]);
-        git.args(["--no-recurse-submodules", "--", &self.remote, &format!("+{}:{}", self.theirs, self.ours)]);
-        let fetched = waiting::doing(format!("Fetching {}", self.label), || run::output(&mut git, run::SLOW));
+        let fetch = git(dir, &args.concat()).env("LC_ALL", "C").online().for_pull_request(self.number().is_some());
+        let fetched = waiting::doing(format!("Fetching {}", show(&self.label)), || fetch.within(deadline).run());
         Ok(match fetched.map_err(|error| Failure::of(&error)) {
-            Ok(_) => None,
+            Ok(()) => None,
             Err(failure) if failure.code == Code::Interrupted => bail!(failure),
             Err(failure) if failure.message.contains("couldn't find remote ref") => Some(Miss::NotThere),
             Err(failure) => Some(Miss::Unreachable(failure.message.lines().next().unwrap_or_default().to_owned())),
@@ -90,24 +107,31 @@ impl RemoteRef {
         }))
     }
 
-    /// Has `git pull` on the local `branch` take from here.
+    /// Has `git pull` on the local `branch` take from here. It is safe to repeat.
     pub fn track(&self, dir: &Path, branch: &str) -> Result<()> {
-        run::git(dir, &["config", "--", &format!("branch.{branch}.remote"), &self.remote])?;
-        run::git(dir, &["config", "--", &format!("branch.{branch}.merge"), &self.theirs])?;
-        if self.is_branch() && upstream(dir, branch).is_none() {
+        set_for_branch(dir, branch, "remote", &self.remote)?;
+        set_for_branch(dir, branch, "merge", &self.theirs)?;
+        if matches!(git(dir, &["config", "branch.autoSetupRebase"]).line()?.as_deref(), Some("remote" | "always")) {
+            set_for_branch(dir, branch, "rebase", "true")?;
+        }
+        if self.number().is_none() && upstream(dir, branch).is_none() {
             // A bare or single-branch clone does not follow this branch yet. Without the stars, every `git fetch`
             // would fail once the remote has deleted it.
             let refspec = format!("+{}*:{}*", self.theirs, self.ours);
-            run::git(dir, &["config", "--add", "--", &format!("remote.{}.fetch", self.remote), &refspec])?;
+            git(dir, &["config", "--add", "--", &format!("remote.{}.fetch", self.remote), &refspec]).run()?;
         }
         Ok(())
     }
 }
 
+pub fn set_for_branch(dir: &Path, branch: &str, key: &str, value: &str) -> Result<()> {
+    git(dir, &["config", "--", &format!("branch.{branch}.{key}"), value]).run()
+}
+
 /// The full name of the ref that the local `branch` tracks.
 pub fn upstream(dir: &Path, branch: &str) -> Option<String> {
-    let name = run::git(dir, &["for-each-ref", "--format=%(upstream)", &format!("refs/heads/{branch}")]).ok()?;
-    Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+    let name = git(dir, &["for-each-ref", "--format=%(upstream)", &format!("refs/heads/{branch}")]).line().ok()?;
+    name.filter(|name| !name.is_empty())
 }
 
 /// Fetches the first of `candidates` that exists. After a remote that does not answer, none is tried: another
@@ -123,4 +147,15 @@ pub fn first<'a>(dir: &Path, candidates: &'a [RemoteRef]) -> Result<(&'a RemoteR
         Some(first) => Ok((first, Some(Miss::NotThere))),
         None => bail!(Code::NotFound.because("this repository has no remote to fetch from")),
     }
+}
+
+/// Deletes our copies of a pull request, unless a branch still holds it.
+pub fn forget_pull_request(checkout: &Checkout, number: u64) -> Result<()> {
+    let (dir, refs) = (pull_request_mark::place_outside(checkout), PullRequestRefs::read(&checkout.common_dir));
+    let listing = git(&dir, &["for-each-ref", "--format=%(refname)", "refs/heads", OUR_COPIES]).text()?;
+    let holders: Vec<_> = listing.lines().filter(|name| refs.of_ref(name) == Some(number)).collect();
+    if holders.iter().all(|name| name.starts_with(OUR_COPIES)) {
+        holders.iter().try_for_each(|copy| git(&dir, &["update-ref", "-d", copy]).run())?;
+    }
+    Ok(())
 }
