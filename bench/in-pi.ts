@@ -96,12 +96,19 @@ export async function tab(world: World, work: string, text: string, floor: () =>
     return once(lines, "line").then(([line]) => JSON.parse(line).ok ?? Promise.reject(new Error(line)));
   };
   await once(lines, "line");
-  helper.stdin.write(`${JSON.stringify({ dir: world.a, pid: process.pid, args: [] })}\n`);
-  await call({ op: "open", session: { seat: 1, id: "s", file: null, cwd: world.a, draft: false }, recover: false });
+  const pi = { title: "pi", agentDir: world.agentDir, configDir: ".pi", packageDir: world.home };
+  helper.stdin.write(`${JSON.stringify({ dir: world.a, pid: process.pid, client: "bench", args: [], pi })}\n`);
+  await call({
+    op: "open",
+    session: { seat: 1, id: "s", file: null, cwd: world.a, draft: false },
+    expectsFile: false,
+    isNew: false,
+    canAsk: false,
+  });
   const samples = await race(
     31,
     () => timed(floor),
-    () => timed(() => call({ op: "complete", seat: 1, text })),
+    () => timed(() => call({ op: "complete", seat: 1, text, history: [] })),
   );
   helper.stdin.end();
   return row(work, samples);

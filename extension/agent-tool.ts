@@ -48,8 +48,8 @@ export function registerAgentTool(instance: Instance, seat: Seat): void {
     executionMode: "sequential",
 
     async execute(_id, { path }, _signal, _onUpdate, ctx) {
-      const wish = { text: path, by: "agent", keepCache: false } as const;
-      const decision = await decide(ctx, seat, piState(ctx), wish).catch((error) => {
+      const line = { text: path, by: "agent", keepCache: false } as const;
+      const decision = await decide(ctx, seat, piState(ctx), { line }).catch((error) => {
         throw new Error(render(complaint(error)));
       });
       if (!decision) throw new Error("The user declined the move.");
@@ -60,7 +60,7 @@ export function registerAgentTool(instance: Instance, seat: Seat): void {
       });
       if (decision.kind !== "go") return result(decision.notices.map(({ text }) => text).join("\n"), false);
       dropWaiting(seat, "the agent asked for another move");
-      seat.machine.setWaiting({ by: "agent", wish: { request: decision.request } });
+      seat.machine.setWaiting({ by: "agent", request: { move: decision.request } });
       return result("The session moves when this turn ends.", true);
     },
   });

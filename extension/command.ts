@@ -1,17 +1,18 @@
 /** `/cwd`, which runs every move from its decision to its end. */
 
-import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { PiCwdError } from "./common/binary.ts";
 import { abandon, decide, piState } from "./decide.ts";
 import { MOVED_EVENT, type MovedEvent } from "./events.ts";
 import { follow } from "./follow.ts";
-import type { Asker, Failure, MoveRequest, Reply } from "./generated/protocol.ts";
+import type { Asker, Failure, Notice, PiState, Reply, Request } from "./generated/protocol.ts";
 import { letBashEnd } from "./internals/user-bash.ts";
 import { closeSeat } from "./leave.ts";
+import { tellModel } from "./model-note.ts";
 import { type FreshContext, move } from "./move.ts";
 import { complaint, describe, tell } from "./notify.ts";
 import { otherSwitchOver } from "./other-switch.ts";
-import type { Waiting, Wish } from "./phase.ts";
+import type { Waiting } from "./phase.ts";
 import type { Instance, Seat } from "./seat.ts";
 import { busy, DESCRIPTION, dropWaiting, RUN_WAITING, report, startWaitingMove } from "./waiting.ts";
 
@@ -52,7 +53,7 @@ async function handle(instance: Instance, text: string, ctx: ExtensionCommandCon
   if (machine.state.name === "otherSwitch") await otherSwitchOver(seat);
   if (!machine.enter({ name: "deciding" })) return tell(ctx, [complaint(new PiCwdError(busy(seat)))]);
   const { cwd } = ctx;
-  const ending = await attempt(instance, seat, ctx, { text, by: "user", keepCache: false });
+  const ending = await attempt(instance, seat, ctx, { line: { text, by: "user", keepCache: false } });
   if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
   conclude(seat, ctx, ending);
 }
@@ -63,7 +64,7 @@ async function runWaiting(
   ctx: ExtensionCommandContext,
   waiting: Waiting,
 ): Promise<void> {
-  const ending = await attempt(instance, seat, ctx, waiting.wish, waiting);
+  const ending = await attempt(instance, seat, ctx, waiting.request, waiting);
   conclude(seat, ctx, ending);
   report(waiting, outcomeOf(ending));
   if (waiting.by === "agent") await carryOn(instance, seat, ctx, ending);
@@ -74,36 +75,50 @@ async function attempt(
   instance: Instance,
   seat: Seat,
   ctx: ExtensionCommandContext,
-  wish: Wish,
+  asked: Request,
   waiting?: Waiting,
 ): Promise<Ending> {
   const owedReply = waiting?.by === "shell" ? waiting.owedReply : null;
-  let request: MoveRequest | undefined;
+  let state: PiState | undefined;
+  let decided: Request | null = null;
   try {
     if (waiting) await letBashEnd(ctx).then(() => ctx.waitForIdle());
     const from = ctx.cwd;
-    const state = piState(ctx);
-    const decision = await decide(ctx, seat, state, wish, owedReply);
+    state = piState(ctx);
+    const decision = await decide(ctx, seat, state, asked, owedReply);
     if (!decision) return { status: "declined" };
     if (decision.kind !== "go") {
       const repairs = decision.kind === "stay" ? await follow(ctx, from, from, "now") : [];
-      tell(ctx, waiting ? repairs : [...decision.notices, ...repairs]);
+      await announce(seat, ctx, waiting ? repairs : [...decision.notices, ...repairs]);
       return { status: "unchanged" };
     }
-    request = decision.request;
+    const { request } = decision;
+    decided = { move: request };
     dropWaiting(seat, "the user moved the session first");
     if (!waiting && !ctx.isIdle()) ctx.abort();
     await ctx.waitForIdle();
-    return {
-      status: "moved",
-      from,
-      by: request.by,
-      fresh: await move(instance, seat, ctx, { ...decision, state, owedReply }),
-    };
+    const { fresh, notices } = await move(instance, seat, ctx, { ...decision, state, owedReply });
+    await announce(seat, fresh, [...notices, ...(await afterArrival(fresh, seat, request.afterArrival))]);
+    return { status: "moved", from, by: request.by, fresh };
   } catch (error) {
-    await abandon(seat.instance?.ctx ?? ctx, seat, request);
+    if (state) await abandon(seat.instance?.ctx ?? ctx, seat, state, decided);
     return { status: "failed", error: describe(error) };
   }
+}
+
+/** What a request has left to do once the session has arrived. The move stands, whatever becomes of that. */
+async function afterArrival(fresh: FreshContext, seat: Seat, request: Request | null): Promise<Notice[]> {
+  try {
+    const decision = request && (await decide(fresh, seat, piState(fresh), request));
+    return decision && decision.kind !== "go" ? decision.notices : [];
+  } catch (error) {
+    return [complaint(error)];
+  }
+}
+
+async function announce({ instance }: Seat, ctx: ExtensionContext, notices: Notice[]): Promise<void> {
+  tell(ctx, notices);
+  for (const { text, forModel } of notices) if (forModel && instance) await tellModel(instance.pi, ctx, text);
 }
 
 /** Ends the phase, and sends the input that was held on to wherever the session is. */

@@ -2,11 +2,10 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { keptPatches } from "./cache.ts";
-import type { Decision, Guess, LikelyHome, MoveRequest, Notice, PiState } from "./generated/protocol.ts";
+import type { Choice, Decision, PiState, Request } from "./generated/protocol.ts";
 import { visitsOf } from "./history.ts";
 import { isBashRunning } from "./internals/user-bash.ts";
 import { forReader, tell } from "./notify.ts";
-import type { Wish } from "./phase.ts";
 import { processDir, type Seat, shared } from "./seat.ts";
 
 export function piState(ctx: ExtensionContext): PiState {
@@ -27,56 +26,39 @@ export async function decide(
   ctx: ExtensionContext,
   seat: Seat,
   state: PiState,
-  wish: Wish,
+  request: Request,
   owedReply: string | null = null,
-): Promise<Exclude<Decision, { kind: "ask" | "adopt" }> | undefined> {
-  const { helper } = shared();
-  const check = (request: MoveRequest): Promise<Decision> =>
-    helper.callWithRetry("check", { seat: seat.number, state, request, owedReply });
-  let decision = await ("request" in wish
-    ? check(wish.request)
-    : helper.callWithRetry("read", { seat: seat.number, state, ...wish }));
-  while (decision.kind === "ask") {
-    const { title, choices } = decision;
-    const request = (await choose(ctx, title, choices))?.request;
-    if (!request) {
-      await abandon(ctx, seat, choices[0]?.request);
-      return undefined;
-    }
-    decision = await check(request);
-  }
-  return decision.kind === "adopt" ? { kind: "say", notices: await adopt(ctx, seat, decision.guesses) } : decision;
+): Promise<Exclude<Decision, { kind: "ask" }> | undefined> {
+  const decision = await shared().helper.callWithRetry("decide", { seat: seat.number, state, request, owedReply });
+  if (decision.kind !== "ask") return decision;
+  const next = (await choose(ctx, decision.title, decision.choices)) ?? decision.otherwise;
+  if (next) return decide(ctx, seat, state, next, owedReply);
+  await abandon(ctx, seat, state, decision.choices[0]?.request ?? null);
+  return undefined;
 }
 
-async function adopt(ctx: ExtensionContext, seat: Seat, guesses: Guess[]): Promise<Notice[]> {
-  const accepted: LikelyHome["pair"][] = [];
-  for (const { title, homes } of ctx.hasUI ? guesses : []) {
-    const home = await choose(ctx, title, homes);
-    if (home) accepted.push(home.pair);
-  }
-  return shared().helper.call("adopt", { seat: seat.number, accepted: ctx.hasUI ? accepted : null });
-}
-
-/** One option makes a yes-or-no question. */
-async function choose<T extends { label: string }>(
-  ctx: ExtensionContext,
-  title: string,
-  options: T[],
-): Promise<T | undefined> {
-  const labels = options.map(({ label }) => forReader(ctx, label));
+/** One choice makes a yes-or-no question. */
+async function choose(ctx: ExtensionContext, title: string, choices: Choice[]): Promise<Request | null | undefined> {
+  const labels = choices.map(({ label }) => forReader(ctx, label));
   const question = forReader(ctx, title);
-  if (options.length === 1) return (await ctx.ui.confirm(question, labels.join())) ? options[0] : undefined;
-  const picked = await ctx.ui.select(question, [...labels, "Cancel"]);
-  return options.find((_, index) => labels[index] === picked);
+  if (choices.length === 1) return (await ctx.ui.confirm(question, labels.join())) ? choices[0]?.request : undefined;
+  const picked = await ctx.ui.select(
+    question,
+    choices.every(({ request }) => request) ? [...labels, "Cancel"] : labels,
+  );
+  return choices.find((_, index) => labels[index] === picked)?.request;
 }
 
 /** No move came of a request, so the user is told of any worktree that was made for it. */
-export async function abandon(ctx: ExtensionContext, seat: Seat, request?: MoveRequest): Promise<void> {
-  const call = { seat: seat.number, request: request ?? null };
-  tell(
-    ctx,
-    await shared()
-      .helper.call("abandon", call)
-      .catch(() => []),
-  );
+export async function abandon(
+  ctx: ExtensionContext,
+  seat: Seat,
+  state: PiState,
+  request: Request | null,
+): Promise<void> {
+  const call = { seat: seat.number, state, request: { abandon: request }, owedReply: null };
+  const decision = await shared()
+    .helper.call("decide", call)
+    .catch(() => undefined);
+  if (decision?.kind === "say") tell(ctx, decision.notices);
 }

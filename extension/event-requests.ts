@@ -41,7 +41,7 @@ function take(instance: Instance, request: unknown): void {
   } else {
     seat.machine.setWaiting({
       by: "extension",
-      wish: { text: path, by: "extension", keepCache: keepCache === true },
+      request: { line: { text: path, by: "extension", keepCache: keepCache === true } },
       done,
     });
     startWaitingMove(instance);

@@ -4,8 +4,7 @@ import { isAbsolute } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { putBinaryOnPath } from "./common/binary.ts";
 import { kept } from "./common/kept.ts";
-import type { Followed, Notice } from "./generated/protocol.ts";
-import { briefly } from "./helper.ts";
+import type { Follow, Followed, Notice } from "./generated/protocol.ts";
 import { tellTerminal } from "./internals/terminal.ts";
 import { complaint } from "./notify.ts";
 import { providersInUse } from "./providers.ts";
@@ -28,28 +27,32 @@ function state(): ProcessState {
   return kept<ProcessState>("process", () => ({ deactivated: [], noticesOfSwitch: [] }));
 }
 
-/** Never throws. `chdir` says when the directory changes; the rest changes at once. */
-export async function follow(
-  ctx: ExtensionContext,
-  from: string,
-  to: string,
-  chdir: "now" | "atNextLoad",
-): Promise<Notice[]> {
-  let followed: Followed;
+/** When the directory changes. The rest changes at once. */
+export type ChdirTime = "now" | "atNextLoad";
+
+/** Never throws. A move does the same within its hand-over. */
+export async function follow(ctx: ExtensionContext, from: string, to: string, chdir: ChdirTime): Promise<Notice[]> {
   try {
-    followed = await shared().helper.callWithRetry("follow", {
-      from,
-      to,
-      processDir: processDir(),
-      isTerminal: ctx.mode === "tui",
-      environment: process.env as Record<string, string>,
-      ...providersInUse(ctx),
-      deactivated: state().deactivated,
-      memory: state().memory ?? null,
-    });
+    return applyFollowed(await shared().helper.callWithRetry("follow", followCall(ctx, from, to)), to, chdir);
   } catch (error) {
     return [complaint(error, "warning")];
   }
+}
+
+export function followCall(ctx: ExtensionContext, from: string, to: string): Follow {
+  return {
+    from,
+    to,
+    processDir: processDir(),
+    isTerminal: ctx.mode === "tui",
+    environment: process.env as Record<string, string>,
+    ...providersInUse(ctx),
+    deactivated: state().deactivated,
+    memory: state().memory ?? null,
+  };
+}
+
+export function applyFollowed(followed: Followed, to: string, chdir: ChdirTime): Notice[] {
   for (const [name, value] of Object.entries(followed.changes)) {
     if (typeof value === "string") process.env[name] = value;
     else delete process.env[name];
@@ -79,9 +82,8 @@ export function enterPendingDirectory(): Notice[] {
 }
 
 /** Before a switch that is not ours, so that the next session's extensions load in its directory. */
-export async function followToSessionIn(ctx: ExtensionContext, file: string): Promise<void> {
-  const dir = await briefly(shared().helper.callOptionally("hold", { file })).catch(() => undefined);
-  if (!dir || (dir === ctx.cwd && dir === processDir())) return;
+export async function followToSessionIn(ctx: ExtensionContext, dir: string): Promise<void> {
+  if (dir === ctx.cwd && dir === processDir()) return;
   const chdir = isAbsolute(ctx.sessionManager.getSessionFile() ?? "/") ? "now" : "atNextLoad";
   state().noticesOfSwitch = await follow(ctx, ctx.cwd, dir, chdir);
 }

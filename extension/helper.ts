@@ -1,11 +1,12 @@
 /** The helper process. It never keeps pi waiting or running, and is replaced if it dies or falls silent. */
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { readFileSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { findBinary, PiCwdError, unusable } from "./common/binary.ts";
-import type { Calls, Event, Failure, Protocol, Start } from "./generated/protocol.ts";
+import { join } from "node:path";
+import { findBinary, PACKAGE_DIR, PiCwdError, unusable } from "./common/binary.ts";
+import { type Calls, type Event, type Failure, type Start, VERSION } from "./generated/protocol.ts";
 
-export const PROTOCOL: Protocol = 3;
 /** How long pi's start, a switch or quitting waits for an answer before it goes on without. */
 const BRIEF_MS = 1500;
 /** A working helper sends a line twice a second. The watchdog counts ticks, so that a suspended pi does not blame it. */
@@ -15,7 +16,7 @@ const SILENT_TICKS_ALLOWED = 10;
 const SLOW_STARTS_ALLOWED = 2;
 
 type Result<Op extends keyof Calls> = Calls[Op][1];
-type Line = { protocols: number[] } | { id: number; ok: never; error?: Failure } | Event;
+type Line = { version: string } | { id: number; ok: never; error?: Failure } | Event;
 
 interface Pending {
   resolve(value: never): void;
@@ -33,7 +34,9 @@ export interface Owner {
 }
 
 export class Helper {
-  readonly protocol: number = PROTOCOL;
+  readonly version: string = VERSION;
+  /** Tells the binary that was started last from one that has since taken its place. */
+  build = "";
   private readonly owner: Owner;
   private readonly start: Start;
   private readonly pending = new Map<number, Pending>();
@@ -53,9 +56,14 @@ export class Helper {
     this.start = start;
   }
 
+  /** Whether `/reload` has found another extension or binary on the disk than `old` is. */
+  static isOutdated(old: Helper): boolean {
+    return !(old instanceof Helper) && ((old as Helper).version !== VERSION || (old as Helper).build !== buildOnDisk());
+  }
+
   /**
-   * Ends the helper of an earlier release for good, and returns what it was started with. It is killed,
-   * because at the end of its input it would take pi for gone.
+   * Ends an outdated helper for good, and returns what it was started with. It is killed, because at the end of its
+   * input it would take pi for gone, and give up its lease. `old` may be of any release, so these names have to stay.
    */
   static retire(old: Helper): Start {
     old.hasWorked = false;
@@ -139,6 +147,7 @@ export class Helper {
     });
 
     this.child = child;
+    this.build = buildOnDisk();
     this.hasWorked = false;
     this.knownEnvironment = JSON.stringify(process.env);
     child.stdin.write(`${JSON.stringify(this.start)}\n`);
@@ -158,16 +167,21 @@ export class Helper {
       this.pendingChanged();
       if (line.error) call?.reject(new PiCwdError(line.error));
       else call?.resolve(line.ok);
-    } else if (!line?.protocols?.includes(PROTOCOL)) {
-      this.discard(child, "is not the version that this extension needs");
+    } else if (line?.version !== VERSION) {
+      this.discard(child, otherVersion(child.spawnfile, line?.version));
     }
   }
 
-  private discard(child: ChildProcessWithoutNullStreams, cause: string, startsAnother: boolean = this.hasWorked): void {
+  private discard(
+    child: ChildProcessWithoutNullStreams,
+    cause: string | PiCwdError,
+    startsAnother: boolean = this.hasWorked,
+  ): void {
     if (this.child !== child) return;
     this.child = undefined;
     if (child.pid) child.kill("SIGKILL");
-    for (const call of this.pending.values()) call.reject(unusable(child.spawnfile, cause));
+    const error = typeof cause === "string" ? unusable(child.spawnfile, cause) : cause;
+    for (const call of this.pending.values()) call.reject(error);
     this.pending.clear();
     this.pendingChanged();
     try {
@@ -208,6 +222,25 @@ export async function briefly<T>(answer: Promise<T>, ms: number = BRIEF_MS): Pro
     timer = setTimeout(() => setImmediate(resolve, undefined), ms);
   });
   return Promise.race([answer, deadline]).finally(() => clearTimeout(timer));
+}
+
+/** Either pi-cwd was upgraded under this pi, or the binary does not belong to the package. */
+function otherVersion(binary: string, found: string | undefined): PiCwdError {
+  let installed: string | undefined;
+  try {
+    installed = JSON.parse(readFileSync(join(PACKAGE_DIR, "package.json"), "utf8")).version;
+  } catch {
+    // The package was removed, or is being replaced.
+  }
+  if (installed === VERSION) return unusable(binary, "is not the version that this extension needs");
+  const message = `pi-cwd has changed on the disk, and this pi still runs version ${VERSION}${found ? `, not ${found}` : ""}`;
+  return new PiCwdError({ code: "HELPER", message, hint: "run /reload, or restart pi if this notice comes again" });
+}
+
+function buildOnDisk(): string {
+  const binary = findBinary();
+  const file = statSync(binary, { throwIfNoEntry: false });
+  return `${binary} ${file?.size} ${file?.mtimeMs}`;
 }
 
 function parse(text: string): Line | undefined {

@@ -5,7 +5,7 @@ import type { ExtensionContext, SessionShutdownEvent, SessionStartEvent } from "
 import { restore, warnIfLateToolsDiffer } from "./carry.ts";
 import { registerAlias } from "./command.ts";
 import { addCompletion } from "./complete.ts";
-import { enterPendingDirectory, follow, followAfterSwitch, followToSessionIn } from "./follow.ts";
+import { applyFollowed, enterPendingDirectory, followAfterSwitch, followCall, followToSessionIn } from "./follow.ts";
 import type { Notice } from "./generated/protocol.ts";
 import { recordVisit } from "./history.ts";
 import { printPartingHint } from "./internals/terminal.ts";
@@ -111,11 +111,7 @@ async function shutDown(
     } else if (move && targetSessionFile === move.prepared.file) {
       shared().leftManagers.add(move.oldManager);
       seat.successor = targetSessionFile;
-      await handOver(seat, move);
-      // No veto can follow now, and the next extensions have not loaded yet. Those here may still append, though.
-      const appendsTo = resolve(move.prepared.cwd, move.oldManager.getSessionFile() ?? "");
-      const isSafeNow = isAbsolute(move.oldManager.getSessionFile() ?? "") || appendsTo === move.prepared.file;
-      move.notices.push(...(await follow(ctx, move.from, move.prepared.cwd, isSafeNow ? "now" : "atNextLoad")));
+      await handOver(seat, move, ctx);
     } else if (machine.state.name === "prepared" && reason !== "quit") {
       // A switch that had passed our handler earlier overtakes ours. Ours follows it, and takes the seat along.
       seat.successor = machine.state.move.prepared.file;
@@ -129,14 +125,19 @@ async function shutDown(
   }
 }
 
-async function handOver(seat: Seat, move: Move): Promise<void> {
+/** With the old session's context, pi's process follows too: no veto can come now, and the next extensions have not loaded. */
+async function handOver(seat: Seat, move: Move, oldContext?: ExtensionContext): Promise<void> {
   seat.machine.enter({ name: "handedOver", move });
   await attempt(move.notices, async () => {
-    const step = stepOf(seat);
+    const [step, to] = [stepOf(seat), move.prepared.cwd];
     if (!step) return;
-    const { lease, notices } = await shared().helper.callWithRetry("handOver", step);
+    const follow = oldContext ? followCall(oldContext, move.from, to) : null;
+    const { lease, followed, notices } = await shared().helper.callWithRetry("handOver", { step, follow });
     seat.lease = lease;
-    move.notices.push(...notices);
+    // The old extensions may still append, and a relative path has to lead to the session until they are gone.
+    const oldFile = move.oldManager.getSessionFile() ?? "";
+    const isSafeNow = isAbsolute(oldFile) || resolve(to, oldFile) === move.prepared.file;
+    move.notices.push(...notices, ...(followed ? applyFollowed(followed, to, isSafeNow ? "now" : "atNextLoad") : []));
   });
 }
 
@@ -150,9 +151,10 @@ async function leave(
   const next = target ? resolve(processDir(), target) : null;
   const closing = closeSeat(seat, next);
   if (reason === "quit") {
-    const resume = await closing;
+    const resume = (await closing)?.resume;
     if (resume && shared().hasMoved && ctx.mode === "tui") printPartingHint(resume);
   } else if (reason === "resume" && next) {
-    await followToSessionIn(ctx, next);
+    const dir = (await closing)?.nextDir;
+    if (dir) await followToSessionIn(ctx, dir);
   }
 }

@@ -16,6 +16,13 @@ export function registerModelNote(pi: ExtensionAPI): void {
   });
 }
 
+/** Tells the model of something else that has happened to its directory. */
+export async function tellModel(pi: ExtensionAPI, ctx: ExtensionContext, text: string): Promise<void> {
+  await noteAnyMove(pi, ctx);
+  const details: NoteDetails = { version: 2, to: ctx.cwd };
+  pi.sendMessage({ customType: NOTE, content: `[pi-cwd] ${text}`, display: false, details }, { triggerTurn: false });
+}
+
 async function noteAnyMove(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
   const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
   // pi writes the directory into the prompt with forward slashes.

@@ -15,13 +15,13 @@ type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSessi
 export type FreshContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
 export type Go = Extract<Decision, { kind: "go" }> & { state: PiState; owedReply: string | null };
 
-/** pi must be idle, and the phase `deciding`. Returns the new context, or throws with the session where it was. */
+/** pi must be idle, and the phase `deciding`. Returns the new context and what to say, or throws with the session where it was. */
 export async function move(
   instance: Instance,
   seat: Seat,
   ctx: ExtensionCommandContext,
   { request, unwritten, state, owedReply }: Go,
-): Promise<FreshContext> {
+): Promise<{ fresh: FreshContext; notices: Notice[] }> {
   const { helper } = shared();
   const { machine } = seat;
   ensureCurrent(instance, seat);
@@ -59,10 +59,10 @@ export async function move(
     : Promise.resolve([]);
   const closing = await commit.catch((error) => [complaint(error, "warning")]);
   const astray: Notice = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
-  tell(fresh, [...(fresh.cwd === prepared.cwd ? prepared.notices : [astray]), ...move.notices, ...closing]);
-  if (queued.length > 0) handBack(fresh, queued);
+  const notices = [...(fresh.cwd === prepared.cwd ? prepared.notices : [astray]), ...move.notices, ...closing];
+  if (queued.length > 0) notices.push(handBack(fresh, queued));
   shared().hasMoved = true;
-  return fresh;
+  return { fresh, notices };
 }
 
 /** The context of an instance that pi has shut down must not be used, even before it begins to throw. */
@@ -108,10 +108,8 @@ function arrival({ instance }: Seat, { choices, keepsCache }: Move, fresh: Fresh
 }
 
 /** As the TUI does on an abort: they were written for the old directory, so the user decides. */
-function handBack(fresh: FreshContext, queued: string[]): void {
+function handBack(fresh: FreshContext, queued: string[]): Notice {
   const text = queued.join("\n\n");
   fresh.ui.setEditorText([text, fresh.ui.getEditorText()].filter(Boolean).join("\n\n"));
-  tell(fresh, [
-    { level: "warning", text: `These queued messages were not sent, and are back in the editor:\n${text}` },
-  ]);
+  return { level: "warning", text: `These queued messages were not sent, and are back in the editor:\n${text}` };
 }

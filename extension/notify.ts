@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { sep } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { PiCwdError } from "./common/binary.ts";
+import { kept } from "./common/kept.ts";
 import type { Failure, Notice } from "./generated/protocol.ts";
 
 export function refusal(message: string): Failure {
@@ -53,7 +54,8 @@ export function withTilde(text: string): string {
 }
 
 /** Never throws. Without a user interface, or with a context that has gone stale, it uses standard error. */
-export function tell(ctx: ExtensionContext | undefined, notices: Complaint[]): void {
+export function tell(ctx: ExtensionContext | undefined, said: Complaint[]): void {
+  const notices = said.map(shortenedIfRepeated);
   // In the TUI, one info notice replaces the one before it.
   const info = notices.filter(({ level }) => level === "info").map(render);
   const joined: Notice[] = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];
@@ -66,4 +68,11 @@ export function tell(ctx: ExtensionContext | undefined, notices: Complaint[]): v
       console.error(text);
     }
   }
+}
+
+function shortenedIfRepeated(notice: Complaint): Complaint {
+  const shown = kept("shownInFull", () => new Set<string>());
+  if (notice.again && shown.has(notice.text)) return { level: notice.level, text: notice.again };
+  if (notice.again) shown.add(notice.text);
+  return notice;
 }

@@ -20,7 +20,8 @@ export async function beforeOtherSwitch(
   const file = target && resolve(processDir(), target);
   const heldBefore = machine.state.name === "otherSwitch" ? machine.state.heldFiles : [];
   const isAnotherSession = file && file !== seat.lease.file;
-  if (!machine.enter({ name: "otherSwitch", heldFiles: isAnotherSession ? [...heldBefore, file] : heldBefore })) {
+  const heldFiles = isAnotherSession ? [...heldBefore, file] : [...heldBefore];
+  if (!machine.enter({ name: "otherSwitch", heldFiles })) {
     tell(ctx, [
       complaint(refused("that was cancelled, because the session is being moved", "try again when the move is over")),
     ]);
@@ -29,7 +30,7 @@ export async function beforeOtherSwitch(
   giveUpLater(seat);
   if (!isAnotherSession) return undefined;
   try {
-    await briefly(shared().helper.callOptionally("hold", { file }));
+    await briefly(shared().helper.callOptionally("hold", { seat: seat.number, files: heldFiles }));
     return undefined;
   } catch (error) {
     // pi works without a helper too.
@@ -52,14 +53,9 @@ function giveUpLater(seat: Seat): void {
 /** The switch is not going to happen. */
 export function giveUp(seat: Seat): void {
   if (seat.machine.state.name !== "otherSwitch") return;
-  releaseHeldFiles(seat);
+  shared().helper.callOptionally("hold", { seat: seat.number, files: [] });
   seat.machine.enter({ name: "idle" });
   startWaitingMove(seat.instance);
-}
-
-export function releaseHeldFiles({ machine: { state } }: Seat, except?: string | null): void {
-  if (state.name !== "otherSwitch") return;
-  for (const file of state.heldFiles) if (file !== except) shared().helper.callOptionally("release", { file });
 }
 
 /** Resolves when the switch has happened, or counts as vetoed. */

@@ -9,19 +9,16 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Choices } from "./carry.ts";
-import type { Asker, MoveRequest, Notice, PreparedMove, Reply } from "./generated/protocol.ts";
+import type { MoveRequest, Notice, PreparedMove, Reply, Request } from "./generated/protocol.ts";
 
 export type Message = Parameters<ExtensionAPI["sendUserMessage"]>[0];
 
-/** Text that the helper has yet to read, or a request that it wrote. */
-export type Wish = { text: string; by: Asker; keepCache: boolean } | { request: MoveRequest };
-
 /** Somebody who asked for a move that starts once pi is idle. */
 export type Waiting =
-  | { by: "agent"; wish: Wish }
+  | { by: "agent"; request: Request }
   /** `owedReply` names the shell's request for as long as the shell has not been told that the move is queued. */
-  | { by: "shell"; wish: { request: MoveRequest }; owedReply: string | null }
-  | { by: "extension"; wish: Wish; done(outcome: Reply): void };
+  | { by: "shell"; request: { move: MoveRequest }; owedReply: string | null }
+  | { by: "extension"; request: Request; done(outcome: Reply): void };
 
 /** A move from its preparation to its end. */
 export interface Move {

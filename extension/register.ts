@@ -5,7 +5,6 @@ import { guardAgentMoves } from "./agent-tool.ts";
 import { registerCache } from "./cache.ts";
 import { registerCommand } from "./command.ts";
 import { PACKAGE_DIR, putBinaryOnPath } from "./common/binary.ts";
-import { dismissFirstRelease } from "./common/kept.ts";
 import { guardEdits } from "./edit-guard.ts";
 import { takeEventRequests } from "./event-requests.ts";
 import { enterPendingDirectory } from "./follow.ts";
@@ -26,7 +25,6 @@ export function register(pi: ExtensionAPI): void {
 }
 
 function registerAll(pi: ExtensionAPI): void {
-  dismissFirstRelease();
   // The helper starts first, so that it sees whether the user's own PATH has the command.
   startHelper();
   putBinaryOnPath();

@@ -29,7 +29,7 @@ async function take(instance: Instance, seat: Seat, name: string, asked: MoveReq
   if (!ctx || !machine.acceptsRequest) throw new PiCwdError(busy(seat));
   // Whether to kill a `!` command is asked later: that command may be the one waiting for this reply.
   const state = { ...piState(ctx), bashRunning: false };
-  const decision = await decide(ctx, seat, state, { request: asked }, name);
+  const decision = await decide(ctx, seat, state, { move: asked }, name);
   if (!decision) throw new PiCwdError({ code: "CONSENT_REQUIRED", message: "the user declined the move" });
   if (!machine.acceptsRequest) throw new PiCwdError(busy(seat));
   if (decision.kind !== "go") {
@@ -37,9 +37,9 @@ async function take(instance: Instance, seat: Seat, name: string, asked: MoveReq
     return { status: "unchanged" };
   }
 
-  const wish = { request: decision.request };
+  const request = { move: decision.request };
   const isIdle = ctx.isIdle() && !isBashRunning(ctx);
-  const before = machine.setWaiting({ by: "shell", wish, owedReply: name });
+  const before = machine.setWaiting({ by: "shell", request, owedReply: name });
   if (!isIdle) {
     // The helper refuses to say "queued" to a shell that has withdrawn its request.
     const told = shared().helper.call("reply", { name, reply: { status: "queued" } });
@@ -47,8 +47,8 @@ async function take(instance: Instance, seat: Seat, name: string, asked: MoveReq
       () => true,
       () => false,
     );
-    if (machine.state.waiting?.wish === wish)
-      machine.setWaiting(isQueued ? { by: "shell", wish, owedReply: null } : before);
+    if (machine.state.waiting?.request === request)
+      machine.setWaiting(isQueued ? { by: "shell", request, owedReply: null } : before);
   }
   startWaitingMove(seat.instance);
   return undefined;
@@ -56,7 +56,7 @@ async function take(instance: Instance, seat: Seat, name: string, asked: MoveReq
 
 function cancel(seat: Seat, run: string): Reply {
   const { waiting } = seat.machine.state;
-  if (waiting?.by === "shell" && waiting.wish.request.run?.id === run) seat.machine.setWaiting(undefined);
+  if (waiting?.by === "shell" && waiting.request.move.run?.id === run) seat.machine.setWaiting(undefined);
   else if (seat.machine.isBusy) return { status: "failed", error: busy(seat) };
   return { status: "unchanged" };
 }

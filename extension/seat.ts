@@ -12,8 +12,8 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { ToolMemory } from "./carry.ts";
 import { kept } from "./common/kept.ts";
-import type { Event, MoveStep, OpenSession, Reply } from "./generated/protocol.ts";
-import { Helper, PROTOCOL } from "./helper.ts";
+import type { Event, MoveStep, OpenSession, Reply, Start } from "./generated/protocol.ts";
+import { Helper } from "./helper.ts";
 import type { MessagesInFlight } from "./messages.ts";
 import { refusal, tell } from "./notify.ts";
 import { MoveMachine } from "./phase.ts";
@@ -32,7 +32,7 @@ export interface Instance {
 
 export interface Seat extends ToolMemory {
   readonly number: number;
-  readonly machine: MoveMachine;
+  machine: MoveMachine;
   /** None between pi's shutting one instance down and starting the next. */
   instance?: Instance | undefined;
   /** As the helper last returned it, to be given to a new helper. */
@@ -60,18 +60,21 @@ export function shared(): Shared {
     hasMoved: false,
     isAsking: false,
     leftManagers: new WeakSet(),
-    helper: newHelper(processDir()),
+    helper: newHelper({ dir: processDir(), client: `${Date.now()}-${Math.random()}` }),
   }));
 }
 
 /** Starts the helper while pi is still loading. After an upgrade and `/reload`, it takes over from the older one. */
 export function startHelper(): void {
   const state = shared();
-  if (state.helper.protocol !== PROTOCOL) state.helper = newHelper(Helper.retire(state.helper).dir);
+  if (Helper.isOutdated(state.helper)) {
+    state.helper = newHelper(Helper.retire(state.helper));
+    for (const seat of state.seats) seat.machine = new MoveMachine();
+  }
   state.helper.warmUp();
 }
 
-function newHelper(dir: string): Helper {
+function newHelper({ dir, client }: Pick<Start, "dir" | "client">): Helper {
   const pi = {
     title: process.title,
     agentDir: getAgentDir(),
@@ -80,7 +83,6 @@ function newHelper(dir: string): Helper {
     script: process.argv[1] ?? null,
   };
   const owner = { onStart: reopenAll, onEvent, needsHelper: () => shared().seats.size > 0 };
-  const client = `${Date.now()}-${Math.random()}`;
   return new Helper(owner, { dir, pid: process.pid, client, args: process.argv.slice(2), pi });
 }
 
@@ -95,7 +97,7 @@ function reopenAll(): void {
       canAsk: false,
     });
     const { state } = seat.machine;
-    if (state.name === "otherSwitch") for (const file of state.heldFiles) helper.callOptionally("hold", { file });
+    if (state.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state.heldFiles] });
   }
 }
 

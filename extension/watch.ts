@@ -2,8 +2,8 @@
 
 import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { piState } from "./decide.ts";
 import { briefly } from "./helper.ts";
-import { visitsOf } from "./history.ts";
 import { tell } from "./notify.ts";
 import { type Instance, shared } from "./seat.ts";
 
@@ -23,8 +23,9 @@ export function watchDirectory(instance: Instance): void {
     if (existsSync(ctx.cwd)) wasSaid = false;
     else if (seat?.machine.state.name === "idle" && !seat.machine.state.waiting && !wasSaid) {
       wasSaid = true;
-      const notices = shared().helper.callOptionally("vanished", { seat: seat.number, history: visitsOf(ctx) });
-      tell(ctx, (await briefly(notices).catch(() => undefined)) ?? []);
+      const call = { seat: seat.number, state: piState(ctx), request: "vanished", owedReply: null } as const;
+      const decision = await briefly(shared().helper.callOptionally("decide", call)).catch(() => undefined);
+      if (decision?.kind === "say") tell(ctx, decision.notices);
     }
   };
   instance.pi.on("agent_settled", (_event, ctx) => look(ctx));

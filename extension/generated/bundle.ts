@@ -2,7 +2,7 @@
 // @ts-nocheck
 
 // extension/register.ts
-import { VERSION as VERSION2 } from "@earendil-works/pi-coding-agent";
+import { VERSION as VERSION3 } from "@earendil-works/pi-coding-agent";
 
 // extension/agent-tool.ts
 import { Type } from "typebox";
@@ -21,26 +21,12 @@ import { fileURLToPath } from "node:url";
 
 // extension/common/kept.ts
 var KEY = /* @__PURE__ */ Symbol.for("pi-cwd");
-var EARLIER_KEYS = {
-  shared: "pi-cwd/2",
-  process: "pi-cwd/process",
-  terminal: "pi-cwd/terminal",
-  selected: "pi-cwd/selected"
-};
 function kept(name, make) {
   const scope = globalThis;
   scope[KEY] ??= /* @__PURE__ */ new Map();
   const values = scope[KEY];
-  const earlierKey = EARLIER_KEYS[name];
-  if (!values.has(name)) values.set(name, (earlierKey && scope[Symbol.for(earlierKey)]) ?? make());
+  if (!values.has(name)) values.set(name, make());
   return values.get(name);
-}
-function dismissFirstRelease() {
-  const key = /* @__PURE__ */ Symbol.for("pi-cwd/1");
-  const scope = globalThis;
-  scope[key]?.seats.clear();
-  scope[key]?.helper.child?.stdin.end();
-  delete scope[key];
 }
 
 // extension/common/binary.ts
@@ -126,7 +112,8 @@ function withTilde(text) {
   const home = new RegExp(`(?<=^|[\\s(\`])${literal(homedir())}(?=${literal(sep)}|[.,;:?)\`]*(\\s|$))`, "g");
   return homedir().length > sep.length ? text.replace(home, "~") : text;
 }
-function tell(ctx, notices) {
+function tell(ctx, said) {
+  const notices = said.map(shortenedIfRepeated);
   const info = notices.filter(({ level }) => level === "info").map(render);
   const joined = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];
   for (const notice of [...joined, ...notices.filter(({ level }) => level !== "info")]) {
@@ -138,6 +125,12 @@ function tell(ctx, notices) {
       console.error(text);
     }
   }
+}
+function shortenedIfRepeated(notice) {
+  const shown = kept("shownInFull", () => /* @__PURE__ */ new Set());
+  if (notice.again && shown.has(notice.text)) return { level: notice.level, text: notice.again };
+  if (notice.again) shown.add(notice.text);
+  return notice;
 }
 
 // extension/history.ts
@@ -291,14 +284,22 @@ import { AgentSession } from "@earendil-works/pi-coding-agent";
 
 // extension/helper.ts
 import { spawn } from "node:child_process";
+import { readFileSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-var PROTOCOL = 3;
+import { join as join2 } from "node:path";
+
+// extension/generated/protocol.ts
+var VERSION2 = "0.4.0";
+
+// extension/helper.ts
 var BRIEF_MS = 1500;
 var WATCHDOG_TICK_MS = 500;
 var SILENT_TICKS_ALLOWED = 10;
 var SLOW_STARTS_ALLOWED = 2;
-var Helper = class {
-  protocol = PROTOCOL;
+var Helper = class _Helper {
+  version = VERSION2;
+  /** Tells the binary that was started last from one that has since taken its place. */
+  build = "";
   owner;
   start;
   pending = /* @__PURE__ */ new Map();
@@ -316,9 +317,13 @@ var Helper = class {
     this.owner = owner;
     this.start = start2;
   }
+  /** Whether `/reload` has found another extension or binary on the disk than `old` is. */
+  static isOutdated(old) {
+    return !(old instanceof _Helper) && (old.version !== VERSION2 || old.build !== buildOnDisk());
+  }
   /**
-   * Ends the helper of an earlier release for good, and returns what it was started with. It is killed,
-   * because at the end of its input it would take pi for gone.
+   * Ends an outdated helper for good, and returns what it was started with. It is killed, because at the end of its
+   * input it would take pi for gone, and give up its lease. `old` may be of any release, so these names have to stay.
    */
   static retire(old) {
     old.hasWorked = false;
@@ -394,6 +399,7 @@ var Helper = class {
       for (const line of lines) if (this.child === child) this.receive(child, line);
     });
     this.child = child;
+    this.build = buildOnDisk();
     this.hasWorked = false;
     this.knownEnvironment = JSON.stringify(process.env);
     child.stdin.write(`${JSON.stringify(this.start)}
@@ -413,15 +419,16 @@ var Helper = class {
       this.pendingChanged();
       if (line.error) call?.reject(new PiCwdError(line.error));
       else call?.resolve(line.ok);
-    } else if (!line?.protocols?.includes(PROTOCOL)) {
-      this.discard(child, "is not the version that this extension needs");
+    } else if (line?.version !== VERSION2) {
+      this.discard(child, otherVersion(child.spawnfile, line?.version));
     }
   }
   discard(child, cause, startsAnother = this.hasWorked) {
     if (this.child !== child) return;
     this.child = void 0;
     if (child.pid) child.kill("SIGKILL");
-    for (const call of this.pending.values()) call.reject(unusable(child.spawnfile, cause));
+    const error = typeof cause === "string" ? unusable(child.spawnfile, cause) : cause;
+    for (const call of this.pending.values()) call.reject(error);
     this.pending.clear();
     this.pendingChanged();
     try {
@@ -455,6 +462,21 @@ async function briefly(answer, ms = BRIEF_MS) {
     timer = setTimeout(() => setImmediate(resolve6, void 0), ms);
   });
   return Promise.race([answer, deadline]).finally(() => clearTimeout(timer));
+}
+function otherVersion(binary, found) {
+  let installed;
+  try {
+    installed = JSON.parse(readFileSync(join2(PACKAGE_DIR, "package.json"), "utf8")).version;
+  } catch {
+  }
+  if (installed === VERSION2) return unusable(binary, "is not the version that this extension needs");
+  const message = `pi-cwd has changed on the disk, and this pi still runs version ${VERSION2}${found ? `, not ${found}` : ""}`;
+  return new PiCwdError({ code: "HELPER", message, hint: "run /reload, or restart pi if this notice comes again" });
+}
+function buildOnDisk() {
+  const binary = findBinary();
+  const file = statSync(binary, { throwIfNoEntry: false });
+  return `${binary} ${file?.size} ${file?.mtimeMs}`;
 }
 function parse(text) {
   try {
@@ -565,15 +587,18 @@ function shared() {
     hasMoved: false,
     isAsking: false,
     leftManagers: /* @__PURE__ */ new WeakSet(),
-    helper: newHelper(processDir())
+    helper: newHelper({ dir: processDir(), client: `${Date.now()}-${Math.random()}` })
   }));
 }
 function startHelper() {
   const state2 = shared();
-  if (state2.helper.protocol !== PROTOCOL) state2.helper = newHelper(Helper.retire(state2.helper).dir);
+  if (Helper.isOutdated(state2.helper)) {
+    state2.helper = newHelper(Helper.retire(state2.helper));
+    for (const seat of state2.seats) seat.machine = new MoveMachine();
+  }
   state2.helper.warmUp();
 }
-function newHelper(dir) {
+function newHelper({ dir, client }) {
   const pi = {
     title: process.title,
     agentDir: getAgentDir(),
@@ -582,7 +607,6 @@ function newHelper(dir) {
     script: process.argv[1] ?? null
   };
   const owner = { onStart: reopenAll, onEvent, needsHelper: () => shared().seats.size > 0 };
-  const client = `${Date.now()}-${Math.random()}`;
   return new Helper(owner, { dir, pid: process.pid, client, args: process.argv.slice(2), pi });
 }
 function reopenAll() {
@@ -596,7 +620,7 @@ function reopenAll() {
       canAsk: false
     });
     const { state: state2 } = seat.machine;
-    if (state2.name === "otherSwitch") for (const file of state2.heldFiles) helper.callOptionally("hold", { file });
+    if (state2.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state2.heldFiles] });
   }
 }
 function onEvent(event) {
@@ -675,42 +699,28 @@ function piState(ctx) {
     processDir: processDir()
   };
 }
-async function decide(ctx, seat, state2, wish, owedReply = null) {
-  const { helper } = shared();
-  const check = (request) => helper.callWithRetry("check", { seat: seat.number, state: state2, request, owedReply });
-  let decision = await ("request" in wish ? check(wish.request) : helper.callWithRetry("read", { seat: seat.number, state: state2, ...wish }));
-  while (decision.kind === "ask") {
-    const { title, choices } = decision;
-    const request = (await choose(ctx, title, choices))?.request;
-    if (!request) {
-      await abandon(ctx, seat, choices[0]?.request);
-      return void 0;
-    }
-    decision = await check(request);
-  }
-  return decision.kind === "adopt" ? { kind: "say", notices: await adopt(ctx, seat, decision.guesses) } : decision;
+async function decide(ctx, seat, state2, request, owedReply = null) {
+  const decision = await shared().helper.callWithRetry("decide", { seat: seat.number, state: state2, request, owedReply });
+  if (decision.kind !== "ask") return decision;
+  const next = await choose(ctx, decision.title, decision.choices) ?? decision.otherwise;
+  if (next) return decide(ctx, seat, state2, next, owedReply);
+  await abandon(ctx, seat, state2, decision.choices[0]?.request ?? null);
+  return void 0;
 }
-async function adopt(ctx, seat, guesses) {
-  const accepted = [];
-  for (const { title, homes } of ctx.hasUI ? guesses : []) {
-    const home = await choose(ctx, title, homes);
-    if (home) accepted.push(home.pair);
-  }
-  return shared().helper.call("adopt", { seat: seat.number, accepted: ctx.hasUI ? accepted : null });
-}
-async function choose(ctx, title, options) {
-  const labels = options.map(({ label }) => forReader(ctx, label));
+async function choose(ctx, title, choices) {
+  const labels = choices.map(({ label }) => forReader(ctx, label));
   const question = forReader(ctx, title);
-  if (options.length === 1) return await ctx.ui.confirm(question, labels.join()) ? options[0] : void 0;
-  const picked = await ctx.ui.select(question, [...labels, "Cancel"]);
-  return options.find((_, index) => labels[index] === picked);
-}
-async function abandon(ctx, seat, request) {
-  const call = { seat: seat.number, request: request ?? null };
-  tell(
-    ctx,
-    await shared().helper.call("abandon", call).catch(() => [])
+  if (choices.length === 1) return await ctx.ui.confirm(question, labels.join()) ? choices[0]?.request : void 0;
+  const picked = await ctx.ui.select(
+    question,
+    choices.every(({ request }) => request) ? [...labels, "Cancel"] : labels
   );
+  return choices.find((_, index) => labels[index] === picked)?.request;
+}
+async function abandon(ctx, seat, state2, request) {
+  const call = { seat: seat.number, state: state2, request: { abandon: request }, owedReply: null };
+  const decision = await shared().helper.call("decide", call).catch(() => void 0);
+  if (decision?.kind === "say") tell(ctx, decision.notices);
 }
 
 // extension/waiting.ts
@@ -775,8 +785,8 @@ function registerAgentTool(instance, seat) {
     exposure: "model-only",
     executionMode: "sequential",
     async execute(_id, { path }, _signal, _onUpdate, ctx) {
-      const wish = { text: path, by: "agent", keepCache: false };
-      const decision = await decide(ctx, seat, piState(ctx), wish).catch((error) => {
+      const line = { text: path, by: "agent", keepCache: false };
+      const decision = await decide(ctx, seat, piState(ctx), { line }).catch((error) => {
         throw new Error(render(complaint(error)));
       });
       if (!decision) throw new Error("The user declined the move.");
@@ -787,7 +797,7 @@ function registerAgentTool(instance, seat) {
       });
       if (decision.kind !== "go") return result(decision.notices.map(({ text }) => text).join("\n"), false);
       dropWaiting(seat, "the agent asked for another move");
-      seat.machine.setWaiting({ by: "agent", wish: { request: decision.request } });
+      seat.machine.setWaiting({ by: "agent", request: { move: decision.request } });
       return result("The session moves when this turn ends.", true);
     }
   });
@@ -847,21 +857,25 @@ function state() {
   return kept("process", () => ({ deactivated: [], noticesOfSwitch: [] }));
 }
 async function follow(ctx, from, to, chdir) {
-  let followed;
   try {
-    followed = await shared().helper.callWithRetry("follow", {
-      from,
-      to,
-      processDir: processDir(),
-      isTerminal: ctx.mode === "tui",
-      environment: process.env,
-      ...providersInUse(ctx),
-      deactivated: state().deactivated,
-      memory: state().memory ?? null
-    });
+    return applyFollowed(await shared().helper.callWithRetry("follow", followCall(ctx, from, to)), to, chdir);
   } catch (error) {
     return [complaint(error, "warning")];
   }
+}
+function followCall(ctx, from, to) {
+  return {
+    from,
+    to,
+    processDir: processDir(),
+    isTerminal: ctx.mode === "tui",
+    environment: process.env,
+    ...providersInUse(ctx),
+    deactivated: state().deactivated,
+    memory: state().memory ?? null
+  };
+}
+function applyFollowed(followed, to, chdir) {
   for (const [name, value] of Object.entries(followed.changes)) {
     if (typeof value === "string") process.env[name] = value;
     else delete process.env[name];
@@ -888,9 +902,8 @@ function enterPendingDirectory() {
     return [complaint(error, "warning")];
   }
 }
-async function followToSessionIn(ctx, file) {
-  const dir = await briefly(shared().helper.callOptionally("hold", { file })).catch(() => void 0);
-  if (!dir || dir === ctx.cwd && dir === processDir()) return;
+async function followToSessionIn(ctx, dir) {
+  if (dir === ctx.cwd && dir === processDir()) return;
   const chdir = isAbsolute2(ctx.sessionManager.getSessionFile() ?? "/") ? "now" : "atNextLoad";
   state().noticesOfSwitch = await follow(ctx, ctx.cwd, dir, chdir);
 }
@@ -900,71 +913,69 @@ async function followAfterSwitch(ctx) {
   return followedTo === ctx.cwd ? notices : [...notices, ...await follow(ctx, followedTo || ctx.cwd, ctx.cwd, "now")];
 }
 
-// extension/other-switch.ts
-import { resolve as resolve2 } from "node:path";
-var GIVE_UP_AFTER_MS = 5e3;
-async function beforeOtherSwitch(seat, ctx, target) {
-  const { machine } = seat;
-  const file = target && resolve2(processDir(), target);
-  const heldBefore = machine.state.name === "otherSwitch" ? machine.state.heldFiles : [];
-  const isAnotherSession = file && file !== seat.lease.file;
-  if (!machine.enter({ name: "otherSwitch", heldFiles: isAnotherSession ? [...heldBefore, file] : heldBefore })) {
-    tell(ctx, [
-      complaint(refused("that was cancelled, because the session is being moved", "try again when the move is over"))
-    ]);
-    return { cancel: true };
-  }
-  giveUpLater(seat);
-  if (!isAnotherSession) return void 0;
-  try {
-    await briefly(shared().helper.callOptionally("hold", { file }));
-    return void 0;
-  } catch (error) {
-    if (error instanceof Error && error.code === "HELPER") return void 0;
-    tell(ctx, [complaint(error)]);
-    giveUp(seat);
-    return { cancel: true };
-  }
-}
-function giveUpLater(seat) {
-  let askedAt = Date.now();
-  const timer = setInterval(() => {
-    if (shared().isAsking) askedAt = Date.now();
-    if (Date.now() - askedAt >= GIVE_UP_AFTER_MS) giveUp(seat);
-  }, GIVE_UP_AFTER_MS / 20).unref();
-  void seat.machine.changed().then(() => clearInterval(timer));
-}
-function giveUp(seat) {
-  if (seat.machine.state.name !== "otherSwitch") return;
-  releaseHeldFiles(seat);
-  seat.machine.enter({ name: "idle" });
-  startWaitingMove(seat.instance);
-}
-function releaseHeldFiles({ machine: { state: state2 } }, except) {
-  if (state2.name !== "otherSwitch") return;
-  for (const file of state2.heldFiles) if (file !== except) shared().helper.callOptionally("release", { file });
-}
-async function otherSwitchOver({ machine }) {
-  const hold = setInterval(() => {
-  }, GIVE_UP_AFTER_MS);
-  while (machine.state.name === "otherSwitch") await machine.changed();
-  clearInterval(hold);
-}
-
 // extension/leave.ts
 async function closeSeat(seat, next) {
   const { helper, seats } = shared();
   if (seat.machine.state.name === "deciding") helper.callOptionally("interrupt", {});
   const closing = helper.callOptionally("close", { seat: seat.number, next });
-  releaseHeldFiles(seat, next);
   seat.machine.enter({ name: "closed" });
   seats.delete(seat);
   dropWaiting(seat, "pi left the session first");
-  return await briefly(closing).catch(() => void 0) ?? void 0;
+  return briefly(closing).catch(() => void 0);
+}
+
+// extension/model-note.ts
+function registerModelNote(pi) {
+  pi.on("before_agent_start", (_event, ctx) => noteAnyMove(pi, ctx));
+  pi.on("user_bash", async ({ excludeFromContext }, ctx) => {
+    if (!excludeFromContext) await noteAnyMove(pi, ctx);
+    return void 0;
+  });
+}
+async function tellModel(pi, ctx, text) {
+  await noteAnyMove(pi, ctx);
+  const details = { version: 2, to: ctx.cwd };
+  pi.sendMessage({ customType: NOTE, content: `[pi-cwd] ${text}`, display: false, details }, { triggerTurn: false });
+}
+async function noteAnyMove(pi, ctx) {
+  const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
+  if (!known || known === now || known === now.replaceAll("\\", "/")) return;
+  const content = await shared().helper.call("note", { known, now }).catch(() => null);
+  if (!content || lastKnownDirectory(ctx) !== known) return;
+  const lateBy = commandsSinceMove(ctx);
+  const details = { version: 2, from: known, to: now, ...lateBy > 0 && { lateBy } };
+  pi.sendMessage({ customType: NOTE, content, display: false, details }, { triggerTurn: false });
+}
+function lastKnownDirectory(ctx) {
+  let then;
+  let implied;
+  let hasAnswer = false;
+  for (const entry of newestFirst(ctx)) {
+    if (entry.type === "custom_message" && entry.customType === NOTE) return detailsOf(entry)?.to;
+    then = visitOf(entry)?.from ?? then;
+    if (entry.type !== "message") continue;
+    const { message } = entry;
+    const section = message.role === "system" && message.sections?.cwd;
+    if (section) return section.replace(/^<cwd>\n|\n<\/cwd>$/g, "");
+    if (!hasAnswer && (message.role === "assistant" || isShownCommand(message))) implied = then;
+    hasAnswer ||= message.role === "assistant";
+  }
+  return implied;
+}
+function commandsSinceMove(ctx) {
+  let count = 0;
+  for (const entry of newestFirst(ctx)) {
+    const visit = visitOf(entry);
+    if (visit && visit.from !== visit.to) return visit.to === ctx.cwd ? count : 0;
+    if (entry.type !== "message") continue;
+    if (entry.message.role !== "bashExecution") break;
+    if (isShownCommand(entry.message)) count++;
+  }
+  return 0;
 }
 
 // extension/move.ts
-import { resolve as resolve3 } from "node:path";
+import { resolve as resolve2 } from "node:path";
 
 // extension/carry.ts
 import { setTimeout as setTimeout2 } from "node:timers/promises";
@@ -1124,10 +1135,10 @@ async function move(instance, seat, ctx, { request, unwritten, state: state2, ow
   const commit = step ? helper.callWithRetry("commit", { step, arrival: arrival(seat, move2, fresh) }) : Promise.resolve([]);
   const closing = await commit.catch((error) => [complaint(error, "warning")]);
   const astray = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
-  tell(fresh, [...fresh.cwd === prepared.cwd ? prepared.notices : [astray], ...move2.notices, ...closing]);
-  if (queued.length > 0) handBack(fresh, queued);
+  const notices = [...fresh.cwd === prepared.cwd ? prepared.notices : [astray], ...move2.notices, ...closing];
+  if (queued.length > 0) notices.push(handBack(fresh, queued));
   shared().hasMoved = true;
-  return fresh;
+  return { fresh, notices };
 }
 function ensureCurrent(instance, seat) {
   if (seat.machine.state.name === "closed") throw new Error("pi left the session before it could be moved");
@@ -1154,7 +1165,7 @@ function arrival({ instance }, { choices, keepsCache }, fresh) {
   return {
     extensionLoaded: instance !== void 0,
     trusted: fresh.isProjectTrusted(),
-    sessionDir: resolve3(processDir(), fresh.sessionManager.getSessionDir()),
+    sessionDir: resolve2(processDir(), fresh.sessionManager.getSessionDir()),
     tokens: lastRequestTokens(fresh),
     toolsChanged: instance !== void 0 && haveToolsChanged(instance.pi, choices, "exceptLate"),
     keepsCache: instance !== void 0 && keepsCache,
@@ -1164,10 +1175,56 @@ function arrival({ instance }, { choices, keepsCache }, fresh) {
 function handBack(fresh, queued) {
   const text = queued.join("\n\n");
   fresh.ui.setEditorText([text, fresh.ui.getEditorText()].filter(Boolean).join("\n\n"));
-  tell(fresh, [
-    { level: "warning", text: `These queued messages were not sent, and are back in the editor:
-${text}` }
-  ]);
+  return { level: "warning", text: `These queued messages were not sent, and are back in the editor:
+${text}` };
+}
+
+// extension/other-switch.ts
+import { resolve as resolve3 } from "node:path";
+var GIVE_UP_AFTER_MS = 5e3;
+async function beforeOtherSwitch(seat, ctx, target) {
+  const { machine } = seat;
+  const file = target && resolve3(processDir(), target);
+  const heldBefore = machine.state.name === "otherSwitch" ? machine.state.heldFiles : [];
+  const isAnotherSession = file && file !== seat.lease.file;
+  const heldFiles = isAnotherSession ? [...heldBefore, file] : [...heldBefore];
+  if (!machine.enter({ name: "otherSwitch", heldFiles })) {
+    tell(ctx, [
+      complaint(refused("that was cancelled, because the session is being moved", "try again when the move is over"))
+    ]);
+    return { cancel: true };
+  }
+  giveUpLater(seat);
+  if (!isAnotherSession) return void 0;
+  try {
+    await briefly(shared().helper.callOptionally("hold", { seat: seat.number, files: heldFiles }));
+    return void 0;
+  } catch (error) {
+    if (error instanceof Error && error.code === "HELPER") return void 0;
+    tell(ctx, [complaint(error)]);
+    giveUp(seat);
+    return { cancel: true };
+  }
+}
+function giveUpLater(seat) {
+  let askedAt = Date.now();
+  const timer = setInterval(() => {
+    if (shared().isAsking) askedAt = Date.now();
+    if (Date.now() - askedAt >= GIVE_UP_AFTER_MS) giveUp(seat);
+  }, GIVE_UP_AFTER_MS / 20).unref();
+  void seat.machine.changed().then(() => clearInterval(timer));
+}
+function giveUp(seat) {
+  if (seat.machine.state.name !== "otherSwitch") return;
+  shared().helper.callOptionally("hold", { seat: seat.number, files: [] });
+  seat.machine.enter({ name: "idle" });
+  startWaitingMove(seat.instance);
+}
+async function otherSwitchOver({ machine }) {
+  const hold = setInterval(() => {
+  }, GIVE_UP_AFTER_MS);
+  while (machine.state.name === "otherSwitch") await machine.changed();
+  clearInterval(hold);
 }
 
 // extension/command.ts
@@ -1197,44 +1254,55 @@ async function handle(instance, text, ctx) {
   if (machine.state.name === "otherSwitch") await otherSwitchOver(seat);
   if (!machine.enter({ name: "deciding" })) return tell(ctx, [complaint(new PiCwdError(busy(seat)))]);
   const { cwd } = ctx;
-  const ending = await attempt(instance, seat, ctx, { text, by: "user", keepCache: false });
+  const ending = await attempt(instance, seat, ctx, { line: { text, by: "user", keepCache: false } });
   if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
   conclude(seat, ctx, ending);
 }
 async function runWaiting(instance, seat, ctx, waiting) {
-  const ending = await attempt(instance, seat, ctx, waiting.wish, waiting);
+  const ending = await attempt(instance, seat, ctx, waiting.request, waiting);
   conclude(seat, ctx, ending);
   report(waiting, outcomeOf(ending));
   if (waiting.by === "agent") await carryOn(instance, seat, ctx, ending);
 }
-async function attempt(instance, seat, ctx, wish, waiting) {
+async function attempt(instance, seat, ctx, asked, waiting) {
   const owedReply = waiting?.by === "shell" ? waiting.owedReply : null;
-  let request;
+  let state2;
+  let decided = null;
   try {
     if (waiting) await letBashEnd(ctx).then(() => ctx.waitForIdle());
     const from = ctx.cwd;
-    const state2 = piState(ctx);
-    const decision = await decide(ctx, seat, state2, wish, owedReply);
+    state2 = piState(ctx);
+    const decision = await decide(ctx, seat, state2, asked, owedReply);
     if (!decision) return { status: "declined" };
     if (decision.kind !== "go") {
       const repairs = decision.kind === "stay" ? await follow(ctx, from, from, "now") : [];
-      tell(ctx, waiting ? repairs : [...decision.notices, ...repairs]);
+      await announce2(seat, ctx, waiting ? repairs : [...decision.notices, ...repairs]);
       return { status: "unchanged" };
     }
-    request = decision.request;
+    const { request } = decision;
+    decided = { move: request };
     dropWaiting(seat, "the user moved the session first");
     if (!waiting && !ctx.isIdle()) ctx.abort();
     await ctx.waitForIdle();
-    return {
-      status: "moved",
-      from,
-      by: request.by,
-      fresh: await move(instance, seat, ctx, { ...decision, state: state2, owedReply })
-    };
+    const { fresh, notices } = await move(instance, seat, ctx, { ...decision, state: state2, owedReply });
+    await announce2(seat, fresh, [...notices, ...await afterArrival(fresh, seat, request.afterArrival)]);
+    return { status: "moved", from, by: request.by, fresh };
   } catch (error) {
-    await abandon(seat.instance?.ctx ?? ctx, seat, request);
+    if (state2) await abandon(seat.instance?.ctx ?? ctx, seat, state2, decided);
     return { status: "failed", error: describe(error) };
   }
+}
+async function afterArrival(fresh, seat, request) {
+  try {
+    const decision = request && await decide(fresh, seat, piState(fresh), request);
+    return decision && decision.kind !== "go" ? decision.notices : [];
+  } catch (error) {
+    return [complaint(error)];
+  }
+}
+async function announce2({ instance }, ctx, notices) {
+  tell(ctx, notices);
+  for (const { text, forModel } of notices) if (forModel && instance) await tellModel(instance.pi, ctx, text);
 }
 function conclude(seat, ctx, ending) {
   const complain = (error) => tell(seat.instance?.ctx ?? ctx, [complaint(error)]);
@@ -1340,7 +1408,7 @@ function take(instance, request) {
   } else {
     seat.machine.setWaiting({
       by: "extension",
-      wish: { text: path, by: "extension", keepCache: keepCache === true },
+      request: { line: { text: path, by: "extension", keepCache: keepCache === true } },
       done
     });
     startWaitingMove(instance);
@@ -1389,7 +1457,7 @@ function addCompletion(ctx, seat, commandNames) {
 
 // extension/opening.ts
 import { readFile } from "node:fs/promises";
-import { join as join2 } from "node:path";
+import { join as join3 } from "node:path";
 import { getAgentDir as getAgentDir2 } from "@earendil-works/pi-coding-agent";
 var WAIT_FOR_TOOL_MS = 6e3;
 async function open(instance, seat, ctx, isNew) {
@@ -1421,7 +1489,7 @@ async function open(instance, seat, ctx, isNew) {
   return needsTool ? [{ level: "warning", text }] : [];
 }
 async function mayWantAgentTool() {
-  const settings = await readFile(join2(getAgentDir2(), "pi-cwd.json"), "utf8").catch(() => "");
+  const settings = await readFile(join3(getAgentDir2(), "pi-cwd.json"), "utf8").catch(() => "");
   return /"agentTool"\s*:\s*true/.test(settings);
 }
 function hasConversation({ sessionManager }) {
@@ -1515,10 +1583,7 @@ async function shutDown(instance, { reason, targetSessionFile }, ctx) {
     } else if (move2 && targetSessionFile === move2.prepared.file) {
       shared().leftManagers.add(move2.oldManager);
       seat.successor = targetSessionFile;
-      await handOver(seat, move2);
-      const appendsTo = resolve4(move2.prepared.cwd, move2.oldManager.getSessionFile() ?? "");
-      const isSafeNow = isAbsolute3(move2.oldManager.getSessionFile() ?? "") || appendsTo === move2.prepared.file;
-      move2.notices.push(...await follow(ctx, move2.from, move2.prepared.cwd, isSafeNow ? "now" : "atNextLoad"));
+      await handOver(seat, move2, ctx);
     } else if (machine.state.name === "prepared" && reason !== "quit") {
       seat.successor = machine.state.move.prepared.file;
     } else if (targetSessionFile && targetSessionFile === seat.lease.file) {
@@ -1530,14 +1595,17 @@ async function shutDown(instance, { reason, targetSessionFile }, ctx) {
     if (seat.instance === instance) seat.instance = void 0;
   }
 }
-async function handOver(seat, move2) {
+async function handOver(seat, move2, oldContext) {
   seat.machine.enter({ name: "handedOver", move: move2 });
   await attempt2(move2.notices, async () => {
-    const step = stepOf(seat);
+    const [step, to] = [stepOf(seat), move2.prepared.cwd];
     if (!step) return;
-    const { lease, notices } = await shared().helper.callWithRetry("handOver", step);
+    const follow2 = oldContext ? followCall(oldContext, move2.from, to) : null;
+    const { lease, followed, notices } = await shared().helper.callWithRetry("handOver", { step, follow: follow2 });
     seat.lease = lease;
-    move2.notices.push(...notices);
+    const oldFile = move2.oldManager.getSessionFile() ?? "";
+    const isSafeNow = isAbsolute3(oldFile) || resolve4(to, oldFile) === move2.prepared.file;
+    move2.notices.push(...notices, ...followed ? applyFollowed(followed, to, isSafeNow ? "now" : "atNextLoad") : []);
   });
 }
 async function leave(seat, ctx, reason, target) {
@@ -1545,10 +1613,11 @@ async function leave(seat, ctx, reason, target) {
   const next = target ? resolve4(processDir(), target) : null;
   const closing = closeSeat(seat, next);
   if (reason === "quit") {
-    const resume = await closing;
+    const resume = (await closing)?.resume;
     if (resume && shared().hasMoved && ctx.mode === "tui") printPartingHint(resume);
   } else if (reason === "resume" && next) {
-    await followToSessionIn(ctx, next);
+    const dir = (await closing)?.nextDir;
+    if (dir) await followToSessionIn(ctx, dir);
   }
 }
 
@@ -1581,51 +1650,6 @@ function watchMessages(pi, hold) {
   };
 }
 
-// extension/model-note.ts
-function registerModelNote(pi) {
-  pi.on("before_agent_start", (_event, ctx) => noteAnyMove(pi, ctx));
-  pi.on("user_bash", async ({ excludeFromContext }, ctx) => {
-    if (!excludeFromContext) await noteAnyMove(pi, ctx);
-    return void 0;
-  });
-}
-async function noteAnyMove(pi, ctx) {
-  const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
-  if (!known || known === now || known === now.replaceAll("\\", "/")) return;
-  const content = await shared().helper.call("note", { known, now }).catch(() => null);
-  if (!content || lastKnownDirectory(ctx) !== known) return;
-  const lateBy = commandsSinceMove(ctx);
-  const details = { version: 2, from: known, to: now, ...lateBy > 0 && { lateBy } };
-  pi.sendMessage({ customType: NOTE, content, display: false, details }, { triggerTurn: false });
-}
-function lastKnownDirectory(ctx) {
-  let then;
-  let implied;
-  let hasAnswer = false;
-  for (const entry of newestFirst(ctx)) {
-    if (entry.type === "custom_message" && entry.customType === NOTE) return detailsOf(entry)?.to;
-    then = visitOf(entry)?.from ?? then;
-    if (entry.type !== "message") continue;
-    const { message } = entry;
-    const section = message.role === "system" && message.sections?.cwd;
-    if (section) return section.replace(/^<cwd>\n|\n<\/cwd>$/g, "");
-    if (!hasAnswer && (message.role === "assistant" || isShownCommand(message))) implied = then;
-    hasAnswer ||= message.role === "assistant";
-  }
-  return implied;
-}
-function commandsSinceMove(ctx) {
-  let count = 0;
-  for (const entry of newestFirst(ctx)) {
-    const visit = visitOf(entry);
-    if (visit && visit.from !== visit.to) return visit.to === ctx.cwd ? count : 0;
-    if (entry.type !== "message") continue;
-    if (entry.message.role !== "bashExecution") break;
-    if (isShownCommand(entry.message)) count++;
-  }
-  return 0;
-}
-
 // extension/requests.ts
 async function takeShellEvent(instance, event) {
   try {
@@ -1643,38 +1667,38 @@ async function take2(instance, seat, name, asked) {
   const { ctx } = instance;
   if (!ctx || !machine.acceptsRequest) throw new PiCwdError(busy(seat));
   const state2 = { ...piState(ctx), bashRunning: false };
-  const decision = await decide(ctx, seat, state2, { request: asked }, name);
+  const decision = await decide(ctx, seat, state2, { move: asked }, name);
   if (!decision) throw new PiCwdError({ code: "CONSENT_REQUIRED", message: "the user declined the move" });
   if (!machine.acceptsRequest) throw new PiCwdError(busy(seat));
   if (decision.kind !== "go") {
     machine.setWaiting(void 0);
     return { status: "unchanged" };
   }
-  const wish = { request: decision.request };
+  const request = { move: decision.request };
   const isIdle = ctx.isIdle() && !isBashRunning(ctx);
-  const before = machine.setWaiting({ by: "shell", wish, owedReply: name });
+  const before = machine.setWaiting({ by: "shell", request, owedReply: name });
   if (!isIdle) {
     const told = shared().helper.call("reply", { name, reply: { status: "queued" } });
     const isQueued = await told.then(
       () => true,
       () => false
     );
-    if (machine.state.waiting?.wish === wish)
-      machine.setWaiting(isQueued ? { by: "shell", wish, owedReply: null } : before);
+    if (machine.state.waiting?.request === request)
+      machine.setWaiting(isQueued ? { by: "shell", request, owedReply: null } : before);
   }
   startWaitingMove(seat.instance);
   return void 0;
 }
 function cancel(seat, run) {
   const { waiting } = seat.machine.state;
-  if (waiting?.by === "shell" && waiting.wish.request.run?.id === run) seat.machine.setWaiting(void 0);
+  if (waiting?.by === "shell" && waiting.request.move.run?.id === run) seat.machine.setWaiting(void 0);
   else if (seat.machine.isBusy) return { status: "failed", error: busy(seat) };
   return { status: "unchanged" };
 }
 
 // extension/trust.ts
-import { existsSync as existsSync2, readFileSync } from "node:fs";
-import { dirname as dirname2, join as join3, resolve as resolve5 } from "node:path";
+import { existsSync as existsSync2, readFileSync as readFileSync2 } from "node:fs";
+import { dirname as dirname2, join as join4, resolve as resolve5 } from "node:path";
 function answerTrust(pi) {
   pi.on("project_trust", async ({ cwd }, ctx) => {
     const answer = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
@@ -1687,7 +1711,7 @@ function answerTrust(pi) {
 }
 function isPullRequest(dir) {
   try {
-    const record = readFileSync(join3(dir, ".git"), "utf8").replace(/^gitdir: |[\r\n]+$/g, "");
+    const record = readFileSync2(join4(dir, ".git"), "utf8").replace(/^gitdir: |[\r\n]+$/g, "");
     if (existsSync2(resolve5(dir, record, "pi-cwd-pull-request"))) return true;
   } catch {
   }
@@ -1711,8 +1735,9 @@ function watchDirectory(instance) {
     if (existsSync3(ctx.cwd)) wasSaid = false;
     else if (seat?.machine.state.name === "idle" && !seat.machine.state.waiting && !wasSaid) {
       wasSaid = true;
-      const notices = shared().helper.callOptionally("vanished", { seat: seat.number, history: visitsOf(ctx) });
-      tell(ctx, await briefly(notices).catch(() => void 0) ?? []);
+      const call = { seat: seat.number, state: piState(ctx), request: "vanished", owedReply: null };
+      const decision = await briefly(shared().helper.callOptionally("decide", call)).catch(() => void 0);
+      if (decision?.kind === "say") tell(ctx, decision.notices);
     }
   };
   instance.pi.on("agent_settled", (_event, ctx) => look(ctx));
@@ -1721,11 +1746,10 @@ function watchDirectory(instance) {
 
 // extension/register.ts
 function register(pi) {
-  if (!(Number.parseInt(VERSION2, 10) >= 1)) registerTooOld(pi);
+  if (!(Number.parseInt(VERSION3, 10) >= 1)) registerTooOld(pi);
   else if (!isSecondCopy(pi)) registerAll(pi);
 }
 function registerAll(pi) {
-  dismissFirstRelease();
   startHelper();
   putBinaryOnPath();
   tell(void 0, enterPendingDirectory());
@@ -1748,7 +1772,7 @@ function registerAll(pi) {
   registerCache(pi);
 }
 function registerTooOld(pi) {
-  const cause = refused(`pi-cwd needs pi 1.0 or later, and this is ${VERSION2}`, "run `pi update`");
+  const cause = refused(`pi-cwd needs pi 1.0 or later, and this is ${VERSION3}`, "run `pi update`");
   pi.on("session_start", (_event, ctx) => tell(ctx, [complaint(cause, "warning")]));
   pi.registerCommand("cwd", {
     description: "Needs pi 1.0 or later",

@@ -1,43 +1,36 @@
 // Generated from src/helper/protocol/ by `make generated`. Do not edit.
 
-export type Protocol = 3;
+export const VERSION = "0.4.0";
 
 /** For each call, its arguments and its result. */
 export interface Calls {
   open: [Open, Opened];
-  close: [Close, string | null];
-  hold: [SessionFile, string | null];
-  release: [SessionFile, null];
+  close: [Close, Closed];
+  hold: [Hold, null];
   asking: [Asking, null];
   trust: [Trust, boolean | null];
   complete: [Typed, Completion];
-  read: [Read, Decision];
-  check: [Check, Decision];
-  adopt: [AdoptCall, Array<Notice>];
-  abandon: [Abandon, Array<Notice>];
+  decide: [Decide, Decision];
   prepare: [Prepare, PreparedMove];
   catchUp: [MoveStep, null];
-  handOver: [MoveStep, HandedOverMove];
+  handOver: [HandOver, HandedOverMove];
   commit: [Commit, Array<Notice>];
   abort: [MoveStep, Array<Notice>];
   follow: [Follow, Followed];
   note: [Note, string | null];
   edit: [FileEdit, string | null];
-  vanished: [Vanished, Array<Notice>];
   reply: [ReplyTo, null];
   interrupt: [Nothing, null];
 }
 
 /**
- * No move came of a request. The answer names the worktree that was made for it, which stays.
+ * `/cwd --adopt`, while the user is asked about its guesses.
  */
-export type Abandon = { seat: number, request: MoveRequest | null, };
-
-export type AdoptCall = { seat: number,
+export type AdoptRequest = { dir: string, guessesLeft: Array<Guess>,
 /**
- * The guesses that the user has confirmed. `null` if nobody could be asked.
+ * The old directory and the new one of each guess that the user has confirmed.
  */
-accepted: Array<[string, string]> | null, };
+accepted: Array<[string, string]>, };
 
 /**
  * What the extension found after the switch.
@@ -54,19 +47,27 @@ export type Candidate = {
  */
 value: string, label: string, description?: string, };
 
-export type Check = { seat: number, request: MoveRequest, state: PiState,
+export type Choice = { label: string,
 /**
- * The name of the shell's request, while the shell waits for the reply.
+ * `None` cancels. Without such a choice, the extension adds one at the end.
  */
-owedReply: string | null, };
-
-export type Choice = { label: string, request: MoveRequest, };
+request: Request | null, };
 
 export type Close = { seat: number,
 /**
  * The file that pi is going to open.
  */
 next: string | null, };
+
+export type Closed = {
+/**
+ * The command that resumes the session, if it has a file.
+ */
+resume: string | null,
+/**
+ * The directory of the session that pi is going to open.
+ */
+nextDir: string | null, };
 
 /**
  * The `code` of a JSON error. Scripts match on these: add to them, never rename one.
@@ -81,7 +82,17 @@ export type Completion = {
  */
 prefix: string, items: Array<Candidate>, };
 
-export type Decision = { "kind": "say", notices: Array<Notice>, } | { "kind": "stay", notices: Array<Notice>, } | { "kind": "adopt", guesses: Array<Guess>, } | { "kind": "ask", title: string, choices: Array<Choice>, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
+export type Decide = { seat: number, request: Request, state: PiState,
+/**
+ * The name of the shell's request, while the shell waits for the reply.
+ */
+owedReply: string | null, };
+
+export type Decision = { "kind": "say", notices: Array<Notice>, } | { "kind": "stay", notices: Array<Notice>, } | { "kind": "ask", title: string, choices: Array<Choice>,
+/**
+ * What follows if the user chooses none. `None` ends the command.
+ */
+otherwise: Request | null, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
 
 /**
  * What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
@@ -152,13 +163,23 @@ terminal: [string, string] | null,
 withholdRestore: boolean, notices: Array<Notice>, };
 
 /**
- * Sessions that may have been left behind by one of `homes`.
+ * A question about sessions that may have been left behind by one of `homes`.
  */
 export type Guess = { title: string, homes: Array<LikelyHome>, };
 
-export type HandedOverMove = { lease: OpenSession, notices: Array<Notice>, };
+/**
+ * pi has left the old file for good, so its process can follow.
+ */
+export type HandOver = { step: MoveStep, follow: Follow | null, };
+
+export type HandedOverMove = { lease: OpenSession, followed: Followed | null, notices: Array<Notice>, };
 
 export type Happening = { "left": { entry: string, dir: string, } } | { "userSaid": string };
+
+/**
+ * Protects the sessions that pi may open in place of this seat's, and releases any others that were held for it.
+ */
+export type Hold = { seat: number, files: Array<string>, };
 
 /**
  * A provider that the model in use has, or that a virtual model could route to.
@@ -182,8 +203,10 @@ export type LikelyHome = { label: string,
 pair: [string, string], };
 
 /**
- * The extension only carries this, so that any helper can take it up.
+ * A line typed after `/cwd`, or the path that the agent or an extension gave.
  */
+export type Line = { text: string, by: Asker, keepCache: boolean, };
+
 export type MoveRequest = { target: string, by: Asker, keepCache: boolean, agreed: Array<Question>, run: Run | null,
 /**
  * The worktree that has to be made before `target` exists.
@@ -192,7 +215,11 @@ worktree: WorktreeStage | null,
 /**
  * What the user may have meant, and was not asked about.
  */
-nearMatch: string | null, };
+nearMatch: string | null,
+/**
+ * What is to be decided once the session has arrived.
+ */
+afterArrival: Request | null, };
 
 /**
  * Names a move, and says where it is.
@@ -211,7 +238,15 @@ known: string, now: string, };
 
 export type Nothing = Record<symbol, never>;
 
-export type Notice = { level: Level, text: string, };
+export type Notice = { level: Level, text: string,
+/**
+ * What is said in its place if this pi has shown the same text before.
+ */
+again?: string | null,
+/**
+ * The model is told as well as the user.
+ */
+forModel?: boolean, };
 
 export type Open = { session: OpenSession,
 /**
@@ -286,7 +321,7 @@ followsRename: boolean,
  */
 notices: Array<Notice>, };
 
-export type Question = "Consent" | "Spelling" | "Storage" | "Trust" | "Bash";
+export type Question = "Consent" | "Spelling" | "Storage" | "Trust" | "Bash" | "Update";
 
 /**
  * A worktree that was found or made, and is ready for the session.
@@ -297,14 +332,14 @@ export type ReachedWorktree = { dir: string, isNew: boolean, withChanges: boolea
  */
 notices: Array<Notice>, };
 
-/**
- * A line typed after `/cwd`, or the path that the agent or an extension gave.
- */
-export type Read = { seat: number, text: string, by: Asker, keepCache: boolean, state: PiState, };
-
 export type Reply = { "status": "moved", file: string, } | { "status": "unchanged" } | { "status": "queued" } | { "status": "failed", error: Failure, };
 
 export type ReplyTo = { name: string, reply: Reply, };
+
+/**
+ * Something to decide about. It holds all the answers so far, so that any helper can take it up.
+ */
+export type Request = { "line": Line } | { "move": MoveRequest } | { "adopt": AdoptRequest } | { "abandon": Request | null } | "vanished";
 
 /**
  * One shell command.
@@ -319,8 +354,6 @@ id: string,
  */
 project: [string, string] | null, };
 
-export type SessionFile = { file: string, };
-
 /**
  * The first line of input. It is not passed as arguments, which anyone can list: pi's may hold an API key.
  */
@@ -328,15 +361,11 @@ export type Start = { dir: string, pid: number,
 /**
  * The same for every helper that this extension starts, and for no other.
  */
-client: string | null,
+client: string,
 /**
  * The process's arguments, which are pi's only if `title` says that this is pi's own program.
  */
-args: Array<string> | null,
-/**
- * Only the first release's extension leaves this out.
- */
-pi: PiProgram | null, };
+args: Array<string>, pi: PiProgram, };
 
 /**
  * The phases in which a move has a record in the journal.
@@ -346,8 +375,6 @@ export type StepPhase = "prepared" | "handedOver" | "arrived" | "aborting";
 export type Trust = { dir: string, canAsk: boolean, };
 
 export type Typed = { seat: number, text: string, history: Array<Visit>, };
-
-export type Vanished = { seat: number, history: Array<Visit>, };
 
 export type Visit = { from: string, to: string,
 /**

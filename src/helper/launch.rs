@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use crate::session::store::AGENT_DIR_VAR;
 use crate::system::paths::expand_home;
 use crate::system::text::quote;
@@ -26,11 +24,8 @@ pub const LATE_VARIABLES: [&str; 9] = [
 /// pi repeats these as they were typed in the command by which a terminal restores it.
 const REPEATED_PATH_FLAGS: [&str; 5] = ["--extension", "-e", "--skill", "--prompt-template", "--theme"];
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Launch {
     pub dir: PathBuf,
-    pub pid: u32,
     /// pi's arguments. `None` in a program that embeds pi, and may run several sessions at once.
     pub args: Option<Vec<String>>,
 }

@@ -8,7 +8,6 @@ pub mod launch;
 mod notices;
 pub mod pipe;
 pub mod protocol;
-pub mod protocol_1;
 pub mod request;
 mod seats;
 mod serve;

@@ -72,10 +72,10 @@ fn present_path(_: &File) -> Option<PathBuf> {
 
 pub struct Seats {
     pid: u32,
-    client: Option<String>,
+    client: String,
     seats: BTreeMap<u32, Seat>,
-    /// The sessions that pi is about to switch to.
-    opening: Vec<OpenSession>,
+    /// The sessions that pi is about to switch to, each with the seat that it would replace.
+    opening: Vec<(u32, OpenSession)>,
     is_asking: bool,
     holder: Option<Holder>,
     /// What the lease on the disk says.
@@ -86,7 +86,7 @@ pub struct Seats {
 }
 
 impl Seats {
-    pub fn new(pid: u32, client: Option<String>, inputs: Sender<Input>) -> Self {
+    pub fn new(pid: u32, client: String, inputs: Sender<Input>) -> Self {
         let (seats, opening, closed_drafts) = Default::default();
         Self { pid, client, seats, opening, is_asking: false, holder: None, published: None, inputs, closed_drafts }
     }
@@ -117,7 +117,7 @@ impl Seats {
 
     /// Notes a session, or a change in it. [`Self::ensure_published`] tells other processes.
     pub fn set(&mut self, session: OpenSession) {
-        self.opening.retain(|held| held.id != session.id);
+        self.opening.retain(|(_, held)| held.id != session.id);
         self.is_asking = false;
         match self.seats.get_mut(&session.seat).filter(|seat| seat.session.cwd == session.cwd && seat.anchor.is_some())
         {
@@ -130,14 +130,16 @@ impl Seats {
     }
 
     /// Protects a session until it is [set](Self::set) or released.
-    pub fn hold(&mut self, session: OpenSession) {
-        if !self.opening.contains(&session) {
-            self.opening.push(session);
-        }
+    pub fn hold(&mut self, seat: u32, session: OpenSession) {
+        self.opening.push((seat, session));
     }
 
-    pub fn release(&mut self, file: &Path) {
-        self.opening.retain(|held| held.file.as_deref() != Some(file));
+    pub fn held_for(&self, seat: u32) -> impl Iterator<Item = &OpenSession> {
+        self.opening.iter().filter(move |(own, _)| *own == seat).map(|(_, held)| held)
+    }
+
+    pub fn release(&mut self, seat: u32, is_released: impl Fn(&Path) -> bool) {
+        self.opening.retain(|(own, held)| *own != seat || !held.file.as_deref().is_some_and(&is_released));
     }
 
     pub fn set_asking(&mut self, is_asking: bool) {
@@ -168,13 +170,15 @@ impl Seats {
 
     /// Writes the lease, unless it says the same already. After a failure, the next call tries again.
     pub fn ensure_published(&mut self, store: &Store) -> Result<()> {
-        let sessions = self.seats.values().map(|seat| &seat.session).chain(&self.opening).cloned().collect();
+        let opening = self.opening.iter().map(|(_, held)| held);
+        let sessions = self.seats.values().map(|seat| &seat.session).chain(opening).cloned().collect();
         let state = (sessions, self.is_asking);
         if self.published.as_ref() == Some(&state) {
             return Ok(());
         }
         if self.holder.is_none() {
-            let (holder, inputs) = (Holder::take(store, self.pid)?.serving(self.client.clone()), self.inputs.clone());
+            let (holder, inputs) =
+                (Holder::take(store, self.pid)?.serving(Some(self.client.clone())), self.inputs.clone());
             inbox::wake_on_requests(holder.dir(), move || drop(inputs.send(Input::Requests)))?;
             self.holder = Some(holder);
         }

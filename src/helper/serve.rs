@@ -7,8 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::pipe::{self, Heartbeat, Input};
-use super::protocol::{Asker, Event, MoveRequest, PROTOCOL};
-use super::protocol_1;
+use super::protocol::{Asker, Event, MoveRequest};
 use super::request::adopt;
 use super::server::Server;
 use super::state::Helper;
@@ -21,10 +20,7 @@ use crate::system::{variables, waiting};
 const RETRY_EVERY: Duration = Duration::from_millis(100);
 
 pub fn serve() -> Result<()> {
-    // The first release's extension reads only `protocol`.
-    pipe::send(
-        &json!({ "helper": "pi-cwd", "protocol": 1, "protocols": Vec::from_iter(1..=PROTOCOL), "version": env!("CARGO_PKG_VERSION") }),
-    );
+    pipe::send(&json!({ "version": env!("CARGO_PKG_VERSION") }));
     let mut first = String::new();
     if std::io::stdin().read_line(&mut first)? == 0 {
         return Ok(());
@@ -60,20 +56,12 @@ pub fn serve() -> Result<()> {
     }
 }
 
-fn respond(server: &mut Server, mut call: Value) {
-    if server.helper.speaks_protocol_1 {
-        protocol_1::translate_call(&mut call);
-    }
+fn respond(server: &mut Server, call: Value) {
     take_variables(&call);
     // The id is read apart from the rest, so that even a call we cannot read gets its answer.
     let id = &call["id"];
     match serde::Deserialize::deserialize(&call).map_err(Into::into).and_then(|call| server.answer(call)) {
-        Ok(mut result) => {
-            if server.helper.speaks_protocol_1 {
-                protocol_1::translate_result(&server.helper, &call, &mut result);
-            }
-            pipe::send(&json!({ "id": id, "ok": result }));
-        }
+        Ok(result) => pipe::send(&json!({ "id": id, "ok": result })),
         Err(error) => pipe::send(&json!({ "id": id, "error": Failure::of(&error) })),
     }
 }
@@ -100,17 +88,10 @@ fn pass_on_requests(helper: &Helper) {
             continue;
         }
         let by = if request.by_agent { Asker::Agent } else { Asker::Shell };
-        let mut event = json!(match cancels.filter(|_| !helper.speaks_protocol_1) {
+        let request = Box::new(MoveRequest { run: request.run, ..MoveRequest::new(request.target, by) });
+        pipe::send(&match cancels {
             Some(run) => Event::Cancel { seat, name, run },
-            None => Event::Request {
-                seat,
-                name,
-                request: Box::new(MoveRequest { run: request.run, ..MoveRequest::new(request.target, by) })
-            },
+            None => Event::Request { seat, name, request },
         });
-        if helper.speaks_protocol_1 {
-            protocol_1::translate_event(&mut event);
-        }
-        pipe::send(&event);
     }
 }

@@ -6,10 +6,12 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::edit_guard::EditGuard;
-use super::notices::{arrival, whereabouts};
+use super::notices::arrival;
 use super::pipe::{self, Input};
-use super::protocol::{Call, Open, Opened, ReplyTo, Typed, results};
-use super::request::{adopt, decide, project_trust, pull_request, tab, worktree};
+use super::protocol::{
+    Call, Close, Closed, Decide, HandOver, HandedOverMove, Hold, Open, Opened, ReplyTo, Typed, results,
+};
+use super::request::{decide, project_trust, pull_request, tab};
 use super::state::Helper;
 use super::steps::closing::Closing;
 use super::steps::live::Moves;
@@ -38,17 +40,14 @@ impl Server {
         let Self { helper, closing, moves, .. } = self;
         match call {
             Call::Open(open) => results::Open(self.open(open)),
-            Call::Close(close) => {
-                self.leave_seat(close.seat);
+            Call::Close(Close { seat, next }) => {
+                moves.leave(helper, closing, seat);
                 // A session that cannot be held is leased a moment later, when pi has opened it.
-                let _ = close.next.filter(|next| next.exists()).map(|next| opening::hold(&mut self.helper, &next));
-                results::Close(self.helper.seats.close(&self.helper.store, close.seat)?)
+                let _ = opening::hold(helper, seat, next.filter(|next| next.exists()).as_slice());
+                let next_dir = helper.seats.held_for(seat).map(|next| next.cwd.clone()).find(|dir| dir.is_absolute());
+                results::Close(Closed { resume: helper.seats.close(&helper.store, seat)?, next_dir })
             }
-            Call::Hold(session) => results::Hold(opening::hold(helper, &session.file)?),
-            Call::Release(session) => {
-                helper.seats.release(&session.file);
-                results::Release(())
-            }
+            Call::Hold(Hold { seat, files }) => results::Hold(opening::hold(helper, seat, &files)?),
             Call::Asking(asking) => {
                 helper.seats.set_asking(asking.is_asking);
                 results::Asking(())
@@ -57,18 +56,20 @@ impl Server {
             Call::Complete(Typed { seat, text, history }) => {
                 results::Complete(tab::complete(helper, seat, &text, &history)?)
             }
-            Call::Read(read) => results::Read(decide::read(helper, &read)?),
-            Call::Check(check) => {
-                if let Some(name) = &check.owed_reply {
+            Call::Decide(Decide { seat, request, state, owed_reply }) => {
+                if let Some(name) = &owed_reply {
                     inbox::ensure_wanted(helper.seats.lease_dir()?, name)?;
                 }
-                results::Check(decide::advance(helper, check.seat, check.request, &check.state)?)
+                results::Decide(decide::decide(helper, seat, request, &state)?)
             }
-            Call::Adopt(call) => results::Adopt(adopt::run(helper, &call)?),
-            Call::Abandon(abandon) => results::Abandon(worktree::abandon(helper, abandon.seat, abandon.request)),
             Call::Prepare(prepare) => results::Prepare(moves.prepare(helper, closing, prepare)?),
             Call::CatchUp(step) => results::CatchUp(moves.catch_up(helper, &step)?),
-            Call::HandOver(step) => results::HandOver(moves.hand_over(helper, &step)?),
+            Call::HandOver(HandOver { step, follow }) => {
+                let notices = Vec::from_iter(moves.hand_over(helper, &step)?);
+                let followed = follow.map(|call| follow::follow(helper, &call));
+                let lease = helper.seats.get(step.seat)?.session.clone();
+                results::HandOver(HandedOverMove { lease, followed, notices })
+            }
             Call::Commit(commit) => {
                 let warnings = moves.commit(helper, closing, &commit.step)?;
                 let mut notices =
@@ -80,9 +81,6 @@ impl Server {
             Call::Follow(call) => results::Follow(follow::follow(helper, &call)),
             Call::Note(note) => results::Note(arrival::note_for_model(&note)),
             Call::Edit(edit) => results::Edit(self.edit_guard.stop(&edit)),
-            Call::Vanished(call) => {
-                results::Vanished(whereabouts::vanished(helper, helper.seats.get(call.seat)?, &call.history))
-            }
             Call::Reply(reply) => results::Reply(self.reply(&reply)?),
             Call::Interrupt(_) => {
                 interrupt::set_requested(false);
@@ -138,15 +136,11 @@ impl Server {
         }
     }
 
-    fn leave_seat(&mut self, seat: u32) {
-        self.moves.leave(&self.helper, &mut self.closing, seat);
-    }
-
     /// pi is gone.
     pub fn leave(mut self) {
         interrupt::set_requested(false);
         for seat in self.helper.seats.numbers() {
-            self.leave_seat(seat);
+            self.moves.leave(&self.helper, &mut self.closing, seat);
         }
         self.helper.seats.close_all(&self.helper.store);
         self.closing.finish(&self.helper.store);

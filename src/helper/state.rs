@@ -1,6 +1,6 @@
 //! What every part of the helper needs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 
@@ -23,33 +23,21 @@ pub struct Helper {
     pub approved: HashSet<PathBuf>,
     /// The directories in which we have looked for sessions that were left behind.
     pub looked_in: HashSet<PathBuf>,
-    /// For each seat, the directory of a `/cwd --adopt` whose guesses the user is being asked about.
-    pub adoptions: HashMap<u32, PathBuf>,
     pub inputs: Sender<Input>,
-    /// The extension is the first release's.
-    pub speaks_protocol_1: bool,
 }
 
 impl Helper {
     pub fn new(start: Start, inputs: Sender<Input>) -> Result<Self> {
-        let mut launch = Launch { dir: start.dir, pid: start.pid, args: start.args };
-        let store = match &start.pi {
-            Some(pi) => {
-                let brand = Brand { config_dir: pi.config_dir.clone(), ..Brand::of_package(&pi.package_dir) };
-                // In a program that embeds pi, the arguments are not pi's.
-                launch.args = launch.args.filter(|_| is_cli(pi, &brand));
-                let store =
-                    Store::locate_for(brand, launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?;
-                store.with_agent_dir(&pi.agent_dir)
-            }
-            None => Store::locate(launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?,
-        };
+        let Start { dir, pid, client, args, pi } = start;
+        let brand = Brand { config_dir: pi.config_dir.clone(), ..Brand::of_package(&pi.package_dir) };
+        // In a program that embeds pi, the arguments are not pi's.
+        let launch = Launch { dir, args: is_cli(&pi, &brand).then_some(args) };
+        let store = Store::locate_for(brand, launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?
+            .with_agent_dir(&pi.agent_dir);
         owner::work_for_owner_of(&store.agent_dir);
         own_command::work_on(&store.agent_dir, &store.flags);
-        let (seats, approved) =
-            (Seats::new(launch.pid, start.client, inputs.clone()), HashSet::from([launch.dir.clone()]));
-        let (speaks_protocol_1, adoptions) = (start.pi.is_none(), HashMap::new());
-        Ok(Self { launch, store, seats, approved, looked_in: HashSet::new(), adoptions, inputs, speaks_protocol_1 })
+        let (seats, approved) = (Seats::new(pid, client, inputs.clone()), HashSet::from([launch.dir.clone()]));
+        Ok(Self { launch, store, seats, approved, looked_in: HashSet::new(), inputs })
     }
 
     /// Read afresh each time, so that a change applies at once.

@@ -25,11 +25,18 @@ pub struct Notice {
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
     pub hints: Vec<String>,
+    /// What is said in its place if this pi has shown the same text before.
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub again: Option<String>,
+    /// The model is told as well as the user.
+    #[serde(rename = "forModel")]
+    #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+    pub for_model: bool,
 }
 
 impl Notice {
     pub fn info(text: impl Into<String>) -> Self {
-        Self { level: Level::Info, text: text.into(), hints: Vec::new() }
+        Self { level: Level::Info, text: text.into(), hints: Vec::new(), again: None, for_model: false }
     }
 
     pub fn warning(text: impl Into<String>) -> Self {
@@ -43,6 +50,16 @@ impl Notice {
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
+    }
+
+    #[allow(dead_code)]
+    pub fn again(self, shorter: impl Into<String>) -> Self {
+        Self { again: Some(shorter.into()), ..self }
+    }
+
+    #[allow(dead_code)]
+    pub fn for_model_too(self) -> Self {
+        Self { for_model: true, ..self }
     }
 
     /// Puts before the text what it means for the user.
@@ -73,9 +90,11 @@ impl fmt::Display for Notice {
 /// pi shows one text for each notice.
 impl Serialize for Notice {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Notice", 2)?;
+        let mut fields = serializer.serialize_struct("Notice", 4)?;
         fields.serialize_field("level", &self.level)?;
         fields.serialize_field("text", &self.printable())?;
+        fields.serialize_field("again", &self.again.as_deref().map(show_lines))?;
+        fields.serialize_field("forModel", &self.for_model)?;
         fields.end()
     }
 }

@@ -22,9 +22,9 @@ const LAYERS: &[&[&str]] = &[
     &["lease"],
     &["transaction", "roots"],
     &["destination"],
-    &["state"],
     &["git"],
     &["session"],
+    &["state"],
     &["system"],
 ];
 

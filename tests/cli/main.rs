@@ -16,6 +16,7 @@ mod deleting;
 mod departures;
 mod doctor;
 mod done;
+mod exposure;
 mod follow;
 mod history;
 mod imports;

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use crate::support::helper::{pi_state, user_line};
 use crate::support::{World, finished};
 
 /// A repository `a` on the branch `main`, and shell commands to change it.
@@ -42,9 +43,8 @@ impl Project {
     fn cwd(&self, dir: &str, line: &str) -> String {
         let mut helper = self.0.helper();
         helper.open("s", &self.0.session(dir, "s"), &self.0.path(dir)).unwrap();
-        let state = json!({ "header": "", "history": [], "canAsk": false, "bashRunning": false, "processDir": "/" });
-        let mut answer =
-            helper.answer("read", json!({ "seat": 1, "text": line, "by": "user", "state": state })).unwrap();
+        let state = pi_state(false);
+        let mut answer = helper.decide(user_line(line), state.clone());
         if answer["ok"]["kind"] == "go" {
             let request = &answer["ok"]["request"];
             answer = helper

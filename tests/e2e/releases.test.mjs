@@ -1,81 +1,81 @@
-// This release beside each earlier one, as happens when a pi is left running through an upgrade.
+// An upgrade under a pi that is open. The next release is this one with another version.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { ended, until } from "./support/wait.mjs";
-import { BINARY, headerOf, REPO, scenario } from "./support/world.mjs";
+import { BINARY, REPO, scenario } from "./support/world.mjs";
 
 const PROBE = join(import.meta.dirname, "support/probe.js");
+const { version } = JSON.parse(fs.readFileSync(join(REPO, "package.json"), "utf8"));
+const NEXT = version.replace(/^\d/, "9");
+const INSTALLED = ".pi/agent/extensions/pi-cwd";
 
-for (const release of ["first", "second"]) {
-  const oldPackage = join(REPO, `.tools/${release}-release`);
-  const oldBinary = join(oldPackage, "bin/pi-cwd");
+async function installedPi(world) {
+  assert.equal((await world.cli("install")).code, 0);
+  return world.talking({ load: [PROBE], env: { PI_CWD_BIN: "" } });
+}
 
-  scenario(`this binary and a pi of the ${release} release work together`, (world) =>
-    listMoveQueueAndUndo(world, BINARY, { load: [oldPackage], env: { PI_CWD_BIN: oldBinary } }),
-  );
+/** The same length keeps the binary whole, and a new file leaves the running one alone. */
+function upgrade(world, files = ["bin/pi-cwd", "extension/generated/bundle.ts", "package.json"]) {
+  for (const file of files.map((name) => world.path(INSTALLED, name))) {
+    const bytes = fs.readFileSync(file, "latin1").replaceAll(version, NEXT);
+    fs.rmSync(file);
+    fs.writeFileSync(file, bytes, { encoding: "latin1", mode: 0o755 });
+  }
+}
 
-  scenario(`the ${release} release's binary and this pi work together`, (world) =>
-    listMoveQueueAndUndo(world, oldBinary, {}),
-  );
+const isOpen = async (world) => JSON.parse((await world.cli("ls", "--all", "--json")).stdout)[0].open;
 
-  scenario(`the ${release} release's extension and this helper work together`, (world) =>
-    listMoveQueueAndUndo(world, BINARY, { load: [oldPackage] }),
-  );
+async function reloadReplaces(world, pi, helper) {
+  const leases = () => fs.readdirSync(world.path(".pi/agent/pi-cwd/leases"));
+  const [before] = leases();
+  assert.equal(await pi.command("/reload-now"), "");
+  await ended(helper);
+  await until(() => leases().length === 1 && leases()[0] !== before);
+  assert.equal(await isOpen(world), true);
+  await pi.moveTo(world.b);
+}
 
-  scenario(`the ${release} release and this one undo each other's last command`, async (world) => {
-    const pi = await world.talking();
-    const file = await pi.file();
-    await pi.quit();
-    for (const [mover, undoer] of [
-      [BINARY, oldBinary],
-      [oldBinary, BINARY],
-    ]) {
-      assert.equal((await world.run(mover, ["mv", "--from", world.a, world.b])).code, 0);
-      assert.equal((await world.run(undoer, ["undo"])).code, 0);
-      assert.equal(await world.onlyFile(), file);
-    }
-  });
-
-  scenario(`after an upgrade and /reload, the ${release} release's helper makes way`, async (world) => {
-    await world.run(oldBinary, ["install"]);
-    const pi = await world.talking({ load: [PROBE], env: { PI_CWD_BIN: "" } });
+scenario(
+  "after an upgrade the session stays protected, and /reload ends the old helper and its lease",
+  async (world) => {
+    const pi = await installedPi(world);
     const helper = await pi.helper();
-    assert.equal((await world.cli("install")).code, 0);
-    await pi.command("/reload-now");
-    await ended(helper);
-    await until(() => fs.readdirSync(world.path(".pi/agent/pi-cwd/leases")).length === 1);
-    assert.match(await pi.command("/cwd help"), /--worktree/);
-    await pi.moveTo(world.b);
-  });
-}
+    upgrade(world);
+    assert.equal(await isOpen(world), true);
+    await reloadReplaces(world, pi, helper);
+  },
+);
 
-/** Runs the shell's commands with `binary`, on a pi that was started with `options`. */
-async function listMoveQueueAndUndo(world, binary, options) {
-  const pi = await world.talking(options);
-  const { sessionId } = await pi.state();
-  const cli = async (...args) => {
-    const { code, stdout, stderr } = await world.run(binary, ["--json", ...args]);
-    assert.equal(code, 0, stdout + stderr);
-    return JSON.parse(stdout);
-  };
-  assert.equal((await cli("ls", "--all"))[0].open, true);
-  assert.equal((await cli("mv", sessionId, world.b)).status, "moved");
-  assert.equal(await pi.bash("pwd"), world.b);
-  await cli("undo");
-  assert.equal(await pi.bash("pwd"), world.a);
-  assert.equal(await pi.command("/cwd ."), `info: Already in ${world.a}`);
+scenario("/reload brings another build of the same version, and otherwise keeps the helper", async (world) => {
+  const pi = await installedPi(world);
+  const helper = await pi.helper();
+  await pi.command("/reload-now");
+  assert.equal(await pi.helper(), helper);
+  fs.rmSync(world.path(INSTALLED, "bin/pi-cwd"));
+  fs.copyFileSync(BINARY, world.path(INSTALLED, "bin/pi-cwd"));
+  await reloadReplaces(world, pi, helper);
+});
 
-  const run = Promise.withResolvers();
-  world.model.script.push({ text: "working", until: run.promise });
-  await pi.startRun("work");
-  assert.equal((await cli("mv", sessionId, "dropped")).status, "queued");
-  // The first release cannot undo a move that is still queued.
-  if (binary.includes("first-release")) await cli("mv", sessionId, world.a);
-  else await cli("undo");
-  run.resolve();
-  await pi.settled(2);
-  await pi.moveTo(world.mkdir("c"));
-  assert.deepEqual([headerOf(await world.onlyFile()).cwd, world.exists("dropped")], [world.path("c"), false]);
-}
+scenario("a helper of the next release says once to run /reload", async (world) => {
+  const pi = await installedPi(world);
+  const helper = await pi.helper();
+  upgrade(world);
+  process.kill(helper, "SIGKILL");
+  await ended(helper);
+  const said = await pi.command("/cwd ../b");
+  assert.match(said, /^error: pi-cwd has changed on the disk, .*\nhint: run \/reload, or restart pi [^\n]*$/);
+  assert.equal(await isOpen(world), true);
+  await reloadReplaces(world, pi, helper);
+});
+
+scenario("a binary that does not belong to its package is not blamed on an upgrade", async (world) => {
+  assert.equal((await world.cli("install")).code, 0);
+  upgrade(world, ["bin/pi-cwd"]);
+  const pi = await world.talking({ load: [PROBE], env: { PI_CWD_BIN: "" } });
+  assert.match(
+    await pi.command("/cwd ../b"),
+    /is not the version that this extension needs\nhint: run `pi-cwd install`/,
+  );
+});

@@ -2,8 +2,6 @@
 //!
 //! Beside its arguments, any call has `environment`, with all of pi's variables, if they have changed since the last call.
 
-use std::path::PathBuf;
-
 use serde::Deserialize;
 
 use super::*;
@@ -42,31 +40,24 @@ pub trait CallVisitor {
 
 calls! {
     Open(Open) -> Opened;
-    /// Answers with the command that resumes the session, if it has a file.
-    Close(Close) -> Option<String>;
-    /// Protects a session that pi is about to open. Answers with its directory.
-    Hold(SessionFile) -> Option<PathBuf>;
-    Release(SessionFile) -> ();
+    Close(Close) -> Closed;
+    Hold(Hold) -> ();
     Asking(Asking) -> ();
     /// Answers pi's question whether a project is trusted, or leaves it to pi.
     Trust(Trust) -> Option<bool>;
     Complete(Typed) -> Completion;
-    Read(Read) -> Decision;
-    Check(Check) -> Decision;
-    Adopt(AdoptCall) -> Vec<Notice>;
-    Abandon(Abandon) -> Vec<Notice>;
+    Decide(Decide) -> Decision;
     Prepare(Prepare) -> PreparedMove;
     CatchUp(MoveStep) -> ();
-    HandOver(MoveStep) -> HandedOverMove;
+    HandOver(HandOver) -> HandedOverMove;
     Commit(Commit) -> Vec<Notice>;
     Abort(MoveStep) -> Vec<Notice>;
+    /// For the changes of directory that have no hand-over, such as `/resume` and `/cwd .`.
     Follow(Follow) -> Followed;
     /// Answers with the note that tells the model of a move, if the two directories differ.
     Note(Note) -> Option<String>;
     /// Answers with what the model is told, if the edit is stopped.
     Edit(FileEdit) -> Option<String>;
-    /// Answers with what to say about a session whose directory is gone.
-    Vanished(Vanished) -> Vec<Notice>;
     Reply(ReplyTo) -> ();
     /// Cuts short the calls that came before it.
     Interrupt(Nothing) -> ();

@@ -21,12 +21,10 @@ messages! {
         /// How pi describes where that provider's key comes from, which may be a variable's name.
         pub key_source: Option<String>,
         /// If the model is virtual or missing, the providers that the next request could go to.
-        #[serde(default)]
         pub routes: Vec<KeyProvider>,
         /// The virtualenvs that earlier moves deactivated.
         pub deactivated: Vec<PathBuf>,
         /// As the last answer had it.
-        #[serde(default)]
         pub memory: Option<EnvironmentMemory>,
     }
 

@@ -1,9 +1,6 @@
 //! The messages between the extension and the helper. `extension/generated/protocol.ts` is generated from these types.
 //!
-//! A pi that was started before an upgrade still runs the old extension, so a new field needs a default.
-
-/// Goes up whenever an old extension and a new helper, or the reverse, would misunderstand each other.
-pub const PROTOCOL: u32 = 3;
+//! The two have to be of the same release, so the messages can change freely.
 
 /// Declares messages. Their fields are public to the helper, and in camel case on the wire.
 macro_rules! messages {
@@ -16,6 +13,7 @@ macro_rules! messages {
 }
 
 mod calls;
+pub mod done;
 mod edits;
 mod events;
 mod follow;

@@ -12,7 +12,6 @@ messages! {
     pub struct Typed {
         pub seat: u32,
         pub text: String,
-        #[serde(default)]
         pub history: Vec<Visit>,
     }
 
@@ -22,10 +21,8 @@ messages! {
         pub history: Vec<Visit>,
         pub can_ask: bool,
         /// pi shows its terminal interface.
-        #[serde(default)]
         pub is_terminal: bool,
         pub bash_running: bool,
-        #[serde(default)]
         pub keeps_cache: bool,
         /// The process's directory, which need not be the session's.
         pub process_dir: PathBuf,
@@ -35,7 +32,6 @@ messages! {
         pub from: PathBuf,
         pub to: PathBuf,
         /// The two are one directory, which was renamed.
-        #[serde(default)]
         #[cfg_attr(test, ts(optional))]
         pub renamed: Option<bool>,
     }
@@ -48,69 +44,76 @@ messages! {
         Extension,
     }
 
-    /// A line typed after `/cwd`, or the path that the agent or an extension gave.
-    pub struct Read {
+    pub struct Decide {
         pub seat: u32,
-        pub text: String,
-        pub by: Asker,
-        #[serde(default)]
-        pub keep_cache: bool,
-        pub state: PiState,
-    }
-
-    pub struct Check {
-        pub seat: u32,
-        pub request: MoveRequest,
+        pub request: Request,
         pub state: PiState,
         /// The name of the shell's request, while the shell waits for the reply.
-        #[serde(default)]
         pub owed_reply: Option<String>,
     }
 
-    /// The extension only carries this, so that any helper can take it up.
+    /// Something to decide about. It holds all the answers so far, so that any helper can take it up.
+    #[derive(Clone)]
+    pub enum Request {
+        Line(Line),
+        Move(Box<MoveRequest>),
+        Adopt(AdoptRequest),
+        /// No move came of a request, so the user is told of any worktree that was made for it.
+        Abandon(Option<Box<Request>>),
+        /// The session's directory is gone.
+        Vanished,
+    }
+
+    /// A line typed after `/cwd`, or the path that the agent or an extension gave.
+    #[derive(Clone)]
+    pub struct Line {
+        pub text: String,
+        pub by: Asker,
+        pub keep_cache: bool,
+    }
+
     #[derive(Clone)]
     pub struct MoveRequest {
         pub target: PathBuf,
         pub by: Asker,
         pub keep_cache: bool,
         pub agreed: Vec<Question>,
-        #[serde(default)]
         pub run: Option<Run>,
         /// The worktree that has to be made before `target` exists.
-        #[serde(default)]
         pub worktree: Option<WorktreeStage>,
         /// What the user may have meant, and was not asked about.
-        #[serde(default)]
         pub near_match: Option<String>,
+        /// What is to be decided once the session has arrived.
+        pub after_arrival: Option<Request>,
     }
 
-    /// No move came of a request. The answer names the worktree that was made for it, which stays.
-    pub struct Abandon {
-        pub seat: u32,
-        pub request: Option<MoveRequest>,
+    /// `/cwd --adopt`, while the user is asked about its guesses.
+    #[derive(Clone)]
+    pub struct AdoptRequest {
+        pub dir: PathBuf,
+        pub guesses_left: Vec<Guess>,
+        /// The old directory and the new one of each guess that the user has confirmed.
+        pub accepted: Vec<(String, PathBuf)>,
     }
 
-    /// Sessions that may have been left behind by one of `homes`.
+    /// A question about sessions that may have been left behind by one of `homes`.
+    #[derive(Clone)]
     pub struct Guess {
         pub title: String,
         pub homes: Vec<LikelyHome>,
     }
 
+    #[derive(Clone)]
     pub struct LikelyHome {
         pub label: String,
         /// The old directory and the new one.
         pub pair: (String, PathBuf),
     }
 
-    pub struct AdoptCall {
-        pub seat: u32,
-        /// The guesses that the user has confirmed. `null` if nobody could be asked.
-        pub accepted: Option<Vec<(String, PathBuf)>>,
-    }
-
     pub struct Choice {
         pub label: String,
-        pub request: MoveRequest,
+        /// `None` cancels. Without such a choice, the extension adds one at the end.
+        pub request: Option<Request>,
     }
 }
 
@@ -122,6 +125,8 @@ pub enum Question {
     Storage,
     Trust,
     Bash,
+    /// Whether to bring a pull request that the user has trusted up to date.
+    Update,
 }
 
 #[derive(Serialize)]
@@ -136,14 +141,12 @@ pub enum Decision {
     Stay {
         notices: Vec<Notice>,
     },
-    /// No move of this session was asked for, but to bring others here.
-    Adopt {
-        guesses: Vec<Guess>,
-    },
     /// One choice makes a yes-or-no question.
     Ask {
         title: String,
         choices: Vec<Choice>,
+        /// What follows if the user chooses none. `None` ends the command.
+        otherwise: Option<Request>,
     },
     Go {
         request: Box<MoveRequest>,
@@ -153,10 +156,42 @@ pub enum Decision {
 
 impl MoveRequest {
     pub fn new(target: PathBuf, by: Asker) -> Self {
-        Self { target, by, keep_cache: false, agreed: Vec::new(), run: None, worktree: None, near_match: None }
+        Self {
+            target,
+            by,
+            keep_cache: false,
+            agreed: Vec::new(),
+            run: None,
+            worktree: None,
+            near_match: None,
+            after_arrival: None,
+        }
     }
 
     pub fn agreeing(&self, question: Question) -> Self {
         Self { agreed: [&self.agreed[..], &[question]].concat(), ..self.clone() }
+    }
+}
+
+impl From<MoveRequest> for Request {
+    fn from(request: MoveRequest) -> Self {
+        Self::Move(Box::new(request))
+    }
+}
+
+impl Choice {
+    pub fn new(label: impl Into<String>, request: impl Into<Request>) -> Self {
+        Self { label: label.into(), request: Some(request.into()) }
+    }
+}
+
+impl Decision {
+    pub fn ask(title: impl Into<String>, choices: Vec<Choice>) -> Self {
+        Self::Ask { title: title.into(), choices, otherwise: None }
+    }
+
+    /// A yes-or-no question.
+    pub fn confirm(title: &str, label: impl Into<String>, if_yes: impl Into<Request>) -> Self {
+        Self::ask(title, vec![Choice::new(label, if_yes)])
     }
 }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::requests::Visit;
 use super::steps::MoveStep;
 use crate::session::open::OpenSession;
 use crate::system::notice::Notice;
@@ -15,13 +14,10 @@ messages! {
         pub dir: PathBuf,
         pub pid: u32,
         /// The same for every helper that this extension starts, and for no other.
-        #[serde(default)]
-        pub client: Option<String>,
+        pub client: String,
         /// The process's arguments, which are pi's only if `title` says that this is pi's own program.
-        pub args: Option<Vec<String>>,
-        /// Only the first release's extension leaves this out.
-        #[serde(default)]
-        pub pi: Option<PiProgram>,
+        pub args: Vec<String>,
+        pub pi: PiProgram,
     }
 
     pub struct PiProgram {
@@ -30,7 +26,6 @@ messages! {
         pub config_dir: String,
         pub package_dir: PathBuf,
         /// The script that Node was started with.
-        #[serde(default)]
         pub script: Option<PathBuf>,
     }
 
@@ -39,15 +34,11 @@ messages! {
     pub struct Open {
         pub session: OpenSession,
         /// Something has been said in the session, so pi read it from its file.
-        #[serde(default)]
         pub expects_file: bool,
         /// The move that is under way, which a new helper has to take up.
-        #[serde(default)]
         pub moving: Option<MoveStep>,
         /// The session is starting. Otherwise it goes on, after a move, a reload or the death of a helper.
-        #[serde(default)]
         pub is_new: bool,
-        #[serde(default)]
         pub can_ask: bool,
     }
 
@@ -61,12 +52,20 @@ messages! {
     pub struct Close {
         pub seat: u32,
         /// The file that pi is going to open.
-        #[serde(default)]
         pub next: Option<PathBuf>,
     }
 
-    pub struct SessionFile {
-        pub file: PathBuf,
+    pub struct Closed {
+        /// The command that resumes the session, if it has a file.
+        pub resume: Option<String>,
+        /// The directory of the session that pi is going to open.
+        pub next_dir: Option<PathBuf>,
+    }
+
+    /// Protects the sessions that pi may open in place of this seat's, and releases any others that were held for it.
+    pub struct Hold {
+        pub seat: u32,
+        pub files: Vec<PathBuf>,
     }
 
     pub struct Asking {
@@ -76,10 +75,5 @@ messages! {
     pub struct Trust {
         pub dir: PathBuf,
         pub can_ask: bool,
-    }
-
-    pub struct Vanished {
-        pub seat: u32,
-        pub history: Vec<Visit>,
     }
 }

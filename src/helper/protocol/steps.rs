@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::follow::{Follow, Followed};
 use super::requests::{MoveRequest, PiState};
 use crate::session::open::OpenSession;
 use crate::system::notice::Notice;
@@ -15,7 +16,6 @@ messages! {
         pub state: PiState,
         /// All the entries of a session that pi has not written.
         pub entries: Vec<String>,
-        #[serde(default)]
         pub owed_reply: Option<String>,
     }
 
@@ -32,9 +32,8 @@ messages! {
     }
 
     /// The phases in which a move has a record in the journal.
-    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, PartialEq, Eq)]
     pub enum StepPhase {
-        #[default]
         Prepared,
         HandedOver,
         Arrived,
@@ -45,14 +44,20 @@ messages! {
     pub struct MoveStep {
         pub seat: u32,
         pub ticket: String,
-        #[serde(default)]
         pub phase: StepPhase,
         /// All the entries of a session that pi has not written.
         pub entries: Vec<String>,
     }
 
+    /// pi has left the old file for good, so its process can follow.
+    pub struct HandOver {
+        pub step: MoveStep,
+        pub follow: Option<Follow>,
+    }
+
     pub struct HandedOverMove {
         pub lease: OpenSession,
+        pub followed: Option<Followed>,
         pub notices: Vec<Notice>,
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use crate::helper::protocol::{self, CallVisitor, Event, PROTOCOL, Start};
+use crate::helper::protocol::{self, CallVisitor, Event, Start};
 
 #[derive(Default)]
 struct Generator {
@@ -43,8 +43,9 @@ fn the_extensions_protocol_is_up_to_date() {
     let declarations: Vec<_> = generator.declarations.into_values().collect();
     let text = format!(
         "// Generated from src/helper/protocol/ by `make generated`. Do not edit.\n\n\
-         export type Protocol = {PROTOCOL};\n\n\
+         export const VERSION = \"{}\";\n\n\
          /** For each call, its arguments and its result. */\nexport interface Calls {{\n{}}}\n\n{}",
+        env!("CARGO_PKG_VERSION"),
         generator.calls,
         declarations.join("\n")
     );

@@ -10,7 +10,7 @@ use crate::adopt::notice::LeftBehind;
 use crate::adopt::{Pair, Search, summary};
 use crate::destination::{Target, typed};
 use crate::helper::pipe::{self, Input};
-use crate::helper::protocol::{AdoptCall, Decision, Guess, LikelyHome};
+use crate::helper::protocol::{AdoptRequest, Choice, Decision, Guess, LikelyHome, PiState, Request};
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::moves::mover::Mover;
@@ -47,8 +47,8 @@ pub fn tell(helper: &Helper, seat: u32, found: &LeftBehind) {
     }
 }
 
-/// Starts `/cwd --adopt PATH`. The extension asks the user about the guesses, and then calls [`run`].
-pub fn begin(helper: &mut Helper, seat: u32, path: &str) -> Result<Decision> {
+/// Starts `/cwd --adopt PATH`.
+pub fn begin(helper: &Helper, seat: u32, path: &str, state: &PiState) -> Result<Decision> {
     let here = helper.seats.get(seat)?;
     let dir = match path {
         "" => own_directory(here)?,
@@ -56,8 +56,23 @@ pub fn begin(helper: &mut Helper, seat: u32, path: &str) -> Result<Decision> {
     };
     let pairs = Search::run(&helper.store, &dir).pairs;
     ensure_none_is_open_here(helper, pairs.iter().filter(|pair| pair.proven))?;
-    helper.adoptions.insert(seat, dir);
-    Ok(Decision::Adopt { guesses: questions(&pairs) })
+    let guesses_left = if state.can_ask { questions(&pairs) } else { Vec::new() };
+    advance(helper, AdoptRequest { dir, guesses_left, accepted: Vec::new() }, state)
+}
+
+/// Asks about the next guess or, after the last, moves the sessions.
+pub fn advance(helper: &Helper, mut request: AdoptRequest, state: &PiState) -> Result<Decision> {
+    if request.guesses_left.is_empty() {
+        let guesses = if state.can_ask { Guesses::Only(request.accepted) } else { Guesses::Undecided };
+        return Ok(Decision::Say { notices: run(helper, &request.dir, &guesses)? });
+    }
+    let Guess { title, homes } = request.guesses_left.remove(0);
+    let choice = |LikelyHome { label, pair }| {
+        let accepted = [&request.accepted[..], &[pair]].concat();
+        Choice::new(label, Request::Adopt(AdoptRequest { accepted, ..request.clone() }))
+    };
+    let choices = homes.into_iter().map(choice).collect();
+    Ok(Decision::Ask { title, choices, otherwise: Some(Request::Adopt(request)) })
 }
 
 /// Rivals for the same sessions make one question.
@@ -85,15 +100,11 @@ fn questions(pairs: &[Pair]) -> Vec<Guess> {
     groups.into_iter().map(guess).collect()
 }
 
-pub fn run(helper: &mut Helper, call: &AdoptCall) -> Result<Vec<Notice>> {
-    let Some(dir) = helper.adoptions.remove(&call.seat) else {
-        bail!(Code::Interrupted.because("pi-cwd was restarted, and nothing was moved").hint("run the command again"));
-    };
-    let guesses = call.accepted.clone().map_or(Guesses::Undecided, Guesses::Only);
+fn run(helper: &Helper, dir: &Path, guesses: &Guesses) -> Result<Vec<Notice>> {
     let review = |pairs: &mut [Decided]| ensure_none_is_open_here(helper, adoption::with(AdoptAnswer::Accepted, pairs));
     let mover = Mover::start(&helper.store, false, ProgressBar::hidden())?;
-    let result = adoption::adopt(mover, &dir, &guesses, Grants::Leave, review)?;
-    Ok(summary::notices(&helper.store, &dir, &result))
+    let result = adoption::adopt(mover, dir, guesses, Grants::Leave, review)?;
+    Ok(summary::notices(&helper.store, dir, &result))
 }
 
 /// An open session is moved by asking its pi, and this one is waiting for us.

@@ -10,16 +10,35 @@ use super::{adopt, names, questions, worktree};
 use crate::adopt::moved_worktree;
 use crate::destination::{Target, typed};
 use crate::helper::notices::whereabouts;
-use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Read, WorktreeStage};
+use crate::helper::protocol::{Asker, Decision, Line, MoveRequest, PiState, Request, WorktreeStage};
 use crate::helper::state::Helper;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::{paths, presence};
 
+/// Takes a request as far as it goes without the user.
+pub fn decide(helper: &mut Helper, seat: u32, request: Request, state: &PiState) -> Result<Decision> {
+    match request {
+        Request::Line(line) => read(helper, seat, &line, state),
+        Request::Move(request) => advance(helper, seat, *request, state),
+        Request::Adopt(request) => adopt::advance(helper, request, state),
+        Request::Abandon(request) => {
+            let request = match request.map(|request| *request) {
+                Some(Request::Move(request)) => Some(*request),
+                _ => None,
+            };
+            Ok(Decision::Say { notices: worktree::abandon(helper, seat, request) })
+        }
+        Request::Vanished => {
+            Ok(Decision::Say { notices: whereabouts::vanished(helper, helper.seats.get(seat)?, &state.history) })
+        }
+    }
+}
+
 /// Reads what the user typed after `/cwd`, or the path that the agent or an extension gave.
-pub fn read(helper: &mut Helper, call: &Read) -> Result<Decision> {
-    let Read { seat, by, state, .. } = call;
-    let here = helper.seats.get(*seat)?;
+fn read(helper: &mut Helper, seat: u32, call: &Line, state: &PiState) -> Result<Decision> {
+    let by = &call.by;
+    let here = helper.seats.get(seat)?;
     let base = here.base();
     let line = match by {
         Asker::User => line::parse(&call.text, &base)?,
@@ -29,10 +48,7 @@ pub fn read(helper: &mut Helper, call: &Read) -> Result<Decision> {
     let request = match line {
         CwdLine::Show => return Ok(Decision::Say { notices: whereabouts::show_all(helper, here, state) }),
         CwdLine::Help => return Ok(Decision::Say { notices: vec![Notice::info(HELP)] }),
-        CwdLine::Adopt { .. } if helper.speaks_protocol_1 => {
-            bail!(Code::Refused.because("pi-cwd was upgraded").hint("run /reload first"))
-        }
-        CwdLine::Adopt { path } => return adopt::begin(helper, *seat, path),
+        CwdLine::Adopt { path } => return adopt::begin(helper, seat, path, state),
         CwdLine::Back { keep_cache } => {
             let trail = whereabouts::trail(&helper.store, &here.session.cwd, &state.history);
             let present = |dir: &PathBuf| {
@@ -62,10 +78,10 @@ pub fn read(helper: &mut Helper, call: &Read) -> Result<Decision> {
             }
         }
     };
-    advance(helper, *seat, request, state)
+    advance(helper, seat, request, state)
 }
 
-/// Takes the request as far as it goes without the user: to a refusal, the next question, or the move.
+/// Takes a move to a refusal, the next question, or the decision to go.
 /// On the way it makes the worktree that the request needs, since some questions depend on what that holds.
 pub fn advance(helper: &mut Helper, seat: u32, mut request: MoveRequest, state: &PiState) -> Result<Decision> {
     if let Some(question) = worktree::question_before_making(helper, seat, &request, state)? {

@@ -3,6 +3,7 @@
 pub mod adopt;
 pub mod completion;
 pub mod decide;
+mod done;
 pub mod line;
 mod names;
 pub mod options;

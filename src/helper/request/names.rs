@@ -64,18 +64,18 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
         });
         return Ok(Lookup::Request(Box::new(MoveRequest { near_match, ..request })));
     }
-    let choice = |offer: &Place| Choice { label: label(offer, state), request: request_for(&offer.destination) };
+    let choice = |offer: &Place| Choice::new(label(offer, state), request_for(&offer.destination));
     let mut choices: Vec<_> = asked.into_iter().map(choice).collect();
     if can_create {
         let label = format!("Create {}", show(&target.dir));
-        choices.push(Choice { label, request: request.agreeing(Question::Spelling) });
+        choices.push(Choice::new(label, request.agreeing(Question::Spelling)));
     }
     let title = if state.is_terminal {
         "There is no such directory here. Where do you want to go?"
     } else {
         "No such directory, but one that is close"
     };
-    Ok(Lookup::Question(Decision::Ask { title: title.to_owned(), choices }))
+    Ok(Lookup::Question(Decision::ask(title, choices)))
 }
 
 /// The best first: a place of exactly that name, a directory that the line starts with, a slip of the finger, the rest.

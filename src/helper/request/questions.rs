@@ -8,7 +8,8 @@ use super::{project_trust, pull_request};
 use crate::destination::Target;
 use crate::git::pull_request_mark::{self, PullRequestCheckout};
 use crate::helper::notices::whereabouts;
-use crate::helper::protocol::{Asker, Choice, Decision, MoveRequest, PiState, Question};
+use crate::helper::protocol::WorktreeStage;
+use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Question};
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::roots::agent::{self, Whereabouts};
@@ -38,8 +39,11 @@ pub fn next(helper: &Helper, seat: u32, mut request: MoveRequest, state: &PiStat
     let is_there = paths::same_dir(&target.dir, &helper.seats.get(seat)?.session.cwd);
     // After a plain move, `--keep-cache .` still saves the prefix if no request has gone out yet.
     if is_there && !request.keep_cache && (plan.changes_nothing() || plan.mv().unwritten) {
-        let notice = Notice::info(format!("Already in {}", show(&target.dir)));
-        return Ok(Decision::Stay { notices: vec![notice] });
+        let mut notices = vec![Notice::info(format!("Already in {}", show(&target.dir)))];
+        if let Some(WorktreeStage::There(reached)) = request.worktree {
+            notices.extend(reached.notices);
+        }
+        return Ok(Decision::Stay { notices });
     }
 
     if plan.chosen_by_project && request.by != Asker::Shell && is_open(Question::Storage) {
@@ -66,8 +70,7 @@ pub fn next(helper: &Helper, seat: u32, mut request: MoveRequest, state: &PiStat
         );
         // A user who names the directory and passes the flag has said enough. Their script goes on, with a warning.
         let is_own_move = matches!(request.by, Asker::User | Asker::Shell);
-        // The first release's extension does not say whether it is in the terminal.
-        let is_script = is_own_move && !state.is_terminal && !helper.speaks_protocol_1;
+        let is_script = is_own_move && !state.is_terminal;
         if state.can_ask && (!is_script || project_trust::is_refused(helper, &target.dir)) {
             return Ok(confirm(&request, Question::Trust, "Trust that project for this run?", format!("{fact}.")));
         }
@@ -111,7 +114,7 @@ pub fn about_bash(request: &MoveRequest, state: &PiState) -> Option<Decision> {
 }
 
 fn confirm(request: &MoveRequest, question: Question, title: &str, label: String) -> Decision {
-    Decision::Ask { title: title.to_owned(), choices: vec![Choice { label, request: request.agreeing(question) }] }
+    Decision::confirm(title, label, request.agreeing(question))
 }
 
 /// Makes every check that needs no answer from the user.

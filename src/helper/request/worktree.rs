@@ -11,9 +11,7 @@ use crate::git::launch;
 use crate::git::pull_request_mark::{self, PullRequestCheckout};
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::helper::notices::whereabouts;
-use crate::helper::protocol::{
-    Asker, Choice, Decision, MoveRequest, PiState, ReachedWorktree, WantedWorktree, WorktreeStage,
-};
+use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, ReachedWorktree, WantedWorktree, WorktreeStage};
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::system::error::Code;
@@ -97,7 +95,7 @@ fn offer_to_restore(helper: &Helper, here: &Seat, request: &MoveRequest, state: 
     }
     let label = format!("{}.", deleted.description());
     let request = MoveRequest { worktree: Some(WorktreeStage::ToRestore(deleted.dir)), ..request.clone() };
-    Ok(Some(Decision::Ask { title: "Restore that worktree?".into(), choices: vec![Choice { label, request }] }))
+    Ok(Some(Decision::confirm("Restore that worktree?", label, request)))
 }
 
 /// The one step of a request that changes the repository. Afterwards the request's target exists.

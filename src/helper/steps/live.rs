@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::closing::Closing;
 use super::opening;
 use crate::helper::notices::arrival;
-use crate::helper::protocol::{HandedOverMove, MoveStep, Prepare, PreparedMove, Question, StepPhase};
+use crate::helper::protocol::{MoveStep, Prepare, PreparedMove, Question, StepPhase};
 use crate::helper::request::questions;
 use crate::helper::state::Helper;
 use crate::lease::inbox;
@@ -77,11 +77,11 @@ impl Moves {
         }
     }
 
-    pub fn hand_over(&mut self, helper: &mut Helper, step: &MoveStep) -> Result<HandedOverMove> {
+    /// Returns a warning, if the old name could not be made to lead to the new file.
+    pub fn hand_over(&mut self, helper: &mut Helper, step: &MoveStep) -> Result<Option<Notice>> {
         let (live, trouble) = hand_over(self.take_as_it_is(helper, step)?, helper, step)?;
         self.by_seat.insert(step.seat, LiveMove::HandedOver(live));
-        let notices = Vec::from_iter(trouble);
-        Ok(HandedOverMove { lease: helper.seats.get(step.seat)?.session.clone(), notices })
+        Ok(trouble)
     }
 
     /// Returns warnings.

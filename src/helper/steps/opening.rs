@@ -29,26 +29,26 @@ use crate::transaction::lock::StoreLock;
 /// How long a command that is moving the session gets to notice the lease and roll back.
 const TIME_TO_ROLL_BACK: Duration = Duration::from_millis(300);
 
-/// Leases a session that pi is about to switch to, and returns its directory. A failure cancels the switch.
-pub fn hold(helper: &mut Helper, file: &Path) -> Result<Option<PathBuf>> {
-    let Ok(Some(session)) = Session::read_if_any(file) else {
-        return ensure_not_moved(&helper.store, file).map(|()| None);
-    };
-    let (id, cwd) = (session.header.id.clone(), session.cwd().map(Path::to_owned));
-    helper.seats.hold(OpenSession {
-        seat: OPENING,
-        id: id.clone(),
-        file: Some(file.to_owned()),
-        cwd: cwd.clone().unwrap_or_default(),
-        draft: false,
-    });
-    // Without a lease pi can still work, and it is told so when the session starts.
-    let _ = helper.seats.ensure_published(&helper.store);
-    let checked = wait_for_other_move(&helper.store, file, &id).and_then(|()| ensure_not_moved(&helper.store, file));
-    if checked.is_err() {
-        helper.seats.release(file);
+/// Leases the sessions that pi may switch to, and no others. A failure cancels the switch.
+pub fn hold(helper: &mut Helper, seat: u32, files: &[PathBuf]) -> Result<()> {
+    helper.seats.release(seat, |held| !files.iter().any(|file| file == held));
+    for file in files {
+        if !helper.seats.held_for(seat).any(|held| held.file.as_ref() == Some(file)) {
+            hold_one(helper, seat, file).inspect_err(|_| helper.seats.release(seat, |held| held == file))?;
+        }
     }
-    checked.map(|()| cwd)
+    Ok(())
+}
+
+fn hold_one(helper: &mut Helper, seat: u32, file: &Path) -> Result<()> {
+    if let Ok(Some(session)) = Session::read_if_any(file) {
+        let (id, cwd) = (session.header.id.clone(), session.cwd().map(Path::to_owned).unwrap_or_default());
+        helper.seats.hold(seat, OpenSession { seat: OPENING, id, file: Some(file.to_owned()), cwd, draft: false });
+        // Without a lease pi can still work, and it is told so when the session starts.
+        let _ = helper.seats.ensure_published(&helper.store);
+        wait_for_other_move(&helper.store, file, &session.header.id)?;
+    }
+    ensure_not_moved(&helper.store, file)
 }
 
 fn wait_for_other_move(store: &Store, file: &Path, id: &str) -> Result<()> {
@@ -77,10 +77,6 @@ fn ensure_not_moved(store: &Store, file: &Path) -> Result<()> {
 
 pub fn open(helper: &mut Helper, closing: &mut Closing, open: &Open) -> Result<Vec<Notice>> {
     helper.seats.ensure_published(&helper.store).context("this session is not protected from other moves")?;
-    // The first release's extension does not say whether a move is under way, only that the session is not new.
-    if helper.speaks_protocol_1 && !open.is_new {
-        return Ok(Vec::new());
-    }
     let mut notices = recover_own(helper, closing, open.session.seat)?;
     if let Some(file) = open.session.file.as_ref().filter(|_| open.is_new && open.expects_file) {
         notices.extend(compare_with_file(helper, &open.session, file)?);

@@ -23,6 +23,15 @@ pub enum Trouble {
     Died,
 }
 
+/// The request for `/cwd LINE`.
+pub fn user_line(line: &str) -> Value {
+    json!({ "line": { "text": line, "by": "user", "keepCache": false } })
+}
+
+pub fn pi_state(can_ask: bool) -> Value {
+    json!({ "header": "", "history": [], "canAsk": can_ask, "isTerminal": false, "bashRunning": false, "keepsCache": false, "processDir": "/" })
+}
+
 impl Helper {
     /// `command` is the binary, perhaps under strace.
     pub fn start(world: &World, mut command: Command) -> Self {
@@ -33,7 +42,7 @@ impl Helper {
         let _ = writeln!(
             child.stdin.as_ref().unwrap(),
             "{}",
-            json!({ "dir": world.home, "pid": pi.id(), "args": [], "pi": program })
+            json!({ "dir": world.home, "pid": pi.id(), "client": pi.id().to_string(), "args": [], "pi": program })
         );
         Self {
             lines: BufReader::new(child.stdout.take().unwrap()).lines(),
@@ -51,6 +60,10 @@ impl Helper {
     /// The whole answer, with its `ok` or its `error`.
     pub fn answer(&mut self, op: &str, mut args: Value) -> Result<Value, Trouble> {
         (args["op"], args["id"]) = (op.into(), 1.into());
+        let usual = json!({ "history": [], "expectsFile": false, "isNew": false, "canAsk": false, "routes": [] });
+        for (name, value) in usual.as_object().unwrap() {
+            args.as_object_mut().unwrap().entry(name).or_insert(value.clone());
+        }
         writeln!(self.child.stdin.as_ref().unwrap(), "{args}").map_err(|_| Trouble::Died)?;
         let mut messages = self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
         messages.find(|message| message["id"] == 1).ok_or(Trouble::Died)
@@ -66,13 +79,13 @@ impl Helper {
 
     /// As pi does before it switches to `file`.
     pub fn hold(&mut self, file: &Path) -> Result<(), Trouble> {
-        self.call("hold", json!({ "file": file })).map(drop)
+        self.call("hold", json!({ "seat": 1, "files": [file] })).map(drop)
     }
 
     /// Returns the new file.
     pub fn prepare(&mut self, target: &Path) -> Result<PathBuf, Trouble> {
         let request = json!({ "target": target, "by": "user", "keepCache": false, "agreed": [] });
-        let state = json!({ "header": "", "history": [], "canAsk": false, "bashRunning": false, "processDir": "/" });
+        let state = pi_state(false);
         let prepared = self.call("prepare", json!({ "seat": 1, "request": request, "state": state, "entries": [] }))?;
         (self.ticket, self.phase) = (prepared["ticket"].clone(), "prepared");
         Ok(prepared["file"].as_str().unwrap().into())
@@ -88,7 +101,8 @@ impl Helper {
         };
         let step = json!({ "seat": 1, "ticket": self.ticket, "phase": self.phase, "entries": [] });
         let arrival = json!({ "extensionLoaded": true, "trusted": true, "sessionDir": "/", "tokens": 0, "toolsChanged": false, "keepsCache": false, "modelKeepsPrefix": false });
-        self.call(op, if op == "commit" { json!({ "step": step, "arrival": arrival }) } else { step })
+        let is_wrapped = op == "commit" || op == "handOver";
+        self.call(op, if is_wrapped { json!({ "step": step, "arrival": arrival }) } else { step })
     }
 
     /// Returns once the work that follows the earlier answers is done.
@@ -98,11 +112,12 @@ impl Helper {
 
     /// `/cwd LINE`, up to the decision. The whole answer has `ok` or `error`.
     pub fn read(&mut self, line: &str) -> Value {
-        let state = json!({ "header": "", "history": [], "canAsk": true, "bashRunning": false, "processDir": "/" });
-        let call = json!({ "op": "read", "id": 1, "seat": 1, "text": line, "by": "user", "state": state });
-        writeln!(self.child.stdin.as_ref().unwrap(), "{call}").unwrap();
-        let mut messages = self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        messages.find(|message| message["id"] == 1).unwrap()
+        self.decide(user_line(line), pi_state(true))
+    }
+
+    /// The whole answer to a request, such as that of a choice.
+    pub fn decide(&mut self, request: Value, state: Value) -> Value {
+        self.answer("decide", json!({ "seat": 1, "request": request, "state": state })).unwrap()
     }
 
     /// Kills the helper and its pi.

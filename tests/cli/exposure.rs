@@ -1,0 +1,1 @@
+//! A move splits no session, and shows none to anybody new.
