@@ -7,6 +7,7 @@ mod fit;
 mod lookalike;
 pub mod places;
 mod recent;
+pub mod renaming;
 pub mod suggest;
 mod tracked;
 pub mod typed;

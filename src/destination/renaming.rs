@@ -1,0 +1,1 @@
+//! An old path and the new one that it has become.
