@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 /// Move a session of the pi coding agent to another working directory
 #[derive(Debug, Parser)]
@@ -21,6 +22,22 @@ pub struct Cli {
     /// pi's custom session dir [default: $PI_CODING_AGENT_SESSION_DIR, else pi's settings]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
     pub session_dir: Option<PathBuf>,
+}
+
+impl Cli {
+    /// The command line. What `mv` takes depends on `--from`, which clap has no way to say.
+    pub fn read() -> Result<Self, clap::Error> {
+        let cli = Self::try_parse()?;
+        let Command::Mv(Mv { words, from, trust, .. }) = &cli.command else { return Ok(cli) };
+        let cause = match (from, words.len()) {
+            (None, 1) => "the directory to move to is missing",
+            (None, _) if *trust => "--trust goes only with --from",
+            (Some(_), 2..) => "--from OLD is followed by NEW alone",
+            _ => return Ok(cli),
+        };
+        let mut mv = Self::command().find_subcommand("mv").cloned().unwrap_or_default();
+        Err(mv.error(ErrorKind::ArgumentConflict, cause))
+    }
 }
 
 #[derive(Debug, Subcommand)]
@@ -82,22 +99,17 @@ pub struct Change {
     pub dry_run: bool,
 }
 
-#[derive(Debug, Default, Args)]
+#[derive(Debug, Args)]
 pub struct Mv {
-    /// A session's file, id, start of an id, or name; there may be several. With --from: NEW, which must exist
-    #[arg(value_name = "SESSION")]
-    pub first: PathBuf,
-    /// The directory to move to; created if missing
-    #[arg(required_unless_present = "from", conflicts_with = "from")]
-    pub dir: Option<PathBuf>,
-    /// With several sessions, the words from the third on. The last word of all is then the directory.
-    #[arg(hide = true, value_name = "DIR", conflicts_with = "from")]
-    pub more: Vec<PathBuf>,
+    /// Sessions, each by its file, id, start of an id, or name, and last the directory, which is created if missing. With
+    /// --from: only NEW, which must exist
+    #[arg(value_name = "SESSION|DIR", required = true)]
+    pub words: Vec<PathBuf>,
     /// Move every session of OLD and of the directories below it; OLD need not exist
     #[arg(long, value_name = "OLD")]
     pub from: Option<String>,
     /// With --from: if pi trusted OLD, let it trust NEW as well
-    #[arg(long, conflicts_with = "dir")]
+    #[arg(long)]
     pub trust: bool,
     #[command(flatten)]
     pub change: Change,
@@ -120,7 +132,7 @@ pub struct Adopt {
     pub change: Change,
 }
 
-#[derive(Debug, Default, Args)]
+#[derive(Debug, Args)]
 pub struct Ls {
     /// The directory whose sessions to list [default: the current one]
     #[arg(conflicts_with_all = ["all", "orphans"])]
@@ -223,8 +235,6 @@ pub enum Shell {
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
-
-    use clap::CommandFactory;
 
     use super::*;
 

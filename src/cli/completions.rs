@@ -90,20 +90,20 @@ pub fn candidates(words: &[String], out: Output) -> Result<()> {
     } else if let Some(arg) = line.pending.or(line.positional()) {
         found.extend(arg.get_possible_values().iter().map(|value| (value.get_name().to_owned(), String::new())));
         match arg.get_value_names().and_then(|names| names.first()).map(|name| name.as_str()) {
-            Some("SESSION") if line.option("from").is_none() => {
-                (found, paths) = (sessions(&store, current)?, Some(":files"))
-            }
+            Some("SESSION|DIR") if line.option("from").is_some() => paths = Some(":directories"),
             // After the first session comes another, or the directory. An id is offered once it is begun.
-            Some("DIR") if arg.is_positional() && line.command.get_name() == "mv" && is_id_start(current) => {
-                (found, paths) = (sessions(&store, current)?, Some(":directories"))
+            Some("SESSION|DIR") if line.positionals > 0 => {
+                found = if is_id_start(current) { sessions(&store, current)? } else { Vec::new() };
+                paths = Some(":directories");
             }
+            Some("SESSION" | "SESSION|DIR") => (found, paths) = (sessions(&store, current)?, Some(":files")),
             Some("OLD") => {
                 (found, paths) = (
                     listing::gone_directories(&store).into_iter().map(|dir| (dir, "gone".into())).collect(),
                     Some(":directories"),
                 )
             }
-            Some("SESSION" | "DIR") => paths = Some(":directories"),
+            Some("DIR") => paths = Some(":directories"),
             Some("FILE" | "PATH") => paths = Some(":files"),
             _ => {}
         }

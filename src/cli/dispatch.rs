@@ -3,7 +3,6 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
 
 use super::args::{Cli, Command};
 use super::output::Output;
@@ -14,7 +13,7 @@ use crate::system::{interrupt, own_command, owner};
 
 /// The whole program.
 pub fn main() -> ExitCode {
-    match Cli::try_parse() {
+    match Cli::read() {
         Ok(cli) => {
             let out = Output { json: cli.json };
             run(&cli, out).unwrap_or_else(|error| out.fail(&error))

@@ -14,7 +14,8 @@ use crate::destination::complete::abbreviate;
 use crate::git::checkout::Checkout;
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::moves::departures::MovedAway;
-use crate::session::listing::{self, Filter, Row};
+use crate::session::listing::{self, Filter, Row, Tops};
+use crate::session::open::OpenSessions;
 use crate::session::{Store, find};
 use crate::system::error::Code;
 use crate::system::notice::Notice;
@@ -71,7 +72,7 @@ pub fn run(store: &Store, args: &Ls, out: Output) -> Result<()> {
             (dir.is_some() && notes.is_empty()).then(|| format!("`{PI_CWD} ls --all` lists those of every directory"));
         out.say(&hint.into_iter().fold(Notice::info(if_empty), Notice::hint));
     } else {
-        let shown: Vec<_> = rows.iter().map(|row| ShownRow { row, worktree: worktree_of(row, &worktrees) }).collect();
+        let shown = with_worktrees(&rows, &worktrees);
         out.result(&shown, || lines(&shown, !worktrees.is_empty()))?;
     }
     notes.iter().for_each(|notice| out.say(notice));
@@ -115,16 +116,13 @@ fn worktrees_around(dir: &Path) -> Result<Vec<RowWorktree>> {
     Ok(trees)
 }
 
-/// One worktree may lie inside another.
-fn worktree_of<'a>(row: &Row, worktrees: &'a [RowWorktree]) -> Option<&'a RowWorktree> {
-    let cwd = paths::real(Path::new(row.cwd.as_ref().filter(|_| !worktrees.is_empty())?)).ok()?;
-    let depth_in =
-        |tree: &RowWorktree| Some(paths::below(&tree.worktree.to_string_lossy(), &cwd.to_string_lossy())?.len());
-    worktrees
-        .iter()
-        .filter_map(|tree| Some((depth_in(tree)?, tree)))
-        .min_by_key(|(depth, _)| *depth)
-        .map(|(_, tree)| tree)
+fn with_worktrees<'a>(rows: &'a [Row], worktrees: &'a [RowWorktree]) -> Vec<ShownRow<'a>> {
+    let tops = Tops::new(worktrees.iter().map(|tree| &*tree.worktree));
+    let worktree_of = |row: &Row| {
+        let cwd = paths::real(Path::new(row.cwd.as_ref().filter(|_| !worktrees.is_empty())?)).ok()?;
+        worktrees.get(tops.around(&cwd.to_string_lossy())?)
+    };
+    rows.iter().map(|row| ShownRow { row, worktree: worktree_of(row) }).collect()
 }
 
 /// Where the sessions of `dir` are that `rows` lacks. Of those that have moved to one place, the latest is named.
@@ -132,10 +130,15 @@ fn sessions_elsewhere(store: &Store, dir: &Path, rows: &[Row]) -> Vec<Notice> {
     let mut places = HashSet::new();
     let mut moved = MovedAway::all_from(store, dir);
     moved.retain(|away| rows.iter().all(|row| row.path != away.session.path) && places.insert(away.place()));
+    let open = OpenSessions::read(store).unwrap_or_default();
     let went = moved.iter().map(|away| {
         let title = find::title(&away.session.path).map(|title| format!("The session \"{}\"", show(title)));
-        Notice::info(format!("{} has moved to {}.", title.as_deref().unwrap_or("A session"), away.place()))
-            .hint(format!("to resume it: {}", away.resume_command()))
+        let notice =
+            Notice::info(format!("{} has moved to {}.", title.as_deref().unwrap_or("A session"), away.place()));
+        match open.holders(&away.session.path, &away.session.header.id).next() {
+            Some(held) => notice.hint(format!("it is {}", held.describe())),
+            None => notice.hint(format!("to resume it: {}", away.resume_command())),
+        }
     });
     let left_behind = LeftBehind::find(store, dir)
         .map(|left| Notice::info(left.sentence).hint(format!("to bring them here: {PI_CWD} adopt {}", quote(dir))));
@@ -168,7 +171,7 @@ fn cells(row: &Row, now: Timestamp, on_terminal: bool) -> Vec<String> {
         .cwd
         .as_deref()
         .map_or("-".into(), |cwd| if on_terminal { show(abbreviate(Path::new(cwd))) } else { show(cwd) });
-    let title = row.name.as_ref().or(row.first_message.as_ref()).map(show).unwrap_or_default();
+    let title = row.title().map(show).unwrap_or_default();
     vec![show(&row.short_id), age(now.as_second() - row.modified.as_second()), size(row.size), state.into(), dir, title]
 }
 

@@ -11,6 +11,7 @@ mod fs;
 mod install;
 mod ls;
 mod mv;
+mod mv_words;
 mod output;
 mod report;
 mod resume;

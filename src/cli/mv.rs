@@ -1,15 +1,14 @@
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 use super::args::Mv;
 use super::directory::target_directory;
+use super::mv_words;
 use super::output::Output;
 use super::report::{self, Ending};
-use super::typed_sessions;
 use crate::adopt::records;
 use crate::destination::{Target, suggest};
 use crate::git::worktrees;
@@ -26,8 +25,7 @@ use crate::system::text::show;
 
 pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     let mover = report::start(store, &args.change, out)?;
-    let mut words: Vec<&PathBuf> = [&args.first].into_iter().chain(&args.dir).chain(&args.more).collect();
-    let dir = words.pop().unwrap_or(&args.first);
+    let (dir, words) = args.words.split_last().context("no directory was given")?;
     if words.is_empty() {
         let new = Target::existing(&target_directory(store, dir)?).map_err(|error| {
             Failure::of(&error).hint("NEW must be a directory: move the project first, then its sessions")
@@ -44,7 +42,7 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
         return status;
     }
 
-    let sessions = typed_sessions::resolve(store, &mover.open, &words, dir)?;
+    let sessions = mv_words::sessions(store, &mover.open, words, dir)?;
     let target = Target::typed(&target_directory(store, dir)?)?;
     let cwds: BTreeSet<_> = sessions.iter().filter_map(|found| found.cwd.as_deref()).collect();
     if let Some(deleted) = worktrees::deleted_near(&target.dir, cwds.into_iter().chain([&*store.launch_dir])) {

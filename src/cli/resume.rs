@@ -6,11 +6,12 @@ use serde_json::json;
 use super::args::Resume;
 use super::directory::directory;
 use super::output::Output;
+use super::typed_sessions::TypedSessions;
 use crate::adopt::notice::LeftBehind;
 use crate::destination::Target;
-use crate::moves::departures::{self, MovedAway};
+use crate::moves::departures::MovedAway;
 use crate::session::Store;
-use crate::session::find::{self, Found};
+use crate::session::find::Found;
 use crate::session::listing::{self, Filter};
 use crate::session::open::OpenSessions;
 use crate::session::resume::PiCommand;
@@ -53,30 +54,15 @@ fn latest(store: &Store, dir: &Path) -> Result<Found> {
     bail!(Code::NotFound.because(format!("no session is in {}, or has moved away from it", show(dir))).hint(hint))
 }
 
-/// The session that `typed` means: a file or an id, or else a name.
 fn named(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
-    if typed.is_empty() {
-        bail!(Code::InvalidInput.because("SESSION is empty").hint("leave it out to resume the latest"));
-    }
-    let failure = match find::find(store, open, typed) {
-        Ok(found) => return Ok(found),
-        Err(error) => Failure::of(&error),
-    };
-    let is_directory = failure.code == Code::NotASession && directory(store, typed.as_ref())?.is_dir();
-    if failure.code != Code::NotFound && !is_directory {
-        bail!(failure);
-    }
-    let mut matches = listing::named(store, typed)?;
-    if matches.is_empty() {
-        matches.extend(departures::with_id(store, typed).into_iter().map(Found::from));
-    }
-    match find::only(typed, matches, "give the whole id, or the file")? {
-        Some(found) => Ok(found),
-        None if is_directory => {
-            bail!(failure.hint(format!("to resume its latest session, run `{PI_CWD} resume` in it")))
+    let sessions = TypedSessions::new(store, open, [typed]);
+    sessions.find(typed).map_err(|error| match Failure::of(&error) {
+        failure if typed.is_empty() => failure.hint("leave it out to resume the latest").into(),
+        failure if sessions.is_about_a_directory(&failure, typed) => {
+            failure.hint(format!("to resume its latest session, run `{PI_CWD} resume` in it")).into()
         }
-        None => bail!(failure),
-    }
+        _ => error,
+    })
 }
 
 /// Two pis that write to one session would each miss what the other says.
@@ -97,7 +83,7 @@ fn its_directory(store: &Store, found: &Found, file: &Path) -> Result<PathBuf> {
     if let Some(cwd) = found.cwd.as_ref().filter(|cwd| presence::is_gone(cwd)) {
         let cause = format!("the directory of session {}, {}, no longer exists", show(&found.id), show(cwd));
         let hint = format!(
-            "if it was renamed, run `{PI_CWD} adopt` in it; to take the session elsewhere: {PI_CWD} mv {} DIR",
+            "if it was renamed, run `{PI_CWD} adopt` in it; to bring the session here: {PI_CWD} mv {} .",
             quote(file)
         );
         bail!(Code::NotFound.because(cause).hint(hint));

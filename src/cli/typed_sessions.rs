@@ -1,94 +1,92 @@
-//! The sessions that the words of `mv` mean. However many words there are, the store is not read again for each.
+//! What SESSION means on the command line: a file, an id, the start of an id or, failing those, the name that `ls` shows.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::directory::{directory, target_directory};
+use super::directory::directory;
+use crate::moves::departures;
+use crate::session::Store;
 use crate::session::find::{self, Found, SessionFinder};
 use crate::session::listing::{self, Filter, Row};
 use crate::session::open::OpenSessions;
-use crate::session::{Store, scan};
 use crate::system::error::{Code, Failure};
-use crate::system::own_command::PI_CWD;
-use crate::system::paths;
-use crate::system::text::{quote, show};
+use crate::system::text::show;
 
-/// Fewer characters than these may be the start of an id by chance.
-const SURE_ID_START: usize = 8;
-
-/// One session for each of `words`. `dir` is the last word, which says where they are to go.
-pub fn resolve(store: &Store, open: &OpenSessions, words: &[&PathBuf], dir: &Path) -> Result<Vec<Found>> {
-    let all = words.iter().map(|word| word.to_string_lossy()).chain([dir.to_string_lossy()]);
-    let finder = SessionFinder::new(store, open, all);
-    let lookup = SessionLookup { store, dir, finder, cwds: OnceCell::new(), rows: OnceCell::new() };
-    let sessions = words.iter().map(|word| lookup.session(word)).collect::<Result<_>>()?;
-    lookup.ensure_dir_is_no_id()?;
-    Ok(sessions)
-}
-
-struct SessionLookup<'a> {
+/// Looks up any of the words that it was made for. However many there are, the store is not read again for each.
+pub struct TypedSessions<'a> {
     store: &'a Store,
-    dir: &'a Path,
-    finder: SessionFinder<'a>,
-    cwds: OnceCell<BTreeSet<String>>,
+    pub files_and_ids: SessionFinder<'a>,
     rows: OnceCell<Result<Vec<Row>, Failure>>,
 }
 
-impl SessionLookup<'_> {
-    /// The session that `typed` means: a file or an id, or else a name.
-    fn session(&self, typed: &Path) -> Result<Found> {
-        let (store, dir, text) = (self.store, self.dir, typed.to_string_lossy());
-        let failure = match self.finder.find(&text) {
+impl<'a> TypedSessions<'a> {
+    pub fn new(store: &'a Store, open: &'a OpenSessions, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { store, files_and_ids: SessionFinder::new(store, open, words), rows: OnceCell::new() }
+    }
+
+    pub fn find(&self, typed: &str) -> Result<Found> {
+        self.find_checking(typed, |_| Ok(()))
+    }
+
+    /// `before_names` hears why `typed` is neither a file nor an id, and may refuse it.
+    pub fn find_checking(&self, typed: &str, before_names: impl FnOnce(&Failure) -> Result<()>) -> Result<Found> {
+        if typed.is_empty() {
+            bail!(Code::InvalidInput.because("SESSION is empty"));
+        }
+        let failure = match self.files_and_ids.find(typed) {
             Ok(found) => return Ok(found),
             Err(error) => Failure::of(&error),
         };
-        let local = directory(store, typed).unwrap_or_default();
-        if failure.code != Code::NotFound && !(failure.code == Code::NotASession && local.is_dir()) {
+        if failure.code != Code::NotFound && !self.is_about_a_directory(&failure, typed) {
             bail!(failure);
         }
-        let old = if paths::is_windows(&text) { text.clone() } else { local.to_string_lossy() };
-        let is_project = !old.is_empty() && self.cwds().iter().any(|cwd| paths::below(&old, cwd).is_some());
-        if !is_project && let Some(found) = find::only(&text, listing::named_among(self.rows()?, &text), "give the id")?
-        {
-            return Ok(found);
+        before_names(&failure)?;
+        let mut matches = named(self.rows()?, typed);
+        if matches.is_empty() {
+            // One that has moved into another project's own session dir is known only by its departure.
+            matches.extend(departures::with_id(self.store, typed).into_iter().map(Found::from));
         }
-        if !is_project && !local.is_dir() {
-            bail!(failure);
-        }
-        let message =
-            if local.is_dir() { failure.message } else { format!("{} was a directory, not a session", show(&*old)) };
-        let make =
-            if target_directory(store, dir)?.is_dir() { String::new() } else { format!("mkdir -p {} && ", quote(dir)) };
-        let command = format!("{make}{PI_CWD} mv --from {} {}", quote(typed), quote(dir));
-        let hint = format!("to move all its sessions: {command}");
-        bail!(failure.code.because(message).hint(hint))
+        find::only(typed, matches, "give the id")?.ok_or_else(|| failure.into())
     }
 
-    /// Whoever forgets the directory would otherwise get one that is named after a session.
-    fn ensure_dir_is_no_id(&self) -> Result<()> {
-        let word = self.dir.to_string_lossy();
-        let is_meant = |found: &Found| found.id == word || word.chars().count() >= SURE_ID_START;
-        if find::may_be_id(&word)
-            && !target_directory(self.store, self.dir)?.is_dir()
-            && self.finder.starting_with(&word).iter().any(is_meant)
-        {
-            let failure = Code::InvalidInput.because(format!("{} is a session, not a directory", show(self.dir)));
-            let as_path = quote(Path::new(".").join(self.dir));
-            bail!(failure.hint(format!("put the directory last; for a new one of that name, write {as_path}")));
-        }
-        Ok(())
-    }
-
-    fn cwds(&self) -> &BTreeSet<String> {
-        let read = || scan::sessions(self.store.folders([])).filter_map(|session| session.header.cwd).collect();
-        self.cwds.get_or_init(read)
+    /// Whether `failure` says that `typed` is a directory, and so no session's file.
+    pub fn is_about_a_directory(&self, failure: &Failure, typed: &str) -> bool {
+        failure.code == Code::NotASession && directory(self.store, Path::new(typed)).is_ok_and(|dir| dir.is_dir())
     }
 
     fn rows(&self) -> Result<&[Row], Failure> {
         let read = || listing::list(self.store, &Filter::All).map_err(|error| Failure::of(&error));
         self.rows.get_or_init(read).as_deref().map_err(Failure::clone)
     }
+}
+
+/// How `typed` fits a session's title, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum TitleFit {
+    Exact,
+    OtherCase,
+    /// It ends in the `…` with which `ls` cuts a title on a terminal.
+    CutShort,
+}
+
+/// The sessions that fit best. A name that the user gave goes before a first message that stands in for one.
+fn named(rows: &[Row], typed: &str) -> Vec<Found> {
+    let (typed, lowered) = (typed.trim(), typed.trim().to_lowercase());
+    let fit = |title: &str| match title.trim() {
+        title if title == typed => Some(TitleFit::Exact),
+        title if title.to_lowercase() == lowered => Some(TitleFit::OtherCase),
+        title => {
+            title.starts_with(typed.strip_suffix('…').filter(|start| !start.is_empty())?).then_some(TitleFit::CutShort)
+        }
+    };
+    let rank = |row: &Row| {
+        let title = row.title().filter(|title| !title.is_empty())?;
+        Some((row.name.is_none(), fit(title).or_else(|| fit(&show(title)))?))
+    };
+    let mut ranked: Vec<_> = rows.iter().filter_map(|row| Some((rank(row)?, row))).collect();
+    ranked.sort_by_key(|&(rank, row)| (rank, &row.id));
+    let best = ranked.chunk_by(|a, b| a.0 == b.0).next().unwrap_or_default();
+    best.iter().map(|&(_, row)| row.clone().into()).collect()
 }

@@ -1,4 +1,4 @@
-//! From what the user typed, a file or an id or the start of one, to one session.
+//! Finding a session by its file, its id, or the start of its id.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};

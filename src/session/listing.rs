@@ -1,7 +1,7 @@
 //! The sessions of a store, described for a list.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -15,7 +15,7 @@ use super::own_folders::OwnFolders;
 use super::summary::Summary;
 use super::{Session, Store, scan};
 use crate::system::notice::Notice;
-use crate::system::paths;
+use crate::system::paths::{self, Spelling};
 use crate::system::presence::{self, Presence};
 use crate::system::text::show;
 
@@ -47,6 +47,13 @@ pub struct Row {
     pub first_message: Option<String>,
 }
 
+impl Row {
+    /// What a list shows as its name.
+    pub fn title(&self) -> Option<&str> {
+        self.name.as_deref().or(self.first_message.as_deref())
+    }
+}
+
 impl From<Row> for Found {
     fn from(row: Row) -> Self {
         Self { id: row.id, file: Some(row.path), cwd: row.cwd.map(PathBuf::from) }
@@ -60,7 +67,7 @@ pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
         (Filter::All, _) => true,
         (Filter::Orphans, state) => state.is_some_and(|state| state.is_gone),
         (Filter::Directory(dir), Some(state)) => paths::is_spelled_alike(&dir.to_string_lossy(), &state.real),
-        (Filter::Directory(dir), None) => is_filed_under(store, session, dir),
+        (Filter::Directory(dir), None) => paths::folder_of(&session.path) == store.default_folder(dir),
         (Filter::IdPrefix(prefix), _) => session.header.id.starts_with(prefix),
     })
 }
@@ -78,34 +85,27 @@ pub fn list_below(store: &Store, tops: &[&Path]) -> Result<(Vec<Row>, Vec<Notice
             ))
         }));
     }
-    let takes_in = |top: &Path, session: &Session, state: Option<&CwdState>| match state {
-        Some(state) => paths::below(&top.to_string_lossy(), &state.real).is_some(),
-        None => is_filed_under(store, session, top),
-    };
-    let rows =
-        rows(store, store.folders(folders), |session, state| tops.iter().any(|top| takes_in(top, session, state)))?;
+    let default_folders: HashSet<_> = tops.iter().map(|top| store.default_folder(top)).collect();
+    let tops = Tops::new(tops.iter().copied());
+    let rows = rows(store, store.folders(folders), |session, state| match state {
+        Some(state) => tops.around(&state.real).is_some(),
+        None => default_folders.contains(paths::folder_of(&session.path)),
+    })?;
     Ok((rows, warnings))
 }
 
-/// For a session whose header names no directory.
-fn is_filed_under(store: &Store, session: &Session, dir: &Path) -> bool {
-    paths::folder_of(&session.path) == store.default_folder(dir)
-}
+/// Directories, of which one may lie inside another. Finding the one around a path costs no more among many.
+pub struct Tops(HashMap<Spelling, usize>);
 
-/// The sessions that the user has given this name. Its case matters only if that tells sessions apart.
-pub fn named(store: &Store, name: &str) -> Result<Vec<Found>> {
-    Ok(named_among(&list(store, &Filter::All)?, name))
-}
-
-/// [`named`] for a caller that has listed the sessions already.
-pub fn named_among(rows: &[Row], name: &str) -> Vec<Found> {
-    let is_named = |row: &&Row| row.name.as_ref().is_some_and(|own| own.to_lowercase() == name.to_lowercase());
-    let mut rows: Vec<_> = rows.iter().filter(is_named).collect();
-    if rows.iter().any(|row| row.name.as_deref() == Some(name)) {
-        rows.retain(|row| row.name.as_deref() == Some(name));
+impl Tops {
+    pub fn new<'a>(dirs: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self(dirs.into_iter().map(|dir| Spelling::of(&dir.to_string_lossy())).zip(0..).collect())
     }
-    rows.sort_by(|a, b| a.id.cmp(&b.id));
-    rows.into_iter().cloned().map(Found::from).collect()
+
+    /// The position of the innermost that is `path`, or has it below.
+    pub fn around(&self, path: &str) -> Option<usize> {
+        path_clean::clean(path).ancestors().find_map(|dir| self.0.get(&Spelling::of(&dir.to_string_lossy())).copied())
+    }
 }
 
 /// What has become of the directory that a header names.
