@@ -134,7 +134,7 @@ impl PullRequestRefs {
             Some(start) => self.by_name(start).or_else(|| self.by_name(&format!("refs/remotes/{start}"))),
             None => action.strip_prefix("fetch ")?.split(' ').find_map(|word| {
                 let (theirs, ours) = word.trim_start_matches('+').trim_end_matches(':').split_once(':')?;
-                number_in(theirs).filter(|_| ours.trim_start_matches("refs/heads/") == branch)
+                number_in(&theirs.replace('*', config::star_in(ours.trim_start_matches("refs/heads/"), branch)?))
             }),
         }
     }

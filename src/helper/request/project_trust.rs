@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use crate::git::pull_request_mark::{self, PullRequestCheckout};
-use crate::helper::protocol::{Asker, Choice, Decision, MoveRequest, PiState, Question, Trust};
+use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Question, Trust};
 use crate::helper::state::Helper;
 use crate::system::error::Code;
 use crate::system::text::show;
@@ -92,8 +92,7 @@ fn ask(request: &MoveRequest, state: &PiState, title: &str, code: &str) -> Resul
         let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
         bail!(failure.hint("start pi without --approve"));
     }
-    let choice = Choice { label: format!("{fact}."), request: request.agreeing(Question::Trust) };
-    Ok(Some(Decision::Ask { title: title.to_owned(), choices: vec![choice] }))
+    Ok(Some(Decision::confirm(title, format!("{fact}."), request.agreeing(Question::Trust))))
 }
 
 pub fn is_refused(helper: &Helper, dir: &Path) -> bool {

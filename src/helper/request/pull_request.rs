@@ -42,9 +42,7 @@ pub fn bring_up_to_date(
         None => switch::switch(dir, update)?,
     };
     match switched {
-        Switched::Done(about_submodules) => {
-            notices.extend([Notice::info(update.done())].into_iter().chain(about_submodules))
-        }
+        Switched::Done(about_submodules) => notices.extend([update.done()].into_iter().chain(about_submodules)),
         Switched::Refused(reason) => notices.push(update.not_done(&reason)),
     }
     Ok(None)
@@ -52,14 +50,21 @@ pub fn bring_up_to_date(
 
 /// Trust was given to the code that the user saw. A yes to `--approve` in this very request was for the code as it is now.
 fn needs_consent(helper: &Helper, request: &MoveRequest, root: &Path) -> Result<bool> {
-    let has_agreed = request.agreed.iter().any(|question| matches!(question, Question::Trust));
+    let has_agreed = request.agreed.iter().any(|question| matches!(question, Question::Trust | Question::Update));
     Ok(!has_agreed
         && (project_trust::is_approved(helper, root) || pull_request::is_any_part_trusted(&helper.store, root)?))
 }
 
-fn ask_to_update(_request: &MoveRequest, _state: &PiState, update: &BranchUpdate) -> Result<Decision> {
+fn ask_to_update(request: &MoveRequest, state: &PiState, update: &BranchUpdate) -> Result<Decision> {
     let (label, from, to) = (show(&update.theirs.label), short(&update.from), short(&update.to));
     let fact = format!("You have trusted {label} at {from}, and it is now at {to}, whose code pi would run too");
+    if state.can_ask {
+        return Ok(Decision::confirm(
+            "Update that pull request?",
+            format!("{fact}."),
+            request.agreeing(Question::Update),
+        ));
+    }
     let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
     bail!(failure.hint(format!("to go there as it is, run `/cwd --worktree {}`", quote(&update.branch))));
 }
@@ -70,11 +75,11 @@ pub fn notice(helper: &Helper, from: Option<&Path>, dir: &Path) -> Option<Notice
         untrusted_at(helper, dir).filter(|checkout| !from.is_some_and(|from| from.starts_with(&checkout.root)))?;
     let fact = format!("This is a stranger's code, from pull request #{}", checkout.pull_request);
     let care = "It gets no included files, and pi-cwd runs neither git's hooks nor its .envrc or mise.toml";
-    Some(if helper.launch.approves() {
-        Notice::warning(format!("{fact}, and because of --approve pi trusts it for this run. {care}."))
-    } else {
-        Notice::warning(format!("{fact}, so it is untrusted until you save a decision for it with /trust. {care}."))
-    })
+    let consequence = match helper.launch.approves() {
+        true => "and because of --approve pi trusts it for this run",
+        false => "so it is untrusted until you save a decision for it with /trust",
+    };
+    Some(Notice::warning(format!("{fact}, {consequence}. {care}.")).again(format!("{fact}.")))
 }
 
 pub fn untrusted_at(helper: &Helper, dir: &Path) -> Option<PullRequestCheckout> {

@@ -133,7 +133,7 @@ impl BranchPlan {
         } else if worktrees::listed(checkout).iter().any(|tree| tree.branch().as_ref() == Some(&self.name)) {
             self.state = BranchState::Outdated(update);
         } else {
-            self.notices.push(Notice::info(update.done()));
+            self.notices.push(update.done());
             self.state = BranchState::Moved(update);
         }
         Ok(())

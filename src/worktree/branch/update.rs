@@ -96,26 +96,24 @@ impl BranchUpdate {
         Ok(())
     }
 
-    /// For the user and the model, once it is done.
-    pub fn done(&self) -> String {
+    /// The model is told too, since it may have read the earlier code.
+    pub fn done(&self) -> Notice {
         let how = if self.comparison.ahead > 0 { ", after a forced push" } else { "" };
         let (branch, label) = (show(&self.branch), show(&self.theirs.label));
-        format!(
-            "Updated the branch {branch} from {} to {}, as {label} is now{how}.",
-            short(&self.from),
-            short(&self.to)
-        )
+        let (from, to) = (short(&self.from), short(&self.to));
+        Notice::info(format!("Updated the branch {branch} from {from} to {to}, as {label} is now{how}."))
+            .for_model_too()
     }
 
     /// How the two differ, where the branch has commits that an update would drop.
     pub fn difference(&self) -> Notice {
-        let notice = Notice::warning(self.difference_in_words());
+        let notice = Notice::warning(self.difference_in_words()).for_model_too();
         notice.hint(self.comparison.advice(short_name(&self.theirs.ours)))
     }
 
     /// The same where the worktree cannot be updated. `reason` follows the word "because".
     pub fn not_done(&self, reason: &str) -> Notice {
-        Notice::warning(format!("{} It was not updated, because {reason}.", self.difference_in_words()))
+        Notice::warning(format!("{} It was not updated, because {reason}.", self.difference_in_words())).for_model_too()
     }
 
     fn difference_in_words(&self) -> String {
