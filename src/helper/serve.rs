@@ -12,7 +12,7 @@ use super::request::adopt;
 use super::server::Server;
 use super::state::Helper;
 use crate::lease::inbox;
-use crate::lease::request::{Reply, RequestFile};
+use crate::lease::request::Reply;
 use crate::system::error::{Code, Failure};
 use crate::system::{variables, waiting};
 
@@ -80,14 +80,15 @@ fn take_variables(call: &Value) {
 
 fn pass_on_requests(helper: &Helper) {
     let Ok(lease_dir) = helper.seats.lease_dir() else { return };
-    for (name, RequestFile { request, id, cancels }) in inbox::take_all(lease_dir) {
+    for (name, request) in inbox::take(lease_dir) {
         let seat = request.seat;
-        if !helper.seats.get(seat).is_ok_and(|here| id.is_none_or(|id| id == here.session.id)) {
+        if !helper.seats.get(seat).is_ok_and(|here| request.id.as_ref().is_none_or(|id| *id == here.session.id)) {
             let error = Code::SessionOpen.because("that pi is switching sessions").hint("try again");
             let _ = inbox::answer(lease_dir, &name, &Reply::Failed { error });
             continue;
         }
         let by = if request.by_agent { Asker::Agent } else { Asker::Shell };
+        let cancels = request.cancels;
         let request = Box::new(MoveRequest { run: request.run, ..MoveRequest::new(request.target, by) });
         pipe::send(&match cancels {
             Some(run) => Event::Cancel { seat, name, run },

@@ -29,7 +29,8 @@ pub fn announcement(helper: &Helper, seat: u32, request: &MoveRequest, target: &
     let mut notices = vec![Notice::info(format!("Moved to {}{created}{near}", show(&target.dir)))];
     notices.extend(worktree::notices(here, request));
     notices.extend(config_left_above(helper, &here.session.cwd, &target.dir));
-    notices.extend(here.checkout().and_then(|left| finished::on_leaving(&left, &target.dir)));
+    let left = here.checkout().filter(|_| request.after_arrival.is_none());
+    notices.extend(left.and_then(|left| finished::on_leaving(&left, &target.dir)));
     let was_not_asked = !request.agreed.contains(&Question::Trust) && !paths::same_dir(&target.dir, &here.session.cwd);
     if let Some(notice) = pull_request::notice(helper, Some(&here.session.cwd), &target.dir) {
         notices.push(notice);

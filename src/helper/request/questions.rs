@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::{project_trust, pull_request};
+use super::{project_trust};
 use crate::destination::Target;
 use crate::git::pull_request_mark::{self, PullRequestCheckout};
 use crate::helper::notices::whereabouts;
@@ -59,24 +59,8 @@ pub fn next(helper: &Helper, seat: u32, mut request: MoveRequest, state: &PiStat
         let fact = format!("{fact}, where it may be committed or shared.");
         return Ok(confirm(&request, Question::Storage, "Store the conversation there?", fact));
     }
-    if let Some(checkout) = pull_request::untrusted_at(helper, &target.dir).filter(|_| !is_there) {
-        if let Some(question) = about_pull_request(helper, &request, state, &checkout)? {
-            return Ok(question);
-        }
-    } else if !is_there && is_open(Question::Trust) && project_trust::is_widened_by_flag(helper, &target.dir) {
-        let fact = format!(
-            "pi was started with --approve, so it would run the extensions and use the settings of {}, which you have not trusted",
-            show(&target.dir)
-        );
-        // A user who names the directory and passes the flag has said enough. Their script goes on, with a warning.
-        let is_own_move = matches!(request.by, Asker::User | Asker::Shell);
-        let is_script = is_own_move && !state.is_terminal;
-        if state.can_ask && (!is_script || project_trust::is_refused(helper, &target.dir)) {
-            return Ok(confirm(&request, Question::Trust, "Trust that project for this run?", format!("{fact}.")));
-        }
-        if !is_own_move {
-            bail!(Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that")));
-        }
+    if !is_there && let Some(question) = project_trust::question(helper, &request, state, &target.dir)? {
+        return Ok(question);
     }
     let go = || Decision::Go { unwritten: plan.mv().unwritten, request: Box::new(request.clone()) };
     Ok(about_bash(&request, state).unwrap_or_else(go))

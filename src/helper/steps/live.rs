@@ -18,6 +18,7 @@ use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::paths;
 use crate::transaction::live::{HandedOver, Prepared};
+use crate::trust::pull_request;
 
 enum LiveMove {
     Prepared(Prepared),
@@ -41,6 +42,7 @@ impl Moves {
         let mut notices = arrival::announcement(helper, seat, &request, &target)?;
         notices.extend(warnings);
 
+        pull_request::refuse_unless_decided(&helper.store, &target.dir)?;
         if let Some(name) = &owed_reply {
             inbox::accept(helper.seats.lease_dir()?, name)?;
         }

@@ -25,6 +25,7 @@ use crate::system::waiting::Wait;
 use crate::transaction::erase::{self, Piece};
 use crate::transaction::journal;
 use crate::transaction::lock::StoreLock;
+use crate::trust::pull_request;
 
 /// How long a command that is moving the session gets to notice the lease and roll back.
 const TIME_TO_ROLL_BACK: Duration = Duration::from_millis(300);
@@ -132,6 +133,8 @@ pub fn after_answer(helper: &mut Helper, open: &Open) {
     if !open.is_new {
         return;
     }
+    // If this fails, we still refuse the pull request to every pi that has pi-cwd.
+    let _ = pull_request::refuse_unless_decided(&helper.store, &open.session.cwd);
     if open.can_ask {
         moved_away::tell_once(helper, open);
         adopt::look_in_background(helper, open.session.seat, open.session.cwd.clone());
