@@ -15,7 +15,6 @@ use_pinned "${TOOL_VERSIONS:-newest}"
 need tmux
 [[ $(uname) != Linux ]] || need strace
 need_standalone_pi
-need_earlier_releases
 scripts/bundle.sh
 cargo build --release --locked --target-dir target
 

@@ -58,18 +58,3 @@ need_standalone_pi() {
   cp "$package"/dist/modes/interactive/theme/*.json "$dir/theme/"
   cp "$package/package.json" "$dir/"
 }
-
-# The extension and the binary of each earlier release, whose formats every later one has to work with.
-need_earlier_releases() {
-  need_release first-release 0d4ce60 && need_release second-release c17a173
-}
-
-# need_release NAME COMMIT: builds that commit in .tools/NAME, once.
-need_release() {
-  local dir=$TOOLS/$1 commit=$2
-  [[ -x $dir/bin/pi-cwd ]] && return
-  mkdir -p "$dir/bin"
-  git archive "$commit" | tar -x -C "$dir" || return
-  cargo build --locked --quiet --manifest-path "$dir/Cargo.toml" --target-dir target/earlier-releases >&2 || return
-  cp target/earlier-releases/debug/pi-cwd "$dir/bin/"
-}

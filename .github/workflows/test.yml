@@ -23,9 +23,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-        with:
-          # The tests build the earlier releases from their commits.
-          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 22

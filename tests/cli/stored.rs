@@ -1,4 +1,6 @@
-//! What version 1 stored, spelled out: every later release has to read it.
+//! Stored files, spelled out: those that a later release wrote, and states that are hard to bring about.
+
+mod releases;
 
 use std::fs;
 
