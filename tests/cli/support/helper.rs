@@ -86,9 +86,15 @@ impl Helper {
     pub fn prepare(&mut self, target: &Path) -> Result<PathBuf, Trouble> {
         let request = json!({ "target": target, "by": "user", "keepCache": false, "agreed": [] });
         let state = pi_state(false);
-        let prepared = self.call("prepare", json!({ "seat": 1, "request": request, "state": state, "entries": [] }))?;
-        (self.ticket, self.phase) = (prepared["ticket"].clone(), "prepared");
+        let prepared = self.prepare_with(json!({ "seat": 1, "request": request, "state": state, "entries": [] }))?;
         Ok(prepared["file"].as_str().unwrap().into())
+    }
+
+    /// Returns the whole answer to `call`.
+    pub fn prepare_with(&mut self, call: Value) -> Result<Value, Trouble> {
+        let prepared = self.call("prepare", call)?;
+        (self.ticket, self.phase) = (prepared["ticket"].clone(), "prepared");
+        Ok(prepared)
     }
 
     /// `catchUp`, `handOver`, `commit` or `abort`.
