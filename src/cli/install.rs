@@ -20,7 +20,7 @@ pub fn install(store: &Store, out: Output) -> Result<()> {
         } else {
             "has a /cwd too, so pi will call them /cwd:1 and /cwd:2"
         };
-        out.tell(&Notice::warning(format!("{} {clash}", show(&other.path))).hint(other.removal()));
+        out.tell(&Notice::warning(format!("{} {clash}", show(&other.path))).hint(other.removal));
     }
     let result = json!({ "status": status, "version": VERSION, "path": installation.dir });
     out.result(&result, || {

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::state::settings;
+use crate::state::record;
 use crate::system::atomic;
 use crate::system::error::Code;
 use crate::system::paths::{self, folder_of};
@@ -52,8 +52,7 @@ impl Installation {
     }
 
     pub fn state(&self) -> Result<State> {
-        let is_intact =
-            |(name, bytes): &(&str, &[u8])| std::fs::read(self.dir.join(name)).is_ok_and(|found| found == *bytes);
+        let is_intact = |(name, bytes): &(&str, &[u8])| self.has(name, bytes);
         Ok(match self.receipt()? {
             Some(receipt)
                 if receipt.release == VERSION && FILES.iter().all(is_intact) && self.dir.join(HELPER).is_file() =>
@@ -83,7 +82,7 @@ impl Installation {
         // The receipt is written first. The files by which pi finds the extension are written last.
         self.write(
             RECEIPT,
-            &serde_json::to_vec_pretty(&Receipt { version: 1, release: VERSION.into(), files: names })?,
+            &serde_json::to_vec_pretty(&Receipt { version: record::VERSION, release: VERSION.into(), files: names })?,
         )?;
         files.iter().try_for_each(|(name, bytes)| self.write(name, bytes))?;
         Ok(before)
@@ -112,13 +111,18 @@ impl Installation {
     }
 
     fn receipt(&self) -> Result<Option<Receipt>> {
-        let file = self.dir.join(RECEIPT);
-        file.exists().then(|| settings::read_json(&file)).transpose()
+        record::read(&self.dir.join(RECEIPT))
+    }
+
+    fn has(&self, name: &str, bytes: &[u8]) -> bool {
+        let path = self.dir.join(name);
+        path.metadata().is_ok_and(|found| found.len() == bytes.len() as u64)
+            && std::fs::read(&path).is_ok_and(|found| found == bytes)
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.dir.join(name);
-        if std::fs::read(&path).is_ok_and(|found| found == bytes) {
+        if self.has(name, bytes) {
             return Ok(());
         }
         if name == HELPER { executable::write(&path, bytes) } else { atomic::write(&path, bytes, 0o644) }

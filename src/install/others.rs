@@ -14,22 +14,15 @@ use crate::session::store::pi_settings;
 use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, absolute, expand_home};
 use crate::system::text::{quote, show};
+use crate::system::whole_file;
 
 /// An extension or package, other than the one that `install` writes.
 pub struct Other {
     pub path: PathBuf,
-    /// As `pi remove` wants it. `None` for what was put into an `extensions` folder.
-    source: Option<String>,
+    /// The command that makes pi stop loading it.
+    pub removal: String,
     /// Its version, if it is a copy of pi-cwd.
     pub release: Option<String>,
-}
-
-impl Other {
-    pub fn removal(&self) -> String {
-        self.source
-            .as_ref()
-            .map_or_else(|| format!("mv {} ~/", quote(&self.path)), |source| format!("pi remove {}", quote(source)))
-    }
 }
 
 pub fn find(store: &Store) -> Vec<Other> {
@@ -47,7 +40,11 @@ pub fn find(store: &Store) -> Vec<Other> {
                 .filter(|manifest| manifest["name"] == "pi-cwd")
                 .map(|manifest| manifest["version"].as_str().unwrap_or("?").to_owned());
             if release.is_some() || registers_cwd(&path) {
-                others.push(Other { path, source, release });
+                let removal = match source {
+                    Some(source) => format!("{} remove {}", quote(&store.brand.name), quote(source)),
+                    None => format!("mv {} ~/", quote(&path)),
+                };
+                others.push(Other { path, removal, release });
             }
         }
     }
@@ -85,7 +82,7 @@ fn registers_cwd(path: &Path) -> bool {
     let mut scripts =
         files.filter(|file| file.path().extension().is_some_and(|end| end == "ts" || end == "js" || end == "mjs"));
     scripts.any(|script| {
-        let text = std::fs::read_to_string(script.path()).unwrap_or_default();
+        let text = whole_file::text(script.path()).ok().flatten().unwrap_or_default();
         text.split("registerCommand(").skip(1).any(|call| {
             call.trim_start().get(1..).is_some_and(|name| name.starts_with("cwd\"") || name.starts_with("cwd'"))
         })
@@ -126,12 +123,12 @@ pub fn problems(store: &Store) -> Result<Vec<Problem>> {
             Some(release) => problems.push(problem(
                 &other.path,
                 mismatch(&other.path, release),
-                format!("{} && {PI_CWD} install", other.removal()),
+                format!("{} && {PI_CWD} install", other.removal),
             )),
             None => problems.push(problem(
                 &other.path,
                 format!("{} has a /cwd of its own", show(&other.path)),
-                other.removal(),
+                other.removal.clone(),
             )),
         }
     }

@@ -1,5 +1,6 @@
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use insta::assert_snapshot;
 use walkdir::WalkDir;
@@ -41,18 +42,37 @@ fn other_copies_and_other_commands() {
 }
 
 #[test]
-fn the_binary_carries_the_whole_extension_at_its_own_version() {
+fn install_writes_only_what_is_loaded() {
     let world = World::new();
     world.json(&["install"]);
     let (repo, installed) = (Path::new(env!("CARGO_MANIFEST_DIR")), world.path(".pi/agent/extensions/pi-cwd"));
-    let extension = WalkDir::new(repo.join("extension")).into_iter().map(|entry| entry.unwrap().into_path());
-    for source in
-        extension.filter(|path| path.extension().is_some_and(|end| end == "ts")).chain([repo.join("index.ts")])
-    {
-        let copy = installed.join(source.strip_prefix(repo).unwrap());
-        assert_eq!(fs::read(copy).ok(), Some(fs::read(&source).unwrap()), "{source:?}");
+    let mut loaded = BTreeSet::new();
+    let mut next = ["index.ts", "extension/generated/bundle.ts", "extension/events.ts", "extension/roots.ts"]
+        .map(PathBuf::from)
+        .to_vec();
+    while let Some(name) = next.pop() {
+        let text = fs::read_to_string(installed.join(&name)).unwrap();
+        assert_eq!(text, fs::read_to_string(repo.join(&name)).unwrap(), "{name:?}");
+        // An import of types alone loads nothing.
+        let imports = text.split(';').filter(|statement| !statement.contains("import type "));
+        let imported = imports.filter_map(|statement| statement.split_once(" from \".")?.1.split_once('"'));
+        next.extend(imported.map(|(path, _)| path_clean::clean(name.with_file_name(format!(".{path}")))));
+        loaded.insert(name);
     }
+    loaded.extend(["bin/pi-cwd", "installed.json", "package.json"].map(PathBuf::from));
+    let files = WalkDir::new(&installed).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    assert_eq!(loaded, files.map(|file| file.path().strip_prefix(&installed).unwrap().to_owned()).collect());
     let package: serde_json::Value =
         serde_json::from_slice(&fs::read(installed.join("package.json")).unwrap()).unwrap();
     assert_eq!(package["version"], env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
+fn a_rebranded_pi_has_its_own_folder_and_command() {
+    let mut world = World::new();
+    world.write("tau/package.json", r#"{"piConfig": {"name": "tau", "configDir": ".tau"}}"#);
+    world.write("a/.tau/settings.json", r#"{"packages": ["npm:pi-cwd"]}"#);
+    world.write("a/.tau/npm/node_modules/pi-cwd/package.json", r#"{"name": "pi-cwd", "version": "0.0.1"}"#);
+    world.sh("cd a && PI_PACKAGE_DIR=~/tau pi-cwd install");
+    assert!(world.transcript.contains("hint: tau remove npm:pi-cwd"), "{}", world.transcript);
 }
