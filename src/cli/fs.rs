@@ -13,6 +13,10 @@ use crate::session::Store;
 use crate::state::settings;
 use crate::system::error::Code;
 use crate::system::text::show;
+use crate::system::whole_file;
+
+/// Without `--json`, a pipe gets a file of any size.
+const MAX_PRINTED_MIB: u64 = 64;
 
 pub fn run(store: &Store, args: &Fs, out: Output) -> Result<()> {
     let policy = match &args.policy {
@@ -39,12 +43,11 @@ pub fn run(store: &Store, args: &Fs, out: Output) -> Result<()> {
     }
 }
 
-fn print(file: &Admitted, mut content: impl Read, out: Output) -> Result<()> {
+fn print(file: &Admitted, content: impl Read, out: Output) -> Result<()> {
     if !out.json && !io::stdout().is_terminal() {
         return out.stream(content);
     }
-    let mut bytes = Vec::new();
-    content.read_to_end(&mut bytes)?;
+    let bytes = whole_file::read_up_to(MAX_PRINTED_MIB, content, file.path())?;
     let not_text = |_| {
         Code::InvalidInput
             .because(format!("{} is not UTF-8 text", show(file.path())))

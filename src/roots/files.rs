@@ -34,7 +34,7 @@ pub struct Entry {
 impl FileCall<'_> {
     pub fn read(&self, path: &Path) -> Result<(Admitted, fs_err::File)> {
         let (rule, gates) = self.gates(Mode::Read)?;
-        let file = gates.admit(path, |path| in_scope(rule, path))?;
+        let file = gates.admit(path, |path| rule.scope.matches(path))?;
         ensure_regular(present(&file)?)?;
         let opened = fs_err::File::open(file.path())?;
         Ok((file, opened))
@@ -43,7 +43,7 @@ impl FileCall<'_> {
     /// Replaces the file in one step, keeping its mode, and makes the folders above it.
     pub fn write(&self, path: &Path, content: impl Read) -> Result<Admitted> {
         let (rule, gates) = self.gates(Mode::Write)?;
-        let file = gates.admit(path, |path| in_scope(rule, path))?;
+        let file = gates.admit(path, |path| rule.scope.matches(path))?;
         if file.path().exists() {
             ensure_regular(file.path())?;
         }
@@ -55,8 +55,8 @@ impl FileCall<'_> {
     /// Hides what [`Self::read`] would refuse, and folders in which it would refuse everything.
     pub fn list(&self, path: &Path) -> Result<Vec<Entry>> {
         let (rule, gates) = self.gates(Mode::Read)?;
-        let reaches = |dir: &Path| rule.scope.iter().any(|pattern| pattern.reaches_into(dir) || pattern.matches(dir));
-        let dir = gates.admit(path, reaches)?;
+        let reaches = rule.scope.reach()?;
+        let dir = gates.admit(path, &reaches)?;
         if !present(&dir)?.is_dir() {
             bail!(Code::NotADirectory.because(format!("{} is not a directory", show(dir.path()))));
         }
@@ -64,7 +64,10 @@ impl FileCall<'_> {
         for entry in fs_err::read_dir(dir.path())? {
             let entry = entry?;
             let directory = entry.path().is_dir();
-            if gates.admit(&entry.path(), |path| if directory { reaches(path) } else { in_scope(rule, path) }).is_ok() {
+            if gates
+                .admit(&entry.path(), |path| if directory { reaches(path) } else { rule.scope.matches(path) })
+                .is_ok()
+            {
                 entries.push(Entry { name: entry.file_name().to_string_lossy().into_owned(), directory });
             }
         }
@@ -76,7 +79,7 @@ impl FileCall<'_> {
     pub fn remove(&self, path: &Path) -> Result<Admitted> {
         let (rule, gates) = self.gates(Mode::Delete)?;
         gates.admit(path, |_| true)?;
-        let name = gates.admit_name(path, |path| in_scope(rule, path))?;
+        let name = gates.admit_name(path, |path| rule.scope.matches(path))?;
         if name.path() == gates.root() {
             bail!(Code::Refused.because("the root itself cannot be removed"));
         }
@@ -100,10 +103,6 @@ impl FileCall<'_> {
         let gates = Gates::new(root, self.agent_dir, self.consent);
         Ok((rule, if matches!(mode, Mode::Read) { gates } else { gates.for_changes() }))
     }
-}
-
-fn in_scope(rule: &Rule, path: &Path) -> bool {
-    rule.scope.iter().any(|pattern| pattern.matches(path))
 }
 
 fn present(admitted: &Admitted) -> Result<&Path> {

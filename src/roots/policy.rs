@@ -1,9 +1,16 @@
 //! What a piece of code has declared that it needs: for each mode, a root and a scope.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobMatcher};
+use anyhow::{Result, bail};
+use globset::{Glob, GlobBuilder, GlobSet};
 use serde::Deserialize;
+
+use crate::system::error::Code;
+
+const MAX_GLOBS: usize = 256;
+const MAX_GLOB_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Mode {
@@ -45,7 +52,7 @@ impl Policy {
 pub struct Rule {
     pub root: RootKind,
     #[serde(default)]
-    pub scope: Vec<Pattern>,
+    pub scope: Scope,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -57,37 +64,46 @@ pub enum RootKind {
     UserSelected,
 }
 
-/// A glob over paths relative to the root, in which only `**` crosses a `/`.
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Pattern(GlobMatcher);
+/// Globs over paths relative to the root, in which only `**` crosses a `/`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Scope {
+    globs: Vec<String>,
+    matcher: GlobSet,
+}
 
-impl TryFrom<String> for Pattern {
-    type Error = globset::Error;
+impl TryFrom<Vec<String>> for Scope {
+    type Error = anyhow::Error;
 
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Ok(Self(GlobBuilder::new(text.trim_start_matches("./")).literal_separator(true).build()?.compile_matcher()))
+    fn try_from(globs: Vec<String>) -> Result<Self> {
+        if globs.len() > MAX_GLOBS || globs.iter().any(|text| text.len() > MAX_GLOB_BYTES) {
+            bail!("a scope may have {MAX_GLOBS} globs of {MAX_GLOB_BYTES} bytes each, and this one is larger");
+        }
+        let parsed: Vec<_> = globs.iter().map(|text| glob(text)).collect::<Result<_, _>>()?;
+        Ok(Self { globs, matcher: matcher(parsed)? })
     }
 }
 
-impl Pattern {
+impl Scope {
     pub fn matches(&self, path: &Path) -> bool {
-        self.0.is_match(path)
+        self.matcher.is_match(path)
     }
 
-    /// Whether something below `dir` could match.
-    pub fn reaches_into(&self, dir: &Path) -> bool {
-        let text = self.0.glob().glob();
-        let mut leading =
-            text.match_indices('/').map(|(at, _)| &text[..at]).chain(text.ends_with("**").then_some(text));
-        dir.as_os_str().is_empty()
-            || leading.any(|part| {
-                Self::try_from(part.to_owned()).is_ok_and(|part| part.matches(dir) || part.ends_in_any_depth_at(dir))
-            })
+    /// A test of whether a directory matches, or something below it could.
+    pub fn reach(&self) -> Result<impl Fn(&Path) -> bool> {
+        let starts = self.globs.iter().flat_map(|text| text.match_indices('/').map(|(at, _)| &text[..at]));
+        // A start that ends inside brackets is no glob.
+        let above = matcher(BTreeSet::from_iter(starts).into_iter().filter_map(|start| glob(start).ok()))?;
+        Ok(move |dir: &Path| {
+            self.matches(dir) || above.is_match(dir) || (dir.as_os_str().is_empty() && !self.globs.is_empty())
+        })
     }
+}
 
-    /// `docs/**` does not match `docs` itself, but reaches into it.
-    fn ends_in_any_depth_at(&self, dir: &Path) -> bool {
-        self.0.glob().glob().ends_with("**") && self.matches(&dir.join("x"))
-    }
+fn glob(text: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(text.trim_start_matches("./")).literal_separator(true).build()
+}
+
+fn matcher(globs: impl IntoIterator<Item = Glob>) -> Result<GlobSet> {
+    GlobSet::new(globs).map_err(|_| Code::InvalidInput.because("the globs of the scope are too complex").into())
 }

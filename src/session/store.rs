@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::brand::Brand;
+use crate::state;
 use crate::system::error::Code;
 use crate::system::paths::{self, absolute, expand_home, folder_of, same_file};
 use crate::system::text::quote;
@@ -59,6 +60,7 @@ impl Store {
         };
         let agent_dir = absolute(as_pi_reads(&given), &launch_dir);
         paths::real(&agent_dir)?;
+        whole_file::ensure_text_fits(&agent_dir.join("settings.json"))?;
         // A relative variable would mean something else after a `cd`.
         let must_name_agent_dir = agent_flag.is_some() || as_pi_reads(&given).is_relative();
         let forced_dir = session_flag.map(Path::to_owned).or(variable(brand.session_dir_variable()));
@@ -97,7 +99,7 @@ impl Store {
 
     /// Our journal and leases.
     pub fn state_dir(&self) -> PathBuf {
-        self.agent_dir.join("pi-cwd")
+        state::folder::path(&self.agent_dir)
     }
 
     pub fn sessions_dir(&self) -> PathBuf {
@@ -114,10 +116,14 @@ impl Store {
         is_encoded && (holder == sessions || same_file(holder, &sessions))
     }
 
+    pub fn project_settings(&self, cwd: &Path) -> PathBuf {
+        cwd.join(&self.brand.config_dir).join("settings.json")
+    }
+
     /// The flag, then the environment, then the project's settings, then the user's, then the default.
     pub fn home(&self, cwd: &Path) -> Home {
-        let project_file = cwd.join(&self.brand.config_dir).join("settings.json");
-        let project_dir = if self.forced_dir.is_none() { session_dir_setting(&project_file) } else { None };
+        let project_dir =
+            if self.forced_dir.is_none() { session_dir_setting(&self.project_settings(cwd)) } else { None };
         let custom = self.forced_dir.as_ref().or(project_dir.as_ref()).or(self.user_dir.as_ref());
         match custom.filter(|dir| !dir.as_os_str().is_empty()).map(|dir| as_pi_reads(dir)) {
             Some(dir) => Home {

@@ -31,15 +31,10 @@ impl fmt::Display for OwnCommand {
 
 fn program(agent_dir: &Path) -> String {
     // Our extension and npx add such folders to `PATH`, but only for the processes that they start.
-    let is_borrowed = |folder: &Path| folder.starts_with(agent_dir) || folder.iter().any(|name| name == "node_modules");
-    let has_command = |folder: &Path| {
-        ["", std::env::consts::EXE_SUFFIX].iter().any(|end| folder.join(format!("{NAME}{end}")).is_file())
-    };
-    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_borrowed = |file: &Path| file.starts_with(agent_dir) || file.iter().any(|name| name == "node_modules");
+    let is_on_path = which::which_all(NAME).is_ok_and(|mut found| found.any(|file| !is_borrowed(&file)));
     match std::env::current_exe() {
-        Ok(program) if !std::env::split_paths(&path).any(|folder| !is_borrowed(&folder) && has_command(&folder)) => {
-            quote(program)
-        }
+        Ok(program) if !is_on_path => quote(program),
         _ => NAME.to_owned(),
     }
 }

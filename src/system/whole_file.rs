@@ -22,6 +22,11 @@ pub fn text_as_pi_reads(file: &Path) -> Result<Option<String>> {
     Ok(bytes(MAX_TEXT_MIB, file)?.map(|bytes| encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0.into_owned()))
 }
 
+/// Fails if [`text`] would refuse `file` for its size.
+pub fn ensure_text_fits(file: &Path) -> Result<()> {
+    ensure_fits(MAX_TEXT_MIB, file.metadata().map_or(0, |metadata| metadata.len()), file)
+}
+
 /// UTF-8, or the UTF-16 that a byte order mark announces. The mark is dropped.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
@@ -29,8 +34,11 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// `None` if there is no such file. A pipe or a device is refused, since reading one may never end.
 pub fn bytes(max_mib: u64, file: &Path) -> Result<Option<Vec<u8>>> {
-    if file.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        bail!(Code::InvalidInput.because(format!("{} is not a file", show(file))));
+    if let Ok(metadata) = file.metadata() {
+        if !metadata.is_file() {
+            bail!(Code::InvalidInput.because(format!("{} is not a file", show(file))));
+        }
+        ensure_fits(max_mib, metadata.len(), file)?;
     }
     match busy::retry(|| fs_err::File::open(file)) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
@@ -40,11 +48,17 @@ pub fn bytes(max_mib: u64, file: &Path) -> Result<Option<Vec<u8>>> {
 
 /// All that `content` holds, which may be a pipe. `file` is its name in a refusal.
 pub fn read_up_to(max_mib: u64, content: impl Read, file: &Path) -> Result<Vec<u8>> {
-    let (limit, mut bytes) = (max_mib << 20, Vec::new());
-    if content.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+    let mut bytes = Vec::new();
+    content.take((max_mib << 20) + 1).read_to_end(&mut bytes)?;
+    ensure_fits(max_mib, bytes.len() as u64, file)?;
+    Ok(bytes)
+}
+
+fn ensure_fits(max_mib: u64, length: u64, file: &Path) -> Result<()> {
+    if length > max_mib << 20 {
         bail!(Code::InvalidInput.because(format!("{} is larger than the limit of {max_mib} MiB", show(file))));
     }
-    Ok(bytes)
+    Ok(())
 }
 
 #[cfg(test)]

@@ -187,3 +187,23 @@ fn a_rebranded_pis_project_folder_is_protected_too() {
         }
     }
 }
+
+#[test]
+fn a_policy_past_the_limits_is_refused() {
+    let world = World::new();
+    let list = |scope: Vec<String>| {
+        world.write("policy.json", json!({ "read": { "root": "workspace", "scope": scope } }).to_string());
+        let output = world.run(&["fs", "list", ".", "--policy", "policy.json"]);
+        (output.status.success(), String::from_utf8(output.stderr).unwrap())
+    };
+    assert_eq!(list(vec!["*/".repeat(128)]), (true, String::new()));
+    assert_eq!(list((0..256).map(|n| format!("{n}/**/*.md")).collect()), (true, String::new()));
+    for (scope, cause) in [
+        (vec!["*a".repeat(200_000)], "256 globs of 256 bytes"),
+        (vec!["*".to_owned(); 257], "256 globs of 256 bytes"),
+        (vec!["a".repeat(1 << 20)], "limit of 1 MiB"),
+    ] {
+        let (succeeded, said) = list(scope);
+        assert!(!succeeded && said.contains(cause) && said.len() < 500, "{said}");
+    }
+}
