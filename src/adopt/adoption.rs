@@ -9,17 +9,16 @@ use super::evidence::PairKind;
 use super::pairs::{Claim, Pair};
 use super::records;
 use super::search::Search;
+use crate::destination::renaming::Renaming;
 use crate::moves::mover::Mover;
 use crate::moves::report::Report;
 use crate::rename::project::{self, Job};
-use crate::rename::renaming::Renaming;
-use crate::rename::trust_decisions::Grants;
-use crate::session::open::OpenSessions;
 use crate::session::scan::Scan;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{quote, show};
+use crate::trust::carry::Grants;
 
 /// What the user has said about the guesses beforehand. A proven pair is always accepted.
 pub enum Guesses {
@@ -73,8 +72,7 @@ pub fn adopt(
     let undecided = with(AdoptAnswer::Undecided, &pairs).count();
     review(&mut pairs)?;
     if with(AdoptAnswer::Undecided, &pairs).count() < undecided {
-        // The user has taken their time to answer.
-        mover.open = OpenSessions::read(store)?;
+        mover.look_at_pis_again()?;
         scan = Scan { warnings: scan.warnings, ..Scan::take(store, [dir]) };
     }
     let report = project::run(mover, scan, &job(dir, &pairs, grants), || None)?;

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use super::adoption::{self, AdoptAnswer, Adopted};
 use crate::moves::report::Status;
-use crate::rename::trust_decisions::Grants;
 use crate::session::Store;
 use crate::system::interrupt;
 use crate::system::notice::Notice;
 use crate::system::text::{count, show};
-use crate::trust::changes::TrustChanges;
+use crate::trust::carry::{Grants, TrustChanges};
 
 pub fn notices(store: &Store, dir: &Path, adopted: &Adopted) -> Vec<Notice> {
     let report = &adopted.report;

@@ -1,7 +1,7 @@
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::args::Adopt;
 use super::directory::directory;
@@ -10,18 +10,18 @@ use super::report::{self, Ending};
 use crate::adopt::Pair;
 use crate::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
 use crate::destination::Target;
-use crate::rename::trust_decisions::Grants;
 use crate::session::Store;
 use crate::system::error::Code;
 use crate::system::notice::Level;
 use crate::system::text::{count, show};
+use crate::trust::carry::Grants;
 
 const NOTHING: &str = "Nothing was moved";
 
 pub fn run(store: &Store, args: &Adopt, out: Output) -> Result<ExitCode> {
     let dir = Target::existing(&directory(store, args.dir.as_deref().unwrap_or(".".as_ref()))?)?.dir;
     let (guesses, grants, dry_run) = (guesses(args)?, Grants::from_flag(args.trust), args.change.dry_run);
-    let may_ask = !out.json && !dry_run && io::stdin().is_terminal() && io::stderr().is_terminal();
+    let may_ask = !dry_run && report::can_ask(out);
     let review = |pairs: &mut [Decided]| match out.json {
         true => Ok(()),
         false if may_ask && pairs.iter().any(|one| one.decision == AdoptAnswer::Undecided) => {
@@ -88,7 +88,7 @@ fn ask_about_guesses(decided: &mut [Decided], out: Output) -> Result<()> {
         if decided[index].decision != AdoptAnswer::Undecided {
             continue;
         }
-        if confirm(&format!("Move {} to {}?", count(pair.sessions, "session"), show(&pair.new)))? {
+        if report::confirm(&format!("Move {} to {}?", count(pair.sessions, "session"), show(&pair.new)))? {
             decided[index].decision = AdoptAnswer::Accepted;
             rivals.iter().for_each(|&rival| decided[rival].decision = AdoptAnswer::Declined);
         } else {
@@ -96,20 +96,4 @@ fn ask_about_guesses(decided: &mut [Decided], out: Output) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn confirm(question: &str) -> Result<bool> {
-    loop {
-        write!(io::stderr(), "{question} [y/N] ")?;
-        let mut answer = String::new();
-        if io::stdin().read_line(&mut answer)? == 0 {
-            writeln!(io::stderr())?;
-            bail!(Code::Interrupted.because("there was no answer, so nothing was moved"));
-        }
-        match answer.trim().to_lowercase().as_str() {
-            "y" | "yes" => return Ok(true),
-            "" | "n" | "no" => return Ok(false),
-            _ => writeln!(io::stderr(), "Please answer y or n.")?,
-        }
-    }
 }

@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
@@ -12,19 +12,16 @@ use super::report::{self, Ending};
 use crate::adopt::records;
 use crate::destination::{Target, suggest};
 use crate::git::worktrees;
-use crate::moves::mover::Mover;
-use crate::moves::report::{Moved, Status};
-use crate::moves::several;
+use crate::moves::report::{Moved, Report, Status};
 use crate::rename::project;
-use crate::rename::trust_decisions::Grants;
 use crate::session::Store;
-use crate::session::find::Found;
 use crate::system::error::Failure;
 use crate::system::notice::Notice;
 use crate::system::text::show;
+use crate::trust::carry::Grants;
 
 pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
-    let mover = report::start(store, &args.change, out)?;
+    let mut mover = report::start(store, &args.change, out)?;
     let (dir, words) = args.words.split_last().context("no directory was given")?;
     if words.is_empty() {
         let new = Target::existing(&target_directory(store, dir)?).map_err(|error| {
@@ -42,7 +39,7 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
         return status;
     }
 
-    let sessions = mv_words::sessions(store, &mover.open, words, dir)?;
+    let mut sessions = mv_words::sessions(store, &mover.open, words, dir)?;
     let target = Target::typed(&target_directory(store, dir)?)?;
     let cwds: BTreeSet<_> = sessions.iter().filter_map(|found| found.cwd.as_deref()).collect();
     if let Some(deleted) = worktrees::deleted_near(&target.dir, cwds.into_iter().chain([&*store.launch_dir])) {
@@ -50,10 +47,14 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     }
     let slip = suggest::near_match(&target, &store.launch_dir)
         .map(|near| Notice::warning(format!("{} did not exist; did you mean {}?", show(&target.dir), show(near))));
-    if let [found] = &sessions[..] {
-        return one(mover, found, &target, slip, out).map(|()| ExitCode::SUCCESS);
+    let (is_one, mut seen) = (sessions.len() == 1, HashSet::new());
+    sessions.retain(|found| seen.insert((found.id.clone(), found.file.clone())));
+    let sessions = mover.agree_on(sessions.into_iter().map(|found| (found, target.clone())).collect())?;
+    if is_one {
+        mover.move_all(sessions, |_, _| false)?;
+        return print_one(store, mover.finish(), &target, slip, out).map(|()| ExitCode::SUCCESS);
     }
-    let mut report = several::move_several(mover, sessions, &target)?;
+    let mut report = mover.report_on(|mover| mover.move_all(sessions, |_, _| false))?;
     report.warnings.extend(slip);
     records::record_arrivals_at_used_paths(store, &report);
     report::print(&report, Ending::WithUndo, out)
@@ -68,10 +69,7 @@ struct OneMoved<'a> {
     resume: &'a str,
 }
 
-fn one(mut mover: Mover, found: &Found, target: &Target, slip: Option<Notice>, out: Output) -> Result<()> {
-    let store = mover.store;
-    mover.move_one(found, target)?;
-    let mut report = mover.finish()?;
+fn print_one(store: &Store, mut report: Report, target: &Target, slip: Option<Notice>, out: Output) -> Result<()> {
     records::record_arrivals_at_used_paths(store, &report);
     report.warnings.iter().for_each(|warning| out.tell(warning));
     if let Some(failed) = report.failed.pop() {
@@ -87,16 +85,12 @@ fn one(mut mover: Mover, found: &Found, target: &Target, slip: Option<Notice>, o
     let resume = store.resume_command(&target.dir, &file, &session.id);
     slip.iter().for_each(|warning| out.tell(warning));
     out.result(&OneMoved { session, created, repointed: report.repointed, resume: &resume }, || {
-        let mut lines = vec![
-            report::line(session)
-                + if !created {
-                    ""
-                } else if session.status == Status::Moved {
-                    " (created)"
-                } else {
-                    " (to be created)"
-                },
-        ];
+        let made = match session.status {
+            _ if !created => "",
+            Status::Moved => " (created)",
+            _ => " (to be created)",
+        };
+        let mut lines = vec![report::line(session) + made];
         lines.extend(report::repointed(report.repointed));
         match session.status {
             Status::Planned => {

@@ -1,7 +1,7 @@
-//! What `mv`, `adopt` and `undo` share: the progress bar, and the account of what moved.
+//! What `mv`, `adopt` and `undo` share: the progress bar, questions, and the account of what moved.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -26,7 +26,28 @@ pub fn start<'a>(store: &'a Store, change: &Change, out: Output) -> Result<Mover
     let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
     let mut mover = Mover::start(store, change.dry_run, ProgressBar::no_length().with_style(style))?;
     mover.report.warnings.drain(..).for_each(|warning| out.tell(&warning));
+    mover.confirm = can_ask(out).then_some(confirm);
     Ok(mover)
+}
+
+pub fn can_ask(out: Output) -> bool {
+    !out.json && io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+pub fn confirm(question: &str) -> Result<bool> {
+    loop {
+        write!(io::stderr(), "{question} [y/N] ")?;
+        let mut answer = String::new();
+        if io::stdin().read_line(&mut answer)? == 0 {
+            writeln!(io::stderr())?;
+            bail!(Code::Interrupted.because("there was no answer, so nothing was moved"));
+        }
+        match answer.trim().to_lowercase().as_str() {
+            "y" | "yes" => return Ok(true),
+            "" | "n" | "no" => return Ok(false),
+            _ => writeln!(io::stderr(), "Please answer y or n.")?,
+        }
+    }
 }
 
 pub fn line(session: &Moved) -> String {

@@ -7,4 +7,5 @@ pub mod holder;
 pub mod inbox;
 pub mod request;
 pub mod stale;
+pub mod unleased;
 pub mod working;

@@ -5,19 +5,22 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::unleased::UnleasedPis;
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
 use crate::system::paths;
 use crate::system::text::show;
 
 /// The pis that ran at one moment.
-pub struct RunningPis {
+pub struct RunningPis<'a> {
     open: OpenSessions,
+    unleased: UnleasedPis<'a>,
 }
 
-impl RunningPis {
-    pub fn find(store: &Store) -> Result<Self> {
-        Ok(Self { open: OpenSessions::read(store)? })
+impl<'a> RunningPis<'a> {
+    pub fn find(store: &'a Store) -> Result<Self> {
+        let open = OpenSessions::read(store)?;
+        Ok(Self { unleased: UnleasedPis::new(store, &open), open })
     }
 
     /// Those that work in `dir` or below it, or have a session file there, apart from the one that asks with its
@@ -34,7 +37,7 @@ impl RunningPis {
             .open
             .unreadable_leases()
             .map(|lease| format!("a pi whose lease, {}, is damaged or from a newer pi-cwd", show(lease)));
-        Vec::from_iter(known.chain(unknown).collect::<BTreeSet<_>>())
+        Vec::from_iter(known.chain(unknown).chain(self.unleased.within(Path::new(&dir))).collect::<BTreeSet<_>>())
     }
 }
 

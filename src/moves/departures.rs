@@ -13,12 +13,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::destination::complete::abbreviate;
+use crate::destination::renaming::Renaming;
 use crate::session::summary::last_written;
 use crate::session::{Session, Store, find, nested};
 use crate::state::record;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{quote, show};
 use crate::system::{owner, paths, presence};
+use crate::transaction::journal::Run;
 use crate::transaction::lock;
 use crate::transaction::plan::Move;
 
@@ -33,6 +35,7 @@ struct DeparturesFile {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Departure {
     /// The real path of the directory that was left.
     from: PathBuf,
@@ -42,6 +45,9 @@ struct Departure {
     /// pi has told its user.
     #[serde(default)]
     told: bool,
+    /// The directory had another name when the session left. This is the command that learned of the rename.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    renamed_by: Option<String>,
 }
 
 /// A session that was in some directory, and is in another now.
@@ -138,6 +144,26 @@ pub fn record(store: &Store, moves: &[&Move], leaving: &[&Move]) {
     });
 }
 
+/// Those that had left a directory have left it under its new name too. Call this once `run` has moved its sessions.
+pub fn follow_rename(store: &Store, run: &Run, renamings: &[Renaming]) {
+    let renamed = |left: &Departure| {
+        let place = renamings.iter().find_map(|renaming| renaming.place_of(&left.from.to_string_lossy()))?;
+        let from = paths::real(&place).ok()?;
+        let is_away = left.session(store)?.cwd().is_some_and(|cwd| !paths::same_dir(cwd, &from));
+        is_away.then(|| Departure { from, renamed_by: Some(run.id.clone()), ..left.clone() })
+    };
+    change(store, |all| {
+        let is_new = |new: &Departure| all.iter().all(|known| (&known.from, &known.file) != (&new.from, &new.file));
+        let new: Vec<_> = all.iter().filter_map(renamed).filter(is_new).collect();
+        all.splice(..0, new);
+        trim(all);
+    });
+}
+
+pub fn forget_rename(store: &Store, run: &Run) {
+    change(store, |all| all.retain(|left| left.renamed_by.as_ref() != Some(&run.id)));
+}
+
 /// What no move changes about a session.
 fn identity(id: &str, file: &Path) -> (String, Option<Box<OsStr>>) {
     (id.to_owned(), file.file_name().map(Box::from))
@@ -157,7 +183,7 @@ fn latest_departures(moves: &[&Move]) -> Vec<Departure> {
         }
         *count += 1;
         let from = paths::real(&from).ok().filter(|_| from.is_absolute())?;
-        Some(Departure { from, id: mv.id.clone(), file: mv.dest.clone(), told: false })
+        Some(Departure { from, id: mv.id.clone(), file: mv.dest.clone(), told: false, renamed_by: None })
     };
     moves.into_iter().filter_map(departure).take(MAX_IN_ALL).collect()
 }

@@ -94,7 +94,7 @@ pub fn new_run(store: &Store, project: Option<(String, PathBuf)>) -> Run {
     Run { id: journal::name_after(ids(store).last().map(String::as_str)), project }
 }
 
-fn make_folder(store: &Store, run: &Run) -> Result<()> {
+pub fn make_folder(store: &Store, run: &Run) -> Result<()> {
     state::folder::create(&store.agent_dir, &folder(store, run))?;
     journal::continue_after(&folder(store, run));
     Ok(())

@@ -1,7 +1,8 @@
-//! What users ask for: moving sessions or a project, adopting what was left behind, and undoing that.
-//! All of it goes through [`runner`], which runs plans in batches and repoints the forks.
+//! Moving a list of sessions, which `mv`, `adopt` and `undo` all come down to. Start at [`mover`]. It hands batches of
+//! plans to [`runner`], which runs them and repoints the forks.
 
 pub mod departures;
+mod exposure;
 pub mod forks;
 pub mod last_command;
 pub mod mover;
@@ -9,5 +10,3 @@ pub mod open_session;
 pub mod recover;
 pub mod report;
 pub mod runner;
-pub mod several;
-pub mod shorter;

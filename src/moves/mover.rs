@@ -1,4 +1,4 @@
-//! One shell command's moves: plans go in, are run batch by batch, and a report comes out.
+//! One command's moves: a list of sessions goes in, is moved batch by batch, and a report comes out.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -9,18 +9,19 @@ use indicatif::ProgressBar;
 use super::forks::Forks;
 use super::report::{Failed, Moved, Report, Status};
 use super::runner::{self, BatchLimit};
-use super::{last_command, open_session, recover};
+use super::{exposure, last_command, open_session, recover};
 use crate::destination::Target;
 use crate::lease::ask::Answer;
 use crate::lease::request::Reply;
+use crate::lease::unleased::{self, UnleasedPis};
 use crate::session::find::Found;
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
 use crate::system::error::{Code, Failure};
-use crate::system::interrupt;
 use crate::system::notice::Notice;
 use crate::system::paths::folder_of;
 use crate::system::text::show;
+use crate::system::{interrupt, presence};
 use crate::transaction::Outcome;
 use crate::transaction::journal::Run;
 use crate::transaction::lock::StoreLock;
@@ -39,10 +40,16 @@ pub struct Mover<'a> {
     pub run: Option<Run>,
     /// Scanned when first needed, unless the caller has read all headers anyway.
     pub forks: Option<Forks>,
+    /// Puts a question to the user, if one is at the terminal.
+    pub confirm: Option<fn(&str) -> Result<bool>>,
+    unleased: UnleasedPis<'a>,
     progress: ProgressBar,
     limit: BatchLimit,
     batch: Batch,
 }
+
+/// Sessions with their targets, about which the user has been asked whatever had to be asked.
+pub struct Agreed(Vec<(Found, Target)>);
 
 #[derive(Default)]
 struct Batch {
@@ -59,9 +66,12 @@ impl<'a> Mover<'a> {
             interrupt::install()?;
             report.warnings = interrupt::deferred(|| recover::if_needed(store, None))?.warnings;
         }
+        let open = OpenSessions::read(store)?;
         Ok(Self {
             store,
-            open: OpenSessions::read(store)?,
+            unleased: UnleasedPis::new(store, &open),
+            open,
+            confirm: None,
             dry_run,
             report,
             run: Some(last_command::new_run(store, None)),
@@ -72,62 +82,137 @@ impl<'a> Mover<'a> {
         })
     }
 
-    /// Announces how much is going to be moved.
-    pub fn expect(&mut self, files: usize, bytes: u64) {
+    /// Call this after the user has taken their time to answer a question.
+    pub fn look_at_pis_again(&mut self) -> Result<()> {
+        self.open = OpenSessions::read(self.store)?;
+        self.unleased = UnleasedPis::new(self.store, &self.open);
+        Ok(())
+    }
+
+    /// Asks before a conversation is put where git would add it. Without a yes it fails, before anything has moved.
+    pub fn agree_on(&mut self, sessions: Vec<(Found, Target)>) -> Result<Agreed> {
+        for exposure in exposure::of(self.store, &self.report.trust, &sessions) {
+            let Some(confirm) = self.confirm else { bail!(exposure.refusal()) };
+            if !self.dry_run && !confirm(&exposure.question())? {
+                bail!(Code::Refused.because("nothing was moved"));
+            }
+            self.look_at_pis_again()?;
+        }
+        Ok(Agreed(sessions))
+    }
+
+    /// Moves the closed sessions, and then asks the pis that have the others open to move those. `is_set_aside` sees
+    /// each session that cannot simply be moved, and says whether the caller takes care of it.
+    ///
+    /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
+    pub fn move_all(
+        &mut self,
+        sessions: Agreed,
+        mut is_set_aside: impl FnMut(&Session, &Target) -> bool,
+    ) -> Result<()> {
+        let is_closed = |found: &Found| found.file.as_ref().is_some_and(|file| !self.open.has(file, &found.id));
+        let (closed, open): (Vec<_>, Vec<_>) = sessions.0.iter().partition(|(found, _)| is_closed(found));
+        self.expect(closed.iter().filter_map(|(found, _)| found.file.as_deref()));
+        for (found, target) in closed {
+            let plan = self.plan(found, target, &mut is_set_aside);
+            self.add(file_of(found), plan)?;
+        }
+        self.flush()?;
+        for (found, target) in open {
+            // A pi may quit before it is asked.
+            let plan = match self.hand_to_pi(found, target) {
+                Ok(false) => self.plan(found, target, &mut is_set_aside),
+                handed => handed.map(|_| None),
+            };
+            self.add(file_of(found), plan)?;
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    /// For a session that no lease holds. `None` if it is set aside.
+    fn plan(
+        &self,
+        found: &Found,
+        target: &Target,
+        mut is_set_aside: impl FnMut(&Session, &Target) -> bool,
+    ) -> Result<Option<Plan>> {
+        let file = file_of(found);
+        let session = Session::read(file).map_err(|error| match file.try_exists() {
+            Ok(false) => {
+                let cause = format!("session {} is no longer at {}", show(&found.id), show(file));
+                Code::NotFound.because(cause).hint("try again").into()
+            }
+            _ => error,
+        })?;
+        let plan = Plan::to_target(self.store, &session, target, &[]);
+        if !plan.as_ref().is_ok_and(Plan::changes_nothing) {
+            self.ensure_no_unleased_pi(session.cwd(), &target.dir)?;
+        }
+        if plan.is_err() && is_set_aside(&session, target) { Ok(None) } else { plan.map(Some) }
+    }
+
+    /// Fails while a pi without a lease runs in `old`, a session's directory, or in `new` if that may be the same
+    /// directory under its new name. Such a pi would write on into the old file.
+    pub fn ensure_no_unleased_pi(&self, old: Option<&Path>, new: &Path) -> Result<()> {
+        let is_rename = self.run.as_ref().is_some_and(|run| run.project.is_some());
+        let in_new = || self.unleased.obstacle(new).filter(|_| is_rename || old.is_none_or(presence::is_gone));
+        match old.and_then(|old| self.unleased.obstacle(old)).or_else(in_new) {
+            Some(obstacle) => {
+                bail!(Code::SessionOpen.because(format!("the session is {obstacle}")).hint(unleased::HINT))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Announces the files that are going to be moved.
+    pub fn expect<'f>(&mut self, files: impl Iterator<Item = &'f Path>) {
+        let sizes: Vec<_> = files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).collect();
+        let bytes = sizes.iter().sum();
         self.limit = BatchLimit::for_total(bytes);
-        self.report.sessions.reserve(files);
-        if self.dry_run || (files < BatchLimit::FILES && bytes < QUICK_MOVE) {
+        self.report.sessions.reserve(sizes.len());
+        if self.dry_run || (sizes.len() < BatchLimit::FILES && bytes < QUICK_MOVE) {
             self.progress = ProgressBar::hidden();
         }
         self.progress.set_length(bytes);
     }
 
-    /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
-    pub fn add(&mut self, path: &Path, plan: Result<Plan>) -> Result<()> {
+    /// Adds the plan for the file at `path`, if it needs one, or reports why none could be made.
+    /// Fails only when interrupted.
+    pub fn add(&mut self, path: &Path, plan: Result<Option<Plan>>) -> Result<()> {
+        let plan = match plan {
+            Ok(None) => return Ok(()),
+            Ok(Some(plan)) => plan,
+            Err(error) => return self.fail_unless_interrupted(path, error),
+        };
         interrupt::check()?;
-        if let Some(plan) = plan.as_ref().ok().filter(|plan| plan.chosen_by_project) {
-            let folder = show(folder_of(&plan.mv.dest));
-            self.warn_once(Notice::warning(format!("the target's .pi/settings.json keeps its sessions in {folder}")));
+        if plan.chosen_by_project {
+            self.warn_once(Notice::warning(exposure::setting(self.store, folder_of(&plan.mv.dest))));
         }
-        match plan {
-            Err(error) => self.fail(path, Failure::of(&error)),
-            Ok(plan) if plan.changes_nothing() => self.note(plan.mv, Status::Unchanged),
-            Ok(plan) if !self.batch.destinations.insert(plan.mv.dest.clone()) => {
-                let cause = format!("another session is being moved to {}", show(&plan.mv.dest));
-                self.fail(path, Code::Conflict.because(cause));
-            }
-            Ok(plan) if self.dry_run => self.note(plan.mv, Status::Planned),
-            Ok(plan) => {
-                self.batch.bytes += plan.size;
-                self.batch.plans.push(plan);
-            }
+        if plan.changes_nothing() {
+            self.note(plan.mv, Status::Unchanged);
+        } else if !self.batch.destinations.insert(plan.mv.dest.clone()) {
+            let cause = format!("another session is being moved to {}", show(&plan.mv.dest));
+            self.fail(path, Code::Conflict.because(cause));
+        } else if self.dry_run {
+            self.note(plan.mv, Status::Planned);
+        } else {
+            self.batch.bytes += plan.size;
+            self.batch.plans.push(plan);
         }
         if self.limit.is_reached(self.batch.plans.len(), self.batch.bytes) { self.flush() } else { Ok(()) }
     }
 
-    /// Moves one session, whether or not a pi has it open.
-    pub fn move_one(&mut self, found: &Found, target: &Target) -> Result<()> {
-        if self.hand_to_pi(found, &target.dir)? {
-            return Ok(());
-        }
-        let file = found.file.as_deref().unwrap_or(Path::new(""));
-        if !file.exists() {
-            let cause = format!("session {} is no longer at {}", show(&found.id), show(file));
-            bail!(Code::NotFound.because(cause).hint("try again"));
-        }
-        let session = Session::read(file)?;
-        let plan = Plan::to_target(self.store, &session, target, &[])?;
-        self.expect(1, session.size);
-        self.add(&session.path, Ok(plan))?;
-        self.flush()
-    }
-
     /// If a pi has the session open, asks that pi to move it, and says that it did.
-    pub fn hand_to_pi(&mut self, found: &Found, target: &Path) -> Result<bool> {
+    pub fn hand_to_pi(&mut self, found: &Found, target: &Target) -> Result<bool> {
         let Some(old_path) = found.file.clone() else {
             bail!(Code::Refused.because("that pi runs with --no-session, so there is nothing to move"))
         };
         let Some(held) = open_session::holder(self.store, &old_path, &found.id)? else { return Ok(false) };
+        if target.missing.is_empty() {
+            // pi would make the directory, which this command is not to do.
+            Target::existing(&target.dir)?;
+        }
         let mut queued = |doing: &str| {
             self.report.warnings.push(Notice::warning(format!("pi (process {}) {doing}", held.pid)));
             Status::Queued
@@ -136,7 +221,7 @@ impl<'a> Mover<'a> {
         let status = if self.dry_run {
             Status::Planned
         } else {
-            match open_session::request_move(self.store, &held, target, self.run.as_ref())? {
+            match open_session::request_move(self.store, &held, &target.dir, self.run.as_ref())? {
                 Answer::Replied(Reply::Moved { file }) => {
                     path = file;
                     Status::Moved
@@ -148,7 +233,7 @@ impl<'a> Mover<'a> {
                 Answer::Gone => return Ok(false),
             }
         };
-        let (id, cwd, old_cwd) = (found.id.clone(), Some(target.to_owned()), Some(held.session.cwd));
+        let (id, cwd, old_cwd) = (found.id.clone(), Some(target.dir.clone()), Some(held.session.cwd));
         self.report.sessions.push(Moved { id, status, cwd, path, old_cwd, old_path, pid: Some(held.pid) });
         Ok(true)
     }
@@ -202,20 +287,19 @@ impl<'a> Mover<'a> {
         }
     }
 
-    /// Runs `moves`, which moves many sessions. After Ctrl-C, the report says what had moved by then.
+    /// Runs `moves`. After Ctrl-C, the report says what had moved by then.
     pub fn report_on(mut self, moves: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
         let result = interrupt::deferred(|| moves(&mut self).and_then(|()| self.flush()));
-        self.progress.finish_and_clear();
+        let report = self.finish();
         match result {
             Err(error) if Failure::of(&error).code != Code::Interrupted => Err(error),
-            _ => Ok(self.report),
+            _ => Ok(report),
         }
     }
 
-    pub fn finish(mut self) -> Result<Report> {
-        self.flush()?;
+    pub fn finish(self) -> Report {
         self.progress.finish_and_clear();
-        Ok(self.report)
+        self.report
     }
 
     pub fn fail(&mut self, path: &Path, error: Failure) {
@@ -224,9 +308,12 @@ impl<'a> Mover<'a> {
 
     /// Reports one session's failure and goes on, unless the failure is Ctrl-C.
     pub fn fail_unless_interrupted(&mut self, path: &Path, error: anyhow::Error) -> Result<()> {
-        interrupt::check()?;
-        self.fail(path, Failure::of(&error));
-        Ok(())
+        let failure = Failure::of(&error);
+        match interrupt::check() {
+            // It says what became of the session.
+            Err(_) if failure.code == Code::Interrupted => Err(error),
+            checked => checked.map(|()| self.fail(path, failure)),
+        }
     }
 
     fn warn_once(&mut self, warning: Notice) {
@@ -252,4 +339,9 @@ impl<'a> Mover<'a> {
             pid: None,
         });
     }
+}
+
+/// Empty for a session that is not saved.
+fn file_of(found: &Found) -> &Path {
+    found.file.as_deref().unwrap_or(Path::new(""))
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::system::error::Failure;
 use crate::system::notice::Notice;
-use crate::trust::changes::TrustChanges;
+use crate::trust::carry::TrustChanges;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {

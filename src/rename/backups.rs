@@ -7,7 +7,6 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use crate::moves::last_command::{self, NoteKind};
-use crate::moves::shorter::Shorter;
 use crate::session::open::OpenSessions;
 use crate::session::{Header, Session, Store, compare, nested, store};
 use crate::system::error::Code;
@@ -17,6 +16,25 @@ use crate::system::text::show;
 use crate::transaction::journal::{self, Run};
 use crate::transaction::plan::Move;
 use crate::transaction::{backup, erase, sidecars};
+
+/// Which of two copies of a session is the shorter one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shorter {
+    /// The one that was to move. So is one that is as long as the other.
+    Source,
+    Dest,
+}
+
+impl Shorter {
+    /// `None` if each holds something that the other lacks.
+    pub fn of(source: &Session, dest: &Session) -> Result<Option<Self>> {
+        if compare::covers(dest, source)? {
+            return Ok(Some(Self::Source));
+        }
+        Ok(compare::covers(source, dest)?.then_some(Self::Dest))
+    }
+}
 
 /// What `undo` needs to bring a shorter copy back.
 #[derive(Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use indicatif::ProgressBar;
 
-use super::backups::Backup;
+use super::backups::{Backup, Shorter};
 use super::sidecars;
 use crate::destination::Target;
 use crate::moves::last_command::{self, NoteKind};
@@ -16,14 +16,13 @@ use crate::moves::mover::Mover;
 use crate::moves::recover;
 use crate::moves::report::Status;
 use crate::moves::runner::{self, BatchLimit};
-use crate::moves::shorter::Shorter;
 use crate::session::header::{CWD, with_field};
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
 use crate::system::error::{Failure, SharedError};
 use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
-use crate::system::{interrupt, owner, paths};
+use crate::system::{interrupt, paths};
 use crate::transaction::journal::{self, Run};
 use crate::transaction::lock::StoreLock;
 use crate::transaction::plan::{Move, Plan};
@@ -87,8 +86,7 @@ fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[&Copies]) 
     let (store, mut outcome) = (mover.store, Outcome::default());
     let (recovery, open) = (recover::all(lock, None)?, OpenSessions::read(store)?);
     let folder = last_command::folder(store, run);
-    owner::create_dirs(&folder)?;
-    journal::continue_after(&folder);
+    last_command::make_folder(store, run)?;
     let (mut ready, mut backups) = (Vec::new(), Vec::new());
     for copies in batch {
         let checked = recovery.ensure_settled(&copies.mv).and_then(|()| ensure_closed(&open, &copies.mv, None));

@@ -1,12 +1,16 @@
-//! Moving the sessions of a directory that was renamed, and what follows them.
+//! Moving the sessions of a directory that was renamed, and what follows them. Start at [`project`].
 
 mod attempt;
-mod backups;
+pub mod backups;
 mod copies;
-pub mod followers;
 mod members;
 pub mod project;
 pub mod renames;
-pub mod renaming;
 pub mod sidecars;
-pub mod trust_decisions;
+pub mod subagents;
+mod worktrees;
+
+/// Until the helper has switched.
+pub mod trust_decisions {
+    pub use crate::trust::carry::Grants;
+}

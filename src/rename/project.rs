@@ -1,26 +1,31 @@
-//! Moving the sessions of whole directories, for `mv --from OLD NEW` and for `adopt`.
+//! Moving the sessions of whole directories, for `mv --from OLD NEW`, `adopt` and `/cwd --done`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use indicatif::ProgressBar;
 
 use super::attempt::Attempt;
-use super::followers::{self, RenameCommand};
 use super::members::Members;
-use super::renaming::Renaming;
-use super::trust_decisions::Grants;
+use super::{renames, worktrees};
+use crate::destination::renaming::Renaming;
 use crate::destination::{Target, suggest};
-use crate::moves::last_command;
+use crate::moves::departures;
+use crate::moves::last_command::{self, NoteKind};
 use crate::moves::mover::Mover;
-use crate::moves::report::Report;
+use crate::moves::report::{Report, Status};
+use crate::session::open::OpenSessions;
 use crate::session::scan::Scan;
-use crate::session::store;
+use crate::session::{Store, store};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
-use crate::system::old_path;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
+use crate::system::{interrupt, old_path, paths};
+use crate::transaction::journal::Run;
+use crate::trust::carry::{self, Added, Grants, TrustChanges};
+use crate::trust::saved;
 
 /// What one command is to move.
 pub struct Job {
@@ -33,27 +38,6 @@ pub struct Job {
     /// The directories that were renamed, whose trust decisions go along.
     pub renamings: Vec<Renaming>,
     pub grants: Grants,
-}
-
-impl Job {
-    /// Reports what could not be read, if it may belong to the directories that move.
-    fn report_unreadable(&self, mover: &mut Mover, scan: &Scan) {
-        let olds = self.renamings.iter().flat_map(|renaming| &renaming.old).chain(self.places.keys());
-        // The names end in two dashes. Below OLD, the first of them stands for a separator.
-        let names: Vec<_> = olds.map(|old| store::folder_name(old)).collect();
-        for unreadable in &scan.unreadable {
-            let name = unreadable.folder.file_name().unwrap_or_default().to_string_lossy();
-            let may_be_ours = names.iter().any(|own| name.starts_with(&own[..own.len() - 1]))
-                || scan.own_folders.contains(&unreadable.folder);
-            match unreadable.failure.code {
-                _ if !may_be_ours => {}
-                // Without a header it belongs to no project, but the user would expect it to come along.
-                Code::NotASession => mover.report.warnings.push(Notice::of_failure(&unreadable.failure)),
-                _ => mover.fail(&unreadable.path, unreadable.failure.clone()),
-            }
-        }
-        mover.report.warnings.extend(scan.warnings.iter().cloned());
-    }
 }
 
 /// `mv --from OLD NEW`.
@@ -77,34 +61,139 @@ pub fn move_renamed(mut mover: Mover, old: &str, new: &Target, grants: Grants) -
 pub fn run(mut mover: Mover, scan: Scan, job: &Job, if_none: impl FnOnce() -> Option<Failure>) -> Result<Report> {
     let store = mover.store;
     let earlier = Attempt::last(store, &job.name);
-    job.report_unreadable(&mut mover, &scan);
-    let members = Members::find(&mover, scan, &job.places, &job.files, earlier.as_ref().map_or(&[], Attempt::moves));
+    let olds = job.renamings.iter().flat_map(|renaming| &renaming.old).chain(job.places.keys());
+    report_unreadable(&mut mover, &scan, olds);
+    let mut members =
+        Members::find(&mover, scan, &job.places, &job.files, earlier.as_ref().map_or(&[], Attempt::moves));
     let resumed = earlier.and_then(|earlier| earlier.continued_by(&members));
     let is_resumed = resumed.is_some();
     if members.is_empty() && !is_resumed {
         mover.report.refusal = if_none().filter(|_| mover.report.failed.is_empty());
-        return mover.finish();
+        return Ok(mover.finish());
     }
 
     let run = resumed.unwrap_or_else(|| last_command::new_run(store, Some(job.name.clone())));
     mover.run = Some(run.clone());
-    let (renamings, grants) = (&job.renamings[..], job.grants);
-    let mut command = RenameCommand { run, is_resumed, renamings, grants, subagents: Vec::new(), copies: Vec::new() };
+    if !job.renamings.is_empty() {
+        match TrustChanges::plan(store, &job.renamings, job.grants) {
+            Ok(changes) => mover.report.trust = changes,
+            Err(error) => go_on_without_trust(&mut mover.report, &error),
+        }
+    }
+    let sessions = members.agree(&mut mover)?;
     mover.report_on(|mover| {
-        if is_resumed && !mover.dry_run {
-            last_command::unmark_end(store, &command.run)?;
+        if !mover.dry_run {
+            begin(mover, &run, is_resumed)?;
         }
-        followers::ALL.iter().for_each(|follower| follower.before_moves(mover, &command));
-        let mut result = members.move_all(mover, &mut command);
-        for follower in followers::ALL {
-            result = result.and(follower.after_moves(mover, &command));
+        let result = members.move_all(mover, sessions);
+        if !mover.dry_run {
+            end(mover, &run, &job.renamings, is_resumed);
         }
-        if result.is_ok() && !mover.dry_run && !last_command::last_is_unfinished(store) {
-            let failed: Vec<_> = mover.report.failed.iter().map(|failed| &*failed.path).collect();
-            last_command::mark_end(store, &command.run, &failed);
-        }
+        worktrees::warn_of_broken(&mut mover.report, &job.renamings);
         result
     })
+}
+
+/// A refusal to trust has to be in place before any pi opens a session in the new directory.
+fn begin(mover: &mut Mover, run: &Run, is_resumed: bool) -> Result<()> {
+    let (store, added) = (mover.store, &mover.report.trust.added);
+    if is_resumed {
+        last_command::unmark_end(store, run)?;
+    }
+    if !added.is_empty()
+        && let Err(error) =
+            last_command::write_note(store, run, NoteKind::Trust, added).and_then(|()| carry::add(store, added))
+    {
+        go_on_without_trust(&mut mover.report, &error);
+    }
+    Ok(())
+}
+
+fn go_on_without_trust(report: &mut Report, error: &anyhow::Error) {
+    report.trust = TrustChanges::default();
+    report.warnings.push(Notice::of_error(error).meaning(
+        "pi's trust decisions were not carried over, so a project that you refused to trust may now be trusted",
+    ));
+}
+
+/// This is called even after Ctrl-C, since some sessions may have moved by then.
+fn end(mover: &mut Mover, run: &Run, renamings: &[Renaming], is_resumed: bool) {
+    let (store, is_interrupted) = (mover.store, interrupt::check().is_err());
+    if is_resumed || mover.report.sessions.iter().any(|session| session.status != Status::Unchanged) {
+        departures::follow_rename(store, run, renamings);
+        if let Err(error) = renames::record(store, run, renamings) {
+            mover.report.warnings.push(Notice::warning(format!("`/cwd -` will not know of the rename: {error:#}")));
+        }
+    } else if is_interrupted || !mover.report.failed.is_empty() {
+        // A move that did not happen carries nothing.
+        mover.report.trust = TrustChanges::default();
+        take_back_trust(mover, run);
+    }
+    if !is_interrupted && !last_command::last_is_unfinished(store) {
+        let failed: Vec<_> = mover.report.failed.iter().map(|failed| &*failed.path).collect();
+        last_command::mark_end(store, run, &failed);
+    }
+}
+
+/// Removes the trust decisions that `run` added.
+pub fn take_back_trust(mover: &mut Mover, run: &Run) {
+    let store = mover.store;
+    let remove =
+        |(note, added): &(PathBuf, Added)| carry::remove(store, added).and_then(|()| last_command::remove_note(note));
+    if let Err(error) =
+        last_command::notes(store, run, NoteKind::Trust).and_then(|notes| notes.iter().try_for_each(remove))
+    {
+        mover.fail(&saved::file(store), Failure::of(&error));
+    }
+}
+
+/// For `undo`, once all the sessions of `run` are back.
+pub fn forget_rename(store: &Store, run: &Run) -> Result<()> {
+    if run.project.is_some() {
+        departures::forget_rename(store, run);
+    }
+    renames::forget(store, run)
+}
+
+/// Moves the sessions of `from`, which may be gone, and of the directories below it. `place` gives the target for
+/// each of those directories. This is no rename: no trust follows, and it is not the command that `undo` reverses.
+/// A session that a pi has open is a failure in the report.
+#[allow(dead_code)] // Until ending a task calls it.
+pub fn move_away(store: &Store, from: &Path, place: impl Fn(&Path) -> PathBuf) -> Result<Report> {
+    let mut mover = Mover::start(store, false, ProgressBar::hidden())?;
+    // No pi is asked, since ours is waiting for us. The transaction refuses the sessions that are open.
+    (mover.run, mover.open) = (None, OpenSessions::default());
+    let (scan, top) = (Scan::take(store, [from]), paths::real(from)?);
+    let place_of = |cwd: &String| {
+        let real = paths::real(Path::new(cwd)).ok()?;
+        let rest = paths::below(&top.to_string_lossy(), &real.to_string_lossy())?;
+        Some((cwd.clone(), place(&old_path::join(from, &rest))))
+    };
+    let cwds: BTreeSet<_> = scan.all().filter_map(|session| session.header.cwd.as_ref()).collect();
+    let (places, files): (BTreeMap<_, _>, _) = (cwds.into_iter().filter_map(place_of).collect(), BTreeMap::new());
+    report_unreadable(&mut mover, &scan, places.keys());
+    let mut members = Members::find(&mover, scan, &places, &files, &[]);
+    let sessions = members.agree(&mut mover)?;
+    let report = mover.report_on(|mover| members.move_all(mover, sessions))?;
+    interrupt::check().map(|()| report)
+}
+
+/// Reports what could not be read, if it may belong to the directories `olds`.
+fn report_unreadable<'a>(mover: &mut Mover, scan: &Scan, olds: impl Iterator<Item = &'a String>) {
+    // The names end in two dashes. Below OLD, the first of them stands for a separator.
+    let names: Vec<_> = olds.map(|old| store::folder_name(old)).collect();
+    for unreadable in &scan.unreadable {
+        let name = unreadable.folder.file_name().unwrap_or_default().to_string_lossy();
+        let may_be_ours = names.iter().any(|own| name.starts_with(&own[..own.len() - 1]))
+            || scan.own_folders.contains(&unreadable.folder);
+        match unreadable.failure.code {
+            _ if !may_be_ours => {}
+            // Without a header it belongs to no project, but the user would expect it to come along.
+            Code::NotASession => mover.report.warnings.push(Notice::of_failure(&unreadable.failure)),
+            _ => mover.fail(&unreadable.path, unreadable.failure.clone()),
+        }
+    }
+    mover.report.warnings.extend(scan.warnings.iter().cloned());
 }
 
 fn no_match<'a>(old: &str, others: impl Iterator<Item = &'a String>) -> Failure {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::renaming::Renaming;
+use crate::destination::renaming::Renaming;
 use crate::session::Store;
 use crate::state::{self, record};
 use crate::system::old_path;

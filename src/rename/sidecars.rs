@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
+use super::backups::Shorter;
 use super::renames;
 use crate::moves::forks::Forks;
-use crate::moves::shorter::Shorter;
 use crate::moves::{last_command, runner};
 use crate::session::header::{CWD, with_field};
 use crate::session::nested::Nested;

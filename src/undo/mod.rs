@@ -1,3 +1,4 @@
 //! Reversing the last shell command.
 
+mod copies;
 pub mod reverse;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::copies;
 use crate::destination::Target;
 use crate::lease::ask::{self, Answer};
 use crate::lease::request::Reply;
@@ -13,7 +14,8 @@ use crate::moves::last_command::{self, Asked, Last};
 use crate::moves::mover::Mover;
 use crate::moves::open_session;
 use crate::moves::report::{Moved, Report, Status};
-use crate::rename::followers::{self, UndoCommand};
+use crate::rename::backups::Backup;
+use crate::rename::{project, subagents};
 use crate::session::header::BOM;
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
@@ -37,17 +39,29 @@ pub fn undo(mover: Mover) -> Result<Report> {
         }
         // Read again, since a pi may have made its queued move just before it was told not to.
         let mut last = last_command(store)?;
-        let mut command = UndoCommand { run: last.run.clone(), moves: net_moves(std::mem::take(&mut last.moves)) };
-        mover.forks = Some(Forks::scan(store, &command.moves));
-        followers::ALL.iter().try_for_each(|follower| follower.before_undo(mover, &mut command))?;
-        reverse_all(mover, &command.moves)?;
-        followers::ALL.iter().try_for_each(|follower| follower.after_undo(mover, &command))?;
-        if command.is_all_back(mover) {
+        let mut moves = net_moves(std::mem::take(&mut last.moves));
+        mover.forks = Some(Forks::scan(store, &moves));
+        let backups = Backup::all_of(store, &last.run)?;
+        copies::restore_in_old_place(mover, &last.run, &backups, &mut moves)?;
+        subagents::find_again(&mover.open, &mut moves);
+        reverse_all(mover, &moves)?;
+        copies::restore_in_new_place(mover, &last.run, &backups)?;
+        if is_all_back(mover) {
+            project::take_back_trust(mover, &last.run);
+        }
+        if is_all_back(mover) {
+            project::forget_rename(store, &last.run)?;
             remove_created_dirs(store, &last)?;
             last_command::forget(store, &last.run)?;
         }
         Ok(())
     })
+}
+
+/// While a pi has yet to move back, not everything is, in case that pi never does.
+fn is_all_back(mover: &Mover) -> bool {
+    let is_queued = mover.report.sessions.iter().any(|session| session.status == Status::Queued);
+    !is_queued && !mover.dry_run && mover.report.failed.is_empty()
 }
 
 fn last_command(store: &Store) -> Result<Last> {
@@ -92,17 +106,13 @@ fn reverse_all(mover: &mut Mover, moves: &[Move]) -> Result<()> {
     // Forks that the command rewrote get their own old headers back. Newer ones are repointed.
     let restored: HashSet<&Path> = moves.iter().flat_map(|mv| [&*mv.source, &*mv.dest]).collect();
     mover.forks.get_or_insert_default().forget(|fork| restored.contains(fork));
-    let bytes = moves.iter().filter_map(|mv| mv.dest.metadata().ok()).map(|metadata| metadata.len()).sum();
-    mover.expect(moves.len(), bytes);
+    mover.expect(moves.iter().map(|mv| &*mv.dest));
 
     // A subagent's session gets its old header before its sidecar goes back.
     let (in_place, others): (Vec<_>, Vec<_>) = moves.iter().partition(|mv| mv.in_place());
     for mv in in_place.into_iter().chain(others) {
-        match reverse(mover, mv) {
-            Ok(Some(plan)) => mover.add(&mv.dest, Ok(plan))?,
-            Ok(None) => {}
-            Err(error) => mover.fail_unless_interrupted(&mv.dest, error)?,
-        }
+        let plan = reverse(mover, mv);
+        mover.add(&mv.dest, plan)?;
     }
     mover.flush()
 }
@@ -150,11 +160,12 @@ fn reverse(mover: &mut Mover, mv: &Move) -> Result<Option<Plan>> {
     if !is_in(mv.new_cwd()) && !is_in(mv.old_cwd()) {
         bail!(elsewhere());
     }
-    if let Some(old_cwd) = mv.old_cwd().filter(|_| !is_in(mv.old_cwd()))
-        && mover.open.holders(&mv.dest, &mv.id).next().is_some()
-        && mover.hand_to_pi(&session.clone().into(), &Target::existing(&old_cwd)?.dir)?
-    {
-        return Ok(None);
+    if let Some(old_cwd) = mv.old_cwd().filter(|_| !is_in(mv.old_cwd())) {
+        let is_open = mover.open.holders(&mv.dest, &mv.id).next().is_some();
+        if is_open && mover.hand_to_pi(&session.clone().into(), &Target::existing(&old_cwd)?)? {
+            return Ok(None);
+        }
+        mover.ensure_no_unleased_pi(session.cwd(), &old_cwd)?;
     }
     let mut plan = Plan::rewrite(&session, mv.source.clone(), mv.reverted(&session.header))?;
     // The mark hides a file from pi, so it comes back only if nothing was said since.

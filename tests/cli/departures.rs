@@ -84,3 +84,34 @@ fn a_move_does_not_depend_on_its_hint() {
     assert_eq!(world.run(&["mv", "s", "b"]).stderr, b"");
     assert_eq!(world.files_of("s"), [world.file("b", "s")]);
 }
+
+#[test]
+fn departures_follow_a_rename_and_its_undo() {
+    for command in [&["mv", "--from", "app", "renamed"][..], &["adopt", "renamed"]] {
+        let world = World::new();
+        world.mkdir("app/web");
+        age(&world.session("app/web", "older"), 100);
+        world.session("app/web", "latest");
+        world.json(&["mv", "latest", "b"]);
+        fs::rename(world.path("app"), world.path("renamed")).unwrap();
+        // The link is what proves the rename to `adopt`.
+        world.link("renamed", "app");
+        world.json(command);
+        assert_eq!(resumed_in(&world, "renamed/web"), json!(["latest", world.path("b")]));
+
+        fs::remove_file(world.path("app")).unwrap();
+        fs::rename(world.path("renamed"), world.path("app")).unwrap();
+        world.json(&["undo"]);
+        assert_eq!(resumed_in(&world, "app/web"), json!(["latest", world.path("b")]));
+        assert_eq!(resumed_in(&world, "renamed/web"), json!([null, null]));
+    }
+}
+
+#[test]
+fn the_hints_of_a_later_version_stay_as_they_are() {
+    let (world, later) = (World::new(), r#"{"version":2,"departures":{}}"#);
+    world.session("a", "s");
+    world.write(HINTS, later);
+    world.json(&["mv", "s", "b"]);
+    assert_eq!(fs::read_to_string(world.path(HINTS)).unwrap(), later);
+}

@@ -1,16 +1,13 @@
-//! Of two copies of a session the longer is kept. `undo` brings both back, each with its own sidecars.
+//! Of two copies of a session, a rename keeps the longer. `undo` brings both back, each with its own sidecars.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::follower::{Follower, RenameCommand, UndoCommand};
 use crate::moves::last_command;
 use crate::moves::mover::Mover;
-use crate::moves::shorter::Shorter;
-use crate::rename::backups::Backup;
-use crate::rename::copies;
+use crate::rename::backups::{Backup, Shorter};
 use crate::session::header::{CWD, PARENT, with_field};
 use crate::session::{Header, Session, compare};
 use crate::system::error::Code;
@@ -21,48 +18,37 @@ use crate::system::text::count;
 use crate::transaction::journal::{self, Run};
 use crate::transaction::plan::{Move, Plan};
 
-pub struct KeepLongerCopies;
-
-impl Follower for KeepLongerCopies {
-    fn after_moves(&self, mover: &mut Mover, command: &RenameCommand) -> Result<()> {
-        copies::keep_longer(mover, &command.copies)
+/// Call this before the `moves` of `run` are reversed. It takes out those that the backups stand in for.
+pub fn restore_in_old_place(mover: &mut Mover, run: &Run, backups: &[Backup], moves: &mut Vec<Move>) -> Result<()> {
+    let replaced: HashSet<_> = backups.iter().map(Backup::session).collect();
+    moves.retain(|mv| !(replaced.contains(&*mv.dest) && are_both_back(mv)));
+    // A copy that was to move comes back first, since it may be a fork whose old header is among the moves.
+    restore_all(mover, run, backups, Shorter::Source)?;
+    if mover.dry_run {
+        moves.retain(|mv| mv.dest.exists() || !replaced.contains(&*mv.dest));
+    } else {
+        // The records of subagents do not say which side's copy they changed. The backups do.
+        let subagents: HashSet<_> = backups.iter().flat_map(Backup::sidecar_files_on_both_sides).collect();
+        moves.retain(|mv| !subagents.contains(&mv.dest));
     }
+    // The parent of these forks is going to be in both places again.
+    replaced.iter().for_each(|file| mover.forks.get_or_insert_default().forget_parent(file));
+    Ok(())
+}
 
-    fn before_undo(&self, mover: &mut Mover, command: &mut UndoCommand) -> Result<()> {
-        let backups = Backup::all_of(mover.store, &command.run)?;
-        let replaced: HashSet<_> = backups.iter().map(Backup::session).collect();
-        command.moves.retain(|mv| !(replaced.contains(&*mv.dest) && are_both_back(mv)));
-        // A copy that was to move comes back first, since it may be a fork whose old header is among the moves.
-        restore_all(mover, &command.run, &backups, Shorter::Source)?;
-        if mover.dry_run {
-            command.moves.retain(|mv| mv.dest.exists() || !replaced.contains(&*mv.dest));
-        } else {
-            // The records of subagents do not say which side's copy they changed. The backups do.
-            let subagents: HashSet<_> = backups.iter().flat_map(Backup::sidecar_files_on_both_sides).collect();
-            command.moves.retain(|mv| !subagents.contains(&mv.dest));
-        }
-        // The parent of these forks is going to be in both places again.
-        replaced.iter().for_each(|file| mover.forks.get_or_insert_default().forget_parent(file));
-        Ok(())
+/// Call this after the longer copies have gone back.
+pub fn restore_in_new_place(mover: &mut Mover, run: &Run, backups: &[Backup]) -> Result<()> {
+    restore_all(mover, run, backups, Shorter::Dest)?;
+    if mover.dry_run {
+        return Ok(());
     }
-
-    fn after_undo(&self, mover: &mut Mover, command: &UndoCommand) -> Result<()> {
-        let backups = Backup::all_of(mover.store, &command.run)?;
-        restore_all(mover, &command.run, &backups, Shorter::Dest)?;
-        if mover.dry_run {
-            return Ok(());
-        }
-        let folder = last_command::folder(mover.store, &command.run);
-        // The earliest backup of a file comes last, and counts.
-        let subagents: BTreeMap<PathBuf, Header> =
-            backups.iter().flat_map(|backup| backup.subagents(&folder)).collect();
-        for (file, before) in subagents {
-            if let Some(plan) = old_header_plan(&file, &before).transpose() {
-                mover.add(&file, plan)?;
-            }
-        }
-        mover.flush()
+    let folder = last_command::folder(mover.store, run);
+    // The earliest backup of a file comes last, and counts.
+    let subagents: BTreeMap<PathBuf, Header> = backups.iter().flat_map(|backup| backup.subagents(&folder)).collect();
+    for (file, before) in subagents {
+        mover.add(&file, old_header_plan(&file, &before))?;
     }
+    mover.flush()
 }
 
 /// This looks like a conflict, but only means that an earlier `undo` got that far.

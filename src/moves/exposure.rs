@@ -1,0 +1,80 @@
+//! A project's settings can keep its sessions inside its checkout, where `git add -A` stages them. A project that the
+//! user has not trusted does not get to decide that alone.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use crate::destination::Target;
+use crate::git::checkout::Checkout;
+use crate::git::command::git;
+use crate::session::find::Found;
+use crate::session::{Store, nested};
+use crate::system::error::{Code, Failure};
+use crate::system::paths::{self, folder_of};
+use crate::system::text::show;
+use crate::trust::carry::TrustChanges;
+
+/// Sessions would go to a folder from which git adds them to a repository that does not have them yet.
+pub struct Exposure {
+    fact: String,
+}
+
+impl Exposure {
+    pub fn question(&self) -> String {
+        format!("Careful: {}.\nStore the conversation there?", self.fact)
+    }
+
+    pub fn refusal(&self) -> Failure {
+        Code::Refused
+            .because(&self.fact)
+            .hint("have git ignore that folder, trust the project in pi, or move from a terminal, which asks")
+    }
+}
+
+/// Says that the target has chosen `folder` for its sessions.
+pub fn setting(store: &Store, folder: &Path) -> String {
+    format!("the target's {}/settings.json keeps its sessions in {}", store.brand.config_dir, show(folder))
+}
+
+/// One for each folder in which some of `sessions` would be exposed. `trust` is what the same command carries over.
+pub fn of(store: &Store, trust: &TrustChanges, sessions: &[(Found, Target)]) -> Vec<Exposure> {
+    let mut is_in_doubt = HashMap::new();
+    // The names of the files that would go from one folder to another.
+    let mut ways: BTreeMap<(PathBuf, &Path), Vec<PathBuf>> = BTreeMap::new();
+    for (found, Target { dir, .. }) in sessions {
+        let decides_untrusted = || store.home(dir).chosen_by_project && !trust.is_trusted_afterwards(store, dir);
+        let Some(file) = found.file.as_ref().filter(|_| *is_in_doubt.entry(dir).or_insert_with(decides_untrusted))
+        else {
+            continue;
+        };
+        let (from, dest) = (folder_of(file), store.place_for(file, dir, found.cwd.as_deref()));
+        let files = nested::sidecar_files(file, &found.id).chain([file.clone()]);
+        let names = files.filter_map(|file| Some(file.strip_prefix(from).ok()?.to_owned()));
+        ways.entry((folder_of(&dest).to_owned(), from)).or_default().extend(names);
+    }
+    ways.retain(|(to, from), names| {
+        from != to && adding_repository(to, names).is_some_and(|new| adding_repository(from, names) != Some(new))
+    });
+    let mut folders: Vec<_> = ways.into_keys().map(|(to, _)| to).collect();
+    folders.dedup();
+    let fact = |folder| {
+        format!("{}, which git does not ignore, and you have not trusted that project", setting(store, folder))
+    };
+    folders.iter().map(|folder| Exposure { fact: fact(folder) }).collect()
+}
+
+/// The repository to which `git add -A` would add any of the files `names` in `folder`. They need not exist.
+fn adding_repository(folder: &Path, names: &[PathBuf]) -> Option<PathBuf> {
+    let folder = paths::real(folder).ok()?;
+    let checkout = Checkout::around(&folder)?;
+    let files: Vec<_> =
+        names.iter().map(|name| Path::new(".").join(paths::relative(&folder.join(name), &checkout.root))).collect();
+    let check = git(&checkout.root, &["check-ignore", "--no-index", "--stdin", "-z"]);
+    let mut ignored = 0;
+    // If git cannot tell, they count as not ignored.
+    let _ = check.reading(files.iter().map(|file| ("", &**file))).each(|_| {
+        ignored += 1;
+        Ok(())
+    });
+    (ignored < files.len()).then_some(checkout.common_dir)
+}
