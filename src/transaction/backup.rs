@@ -6,7 +6,7 @@ use anyhow::Result;
 use fs_err::File;
 use indicatif::ProgressBar;
 
-use super::{disk, erase, sidecars};
+use super::{disk, erase, privacy, sidecars};
 use crate::system::durable;
 use crate::system::paths::{self, folder_of};
 
@@ -22,7 +22,7 @@ pub fn restore(backup: &Path, file: &Path) -> Result<()> {
     if paths::is_taken(file) {
         return Ok(());
     }
-    disk::create_dirs(folder_of(file))?;
+    make_folder_again(folder_of(file))?;
     // A link would tie the file to one that has moved elsewhere, and both would grow.
     let result = copy(backup, &temp).and_then(|()| Ok(disk::publish(&temp, file)?));
     if result.is_err() {
@@ -36,11 +36,21 @@ pub fn restore(backup: &Path, file: &Path) -> Result<()> {
 pub fn take_back(moved: &Path, file: &Path, backup: &Path) -> Result<()> {
     let temp = temp_for(backup, file);
     erase::scratch(&temp)?;
-    disk::create_dirs(folder_of(file))?;
+    make_folder_again(folder_of(file))?;
     let result = sidecars::merge_entry(moved, file, &temp, &mut Vec::new());
     erase::scratch(&temp)?;
     result?;
     Ok(disk::sync_folder(folder_of(file))?)
+}
+
+/// Nothing says who could look into the folder that was there, so only its owner can look into the new one.
+fn make_folder_again(folder: &Path) -> Result<()> {
+    let outermost = paths::missing(folder).into_iter().next();
+    disk::create_dirs(folder)?;
+    if let Some(made) = outermost {
+        fs_err::set_permissions(&made, privacy::for_owner(made.metadata()?.permissions()))?;
+    }
+    Ok(())
 }
 
 fn temp_for(backup: &Path, file: &Path) -> PathBuf {
@@ -51,6 +61,6 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
     let original = File::open(from)?;
     let (metadata, copy) = (original.metadata()?, disk::create_private(to)?);
     disk::copy(&original, 0..metadata.len(), &copy, &ProgressBar::hidden())?;
-    disk::imitate(&copy, &metadata)?;
+    disk::imitate(&copy, &metadata, metadata.permissions())?;
     Ok(durable::sync(&copy)?)
 }

@@ -1,7 +1,7 @@
 //! Copying, publishing and syncing files.
 
 use std::collections::BTreeSet;
-use std::fs::Metadata;
+use std::fs::{Metadata, Permissions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
@@ -31,8 +31,8 @@ pub fn create_private(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// Gives a copy the owner, mode and modification time of its original. `pi -c` goes by the time.
-pub fn imitate(copy: &File, original: &Metadata) -> io::Result<()> {
+/// Gives a copy `permissions`, and the owner and modification time of its original. `pi -c` goes by the time.
+pub fn imitate(copy: &File, original: &Metadata, permissions: Permissions) -> io::Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
@@ -40,7 +40,7 @@ pub fn imitate(copy: &File, original: &Metadata) -> io::Result<()> {
         let _ = std::os::unix::fs::fchown(copy.file(), Some(original.uid()), Some(original.gid()));
     }
     copy.file().set_modified(original.modified()?)?;
-    copy.set_permissions(original.permissions())
+    copy.set_permissions(permissions)
 }
 
 /// Appends `range` of `from` to `to`. The kernel does the copying where it can.

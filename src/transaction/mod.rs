@@ -14,6 +14,7 @@ pub mod live;
 pub mod lock;
 mod outcome;
 pub mod plan;
+mod privacy;
 mod replace;
 mod sequence;
 pub mod sidecars;

@@ -8,7 +8,7 @@
 //! A transaction that is dropped on the way is no different from a crash: its record stays, and
 //! recovery picks it up.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -20,7 +20,7 @@ use super::lock::StoreLock;
 use super::outcome::Outcome;
 use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
-use super::{erase, waiting_sidecars, writeback};
+use super::{erase, privacy, waiting_sidecars, writeback};
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
 use crate::system::error::{Code, Failure, SharedError};
@@ -82,6 +82,7 @@ impl Transaction {
         let syncs = this.syncs;
 
         this.all(|this| Ok(this.journal.record.created.iter().try_for_each(|dir| owner::create_dirs(dir))?));
+        this.note_private_folders();
         writeback::alongside(syncs, |note_written| {
             for (step, body) in this.steps.iter_mut().zip(&bodies) {
                 attempt(step, |step| step.write(body, syncs, progress).map(|()| note_written(step.temp_copy())));
@@ -109,6 +110,14 @@ impl Transaction {
         let step = |(index, mv): (usize, &Move)| Step::new(mv.clone(), format!("{}-{index}", journal.name), live);
         let steps: Vec<_> = journal.record.moves.iter().enumerate().map(step).collect();
         Self { syncs: Syncs::for_files(steps.len()), journal, steps }
+    }
+
+    fn note_private_folders(&mut self) {
+        let mut known = HashMap::new();
+        for (step, mv) in self.steps.iter_mut().zip(&self.journal.record.moves) {
+            let (from, to) = (folder_of(&mv.source), folder_of(&mv.dest));
+            step.must_be_private = *known.entry((from, to)).or_insert_with(|| privacy::would_be_lost(from, to));
+        }
     }
 
     pub fn name(&self) -> &str {

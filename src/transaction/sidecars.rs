@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use indicatif::ProgressBar;
 
-use super::{disk, erase};
+use super::{disk, erase, privacy};
 use crate::session::Store;
 use crate::session::nested::{self, ARTIFACTS, Nested};
 use crate::session::open::OpenSessions;
@@ -87,8 +87,11 @@ pub fn merge(store: &Store, from: &Path, to: &Path, id: &str, temp: &Path) -> Re
 pub fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<Stayed>) -> Result<()> {
     let metadata = fs_err::symlink_metadata(old)?;
     if !paths::is_taken(new) {
+        if !metadata.is_symlink() && privacy::would_be_lost(folder_of(old), folder_of(new)) {
+            fs_err::set_permissions(old, privacy::for_owner(metadata.permissions()))?;
+        }
         match busy::retry(|| fs_err::rename(old, new)) {
-            Err(error) if error.kind() == ErrorKind::CrossesDevices => copy_entry(old, new, &metadata, temp)?,
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => copy_entry(old, new, temp)?,
             renamed => return Ok(renamed?),
         }
     }
@@ -105,7 +108,8 @@ pub fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<Stayed>
 }
 
 /// Makes `new` like `old` on another file system: a folder empty, and a socket or pipe not at all.
-fn copy_entry(old: &Path, new: &Path, metadata: &std::fs::Metadata, temp: &Path) -> Result<()> {
+fn copy_entry(old: &Path, new: &Path, temp: &Path) -> Result<()> {
+    let metadata = &fs_err::symlink_metadata(old)?;
     if metadata.is_dir() {
         fs_err::create_dir(temp)?;
         owner::give_to_store_owner(temp);
@@ -116,7 +120,7 @@ fn copy_entry(old: &Path, new: &Path, metadata: &std::fs::Metadata, temp: &Path)
     } else if metadata.is_file() {
         let copy = disk::create_private(temp)?;
         disk::copy(&fs_err::File::open(old)?, 0..metadata.len(), &copy, &ProgressBar::hidden())?;
-        disk::imitate(&copy, metadata)?;
+        disk::imitate(&copy, metadata, metadata.permissions())?;
         durable::sync(&copy)?;
         disk::publish(temp, new)?;
     }

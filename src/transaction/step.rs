@@ -8,13 +8,13 @@ use fs_err::File;
 use indicatif::ProgressBar;
 
 use super::disk::{self, Syncs};
-use super::erase;
 use super::outcome::Outcome;
 use super::plan::{Body, Move};
 use super::replace::Names;
 use super::sidecars::{self, Stayed};
 use super::tail::{self, Tail};
 use super::waiting_sidecars::WaitingSidecars;
+use super::{erase, privacy};
 use crate::session::header::BOM;
 use crate::session::{Header, Session, Store, summary};
 use crate::system::error::SharedError;
@@ -42,6 +42,8 @@ pub struct Step {
     pub mv: Move,
     pub stage: Stage,
     pub failure: Option<SharedError>,
+    /// The old file is private by a folder, so the new one has to be by its own mode.
+    pub must_be_private: bool,
     /// Starts the names of this step's temporary files, so that recovery can find them.
     tag: String,
     live: bool,
@@ -51,7 +53,7 @@ pub struct Step {
 
 impl Step {
     pub fn new(mv: Move, tag: String, live: bool) -> Self {
-        Self { mv, stage: Stage::Planned, failure: None, tag, live, tail: None }
+        Self { mv, stage: Stage::Planned, failure: None, must_be_private: false, tag, live, tail: None }
     }
 
     /// None of these end in `.jsonl`, so pi never lists them.
@@ -88,7 +90,8 @@ impl Step {
                 disk::copy(&old, header.preamble(), &copy, progress)?;
                 copy.write_all(self.mv.new_header.as_bytes())?;
                 disk::copy(&old, header.end()..length, &copy, progress)?;
-                disk::imitate(&copy, &metadata)?;
+                let mode = metadata.permissions();
+                disk::imitate(&copy, &metadata, if self.must_be_private { privacy::for_owner(mode) } else { mode })?;
                 length
             }
         };
