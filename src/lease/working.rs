@@ -1,11 +1,13 @@
 //! Which pis work in a directory, for whoever is about to change or remove the files there.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::unleased::UnleasedPis;
+use crate::git::checkout::Checkout;
+use crate::git::worktrees;
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
 use crate::system::paths;
@@ -27,18 +29,40 @@ impl<'a> RunningPis<'a> {
     /// session `own`. Each is named for a message, as in "pi (process 12, in /code/app/web)". One whose lease cannot
     /// be read may work anywhere, so it is always named.
     pub fn others_in(&self, dir: &Path, own: Option<&Held>) -> Vec<String> {
-        let real = |path: &Path| paths::real(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned();
-        let dir = real(dir);
-        let is_inside = |path: &Path| paths::below(&dir, &real(path)).is_some();
-        let is_there =
-            |held: &&Held| is_inside(&held.session.cwd) || held.session.file.as_deref().is_some_and(is_inside);
-        let known = self.open.iter().filter(|held| !held.is_own(own)).filter(is_there).map(Held::pi);
-        let unknown = self
-            .open
-            .unreadable_leases()
-            .map(|lease| format!("a pi whose lease, {}, is damaged or from a newer pi-cwd", show(lease)));
-        Vec::from_iter(known.chain(unknown).chain(self.unleased.within(Path::new(&dir))).collect::<BTreeSet<_>>())
+        let unknown = self.open.unreadable_leases();
+        let unknown =
+            unknown.map(|lease| format!("a pi whose lease, {}, is damaged or from a newer pi-cwd", show(lease)));
+        self.seen_in(dir, own).into_iter().chain(unknown).collect()
     }
+
+    /// [`Self::others_in`] the checkout at `root`, without those in other worktrees that lie below it.
+    pub fn others_in_checkout(&self, root: &Path, own: Option<&Held>) -> Vec<String> {
+        let linked = Checkout::around(root).map(|checkout| worktrees::linked(&checkout.common_dir)).unwrap_or_default();
+        let nested = linked.iter().filter(|tree| is_inside(root, &tree.dir) && !is_inside(&tree.dir, root));
+        let elsewhere: BTreeSet<_> = nested.flat_map(|tree| self.seen_in(&tree.dir, own)).collect();
+        self.others_in(root, own).into_iter().filter(|pi| !elsewhere.contains(pi)).collect()
+    }
+
+    fn seen_in(&self, dir: &Path, own: Option<&Held>) -> BTreeSet<String> {
+        let is_there =
+            |held: &&Held| held.session.file.iter().chain([&held.session.cwd]).any(|path| is_inside(dir, path));
+        let leased = self.open.iter().filter(|held| !held.is_own(own)).filter(is_there).map(Held::pi);
+        leased.chain(self.unleased.within(&real(dir))).collect()
+    }
+}
+
+fn real(path: &Path) -> PathBuf {
+    paths::real(path).unwrap_or_else(|_| path.to_owned())
+}
+
+fn is_inside(dir: &Path, path: &Path) -> bool {
+    paths::below(&real(dir).to_string_lossy(), &real(path).to_string_lossy()).is_some()
+}
+
+/// [`RunningPis::others_in_checkout`] for one checkout.
+#[cfg_attr(not(test), allow(dead_code))]
+pub fn others_in_checkout(store: &Store, root: &Path, own: Option<&Held>) -> Result<Vec<String>> {
+    Ok(RunningPis::find(store)?.others_in_checkout(root, own))
 }
 
 /// [`RunningPis::others_in`] for one directory.
@@ -66,6 +90,15 @@ mod tests {
         };
         let (own, below, _beside) = (start(1, "app"), start(2, "app/web"), start(3, "app2"));
         assert_eq!(others_in(&store, &path("app"), Some(&own.0)).unwrap(), [below.0.pi()]);
+
+        let git = |args: &str| crate::git::command::git(&path("app"), &Vec::from_iter(args.split(' '))).run().unwrap();
+        std::fs::create_dir(path("app")).unwrap();
+        git("init -q");
+        git("-c user.name=u -c user.email=u@example.com -c commit.gpgSign=false commit -q --allow-empty -m first");
+        assert_eq!(others_in_checkout(&store, &path("app"), Some(&own.0)).unwrap(), [below.0.pi()]);
+        git("worktree add -q web");
+        assert_eq!(others_in_checkout(&store, &path("app"), None).unwrap(), [own.0.pi()]);
+        assert_eq!(others_in_checkout(&store, &path("app/web"), None).unwrap(), [below.0.pi()]);
         drop(below);
         assert_eq!(others_in(&store, &path("app"), None).unwrap(), [own.0.pi()]);
     }

@@ -91,8 +91,9 @@ fn set_mode(path: &Path, mode: u32) {
 
 /// The files with `text` in them that any user who can enter the home could read.
 fn readable_by_all(world: &World, text: &str) -> Vec<String> {
-    let is_open =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || entry.metadata().unwrap().permissions().mode() & 0o044 != 0;
+    let is_open = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || entry.path().metadata().unwrap().permissions().mode() & 0o044 != 0
+    };
     let files = walkdir::WalkDir::new(&world.home).follow_links(true).into_iter().filter_entry(is_open).flatten();
     let has_text = |file: &walkdir::DirEntry| fs::read_to_string(file.path()).is_ok_and(|all| all.contains(text));
     files.filter(has_text).map(|file| file.path().display().to_string()).collect()
