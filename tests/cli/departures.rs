@@ -87,14 +87,14 @@ fn a_move_does_not_depend_on_its_hint() {
 
 #[test]
 fn departures_follow_a_rename_and_its_undo() {
-    for command in [&["mv", "--from", "app", "renamed"][..], &["adopt", "renamed"]] {
+    for command in [&["mv", "--from", "app", "renamed"][..], &["adopt", "renamed", "--yes"]] {
         let world = World::new();
         world.mkdir("app/web");
         age(&world.session("app/web", "older"), 100);
         world.session("app/web", "latest");
         world.json(&["mv", "latest", "b"]);
         fs::rename(world.path("app"), world.path("renamed")).unwrap();
-        // The link is what proves the rename to `adopt`.
+        // The link is how `adopt` finds the rename.
         world.link("renamed", "app");
         world.json(command);
         assert_eq!(resumed_in(&world, "renamed/web"), json!(["latest", world.path("b")]));
