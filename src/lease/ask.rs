@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, Request, WAITING, WITHDRAWABLE};
+use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, ShellRequest, WAITING, WITHDRAWABLE};
 use crate::session::open::{self, Held, LOCK_FILE, Lease};
 use crate::state::record;
 use crate::system::error::{Code, Failure};
@@ -38,7 +38,7 @@ pub fn to_cancel(held: &Held, run: &Run) -> Result<Answer> {
 fn ask(held: &Held, target: &Path, run: Option<Run>, cancels: Option<String>) -> Result<Answer> {
     let by_agent = std::env::var("PI_SESSION_ID").is_ok_and(|id| id == held.session.id);
     let (seat, id, target) = (held.session.seat, Some(held.session.id.clone()), target.to_owned());
-    let request = Request { version: record::VERSION, seat, target, by_agent, run, id, cancels };
+    let request = ShellRequest { version: record::VERSION, seat, target, by_agent, run, id, cancels };
     // The agent has to learn what its user decided, however long that takes.
     let deadline = (!by_agent).then_some(PATIENCE);
     interrupt::deferred(|| match Sent::post(held, &request) {
@@ -62,7 +62,7 @@ struct Sent<'a> {
 }
 
 impl<'a> Sent<'a> {
-    fn post(held: &'a Held, request: &Request) -> Result<Self> {
+    fn post(held: &'a Held, request: &ShellRequest) -> Result<Self> {
         let name = journal::unique_name() + WITHDRAWABLE;
         let waiting = disk::create_private(&request::file(&held.lease_dir, &name, WAITING))?;
         let locked = lock::try_lock(&waiting);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, Request, RequestFile, WAITING, WITHDRAWABLE};
+use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, ShellRequest, WAITING, WITHDRAWABLE};
 use crate::session::open;
 use crate::state::record;
 use crate::system::error::Code;
@@ -67,14 +67,9 @@ fn requests_in(lease_dir: &Path) -> Vec<PathBuf> {
 }
 
 /// Takes the requests out of the folder, oldest first, each with its name.
-pub fn take(lease_dir: &Path) -> Vec<(String, Request)> {
+pub fn take(lease_dir: &Path) -> Vec<(String, ShellRequest)> {
     let take = |path: PathBuf| Some((path.file_stem()?.to_str()?.to_owned(), request::take(&path)?));
     requests_in(lease_dir).into_iter().filter_map(take).collect()
-}
-
-pub fn take_all(lease_dir: &Path) -> Vec<(String, RequestFile)> {
-    let file = |request: Request| RequestFile { id: request.id.clone(), cancels: request.cancels.clone(), request };
-    take(lease_dir).into_iter().map(|(name, request)| (name, file(request))).collect()
 }
 
 /// Fails if the shell has withdrawn the request.

@@ -23,7 +23,7 @@ pub const WITHDRAWABLE: &str = "-w";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Request {
+pub struct ShellRequest {
     pub version: u32,
     pub seat: u32,
     pub target: PathBuf,
@@ -33,13 +33,6 @@ pub struct Request {
     /// The session that the shell means, in case the seat has another by now.
     pub id: Option<String>,
     /// Asks for no move, but to drop the one that this shell command queued.
-    pub cancels: Option<String>,
-}
-
-/// Until the helper has switched to [`super::inbox::take`].
-pub struct RequestFile {
-    pub request: Request,
-    pub id: Option<String>,
     pub cancels: Option<String>,
 }
 
