@@ -90,3 +90,56 @@ fn refusals() {
     "#);
     assert_snapshot!(world.transcript);
 }
+
+#[test]
+fn every_name_that_ls_shows_is_taken() {
+    let world = World::new();
+    let said =
+        |id: &str, text: &str| world.write(world.file("a", id), header(id, world.path("a")) + &entry("e1", None, text));
+    said("1", "fix  src/login.rs\nand its tests");
+    said("2", &"a long question ".repeat(20));
+    said("3", "an \u{1b}[31m escape");
+    said("4", "notes");
+    append(&said("5", "other"), "{\"type\":\"session_info\",\"name\":\"Notes\"}\n");
+    let resumed = |name: &str| world.json(&["resume", name, "--dry-run"])["id"].as_str().unwrap().to_owned();
+    let listed = String::from_utf8(world.run(&["ls", "a"]).stdout).unwrap();
+    let column = listed.find("NAME").unwrap();
+    for row in listed.lines().skip(1).filter(|row| !row.starts_with('4')) {
+        assert_eq!(resumed(&row[column..]), row[..1], "{row}");
+    }
+    assert_eq!(resumed("a long quest…"), "2");
+    // A name that the user gave goes before a first message.
+    assert_eq!(resumed("notes"), "5");
+    for unshown in ["a long quest", "other", "…"] {
+        assert_eq!(world.run(&["resume", unshown, "--dry-run"]).status.code(), Some(1), "{unshown}");
+    }
+}
+
+#[test]
+fn each_printed_command_works_after_a_worktree_is_removed() {
+    for (asked, lead) in
+        [("ls", "to resume it: "), ("ls", "to bring them here: "), ("resume", "to bring the session here: ")]
+    {
+        let world = world_with("pi", "pwd -P > ~/started");
+        world.prepare("cd a; git init; git -c user.name=t -c user.email=t@localhost commit --allow-empty -m first");
+        world.prepare("cd a; git worktree add ../a-fix");
+        let mut pi = world.helper();
+        pi.open("s", &world.session("a", "s"), &world.path("a")).unwrap();
+        drop(pi);
+        world.json(&["mv", "s", "a-fix"]);
+        let mut pi = world.helper();
+        pi.open("s", &world.file("a-fix", "s"), &world.path("a-fix")).unwrap();
+        let said = || {
+            String::from_utf8(finished(world.program(BINARY).arg(asked).current_dir(world.path("a"))).stderr).unwrap()
+        };
+        assert!(said().contains("open in pi") && !said().contains("pi-cwd resume"), "{}", said());
+        drop(pi);
+        world.prepare("cd a; git worktree remove ../a-fix");
+
+        let said = said();
+        let command = said.lines().find_map(|line| line.split_once(lead)).unwrap_or_else(|| panic!("{said}")).1;
+        world.prepare(&format!("cd a; {command}; pi-cwd resume"));
+        assert_eq!(world.files_of("s"), [world.file("a", "s")]);
+        assert_eq!(fs::read_to_string(world.path("started")).unwrap().trim_end(), world.path("a").to_str().unwrap());
+    }
+}
