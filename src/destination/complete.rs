@@ -32,7 +32,7 @@ pub fn with_places(store: &Store, origin: &Origin, prefix: &str, worktree_option
     let mut candidates = directories(&origin.cwd, prefix);
     // After a directory and its separator, Tab descends.
     let is_descending = prefix.ends_with(is_separator) && origin.cwd.join(prefix).is_dir();
-    let name = if prefix.is_empty() { Some(String::new()) } else { typed::bare_name(prefix) };
+    let name = if prefix.is_empty() { Some(String::new()) } else { typed::as_name(prefix, &origin.cwd) };
     let Some(name) = name.filter(|name| !is_descending && !name.starts_with(['.', '-'])) else { return candidates };
 
     let mut exact = usize::from(origin.cwd.join(&name).is_dir()).min(candidates.len());
@@ -80,7 +80,7 @@ pub fn directories(cwd: &Path, prefix: &str) -> Vec<Candidate> {
     let Ok(parent) = (if head.is_empty() { Ok(cwd.to_owned()) } else { typed::resolve(head, cwd) }) else {
         return Vec::new();
     };
-    let decoded = typed::decode(prefix).unwrap_or_default();
+    let decoded = typed::decode(prefix, cwd).unwrap_or_default();
     let decoded = decoded.rsplit(is_separator).next().unwrap_or_default();
     let lowered = fold(decoded);
     let is_visible = |name: &str| !name.starts_with('.') || decoded.starts_with('.');

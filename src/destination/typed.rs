@@ -14,7 +14,7 @@ pub fn resolve(text: &str, cwd: &Path) -> Result<PathBuf> {
     if let Some(literal) = literal_dir(text, cwd) {
         return Ok(literal);
     }
-    let decoded = decode(text)?;
+    let decoded = decode(text, cwd)?;
     if decoded.is_empty() {
         bail!(Code::InvalidInput.because("the path is empty"));
     }
@@ -31,7 +31,7 @@ pub fn resolve(text: &str, cwd: &Path) -> Result<PathBuf> {
 /// [`resolve`] for a target: a path of another system would become a folder with an odd name, so it is refused.
 pub fn resolve_local(text: &str, cwd: &Path) -> Result<PathBuf> {
     let path = resolve(text, cwd)?;
-    let decoded = decode(text).unwrap_or_default();
+    let decoded = decode(text, cwd).unwrap_or_default();
     if !cfg!(windows) && paths::is_windows(&decoded) && !path.is_dir() {
         bail!(
             Code::InvalidInput
@@ -43,10 +43,14 @@ pub fn resolve_local(text: &str, cwd: &Path) -> Result<PathBuf> {
 }
 
 /// `text` as a name to look for, unless it says where it starts, as `./`, `../`, `~` and `/` do.
-pub fn bare_name(text: &str) -> Option<String> {
-    let name = decode(text).ok()?;
+pub fn as_name(text: &str, cwd: &Path) -> Option<String> {
+    let name = decode(text, cwd).ok()?;
     let starts_with_a_name = matches!(Path::new(&name).components().next(), Some(Component::Normal(_)));
     (starts_with_a_name && !name.starts_with('~')).then(|| name.trim_end_matches(is_separator).to_owned())
+}
+
+pub fn bare_name(text: &str) -> Option<String> {
+    as_name(text, Path::new(""))
 }
 
 /// The directory at the start of a line that goes on in words, such as `../web and fix the tests`.
@@ -62,9 +66,11 @@ pub fn literal_dir(text: &str, cwd: &Path) -> Option<PathBuf> {
     readings.into_iter().find(|dir| !text.is_empty() && dir.is_dir())
 }
 
-/// Undoes `@`, `file://`, quotes and escapes, and fills in variables.
-pub fn decode(text: &str) -> Result<String> {
-    let text = text.strip_prefix('@').unwrap_or(text);
+/// Undoes `@`, `file://`, quotes and escapes, and fills in variables. An `@` stays if it begins the name of a
+/// directory in `cwd`, as in `@types/new`.
+pub fn decode(text: &str, cwd: &Path) -> Result<String> {
+    let is_part_of_a_name = || text.split(is_separator).next().is_some_and(|first| cwd.join(first).is_dir());
+    let text = text.strip_prefix('@').filter(|_| !is_part_of_a_name()).unwrap_or(text);
     let text = unquote(text, &variables::get, cfg!(windows))?;
     match text.strip_prefix("file://") {
         Some(url) => paths::from_url(url, cfg!(windows)),
@@ -153,6 +159,19 @@ mod tests {
             assert_eq!(unquote(typed, &variable, false).unwrap(), meant);
         }
         assert_eq!(unquote("x/$NONE", &variable, false).unwrap_err().to_string(), "$NONE is not set");
+    }
+
+    #[test]
+    fn an_at_sign_stays_where_a_directory_has_it() {
+        let home = tempfile::tempdir().unwrap();
+        let cwd = home.path();
+        for dir in ["@types", "types/new"] {
+            std::fs::create_dir_all(cwd.join(dir)).unwrap();
+        }
+        for (typed, meant) in [("@types/new", "@types/new"), ("@types/a/b", "@types/a/b"), ("@src/new", "src/new")] {
+            assert_eq!(resolve(typed, cwd).unwrap(), cwd.join(meant));
+            assert_eq!(as_name(typed, cwd).unwrap(), meant);
+        }
     }
 
     #[test]
