@@ -2,6 +2,7 @@
 //! directories and branches, and the directories of other sessions.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ pub use super::recent::Effort;
 use super::{recent, tracked};
 use crate::git::branches::{self, Branch};
 use crate::git::checkout::Checkout;
-use crate::git::run;
+use crate::git::command::QUICK;
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::session::Store;
 use crate::system::text::show;
@@ -46,13 +47,17 @@ impl Origin {
         self.listed().into_iter().flatten().filter(move |tree| tree.dir.is_dir() && !is_own(tree))
     }
 
-    /// The branches that have no worktree, each name once.
-    fn other_branches(&self) -> Vec<Branch> {
-        let (Some(checkout), Some(listed)) = (&self.checkout, self.listed()) else { return Vec::new() };
-        let mut branches = branches::all(checkout, run::QUICK).unwrap_or_default();
+    /// This runs git.
+    fn branches(&self) -> Vec<Branch> {
+        self.checkout.as_ref().and_then(|checkout| branches::all(checkout, QUICK).ok()).unwrap_or_default()
+    }
+
+    /// Those of `branches` that have no worktree, each name once.
+    fn without_worktree<'a>(&self, branches: &'a [Branch]) -> Vec<&'a Branch> {
+        let trees = self.listed().into_iter().flatten().filter(|tree| tree.dir.is_dir());
+        let mut taken: HashSet<_> = trees.filter_map(|tree| tree.branch()).collect();
+        let mut branches = Vec::from_iter(branches);
         branches.sort_by_key(|branch| branch.remote.is_some());
-        let mut taken: std::collections::HashSet<_> =
-            listed.iter().filter(|tree| tree.dir.is_dir()).filter_map(|tree| tree.branch()).collect();
         branches.retain(|branch| taken.insert(branch.name.clone()));
         branches
     }
@@ -119,7 +124,7 @@ pub fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> V
     let typed = fold(name);
     let ask_git = || {
         origin.listed();
-        if typed.is_empty() { Vec::new() } else { origin.other_branches() }
+        if typed.is_empty() { Vec::new() } else { origin.branches() }
     };
     let (cwd, checkout) = (&origin.cwd, origin.checkout.as_ref().filter(|_| !typed.is_empty()));
     let read_lists = || {
@@ -156,7 +161,8 @@ pub fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> V
     for (fit, dir) in tracked {
         add(Some(fit), Destination::Dir(dir), PlaceSource::Tracked);
     }
-    for branch in branches.iter().filter(|branch| fit(&typed, &branch.name).is_some()).take(effort.most()) {
+    let branches = origin.without_worktree(&branches).into_iter();
+    for branch in branches.filter(|branch| fit(&typed, &branch.name).is_some()).take(effort.most()) {
         add(fit(&typed, &branch.name), Destination::Branch(branch.name.clone()), PlaceSource::Branch(kind_of(branch)));
     }
     for dir in of_other_sessions {
@@ -170,14 +176,19 @@ pub fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> V
         .collect()
 }
 
-/// For `--worktree`: the branches whose name has `name` in it, each with what it is.
+/// For `--worktree`: the branches whose name has `name` in it, each with what it is. Each is offered once, under its
+/// plain name, until the name of a remote is begun.
 pub fn branches_matching(origin: &Origin, name: &str) -> Vec<(String, &'static str)> {
-    let typed = fold(name);
+    let (typed, all) = (fold(name), origin.branches());
     let with_worktree = origin.other_worktrees().filter_map(|tree| Some((tree.branch()?, "worktree")));
-    let without = origin.other_branches().into_iter().map(|branch| (branch.name.clone(), kind_of(&branch)));
-    let mut branches: Vec<_> = with_worktree.chain(without).filter(|(name, _)| fit(&typed, name).is_some()).collect();
-    branches.sort_by_cached_key(|(name, _)| fit(&typed, name));
-    branches
+    let without = origin.without_worktree(&all).into_iter().map(|branch| (branch.name.clone(), kind_of(branch)));
+    let mut matches: Vec<_> = with_worktree.chain(without).filter(|(name, _)| fit(&typed, name).is_some()).collect();
+    matches.sort_by_cached_key(|(name, _)| fit(&typed, name));
+    let with_remote = all.iter().filter_map(|branch| Some(format!("{}/{}", branch.remote.as_ref()?, branch.name)));
+    matches.extend(
+        with_remote.filter(|full| !name.is_empty() && full.starts_with(name)).map(|full| (full, branches::REMOTE)),
+    );
+    matches
 }
 
 fn kind_of(branch: &Branch) -> &'static str {

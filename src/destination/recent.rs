@@ -2,8 +2,12 @@
 //! folders with a promising name have to be read.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::fit::fold;
 use crate::session::{Session, Store, store};
@@ -14,6 +18,10 @@ use crate::system::{parallel, paths};
 const WITHOUT_A_NAME: usize = 8;
 /// Two directories can share a folder, so this many of its newest files are read.
 const FILES_IN_EACH: usize = 2;
+/// Asking for the times of more folders than these is most of the work of a press of Tab.
+const MANY_FOLDERS: usize = 200;
+/// While its list is open, pi asks again at each letter that is typed.
+const REMEMBERED_FOR: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy)]
 pub enum Effort {
@@ -35,23 +43,23 @@ impl Effort {
 /// Existing directories that have sessions and whose path may have the folded text `typed` in it, the latest first.
 pub fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<PathBuf> {
     let encoded = typed.replace(['/', '\\', ':'], "-");
-    let mut folders = Vec::new();
-    for entry in paths::entries(&store.sessions_dir()) {
+    let matching = |entry: DirEntry| {
         let name = fold(&entry.file_name().to_string_lossy());
-        let Some(at) = name.rfind(&encoded) else { continue };
         // The fewer dashes follow, the likelier it is that the text is in the directory's own name.
-        let dashes_after = name[at + encoded.len()..].matches('-').count();
-        folders.push((dashes_after, entry));
-    }
-    let times =
-        parallel::map(&folders, 2, &|(_, folder)| folder.metadata().and_then(|metadata| metadata.modified()).ok());
-    let mut folders: Vec<_> =
-        folders.iter().zip(times).map(|((dashes, folder), time)| (*dashes, Reverse(time), folder)).collect();
-    folders.sort_unstable_by_key(|(dashes_after, age, _)| (*dashes_after, *age));
+        let dashes_after = name[name.rfind(&encoded)? + encoded.len()..].matches('-').count();
+        Some((dashes_after, entry))
+    };
+    let (dashes, folders): (Vec<_>, Vec<_>) = paths::entries(&store.sessions_dir()).filter_map(matching).unzip();
+    let times = match effort {
+        Effort::Quick if folders.len() > MANY_FOLDERS => remembered_times(&folders),
+        _ => parallel::map(&folders, 2, &changed_at),
+    };
+    let mut folders: Vec<_> = dashes.into_iter().zip(times).zip(&folders).collect();
+    folders.sort_unstable_by_key(|&((dashes_after, time), _)| (dashes_after, Reverse(time)));
 
     let newest = |folder: &Path, count| store::files_in(folder).into_iter().rev().take(count).collect::<Vec<_>>();
     let samples =
-        folders.iter().map(|(.., folder)| newest(&folder.path(), FILES_IN_EACH)).filter(|files| !files.is_empty());
+        folders.iter().map(|(_, folder)| newest(&folder.path(), FILES_IN_EACH)).filter(|files| !files.is_empty());
     let mut files: Vec<_> = samples.take(effort.most()).flatten().collect();
     let custom = store.home(&store.launch_dir).dir;
     if !store.is_default_folder(&custom) {
@@ -63,4 +71,24 @@ pub fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<PathBuf> {
     let dirs = files.iter().filter_map(|file| Session::read(file).ok()?.header.cwd).map(PathBuf::from);
     let dirs = dirs.filter(|dir| seen.insert(dir.clone()) && presence::is_there(dir));
     dirs.take(if typed.is_empty() { WITHOUT_A_NAME } else { usize::MAX }).collect()
+}
+
+fn changed_at(folder: &DirEntry) -> Option<SystemTime> {
+    folder.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+/// [`changed_at`] of each folder. These times only choose which folders are read, so they may be a little old.
+fn remembered_times(folders: &[DirEntry]) -> Vec<Option<SystemTime>> {
+    type Times = HashMap<OsString, Option<SystemTime>>;
+    static REMEMBERED: Mutex<Option<(Instant, Times)>> = Mutex::new(None);
+    let mut remembered = REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
+    remembered.take_if(|(since, _)| since.elapsed() > REMEMBERED_FOR);
+    let (_, known) = remembered.get_or_insert_with(|| (Instant::now(), Times::new()));
+    let mut times: Vec<_> = folders.iter().map(|folder| known.get(&folder.file_name()).copied()).collect();
+    let new: Vec<_> = (0..folders.len()).filter(|&index| times[index].is_none()).collect();
+    for (&index, time) in new.iter().zip(parallel::map(&new, 2, &|&index| changed_at(&folders[index]))) {
+        known.insert(folders[index].file_name(), time);
+        times[index] = Some(time);
+    }
+    times.into_iter().map(Option::flatten).collect()
 }

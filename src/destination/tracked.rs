@@ -1,18 +1,21 @@
 //! The repository's own directories that a name can mean.
 //!
-//! git takes too long for Tab to list a large repository, and `pi-cwd complete` is a new process at each press.
-//! So such a list is kept in a file, with a stamp that tells when it is out of date.
+//! Asking git at each press of Tab takes too long, and `pi-cwd complete` is a new process each time. So the list is
+//! kept in a file, with a stamp that tells when it is out of date.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
 
 use super::fit::{Fit, fit, fold};
 use crate::git::tracked;
 use crate::session::Store;
-use crate::system::{atomic, paths};
+use crate::state;
+use crate::system::atomic::{self, Outlasts};
+use crate::system::{paths, whole_file};
 
-/// git lists fewer files in a millisecond or two.
-const FILES_WORTH_KEEPING: usize = 2000;
+/// A longer list is asked of git each time.
+const MAX_KEPT_MIB: u64 = 64;
 /// Checkouts share this many files, so the cache never has to be cleared.
 const CACHE_FILES: u64 = 32;
 /// It ends the stamp, and each directory. No path has it.
@@ -55,21 +58,21 @@ fn best<'a>(
 fn listed(store: &Store, root: &Path) -> Option<String> {
     let stamp = format!("{}{END}", tracked::stamp(root)?);
     let file = cache_file(store, root);
-    if let Some(mut kept) = std::fs::read_to_string(&file).ok().filter(|kept| kept.starts_with(&stamp)) {
+    let kept = whole_file::bytes(MAX_KEPT_MIB, &file).ok().flatten().and_then(|bytes| String::from_utf8(bytes).ok());
+    if let Some(mut kept) = kept.filter(|kept| kept.starts_with(&stamp)) {
         kept.drain(..stamp.len());
         return Some(kept);
     }
-    let directories = tracked::directories(root).ok()?;
-    let list = joined(&directories);
-    if directories.files >= FILES_WORTH_KEEPING {
-        // If this fails, git is asked again the next time.
-        let _ = atomic::write(&file, (stamp + &list).as_bytes(), 0o600);
+    let list = joined(&tracked::directories(root).ok()?);
+    // If this fails, git is asked again the next time.
+    if state::folder::create(&store.agent_dir, paths::folder_of(&file)).is_ok() {
+        let _ = atomic::write_private(&file, (stamp + &list).as_bytes(), Outlasts::Crash);
     }
     Some(list)
 }
 
-fn joined(directories: &tracked::TrackedDirectories) -> String {
-    directories.paths.iter().map(|path| format!("{path}{END}")).collect()
+fn joined(directories: &BTreeSet<String>) -> String {
+    directories.iter().map(|path| format!("{path}{END}")).collect()
 }
 
 fn cache_file(store: &Store, root: &Path) -> PathBuf {

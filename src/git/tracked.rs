@@ -5,36 +5,31 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{checkout, run};
-use crate::system::program;
+use super::checkout;
+use super::command::{QUICK, git};
 
 const SUBMODULE_MODE: &[u8] = b"160000";
 
-pub struct TrackedDirectories {
-    /// From the top of the checkout, with `/` between the names. In a sparse checkout, not all of them exist.
-    pub paths: BTreeSet<String>,
-    /// How many files git had to list.
-    pub files: usize,
-}
-
+/// From the top of the checkout, with `/` between the names. In a sparse checkout, not all of them exist.
 /// A submodule is one directory. A file that is tracked although it is ignored counts for nothing.
-pub fn directories(root: &Path) -> Result<TrackedDirectories> {
+pub fn directories(root: &Path) -> Result<BTreeSet<String>> {
     let mut ignored = HashSet::new();
-    list_files(root, &["--cached", "--ignored", "--exclude-standard"], |path| {
+    git(root, &["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).within(QUICK).each(|path| {
         ignored.insert(path.to_owned());
+        Ok(())
     })?;
-    let mut tracked = TrackedDirectories { paths: BTreeSet::new(), files: 0 };
-    list_files(root, &["--stage"], |entry| {
-        tracked.files += 1;
+    let mut dirs = BTreeSet::new();
+    git(root, &["ls-files", "-z", "--stage"]).within(QUICK).each(|entry| {
         let path = entry.splitn(2, |&byte| byte == b'\t').last().filter(|path| !ignored.contains(*path));
-        let Some(path) = path.map(String::from_utf8_lossy) else { return };
+        let Some(path) = path.map(String::from_utf8_lossy) else { return Ok(()) };
         let mut dir = if entry.starts_with(SUBMODULE_MODE) { Some(&*path) } else { parent(&path) };
-        while let Some(new) = dir.filter(|dir| !tracked.paths.contains(*dir)) {
-            tracked.paths.insert(new.to_owned());
+        while let Some(new) = dir.filter(|dir| !dirs.contains(*dir)) {
+            dirs.insert(new.to_owned());
             dir = parent(new);
         }
+        Ok(())
     })?;
-    Ok(tracked)
+    Ok(dirs)
 }
 
 /// A text that changes when the index does, or the main lists of what is ignored. It starts no program.
@@ -47,20 +42,4 @@ pub fn stamp(root: &Path) -> Option<String> {
 
 fn parent(path: &str) -> Option<&str> {
     Some(path.rsplit_once('/')?.0)
-}
-
-fn list_files(root: &Path, options: &[&str], mut take: impl FnMut(&[u8])) -> Result<()> {
-    let mut git = run::command(root);
-    // Pressing Tab must not run a program that the repository's settings name.
-    git.args(["-c", "core.fsmonitor=", "ls-files", "-z"]).args(options);
-    let mut rest = Vec::new();
-    let finished = program::stream(&mut git, run::QUICK, |chunk| {
-        rest.extend_from_slice(chunk);
-        if let Some(end) = memchr::memrchr(0, &rest) {
-            rest[..end].split(|&byte| byte == 0).for_each(&mut take);
-            rest.drain(..=end);
-        }
-        Ok(())
-    })?;
-    run::ensure_success(&finished)
 }

@@ -81,15 +81,14 @@ fn the_directories_of_the_repository() {
         pi-cwd complete --cwd a ./bill
         cd a && pi-cwd mv s web | tail -n 0
         ls -A
-        ls .pi/agent/pi-cwd | grep directories
     "#);
     assert_snapshot!(world.transcript);
 }
 
 #[test]
-fn a_large_repository_is_listed_once_for_each_state_of_its_index() {
+fn a_repository_is_listed_once_for_each_state_of_its_index() {
     let mut world = World::new();
-    (0..2000).for_each(|number| drop(world.write(format!("a/services/billing/{number}"), "")));
+    world.write("a/services/billing/file", "");
     world.write("a/apps/billing/file", "");
     world.sh(r#"
         cd a && git init -q && git add services
@@ -100,4 +99,37 @@ fn a_large_repository_is_listed_once_for_each_state_of_its_index() {
         for kept in .pi/agent/pi-cwd/directories/*; do echo damaged >"$kept"; done; pi-cwd complete --cwd a billing
     "#);
     assert_snapshot!(world.transcript);
+}
+
+/// Counts the system calls of a name that the helper makes for a second press of Tab.
+#[cfg(target_os = "linux")]
+fn calls_in_a_second_press(world: &World, line: &str) -> impl Fn(&str) -> usize + use<> {
+    let mut strace = world.program("strace");
+    strace.args(["-f", "-o", "trace", "-e", "trace=execve,statx", "--seccomp-bpf", BINARY]);
+    let mut helper = helper::Helper::start(world, strace);
+    helper.open("s", &world.session("a", "s"), &world.path("a")).unwrap();
+    let mut press = || {
+        let offered = helper.call("complete", serde_json::json!({ "seat": 1, "text": line, "history": [] })).unwrap();
+        assert!(offered["items"][0].is_object(), "{offered}");
+        std::fs::read_to_string(world.path("trace")).unwrap()
+    };
+    let before = press().len();
+    let second = press().split_off(before);
+    move |name| second.matches(&format!(" {name}(")).count()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_further_press_runs_git_once_and_does_not_look_at_every_place() {
+    let world = World::with_repository();
+    world.prepare("cd a; git branch project; git update-ref refs/remotes/origin/theirs HEAD");
+    for number in 0..600 {
+        world.mkdir(format!("project-{number}"));
+        world.session(&format!("project-{number}"), &format!("s{number}"));
+    }
+    for line in ["proj", "project-"] {
+        let calls = calls_in_a_second_press(&world, line);
+        assert_eq!(calls("execve"), 1, "{line}");
+        assert!((1..400).contains(&calls("statx")), "{line}: {}", calls("statx"));
+    }
 }
