@@ -42,6 +42,8 @@ struct Departure {
     id: String,
     /// Where the session's last known move put it.
     file: PathBuf,
+    /// When the session had last been written as it left. Release 0.3 did not say.
+    written: Option<Timestamp>,
     /// pi has told its user.
     #[serde(default)]
     told: bool,
@@ -96,6 +98,12 @@ impl MovedAway {
             // The file gets another path, with which `mv` prints the command that resumes it.
             (true, true) => bring_back,
         }
+    }
+
+    /// Unlike [`Self::modified`], this stays as it is while the session goes on elsewhere.
+    #[allow(dead_code)] // Until the helper asks.
+    pub fn written_before_leaving(&self) -> Timestamp {
+        self.departure.written.unwrap_or(self.modified)
     }
 
     pub fn was_told(&self) -> bool {
@@ -183,7 +191,14 @@ fn latest_departures(moves: &[&Move]) -> Vec<Departure> {
         }
         *count += 1;
         let from = paths::real(&from).ok().filter(|_| from.is_absolute())?;
-        Some(Departure { from, id: mv.id.clone(), file: mv.dest.clone(), told: false, renamed_by: None })
+        Some(Departure {
+            from,
+            id: mv.id.clone(),
+            file: mv.dest.clone(),
+            written: last_written(&mv.dest),
+            told: false,
+            renamed_by: None,
+        })
     };
     moves.into_iter().filter_map(departure).take(MAX_IN_ALL).collect()
 }

@@ -12,6 +12,7 @@ use crate::system::error::{Code, Failure};
 use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::{quote, show};
+use crate::system::whole_file;
 
 /// One file getting a new header and, unless `source` is `dest`, a new place. The journal stores these.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -102,6 +103,7 @@ pub enum Body {
 impl Plan {
     /// Moves `session` to `target`. `projects` are other directories whose settings may have placed its file.
     pub fn to_target(store: &Store, session: &Session, target: &Target, projects: &[&Path]) -> Result<Self> {
+        whole_file::ensure_text_fits(&store.project_settings(&target.dir))?;
         let dest = store.place_for(&session.path, &target.dir, projects.iter().copied().chain(session.cwd()));
         let dir = target.dir.to_string_lossy();
         let header = match &session.header.cwd {
