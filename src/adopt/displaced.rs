@@ -6,7 +6,7 @@ use std::path::Path;
 use super::evidence::{Gone, Reason};
 use super::homes::Homes;
 use super::occupants::{Ancestor, AtPath};
-use super::records::Places;
+use super::records::DirectoryRecords;
 use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
@@ -21,9 +21,9 @@ pub fn home<'a>(own: &'a Ancestor, homes: &Homes) -> Option<&'a Path> {
 }
 
 /// Whether two directories have taken each other's paths. Then nothing in either moves, not even a part.
-pub fn is_swapped(level: &Ancestor, places: &Places) -> bool {
+pub fn is_swapped(level: &Ancestor, records: &DirectoryRecords) -> bool {
     let AtPath::Directory(present) = level.path.now else { return false };
-    let had_path = |home: &Path| places.at(&home.to_string_lossy()).iter().any(|record| record.identity == present);
+    let had_path = |home: &Path| records.at(&home.to_string_lossy()).iter().any(|record| record.identity == present);
     !level.has_stayed() && level.homes().any(had_path)
 }
 

@@ -74,7 +74,7 @@ impl Reason {
 
 /// How many of the files that the sessions worked on exist in a home.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Files {
+pub struct FileCounts {
     pub found: usize,
     pub known: usize,
 }
@@ -83,14 +83,14 @@ pub struct Files {
 #[derive(Clone, Debug)]
 pub struct Match {
     /// Where the sessions go. It exists.
-    pub place: PathBuf,
+    pub destination: PathBuf,
     /// The vanished directory, or the one above it that the evidence is about.
     pub old: String,
     /// What `old` has become.
     pub new: PathBuf,
     pub kind: PairKind,
     pub reasons: Vec<Reason>,
-    pub files: Files,
+    pub files: FileCounts,
 }
 
 impl Match {
@@ -99,11 +99,11 @@ impl Match {
     }
 }
 
-/// One match for each place, with the reasons of all that lead there.
+/// One match for each destination, with the reasons of all that lead there.
 pub fn distinct(matches: Vec<Match>) -> Vec<Match> {
     let mut distinct: Vec<Match> = Vec::new();
     for found in matches {
-        match distinct.iter_mut().find(|other| other.place == found.place) {
+        match distinct.iter_mut().find(|other| other.destination == found.destination) {
             Some(other) => other.reasons.extend(found.reasons),
             None => distinct.push(found),
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::evidence::{Files, Gone, Match, PairKind, Reason, distinct};
+use super::evidence::{FileCounts, Gone, Match, PairKind, Reason, distinct};
 use super::homes::{Homes, Reach};
 use super::occupants::Ancestor;
 use crate::session::touched;
@@ -44,10 +44,10 @@ pub fn find(
     levels: &[Ancestor],
     homes: &Homes,
     earlier: &BTreeMap<&str, Vec<Match>>,
-    effort: Reach,
+    reach: Reach,
 ) -> Vec<Match> {
     let files = std::cell::LazyCell::new(|| touched_files(gone));
-    let with_files = |found: Match| Match { files: count_in(&found.place, &files), ..found };
+    let with_files = |found: Match| Match { files: count_in(&found.destination, &files), ..found };
     let is_plausible = |found: &Match| 2 * found.files.found >= found.files.known;
 
     // The longest common end of the path counts, so the search starts at the top.
@@ -82,7 +82,7 @@ pub fn find(
     let under_new_name = || {
         // Reading sessions is the costly part. Most renames keep the parent.
         let is_sibling = Path::new(gone.dir).parent() == homes.dir.parent();
-        (effort == Reach::Thorough || is_sibling).then_some(())?;
+        (reach == Reach::Thorough || is_sibling).then_some(())?;
         let found = with_files(homes.renamed(gone.dir, gone.dir, &homes.dir, Vec::new())?);
         (found.files.found >= 2 && 4 * found.files.found >= 3 * found.files.known).then_some(found)
     };
@@ -92,11 +92,11 @@ pub fn find(
 /// The homes that agree with the record in a way that falls short of proof.
 fn from_record(gone: &Gone, level: &Ancestor, homes: &Homes) -> Vec<Match> {
     let mut matches = Vec::new();
-    for place in level.records() {
-        let same_inode = homes.by_identity.get(&place.identity).filter(|_| !place.identity.is_unique());
+    for record in level.records() {
+        let same_inode = homes.by_identity.get(&record.identity).filter(|_| !record.identity.is_unique());
         matches
             .extend(same_inode.and_then(|home| homes.renamed(gone.dir, level.path.dir, home, vec![Reason::SameInode])));
-        let Some(repository) = &place.repository else { continue };
+        let Some(repository) = &record.repository else { continue };
         for home in repository.origin.as_ref().and_then(|origin| homes.by_origin.get(origin)).into_iter().flatten() {
             matches.extend(if repository.linked {
                 homes.removed_worktree(gone.dir, level.path.dir, home, Reason::SameOrigin)
@@ -131,9 +131,9 @@ fn touched_files(gone: &Gone) -> BTreeSet<Vec<String>> {
     files
 }
 
-fn count_in(home: &Path, files: &BTreeSet<Vec<String>>) -> Files {
+fn count_in(home: &Path, files: &BTreeSet<Vec<String>>) -> FileCounts {
     // A tool that lists or searches takes a directory, and `src` is no evidence.
     let is_common_dir = |file: &&Vec<String>| matches!(&file[..], [name] if COMMON_DIRS.contains(&&**name));
     let files: Vec<_> = files.iter().filter(|file| !is_common_dir(file)).collect();
-    Files { found: files.iter().filter(|file| old_path::join(home, file).exists()).count(), known: files.len() }
+    FileCounts { found: files.iter().filter(|file| old_path::join(home, file).exists()).count(), known: files.len() }
 }

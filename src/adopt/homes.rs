@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-use super::evidence::{Files, Match, PairKind, Reason};
+use super::evidence::{FileCounts, Match, PairKind, Reason};
 use super::identity::Identity;
 use super::records::Repository;
 use crate::git::checkout::Checkout;
@@ -42,21 +42,21 @@ pub struct Homes {
     /// By the path at which git expects them.
     pub missing_worktrees: HashMap<PathBuf, Vec<MissingWorktree>>,
     /// The directories whose `.git` is a file, as a linked worktree's is.
-    linked: Vec<PathBuf>,
+    pub linked: Vec<PathBuf>,
     /// The main checkout that `dir` lies in.
     pub own_checkout: Option<PathBuf>,
     pub is_cut_short: bool,
 }
 
 impl Homes {
-    pub fn find(dir: &Path, effort: Reach) -> Self {
+    pub fn find(dir: &Path, reach: Reach) -> Self {
         let mut homes = Self { dir: dir.to_owned(), ..Self::default() };
         dir.ancestors().for_each(|dir| homes.add(dir));
         if let Some(checkout) = Checkout::around(dir).filter(|checkout| !checkout.is_linked) {
             homes.add_checkout(&checkout);
             homes.own_checkout = Some(checkout.root);
         }
-        if effort == Reach::Thorough {
+        if reach == Reach::Thorough {
             homes.walk();
             let holders = BTreeSet::from_iter(
                 homes.own_checkout.iter().map(|main| &**main).chain([dir]).map(|dir| folder_of(dir).to_owned()),
@@ -150,24 +150,32 @@ impl Homes {
     /// The match for `gone` if `old`, which is `gone` or lies above it, has become `new`.
     /// `None` if that leads to no directory within the one that adopts.
     pub fn renamed(&self, gone: &str, old: &str, new: &Path, reasons: Vec<Reason>) -> Option<Match> {
-        let place = old_path::translate(gone, old, new).filter(|place| self.holds(place))?;
+        let destination = old_path::translate(gone, old, new).filter(|destination| self.holds(destination))?;
         // What lies outside the adopting directory is no part of this command.
-        let depth = place.strip_prefix(&self.dir).ok()?.components().count();
+        let depth = destination.strip_prefix(&self.dir).ok()?.components().count();
         let (old, new) =
             if new.starts_with(&self.dir) { (old, new) } else { (old_path::ancestors(gone).nth(depth)?, &*self.dir) };
         let (old, new) = (old.to_owned(), new.to_owned());
-        Some(Match { place, old, new, kind: PairKind::Renamed, reasons, files: Files::default() })
+        Some(Match { destination, old, new, kind: PairKind::Renamed, reasons, files: FileCounts::default() })
     }
 
     /// The match for `gone` if `old` was a worktree of the checkout `main`: the same subdirectory, or else the top.
     pub fn removed_worktree(&self, gone: &str, old: &str, main: &Path, reason: Reason) -> Option<Match> {
-        let place = old_path::translate(gone, old, main).filter(|place| place.is_dir()).unwrap_or(main.to_owned());
-        let (old, new, files) = (old.to_owned(), main.to_owned(), Files::default());
-        self.holds(&place).then(|| Match { place, old, new, kind: PairKind::Worktree, reasons: vec![reason], files })
+        let destination =
+            old_path::translate(gone, old, main).filter(|destination| destination.is_dir()).unwrap_or(main.to_owned());
+        let (old, new, files) = (old.to_owned(), main.to_owned(), FileCounts::default());
+        self.holds(&destination).then(|| Match {
+            destination,
+            old,
+            new,
+            kind: PairKind::Worktree,
+            reasons: vec![reason],
+            files,
+        })
     }
 
-    fn holds(&self, place: &Path) -> bool {
-        place.starts_with(&self.dir) && place.is_dir()
+    fn holds(&self, destination: &Path) -> bool {
+        destination.starts_with(&self.dir) && destination.is_dir()
     }
 }
 

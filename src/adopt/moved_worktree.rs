@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::identity::Identity;
-use super::records::Places;
+use super::records::DirectoryRecords;
 use crate::git::checkout::Checkout;
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::session::Store;
@@ -11,7 +11,7 @@ use crate::system::paths;
 
 /// What the vanished directory `old` is now, if it lay in a worktree of a repository at one of `known`, or beside it.
 pub fn present_path(store: &Store, old: &Path, known: &[PathBuf]) -> Option<PathBuf> {
-    let places = Places::list(store);
+    let places = DirectoryRecords::list(store);
     let recorded = |dir: &Path| places.at(&dir.to_string_lossy()).pop();
     let is_worktree = |dir: &&Path| recorded(dir).is_some_and(|place| place.repository.is_some_and(|own| own.linked));
     let root = old.ancestors().find(is_worktree)?;

@@ -12,8 +12,10 @@ use super::search::find_pairs;
 use crate::destination::complete::abbreviate;
 use crate::session::scan::Scan;
 use crate::session::{Session, Store, store};
+use crate::state;
+use crate::system::atomic::{self, Outlasts};
+use crate::system::paths;
 use crate::system::text::{count, show};
-use crate::system::{owner, paths};
 
 /// Sessions that `adopt` would offer to bring to a directory.
 pub struct LeftBehind {
@@ -23,6 +25,7 @@ pub struct LeftBehind {
     pub pronoun: &'static str,
     /// Exists once the user has been told of exactly these.
     mark: PathBuf,
+    agent_dir: PathBuf,
 }
 
 impl LeftBehind {
@@ -50,7 +53,8 @@ impl LeftBehind {
         let sentence = format!("{} of this directory {verb} left behind in {from}.", count(sessions, "session"));
         let finding = serde_json::to_string(&(&dir, &by_old)).ok()?;
         let pronoun = if sessions == 1 { "it" } else { "them" };
-        Some(Self { sentence, pronoun, mark: store.state_dir().join("told").join(format!("1-{}", digest(&finding))) })
+        let mark = store.state_dir().join("told").join(format!("1-{}", digest(&finding)));
+        Some(Self { sentence, pronoun, mark, agent_dir: store.agent_dir.clone() })
     }
 
     pub fn was_told(&self) -> bool {
@@ -58,10 +62,8 @@ impl LeftBehind {
     }
 
     pub fn remember_told(&self) -> Result<()> {
-        owner::create_dirs(paths::folder_of(&self.mark))?;
-        fs_err::write(&self.mark, "")?;
-        owner::give_to_store_owner(&self.mark);
-        Ok(())
+        state::folder::create(&self.agent_dir, paths::folder_of(&self.mark))?;
+        atomic::write_private(&self.mark, b"", Outlasts::Crash)
     }
 }
 
@@ -83,7 +85,7 @@ mod tests {
     use crate::adopt::records;
 
     #[test]
-    fn many_pis_record_one_place_and_each_finding_is_told_once() {
+    fn many_pis_record_one_directory_and_each_finding_is_told_once() {
         let home = tempfile::tempdir().unwrap();
         let path = |name: &str| paths::real(home.path()).unwrap().join(name);
         let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::evidence::Reason;
 use super::homes::Homes;
 use super::identity::Identity;
-use super::records::PlaceRecord;
+use super::records::DirectoryRecord;
 use super::session_log;
 use crate::session::{Session, Store};
 use crate::system::paths;
@@ -47,7 +47,7 @@ impl AtPath {
 pub struct Occupant {
     pub identity: Identity,
     /// Oldest first. There are several if its repository changed.
-    pub records: Vec<PlaceRecord>,
+    pub records: Vec<DirectoryRecord>,
     /// Where it is now, if it was found.
     pub home: Option<PathBuf>,
     /// It has not had the path since this time.
@@ -73,7 +73,7 @@ pub struct Ancestor<'a> {
 }
 
 impl Ancestor<'_> {
-    pub fn records(&self) -> impl Iterator<Item = &PlaceRecord> {
+    pub fn records(&self) -> impl Iterator<Item = &DirectoryRecord> {
         self.occupants.iter().flat_map(|occupant| &occupant.records)
     }
 
@@ -100,7 +100,7 @@ impl PartialEq for Ancestor<'_> {
 }
 
 impl<'a> PathHistory<'a> {
-    pub fn new(dir: &'a str, records: Vec<PlaceRecord>, homes: &Homes) -> Self {
+    pub fn new(dir: &'a str, records: Vec<DirectoryRecord>, homes: &Homes) -> Self {
         let now = AtPath::of(dir);
         let mut occupants: Vec<Occupant> = Vec::new();
         for record in records {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::evidence::{Files, Gone, Match, PairKind, Reason};
+use super::evidence::{FileCounts, Gone, Match, PairKind, Reason};
 use crate::system::paths::{self, folder_of};
 use crate::system::text::count;
 use crate::system::{old_path, presence};
@@ -64,7 +64,7 @@ enum Certainty {
 
 /// What the matches in one pair have in common.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Key<'a> {
+struct PairKey<'a> {
     certainty: Certainty,
     old: &'a str,
     new: &'a Path,
@@ -76,7 +76,7 @@ type Member<'a> = (&'a Gone<'a>, &'a Match, &'a [Match]);
 
 /// Proven pairs come first. `dir` is the directory that adopts.
 pub fn group(dir: &Path, answers: &[(Gone, Vec<Match>)]) -> Vec<Pair> {
-    let mut groups: BTreeMap<Key, Vec<Member>> = BTreeMap::new();
+    let mut groups: BTreeMap<PairKey, Vec<Member>> = BTreeMap::new();
     for (gone, all) in answers {
         for found in all {
             let certainty = match all.len() {
@@ -84,7 +84,7 @@ pub fn group(dir: &Path, answers: &[(Gone, Vec<Match>)]) -> Vec<Pair> {
                 1 => Certainty::Guessed,
                 _ => Certainty::Contested,
             };
-            let key = Key { certainty, old: &found.old, new: &found.new, kind: found.kind };
+            let key = PairKey { certainty, old: &found.old, new: &found.new, kind: found.kind };
             groups.entry(key).or_default().push((gone, found, all));
         }
     }
@@ -92,12 +92,15 @@ pub fn group(dir: &Path, answers: &[(Gone, Vec<Match>)]) -> Vec<Pair> {
 }
 
 /// Guesses that all say that one parent was renamed become one question.
-fn join_siblings<'a>(dir: &Path, groups: BTreeMap<Key<'a>, Vec<Member<'a>>>) -> BTreeMap<Key<'a>, Vec<Member<'a>>> {
-    let parent_of = |key: &Key<'a>| {
+fn join_siblings<'a>(
+    dir: &Path,
+    groups: BTreeMap<PairKey<'a>, Vec<Member<'a>>>,
+) -> BTreeMap<PairKey<'a>, Vec<Member<'a>>> {
+    let parent_of = |key: &PairKey<'a>| {
         let (old, new) = (old_path::ancestors(key.old).nth(1)?, folder_of(key.new));
         let has_same_name = key.new.ends_with(paths::last_component(key.old));
         let is_guess = key.certainty == Certainty::Guessed && key.kind == PairKind::Renamed;
-        (is_guess && has_same_name && new.starts_with(dir) && presence::is_gone(old)).then(|| Key {
+        (is_guess && has_same_name && new.starts_with(dir) && presence::is_gone(old)).then(|| PairKey {
             old,
             new,
             ..key.clone()
@@ -118,14 +121,14 @@ fn join_siblings<'a>(dir: &Path, groups: BTreeMap<Key<'a>, Vec<Member<'a>>>) -> 
     joined
 }
 
-fn pair(key: &Key, members: &[Member]) -> Pair {
+fn pair(key: &PairKey, members: &[Member]) -> Pair {
     let reasons: BTreeSet<Reason> = members.iter().flat_map(|(_, found, _)| found.reasons.iter().copied()).collect();
     let mut evidence: Vec<_> = reasons.iter().map(|reason| reason.sentence().to_owned()).collect();
     let dirs = members.iter().map(|(gone, ..)| gone.dir).collect::<BTreeSet<_>>().len();
     if dirs > 1 && key.kind == PairKind::Renamed {
         evidence.push(format!("The sessions belong to {dirs} directories, each of which exists here."));
     }
-    let Files { found, known } = members.iter().fold(Files::default(), |sum, (_, own, _)| Files {
+    let FileCounts { found, known } = members.iter().fold(FileCounts::default(), |sum, (_, own, _)| FileCounts {
         found: sum.found + own.files.found,
         known: sum.known + own.files.known,
     });
@@ -133,7 +136,7 @@ fn pair(key: &Key, members: &[Member]) -> Pair {
         let verb = if found == 1 { "exists" } else { "exist" };
         evidence.push(format!("Of {} that the sessions worked on, {found} {verb} here.", count(known, "file")));
     }
-    let all = members.iter().flat_map(|(_, own, all)| all.iter().filter(|other| other.place != own.place));
+    let all = members.iter().flat_map(|(_, own, all)| all.iter().filter(|other| other.destination != own.destination));
     Pair {
         old: key.old.to_owned(),
         new: key.new.to_owned(),
@@ -144,7 +147,7 @@ fn pair(key: &Key, members: &[Member]) -> Pair {
         rivals: all.map(|other| other.new.clone()).collect(),
         places: members
             .iter()
-            .flat_map(|(gone, found, _)| claims(gone).into_iter().map(|claim| (claim, found.place.clone())))
+            .flat_map(|(gone, found, _)| claims(gone).into_iter().map(|claim| (claim, found.destination.clone())))
             .collect(),
     }
 }

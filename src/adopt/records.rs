@@ -1,7 +1,8 @@
-//! The record of the places where pi has run, which proves later what a vanished directory has become.
+//! The record of the directories where pi has run, which proves later what a vanished one has become.
 //!
 //! Each directory, and each one above it, gets a small file that is named after its path and its content
 //! and never changes. So writers need no lock, and a new directory at an old path gets a file of its own.
+//! Nothing is synced, because pi is starting, and a record that is lost is written again the next time.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -18,9 +19,10 @@ use crate::session::Store;
 use crate::state;
 use crate::state::record::{self, VERSION};
 use crate::system::paths;
+use crate::transaction::erase;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct PlaceRecord {
+pub struct DirectoryRecord {
     version: u32,
     path: String,
     pub identity: Identity,
@@ -69,14 +71,15 @@ pub fn record(store: &Store, dir: &Path, ids: &[&str]) -> Result<()> {
             state::folder::create(&store.agent_dir, &folder(store))?;
             record::write(
                 &file,
-                &PlaceRecord { version: VERSION, path, identity, repository, seen: Timestamp::now(), key },
+                &DirectoryRecord { version: VERSION, path, identity, repository, seen: Timestamp::now(), key },
             )?;
         }
     }
     session_log::add(store, &dir.to_string_lossy(), ids, &keys)
 }
 
-/// Records the sessions that a command has brought to a directory, if that `is_wanted`. A failure costs only a proof.
+/// Records the sessions that a command has brought to a directory. A move keeps a session's times, which would point to
+/// an earlier directory at the new path, if there was one. A failure costs only a proof.
 pub fn record_arrivals(store: &Store, report: &Report, is_wanted: impl Fn(&Path) -> bool) {
     let mut by_dir: BTreeMap<&Path, Vec<&str>> = BTreeMap::new();
     for moved in report.sessions.iter().filter(|session| session.status == Status::Moved) {
@@ -89,17 +92,27 @@ pub fn record_arrivals(store: &Store, report: &Report, is_wanted: impl Fn(&Path)
     }
 }
 
-/// For `mv`. It keeps a session's times, which would point to an earlier directory at the new path, if there was one.
 pub fn record_arrivals_at_used_paths(store: &Store, report: &Report) {
-    let places = Places::list(store);
-    let was_used = |dir: &Path| Identity::of(dir).is_some_and(|own| places.had_another(&dir.to_string_lossy(), own));
-    record_arrivals(store, report, |dir| dir.ancestors().any(was_used));
+    record_arrivals(store, report, |_| true);
+}
+
+/// Removes what is on record of `dir` and the directories below it. `adopt` can then only guess about their sessions.
+#[allow(dead_code)] // Until its caller has landed.
+pub fn forget(store: &Store, dir: &Path) -> Result<()> {
+    for file in paths::try_entries(&folder(store))? {
+        let Some(DirectoryRecord { path, .. }) = record::find(&file) else { continue };
+        if paths::below(&dir.to_string_lossy(), &path).is_some() {
+            erase::scratch(&session_log::file(store, &path))?;
+            erase::scratch(&file)?;
+        }
+    }
+    Ok(())
 }
 
 /// The record's files, by the digest of their path. One is read only when its path is asked for.
-pub struct Places(HashMap<String, Vec<PathBuf>>);
+pub struct DirectoryRecords(HashMap<String, Vec<PathBuf>>);
 
-impl Places {
+impl DirectoryRecords {
     pub fn list(store: &Store) -> Self {
         let mut files: HashMap<_, Vec<_>> = HashMap::new();
         for entry in paths::entries(&folder(store)) {
@@ -111,15 +124,15 @@ impl Places {
     }
 
     /// The directories that have had the path `dir`, oldest first. Damaged files and later versions are passed over.
-    pub fn at(&self, dir: &str) -> Vec<PlaceRecord> {
-        let files = self.0.get(&digest(dir)).into_iter().flatten();
-        let places = files.filter_map(|file| {
+    pub fn at(&self, dir: &str) -> Vec<DirectoryRecord> {
+        let read = |file: &PathBuf| {
             let key = file.file_stem()?.to_str()?.split_once('-')?.1.to_owned();
-            Some(PlaceRecord { key, ..record::find(file)? })
-        });
-        let mut places: Vec<_> = places.filter(|place| place.path == dir).collect();
-        places.sort_by_key(|place| place.seen);
-        places
+            Some(DirectoryRecord { key, ..record::find(file)? })
+        };
+        let files = self.0.get(&digest(dir)).into_iter().flatten();
+        let mut records: Vec<_> = files.filter_map(read).filter(|record| record.path == dir).collect();
+        records.sort_by_key(|record| record.seen);
+        records
     }
 
     /// Whether pi has run in another directory at the path `dir` than the `present` one.

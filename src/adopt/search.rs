@@ -8,7 +8,7 @@ use super::evidence::{Gone, Match};
 use super::homes::{Homes, MAX_DIRS, Reach};
 use super::occupants::{Ancestor, AtPath, PathHistory, SessionTimes};
 use super::pairs::{self, Pair};
-use super::records::Places;
+use super::records::DirectoryRecords;
 use super::{displaced, guess, proof, worktree};
 use crate::session::scan::Scan;
 use crate::session::{Session, Store};
@@ -33,8 +33,8 @@ impl Search {
 }
 
 /// Returns the pairs, and warnings about what they leave out.
-pub fn find_pairs(store: &Store, dir: &Path, scan: &Scan, effort: Reach) -> (Vec<Pair>, Vec<Notice>) {
-    let places = LazyCell::new(|| Places::list(store));
+pub fn find_pairs(store: &Store, dir: &Path, scan: &Scan, reach: Reach) -> (Vec<Pair>, Vec<Notice>) {
+    let records = LazyCell::new(|| DirectoryRecords::list(store));
     let mut by_dir: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for session in scan.all() {
         if let Some(cwd) = &session.header.cwd {
@@ -42,17 +42,17 @@ pub fn find_pairs(store: &Store, dir: &Path, scan: &Scan, effort: Reach) -> (Vec
         }
     }
     by_dir.retain(|dir, _| match AtPath::of(dir) {
-        AtPath::Directory(present) => effort == Reach::Thorough && places.had_another(dir, present),
+        AtPath::Directory(present) => reach == Reach::Thorough && records.had_another(dir, present),
         now => now.is_vacated(),
     });
     if by_dir.is_empty() {
         return (Vec::new(), Vec::new());
     }
 
-    let homes = Homes::find(dir, effort);
+    let homes = Homes::find(dir, reach);
     let mut histories = HashMap::new();
     for dir in by_dir.keys().flat_map(|dir| old_path::ancestors(dir)) {
-        histories.entry(dir).or_insert_with(|| PathHistory::new(dir, places.at(dir), &homes));
+        histories.entry(dir).or_insert_with(|| PathHistory::new(dir, records.at(dir), &homes));
     }
     let parents = parents_of_subagents(scan);
     let (mut answers, mut by_old, mut warnings) = (Vec::new(), BTreeMap::<_, Vec<Match>>::new(), Vec::new());
@@ -64,12 +64,12 @@ pub fn find_pairs(store: &Store, dir: &Path, scan: &Scan, effort: Reach) -> (Vec
                 warnings.extend(displaced::home(own, &homes).and_then(|home| warning(dir, home)));
                 continue;
             }
-            let matches = find_matches(&gone, &levels, &homes, &by_old, effort);
-            if let Some(swapped) = levels.iter().find(|level| displaced::is_swapped(level, &places))
+            let matches = find_matches(&gone, &levels, &homes, &by_old, reach);
+            if let Some(swapped) = levels.iter().find(|level| displaced::is_swapped(level, &records))
                 && let Some(found) =
-                    matches.iter().find(|found| swapped.homes().any(|home| found.place.starts_with(home)))
+                    matches.iter().find(|found| swapped.homes().any(|home| found.destination.starts_with(home)))
             {
-                warnings.extend(warning(swapped.path.dir, &found.place));
+                warnings.extend(warning(swapped.path.dir, &found.destination));
                 continue;
             }
             by_old.entry(dir).or_default().extend(matches.iter().cloned());
@@ -123,7 +123,7 @@ fn find_matches(
     levels: &[Ancestor],
     homes: &Homes,
     earlier: &BTreeMap<&str, Vec<Match>>,
-    effort: Reach,
+    reach: Reach,
 ) -> Vec<Match> {
     let vacated = &levels[..levels.iter().take_while(|level| level.path.now.is_vacated()).count()];
     match proof::by_identity(gone, vacated, homes) {
@@ -132,6 +132,6 @@ fn find_matches(
             .filter(|_| doubtful.is_none())
             .or_else(|| worktree::find(gone, levels, homes))
             .or(doubtful)
-            .unwrap_or_else(|| guess::find(gone, vacated, homes, earlier, effort)),
+            .unwrap_or_else(|| guess::find(gone, vacated, homes, earlier, reach)),
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! Each path has a file, to which a line is appended for each session. A line that was cut short is passed over.
 
-use std::collections::HashMap;
-use std::io::Write;
+use std::collections::{HashMap, HashSet};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -11,30 +11,43 @@ use serde::{Deserialize, Serialize};
 
 use super::identity::digest;
 use crate::session::Store;
+use crate::state;
 use crate::system::{owner, paths};
+
+/// A line is repeated if it lies further back than this, so that adding one costs the same however long the log is.
+const BYTES_COMPARED: u64 = 16 << 10;
+/// Enough for some 100,000 sessions. Older ones are judged by their times.
+const BYTES_READ: u64 = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct LoggedSession {
     id: String,
     /// The keys of the records of the directory, and of those above it.
-    places: Vec<String>,
+    #[serde(rename = "places")]
+    keys: Vec<String>,
 }
 
-fn file(store: &Store, dir: &str) -> PathBuf {
+pub fn file(store: &Store, dir: &str) -> PathBuf {
     store.state_dir().join("ran").join(format!("1-{}", digest(dir)))
 }
 
-fn text(store: &Store, dir: &str) -> String {
-    String::from_utf8_lossy(&std::fs::read(file(store, dir)).unwrap_or_default()).into_owned()
+/// The last `bytes` of the log of `dir`.
+fn end_of(store: &Store, dir: &str, bytes: u64) -> String {
+    let mut end = Vec::new();
+    if let Ok(mut log) = std::fs::File::open(file(store, dir)) {
+        let start = log.metadata().map_or(0, |log| log.len().saturating_sub(bytes));
+        let _ = log.seek(SeekFrom::Start(start)).and_then(|_| log.take(bytes).read_to_end(&mut end));
+    }
+    String::from_utf8_lossy(&end).into_owned()
 }
 
 /// Not synced: without its line, a session is judged by its times.
-pub fn add(store: &Store, dir: &str, ids: &[&str], places: &[String]) -> Result<()> {
-    let text = text(store, dir);
-    let known: std::collections::HashSet<_> = text.lines().collect();
+pub fn add(store: &Store, dir: &str, ids: &[&str], keys: &[String]) -> Result<()> {
+    let latest = end_of(store, dir, BYTES_COMPARED);
+    let known: HashSet<_> = latest.lines().collect();
     let mut added = String::new();
     for id in ids {
-        let line = serde_json::to_string(&LoggedSession { id: (*id).to_owned(), places: places.to_vec() })?;
+        let line = serde_json::to_string(&LoggedSession { id: (*id).to_owned(), keys: keys.to_vec() })?;
         if !known.contains(&*line) {
             // The line break comes first, so that a line which was cut short does not spoil this one.
             added += &format!("\n{line}");
@@ -42,7 +55,7 @@ pub fn add(store: &Store, dir: &str, ids: &[&str], places: &[String]) -> Result<
     }
     if !added.is_empty() {
         let file = file(store, dir);
-        owner::create_dirs(paths::folder_of(&file))?;
+        state::folder::create(&store.agent_dir, paths::folder_of(&file))?;
         fs_err::File::options().append(true).create(true).open(&file)?.write_all(added.as_bytes())?;
         owner::give_to_store_owner(&file);
     }
@@ -52,8 +65,10 @@ pub fn add(store: &Store, dir: &str, ids: &[&str], places: &[String]) -> Result<
 /// For each session that ran at the path `dir`, the keys of the records that were true then.
 pub fn read(store: &Store, dir: &str) -> HashMap<String, Vec<String>> {
     let mut sessions: HashMap<_, Vec<_>> = HashMap::new();
-    for logged in text(store, dir).lines().filter_map(|line| serde_json::from_str::<LoggedSession>(line).ok()) {
-        sessions.entry(logged.id).or_default().extend(logged.places);
+    for logged in
+        end_of(store, dir, BYTES_READ).lines().filter_map(|line| serde_json::from_str::<LoggedSession>(line).ok())
+    {
+        sessions.entry(logged.id).or_default().extend(logged.keys);
     }
     sessions
 }

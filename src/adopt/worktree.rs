@@ -29,7 +29,7 @@ fn still_listed(gone: &Gone, level: &Ancestor, homes: &Homes) -> Option<Vec<Matc
     };
     let listed: Vec<_> = homes.missing_worktrees.get(Path::new(old))?.iter().filter(may_be_its).collect();
     let matches = listed.iter().filter_map(|missing| match homes.place_of_living(missing) {
-        Some(place) => homes.renamed(gone.dir, old, &place, vec![Reason::SameWorktree]),
+        Some(destination) => homes.renamed(gone.dir, old, &destination, vec![Reason::SameWorktree]),
         None if missing.listed.is_locked() => None,
         None => homes.removed_worktree(gone.dir, old, &missing.main, Reason::ListedWorktree),
     });
