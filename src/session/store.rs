@@ -1,6 +1,7 @@
 //! Where pi keeps sessions, worked out as pi does it.
 
 use std::collections::HashSet;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -165,16 +166,22 @@ impl Store {
 
     /// Every folder known to hold sessions, each once: the default ones, the custom one, and `more`.
     pub fn folders(&self, more: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
-        let mut defaults: Vec<_> = paths::entries(&self.sessions_dir()).map(|entry| entry.path()).collect();
-        defaults.sort_by_cached_key(|folder| (folder.is_symlink(), folder.clone()));
-        let all = defaults.into_iter().chain(self.custom_folders()).chain(more);
-        let mut seen = HashSet::new();
+        // pi leaves a folder for each directory that it has run in, so there may be thousands. Only links are resolved.
+        let is_plain = |entry: &DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
+        let (plain, others): (Vec<_>, Vec<_>) = paths::entries(&self.sessions_dir()).partition(is_plain);
+        let real_holder = dunce::canonicalize(self.sessions_dir()).unwrap_or_default();
+        let mut seen: HashSet<_> = plain.iter().map(|entry| real_holder.join(entry.file_name())).collect();
+        let sorted = |entries: Vec<DirEntry>| {
+            let mut folders: Vec<_> = entries.iter().map(DirEntry::path).collect();
+            folders.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            folders.into_iter()
+        };
         // One that cannot be looked at stays, so that whoever reads it can say so.
-        all.filter(|folder| match dunce::canonicalize(folder) {
+        let is_new = |folder: &PathBuf| match dunce::canonicalize(folder) {
             Ok(real) => seen.insert(real),
             Err(_) => !presence::is_gone(folder) && seen.insert(folder.clone()),
-        })
-        .collect()
+        };
+        sorted(plain).chain(sorted(others).chain(self.custom_folders()).chain(more).filter(is_new)).collect()
     }
 
     /// The session dir in use where we run, and the one in the user's settings.

@@ -14,7 +14,6 @@ pub mod parallel;
 pub mod paths;
 pub mod presence;
 pub mod process;
-#[allow(dead_code, unused_imports)] // Until its caller has landed.
 pub mod processes;
 pub mod program;
 pub mod text;
