@@ -3,6 +3,8 @@
 
 OLDEST=(git-2.34.1 direnv-2.32 mise-2025.4.12)
 NEWEST=(git-2.56.0 direnv-2.37.1 mise-2026.9.15)
+# On Linux mise comes from its makers' npm package, which is newer than conda-forge's.
+[[ $(uname) == Linux ]] || NEWEST[2]=mise-2026.4.3
 
 # use_pinned oldest|newest: puts those three first on PATH.
 use_pinned() {
@@ -29,9 +31,9 @@ can_use_oldest() {
 # fetch_pinned PROGRAM-VERSION: a package may bring other programs along, so the folder `only` has just that one.
 fetch_pinned() {
   local dir=$TOOLS/$1 program=${1%-*} version=${1#*-} file
-  case $1 in
-    direnv-2.32) file=usr/bin/direnv && debian_package "$dir" "$program" ;;
-    mise-*) file=package/bin/mise && npm_package "$dir" "@jdxcode/mise-$(node_system)@$version" ;;
+  case $(uname)/$1 in
+    Linux/direnv-2.32) file=usr/bin/direnv && debian_package "$dir" "$program" ;;
+    Linux/mise-*) file=package/bin/mise && npm_package "$dir" "@jdxcode/mise-$(node_system)@$version" ;;
     *) file=bin/$program && conda_env "$1" "$program=$version" ;;
   esac || return
   if [[ $(MISE_OFFLINE=1 "$dir/$file" --version 2>/dev/null) != *"$version"* ]]; then
