@@ -1,5 +1,6 @@
 # Publishes a tag such as v1.2.3 to npm and as a GitHub release.
-# It needs no secret: the package's settings on npm have to name this file as a trusted publisher.
+# It needs no secret: the package's settings on npm have to name this file as a trusted publisher, and allow
+# it `npm publish`.
 name: Release
 
 on:
@@ -33,7 +34,7 @@ jobs:
         with:
           # Trusted publishing needs npm 11.5.1, which Node 22 does not come with.
           node-version: 24
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: dist
           path: dist
