@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::plumbing::{Plumbing, fields, git};
-use super::run;
+use super::checkout;
+use super::command::{self, GitCommand, fields, git};
+use crate::system::paths;
 
 /// What git records about a path beside its content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +49,15 @@ impl Tracked {
     fn parse(mode: &str, object: &str) -> Option<Self> {
         Some(Self { mode: FileMode::parse(mode)?, object: object.to_owned() })
     }
+
+    /// A record for [`SET_ENTRIES`]. `stage` is 0, or the side of a conflict.
+    pub fn entry<'a>(&self, stage: u8, path: &'a Path) -> (String, &'a Path) {
+        (format!("{} {} {stage}\t", self.mode.octal(), self.object), path)
+    }
 }
+
+/// The command that writes entries to an index. It clears their flags, so git looks at those files afresh.
+pub const SET_ENTRIES: [&str; 3] = ["update-index", "-z", "--index-info"];
 
 pub type TrackedFiles = BTreeMap<PathBuf, Tracked>;
 
@@ -64,22 +73,37 @@ pub fn in_commit(root: &Path, commit: &str, is_wanted: impl Fn(&Path) -> bool) -
 
 pub fn in_index(root: &Path) -> Result<TrackedFiles> {
     let mut files = TrackedFiles::new();
-    git(root, &["ls-files", "-z", "--stage"]).each(|record| {
-        let ([mode, object, _], path) = fields(record)?;
-        files.extend(Tracked::parse(mode, object).map(|tracked| (path, tracked)));
-        Ok(())
-    })?;
+    each_in_index(root, |path, tracked, _| drop(files.insert(path, tracked)))?;
     Ok(files)
 }
 
-/// The tracked files that git was told not to look at, by a sparse checkout or by hand. Any of them may have changed.
+/// What tells git not to look at a tracked file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IndexFlag {
+    AssumeUnchanged,
+    /// Set by hand, or by a sparse checkout.
+    SkipWorktree,
+}
+
+fn each_in_index(root: &Path, mut take: impl FnMut(PathBuf, Tracked, Option<IndexFlag>)) -> Result<()> {
+    git(root, &["ls-files", "-z", "-v", "--stage"]).each(|record| {
+        let ([tag, mode, object, _], path) = fields(record)?;
+        let flag = match tag {
+            "S" | "s" => Some(IndexFlag::SkipWorktree),
+            "h" => Some(IndexFlag::AssumeUnchanged),
+            _ => None,
+        };
+        if let Some(tracked) = Tracked::parse(mode, object) {
+            take(path, tracked, flag);
+        }
+        Ok(())
+    })
+}
+
+/// The tracked files that git was told not to look at. Any of them may have changed.
 pub fn unwatched(root: &Path) -> Result<BTreeSet<PathBuf>> {
     let mut files = BTreeSet::new();
-    git(root, &["ls-files", "-z", "-v"]).each(|record| {
-        let ([tag], path) = fields(record)?;
-        files.extend(matches!(tag, "S" | "s" | "h").then_some(path));
-        Ok(())
-    })?;
+    each_in_index(root, |path, _, flag| files.extend(flag.map(|_| path)))?;
     Ok(files)
 }
 
@@ -111,7 +135,25 @@ pub enum OnDisk {
 pub struct Uncommitted {
     pub index: InIndex,
     pub disk: OnDisk,
+    /// What keeps `git status` and `git stash` from seeing the change on the disk.
+    pub hidden_by: Option<IndexFlag>,
 }
+
+impl Uncommitted {
+    fn new(index: InIndex, disk: OnDisk) -> Self {
+        Self { index, disk, hidden_by: None }
+    }
+}
+
+const STATUS: [&str; 7] = [
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--no-renames",
+    "--untracked-files=all",
+    "--ignored=matching",
+    "--ignore-submodules=none",
+];
 
 #[derive(Default)]
 pub struct GitStatus {
@@ -121,20 +163,69 @@ pub struct GitStatus {
 }
 
 impl GitStatus {
-    /// Leaves the index file as it is, however stale.
+    /// Every change, also those that a setting or a flag hides from `git status`. A submodule stands for the changes
+    /// in it. The index file is left as it is.
     pub fn of(root: &Path) -> Result<Self> {
-        Self::within(root, run::SLOW)
-    }
-
-    pub fn within(root: &Path, deadline: Duration) -> Result<Self> {
-        let mut status = Self::default();
-        Self::command(root).within(deadline).each(|record| status.take(record))?;
+        let (mut flagged, mut submodules) = (Vec::new(), Vec::new());
+        each_in_index(root, |path, tracked, flag| {
+            if tracked.mode == FileMode::Submodule {
+                submodules.push(path.clone());
+            }
+            // A file that a sparse checkout leaves out has not been deleted.
+            let may_differ =
+                |flag: &IndexFlag| *flag == IndexFlag::AssumeUnchanged || paths::is_taken(&root.join(&path));
+            flagged.extend(flag.filter(may_differ).map(|flag| (path, tracked, flag)));
+        })?;
+        let mut status =
+            if flagged.is_empty() { Self::read(Self::thorough(root))? } else { Self::without(root, flagged)? };
+        for path in submodules {
+            let dir = root.join(&path);
+            let is_listed = status.uncommitted.contains_key(&path);
+            if !is_listed && dir.join(".git").exists() && !Self::of(&dir)?.uncommitted.is_empty() {
+                status
+                    .uncommitted
+                    .insert(path, Uncommitted::new(InIndex::Unchanged, OnDisk::Changed(FileMode::Submodule)));
+            }
+        }
         Ok(status)
     }
 
-    fn command(root: &Path) -> Plumbing {
-        let everything = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"];
-        git(root, &[&["status", "--porcelain=v2", "-z", "--no-renames"], &everything[..]].concat())
+    /// What `git status` shows, for a notice that must not take long.
+    pub fn within(root: &Path, deadline: Duration) -> Result<Self> {
+        Self::read(git(root, &STATUS).within(deadline))
+    }
+
+    fn thorough(root: &Path) -> GitCommand {
+        let settings =
+            ["-c", "core.trustctime=true", "-c", "core.checkStat=default", "-c", "core.untrackedCache=false"];
+        git(root, &[&settings[..], &STATUS].concat())
+    }
+
+    /// Asks with a copy of the index in which `flagged` have no flags.
+    fn without(root: &Path, flagged: Vec<(PathBuf, Tracked, IndexFlag)>) -> Result<Self> {
+        let index = checkout::git_dir_of(root).context("git's folder is gone")?.join("index");
+        let scratch = command::scratch()?;
+        let copy = scratch.path().join("index");
+        fs_err::copy(&index, &copy)?;
+        // By the time of the index, git knows which files may have changed in the second in which it was written.
+        std::fs::File::options().write(true).open(&copy)?.set_modified(index.metadata()?.modified()?)?;
+        let entries = flagged.iter().map(|(path, tracked, _)| tracked.entry(0, path));
+        let set_entries = [&["-c", "core.splitIndex=false"][..], &SET_ENTRIES].concat();
+        git(root, &set_entries).env("GIT_INDEX_FILE", &copy).reading(entries).run()?;
+        let mut status = Self::read(Self::thorough(root).env("GIT_INDEX_FILE", &copy))?;
+        for (path, _, flag) in flagged {
+            let change = status.uncommitted.get_mut(&path);
+            if let Some(change) = change.filter(|change| !matches!(change.disk, OnDisk::AsStaged(_))) {
+                change.hidden_by = Some(flag);
+            }
+        }
+        Ok(status)
+    }
+
+    fn read(command: GitCommand) -> Result<Self> {
+        let mut status = Self::default();
+        command.each(|record| status.take(record))?;
+        Ok(status)
     }
 
     fn take(&mut self, record: &[u8]) -> Result<()> {
@@ -151,16 +242,15 @@ impl GitStatus {
                     OnDisk::Changed(mode) if letters.ends_with('.') => OnDisk::AsStaged(mode),
                     disk => disk,
                 };
-                self.uncommitted.insert(path, Uncommitted { index, disk });
+                self.uncommitted.insert(path, Uncommitted::new(index, disk));
             }
             Some(b'u') => {
                 let ([_, _, _, m1, m2, m3, disk_mode, o1, o2, o3], path) = fields(record)?;
                 let sides = [(m1, o1), (m2, o2), (m3, o3)].map(|(mode, object)| Tracked::parse(mode, object));
-                self.uncommitted
-                    .insert(path, Uncommitted { index: InIndex::Conflict(sides), disk: changed(disk_mode) });
+                self.uncommitted.insert(path, Uncommitted::new(InIndex::Conflict(sides), changed(disk_mode)));
             }
             Some(b'?') => {
-                let untracked = Uncommitted { index: InIndex::Untracked, disk: OnDisk::Untracked };
+                let untracked = Uncommitted::new(InIndex::Untracked, OnDisk::Untracked);
                 self.uncommitted.entry(fields::<1>(record)?.1).or_insert(untracked).disk = OnDisk::Untracked;
             }
             Some(b'!') => self.ignored.push(fields::<1>(record)?.1),
@@ -187,7 +277,7 @@ pub fn are_ignored(root: &Path, paths: &[PathBuf]) -> Result<Vec<bool>> {
     })?;
     // git also fails if it has answered, and nothing is ignored.
     if answers.len() < paths.len() {
-        run::ensure_success(&finished)?;
+        command::ensure_success(&finished)?;
     }
     Ok(answers)
 }

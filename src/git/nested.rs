@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use super::checkout::Checkout;
+use super::checkout::{self, Checkout};
 use super::listing::{InIndex, OnDisk, Uncommitted};
 use crate::system::{interrupt, paths};
 
@@ -15,7 +15,7 @@ use crate::system::{interrupt, paths};
 pub fn is_other_worktree(checkout: &Checkout, dir: &Path) -> bool {
     let dot_git = dir.join(".git");
     match dot_git.metadata() {
-        Ok(metadata) if metadata.is_file() => std::fs::read(dot_git).is_ok_and(|text| text.starts_with(b"gitdir:")),
+        Ok(metadata) if metadata.is_file() => checkout::git_dir_of(dir).is_some(),
         Ok(_) => dot_git.is_symlink() || paths::same_file(&dot_git, &checkout.common_dir),
         Err(_) => false,
     }

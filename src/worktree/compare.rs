@@ -8,17 +8,18 @@ use anyhow::{Result, bail};
 
 use super::file_names::FileNames;
 use super::merge::{Merger, Version, have_same_bytes};
-use super::submodules;
+use super::{copy, submodules};
 use crate::git::checkout::Checkout;
+use crate::git::command::QUICK;
 use crate::git::listing::{self, FileMode, GitStatus, OnDisk};
-use crate::git::{nested, plumbing, run};
+use crate::git::{commits, nested};
 
 /// For the model, which has come from `old` to `new`.
 pub fn describe(old: &Checkout, new: &Checkout) -> String {
     let compare = || -> Result<(Edits, bool)> {
         let mut edits = Edits { found: 0, missing: FileNames::default(), started: Instant::now() };
         edits.look_for(old, new, Path::new(""))?;
-        let has_commits = plumbing::head(&old.root)?.map(|head| plumbing::descends_from(&new.root, &head));
+        let has_commits = commits::head(&old.root)?.map(|head| commits::includes(&new.root, "HEAD", &head));
         Ok((edits, has_commits.transpose()?.unwrap_or(true)))
     };
     let Ok((Edits { found, missing, .. }, has_commits)) = compare() else {
@@ -42,7 +43,7 @@ struct Edits {
 impl Edits {
     /// `prefix` leads to a submodule.
     fn look_for(&mut self, old: &Checkout, new: &Checkout, prefix: &Path) -> Result<()> {
-        let uncommitted = nested::without_worktrees(old, GitStatus::within(&old.root, run::QUICK)?.uncommitted);
+        let uncommitted = nested::without_worktrees(old, GitStatus::within(&old.root, QUICK)?.uncommitted);
         let mut unlike: Vec<PathBuf> = Vec::new();
         for (path, change) in uncommitted {
             self.ensure_quick()?;
@@ -64,7 +65,7 @@ impl Edits {
         }
         // An edit is also here if making it again would change nothing.
         let (bases, merger) = (listing::in_commit(&old.root, "HEAD", |_| true)?, Merger::new(&old.root)?);
-        let is_same_commit = plumbing::head(&old.root)? == plumbing::head(&new.root)?;
+        let is_same_commit = commits::head(&old.root)? == commits::head(&new.root)?;
         for path in unlike {
             self.ensure_quick()?;
             let (edited, present) = (Version::InCheckout(&old.root), Version::InCheckout(&new.root));
@@ -80,7 +81,7 @@ impl Edits {
 
     /// The user's next message waits for this.
     fn ensure_quick(&self) -> Result<()> {
-        if self.started.elapsed() > run::QUICK {
+        if self.started.elapsed() > QUICK {
             bail!("the comparison takes too long");
         }
         Ok(())
@@ -91,15 +92,6 @@ fn is_alike(there: &Path, here: &Path, disk: OnDisk) -> bool {
     let Ok(metadata) = here.symlink_metadata() else { return disk == OnDisk::Nothing };
     match disk {
         OnDisk::Nothing => metadata.is_dir() && there.is_dir() || there.exists() && have_same_bytes(there, here),
-        _ if metadata.is_symlink() || there.is_symlink() => there.read_link().ok() == here.read_link().ok(),
-        _ => metadata.is_file() && there.is_file() && is_same_mode(there, here) && have_same_bytes(there, here),
+        _ => copy::is_identical(there, here),
     }
-}
-
-fn is_same_mode(a: &Path, b: &Path) -> bool {
-    #[cfg(unix)]
-    let runs = |file: &Path| file.metadata().is_ok_and(|data| std::os::unix::fs::MetadataExt::mode(&data) & 0o100 != 0);
-    #[cfg(not(unix))]
-    let runs = |_: &Path| false;
-    runs(a) == runs(b)
 }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tempfile::TempDir;
 
-use crate::git::plumbing::{self, git};
+use crate::git::command::{self, git};
 use crate::session::compare;
 
 /// A version of a file. Each is merged in the form that git would store, whatever its line endings and filters.
@@ -24,7 +24,7 @@ pub struct Merger {
 impl Merger {
     /// `root` is any checkout of the repository.
     pub fn new(root: &Path) -> Result<Self> {
-        Ok(Self { root: root.to_owned(), scratch: plumbing::scratch()? })
+        Ok(Self { root: root.to_owned(), scratch: command::scratch()? })
     }
 
     /// A file with `onto` and the edits that lead from `base` to `edited`, for as long as the merger lives. `None` if
@@ -43,11 +43,12 @@ impl Merger {
     pub fn write(&self, path: &Path, version: Version) -> Result<PathBuf> {
         let (mut file, name) = tempfile::NamedTempFile::new_in(&self.scratch)?.keep()?;
         match version {
-            Version::Object(object) => git(&self.root, &["cat-file", "blob", object]).write_to(&mut file)?,
+            // A partial clone has to fetch it.
+            Version::Object(object) => git(&self.root, &["cat-file", "blob", object]).online().write_to(&mut file)?,
             Version::InCheckout(root) => {
                 let aside = |args: &[&str]| git(root, args).env("GIT_OBJECT_DIRECTORY", self.scratch.path());
-                let object = aside(&["hash-object", "-w", "--"]).arg(path).line()?.context("git cannot read it")?;
-                aside(&["cat-file", "blob", &object]).write_to(&mut file)?;
+                let object = aside(&["hash-object", "-w", "--"]).arg(path).text()?;
+                aside(&["cat-file", "blob", object.trim_end()]).write_to(&mut file)?;
             }
         }
         Ok(name)

@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::check_out::DraftCheckout;
+use super::draft::Draft;
+use super::moved;
+use super::readers::Readers;
 use crate::git::checkout::{self, Checkout};
+use crate::git::pull_request_mark;
 use crate::git::worktrees::ListedWorktree;
-use crate::git::{pull_request_mark, run};
 use crate::system::error::{Code, Failure};
+use crate::system::paths;
 use crate::system::presence::{self, Presence};
 use crate::system::text::{quote, show};
-use crate::system::{interrupt, paths};
 
 impl ListedWorktree {
     pub fn description(&self) -> String {
@@ -37,19 +41,6 @@ impl ListedWorktree {
     pub fn lives_on_in(&self, dir: &Path) -> bool {
         let was_this_record = |named: PathBuf| named.file_name() == self.record.file_name() && presence::is_gone(named);
         self.is_at(dir) || checkout::git_dir_of(dir).is_some_and(was_this_record)
-    }
-
-    /// Where a rename by hand may have put it.
-    fn likely_places(&self) -> Vec<PathBuf> {
-        let first_missing = paths::missing(&self.dir).into_iter().next().unwrap_or_else(|| self.dir.clone());
-        let (above, main) = (paths::folder_of(&first_missing), checkout::main_root_of(&self.common_dir));
-        let repository = main.as_ref().unwrap_or(&self.common_dir);
-        // It may have been renamed, or a folder above it, and it may have gone along with the repository.
-        let beside =
-            paths::entries(above).chain(paths::entries(paths::folder_of(repository))).map(|entry| entry.path());
-        let tails: Vec<_> = self.dir.ancestors().filter_map(|above| self.dir.strip_prefix(above).ok()).collect();
-        let near = beside.chain(repository.ancestors().map(Path::to_owned));
-        near.flat_map(|near| tails.iter().map(move |tail| paths::absolute(tail, &near))).collect()
     }
 }
 
@@ -85,10 +76,7 @@ pub fn ensure_usable(
     if tree.lives_on_in(&tree.dir) {
         bail!(repair(format!("{worktree}, {dir}, has lost its repository, which was renamed"), &tree.dir));
     }
-    let known = known_places();
-    let mut places =
-        tree.likely_places().into_iter().chain(known.iter().flat_map(|dir| dir.ancestors()).map(Path::to_owned));
-    if let Some(now) = places.find(|dir| tree.lives_on_in(dir)) {
+    if let Some(now) = moved::listed(tree, &known_places()) {
         bail!(repair(format!("{worktree} is now in {}, but git still looks for it in {dir}", show(&now)), &now));
     }
 
@@ -119,28 +107,11 @@ pub fn ensure_usable(
     bail!(Code::NotFound.because(cause).hint(hint))
 }
 
-/// Checks out what the record's index holds. The worktree appears whole, or not at all.
-pub fn restore(deleted: &ListedWorktree) -> Result<()> {
-    let parent = paths::folder_of(&deleted.dir);
-    fs_err::create_dir_all(parent)?;
-    let mut draft = tempfile::Builder::new().prefix(".pi-cwd-").tempdir_in(parent)?;
-    fs_err::write(draft.path().join(".git"), format!("gitdir: {}\n", deleted.record.display()))?;
-    let git = |args: &[&str]| {
-        run::output(pull_request_mark::without_hooks(&mut run::command(draft.path())).args(args), run::SLOW)
-    };
-    git(&["checkout-index", "--all", "--index"])?;
-    // Before version 2.36, git has also written the files that a sparse checkout leaves out.
-    if deleted.record.join("info/sparse-checkout").exists() {
-        git(&["sparse-checkout", "reapply"]).ok();
-    }
-    // A file in conflict has several versions in the index, and none of them has been written.
-    let conflicts = git(&["diff-files", "--name-only", "--diff-filter=U", "-z"])?;
-    for file in conflicts.split_terminator('\0') {
-        let write = |version: &str| git(&["--literal-pathspecs", "checkout", version, "--", file]);
-        write("--merge").or_else(|_| write("--ours")).or_else(|_| write("--theirs")).ok();
-    }
-    interrupt::check()?;
-    fs_err::rename(draft.path(), &deleted.dir)?;
-    draft.disable_cleanup(true);
-    Ok(())
+/// Checks out what the record's index holds. The worktree appears whole or not at all, and as private as `source` is.
+pub(super) fn restore(deleted: &ListedWorktree, source: &Path) -> Result<()> {
+    let (draft, is_pull_request) = (&Draft::beside(&deleted.dir)?, pull_request_mark::of(deleted).is_some());
+    DraftCheckout { draft, git_dir: &deleted.record, is_pull_request }.files_of_index()?;
+    fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", deleted.record.display()))?;
+    Readers::of(source, &deleted.dir).close(&draft.top, source);
+    Ok(fs_err::rename(&draft.top, &deleted.dir)?)
 }

@@ -1,15 +1,29 @@
 //! Choosing, making, listing and ending a git worktree.
+//!
+//! Making one starts at [`place`], which finds where it goes. [`making`] records an [`intent`], and takes its steps:
+//! [`register`], [`check_out`], [`changes`], [`submodules`], [`included`] and [`hook`].
 
 pub mod branch;
 pub mod changes;
+mod check_out;
 pub mod compare;
-pub mod copy;
+mod copy;
 pub mod discard;
 pub mod done;
+mod draft;
 pub mod file_names;
-pub mod included;
+mod hook;
+mod included;
+pub mod intent;
+pub mod lock;
+pub mod made;
+pub mod making;
 pub mod merge;
 pub mod missing;
-pub mod new_worktree;
-pub mod outfit;
+pub mod moved;
+pub mod place;
+mod readers;
+mod register;
 pub mod submodules;
+
+pub use self::changes as outfit;

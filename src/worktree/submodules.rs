@@ -6,15 +6,19 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use walkdir::WalkDir;
 
-use super::copy;
+use super::check_out::DraftCheckout;
+use super::draft::Draft;
+use super::{copy, discard};
 use crate::git::checkout::Checkout;
+use crate::git::command::{GitCommand, git, path_of};
 use crate::git::listing::{self, FileMode};
-use crate::git::plumbing::{self, git, path_of};
+use crate::git::{commits, config};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
+use crate::system::paths::{self, folder_of};
 use crate::system::text::{quote, show};
-use crate::system::{interrupt, paths};
 
 /// Settings that describe one copy of a repository, and would be wrong in another.
 const OWN_SETTINGS: [&str; 5] =
@@ -27,72 +31,74 @@ pub fn checked_out_at(root: &Path, path: &Path) -> Option<Checkout> {
     is_there.then(|| Checkout::around(&dir)).flatten()
 }
 
-/// Checks out in `worktree` the submodules that are checked out in `source`, and theirs in turn. Returns warnings.
-pub fn bring(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notice>> {
+/// Checks out in `worktree` the submodules that are checked out in `source`, and theirs in turn. Returns a warning for
+/// each that another try would not bring either.
+pub fn check_out_all(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notice>> {
     let mut warnings = Vec::new();
     if !source.root.join(".gitmodules").exists() {
         return Ok(warnings);
     }
+    let left_out = listing::unwatched(&worktree.root)?;
     for (path, tracked) in listing::in_index(&worktree.root)? {
-        // A sparse checkout has no folder for a submodule that it leaves out.
-        let is_wanted = tracked.mode == FileMode::Submodule && worktree.root.join(&path).is_dir();
+        let is_wanted =
+            tracked.mode == FileMode::Submodule && (!left_out.contains(&path) || worktree.root.join(&path).is_dir());
         let Some(original) = is_wanted.then(|| checked_out_at(&source.root, &path)).flatten() else { continue };
         match check_out(source, worktree, &path, &tracked.object) {
-            Ok(submodule) => warnings.extend(bring(&original, &submodule)?),
-            Err(error) => {
-                interrupt::check()?;
+            Ok(submodule) => warnings.extend(check_out_all(&original, &submodule)?),
+            Err(error) if matches!(Failure::of(&error).code, Code::Conflict | Code::NotFound) => {
                 let command = format!("git -C {} submodule update --init -- {}", quote(&worktree.root), quote(&path));
                 let text = format!("The submodule {} is not checked out: {}", show(&path), Failure::of(&error));
                 warnings.push(Notice::warning(text).hint(format!("to get it from its remote, run `{command}`")));
             }
+            Err(error) => return Err(error.context(format!("cannot check out the submodule {}", show(&path)))),
         }
     }
     Ok(warnings)
 }
 
 /// Fills the empty folder `path` of `worktree` with `commit` of the submodule that `source` has there. One that is
-/// checked out already stays as it is.
+/// checked out already stays as it is. Its repository appears whole, and then its files do.
 pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &str) -> Result<Checkout> {
     let original = checked_out_at(&source.root, path).context("there is no local copy of it")?;
-    if let Some(present) = checked_out_at(&worktree.root, path) {
-        // Without an index, it was stopped before it had its files.
-        if !plumbing::git_dir(&present).join("index").exists() {
-            switch(&original, &present, commit)?;
-        }
-        return Ok(present);
-    }
-    let dir = worktree.root.join(path);
-    if !copy::is_plain_way(&worktree.root, path) || paths::entries(&dir).next().is_some() {
-        bail!(Code::Conflict.because("something else is in its place"));
-    }
     // The name comes from the local copy's place, because that in `.gitmodules` may lead anywhere.
-    let name =
-        original.common_dir.strip_prefix(paths::real(&plumbing::git_dir(source).join("modules"))?).unwrap_or(path);
-    let git_dir = paths::real(&plumbing::git_dir(worktree).join("modules").join(name))?;
-    let is_restored = git_dir.join("index").exists();
-    if is_restored {
+    let name = original.common_dir.strip_prefix(paths::real(&source.git_dir().join("modules"))?).unwrap_or(path);
+    let (dir, git_dir) = (worktree.root.join(path), paths::real(&worktree.git_dir().join("modules").join(name))?);
+    let has_had_files = git_dir.join("index").exists();
+    match checked_out_at(&worktree.root, path) {
+        Some(present) if has_had_files || present.common_dir != git_dir => return Ok(present),
+        Some(_) => {}
+        None if copy::is_plain_way(&worktree.root, path) && paths::entries(&dir).next().is_none() => {}
+        None => bail!(Code::Conflict.because("something else is in its place")),
+    }
+    if has_had_files {
         ensure_meant_for(&git_dir, &dir)?;
-    } else if !plumbing::has_commit(&original.root, commit)? {
+    } else if !commits::exists(&original.root, commit)? {
         bail!(Code::NotFound.because("its local copy lacks the commit that this branch needs"));
-    } else if !git_dir.exists() {
+    } else if !git_dir.exists() || config::core(&git_dir, "bare").is_some_and(|bare| bare == "true") {
+        // Release 0.3 may have left a mirror, which never had a working tree.
+        discard::own_folder(&git_dir)?;
         clone(&original, &git_dir, &dir)?;
     }
 
-    fs_err::create_dir_all(&dir)?;
-    let pointer = format!("gitdir: {}\n", way_between(&dir, &git_dir)?);
-    std::io::Write::write_all(&mut fs_err::File::create_new(dir.join(".git"))?, pointer.as_bytes())?;
-    let submodule = checked_out_at(&worktree.root, path).context("git does not find it")?;
-    if is_restored {
-        git(&dir, &["checkout-index", "--all", "--index"]).run()?;
+    let draft = &Draft::inside(&worktree.root)?;
+    let checkout = DraftCheckout { draft, git_dir: &git_dir, is_pull_request: false };
+    if has_had_files {
+        checkout.files_of_index()?;
     } else {
-        switch(&original, &submodule, commit)?;
+        fetch_if_missing(&original, commit, |args| checkout.git(args))?;
+        checkout.git(&["update-ref", "--no-deref", "HEAD", commit]).run()?;
+        checkout.files_of_head()?;
     }
-    Ok(submodule)
+    fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", way_between(&dir, &git_dir)?))?;
+    fs_err::create_dir_all(folder_of(&dir))?;
+    let _ = discard::empty_folder(&dir);
+    draft.put_in_place(&dir)?;
+    checked_out_at(&worktree.root, path).context("git does not find it")
 }
 
 /// A worktree that was deleted and restored still has its submodules' git folders, with what was staged in them.
 fn ensure_meant_for(git_dir: &Path, dir: &Path) -> Result<()> {
-    let named = config(git_dir).arg("core.worktree").line()?;
+    let named = config::core(git_dir, "worktree");
     if !named.is_some_and(|named| paths::same_dir(&git_dir.join(named), dir)) {
         bail!(Code::Conflict.because(format!("{} belongs to another folder", show(git_dir))));
     }
@@ -101,41 +107,61 @@ fn ensure_meant_for(git_dir: &Path, dir: &Path) -> Result<()> {
 
 /// Detaches `submodule` at a commit of `original`. git refuses if that would overwrite anything.
 pub fn switch(original: &Checkout, submodule: &Checkout, commit: &str) -> Result<()> {
-    let dir = &submodule.root;
-    if !plumbing::has_commit(dir, commit)? {
-        let fetch = ["-c", "protocol.version=2", "fetch", "--quiet", "--no-tags", "--update-shallow", "--no-auto-gc"];
-        git(dir, &fetch).arg("--no-recurse-submodules").arg("--").arg(plumbing::git_dir(original)).arg(commit).run()?;
+    fetch_if_missing(original, commit, |args| git(&submodule.root, args))?;
+    git(&submodule.root, &["checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit, "--"]).online().run()
+}
+
+/// `git` runs in the copy of `original`.
+fn fetch_if_missing(original: &Checkout, commit: &str, git: impl Fn(&[&str]) -> GitCommand) -> Result<()> {
+    if git(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).succeeds()? {
+        return Ok(());
     }
-    git(dir, &["checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit, "--"]).run()
+    let fetch = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch", "--quiet", "--no-tags"];
+    let fetch = [&fetch[..], &["--update-shallow", "--no-auto-gc", "--no-recurse-submodules", "--"]].concat();
+    git(&fetch).arg(original.git_dir()).arg(commit).run()
 }
 
 /// The clone has the original's branches, tags, remotes and other settings. Objects are linked where the disk can.
 fn clone(original: &Checkout, git_dir: &Path, dir: &Path) -> Result<()> {
+    // Until it has its own settings it is a mirror, whose plain `git push` would delete branches of the original.
+    let draft = Draft::beside(git_dir)?;
     let mirror = ["-c", "clone.defaultRemoteName=origin", "-c", "clone.rejectShallow=false", "clone", "--mirror"];
-    git(&original.root, &mirror).arg("--quiet").arg("--").arg(&original.common_dir).arg(git_dir).run()?;
-    // A clone that still had the mirror's remote would push over the original's branches.
-    interrupt::ignored(|| {
-        config(git_dir).arg("--remove-section").arg("remote.origin").run()?;
-        let mut settings = Vec::new();
-        config(&original.common_dir).arg("--list").arg("-z").each(|setting| {
-            let mut parts = setting.splitn(2, |&byte| byte == b'\n').map(path_of);
-            settings.extend(parts.next().map(|key| (key, parts.next().unwrap_or_else(|| "true".into()))));
-            Ok(())
-        })?;
-        for (key, value) in settings {
-            if !OWN_SETTINGS.iter().any(|own| key.to_string_lossy().starts_with(own)) {
-                let is_single = key.to_string_lossy().starts_with("core.");
-                config(git_dir).arg(if is_single { "--replace-all" } else { "--add" }).arg(key).arg(value).run()?;
-            }
+    git(&original.root, &mirror).arg("--quiet").arg("--").arg(&original.common_dir).arg(&draft.top).run()?;
+    let set = |how: &str| settings_of(&draft.top).arg(how);
+    set("--remove-section").arg("remote.origin").run()?;
+    let mut settings = Vec::new();
+    settings_of(&original.common_dir).arg("--list").arg("-z").each(|setting| {
+        let mut parts = setting.splitn(2, |&byte| byte == b'\n').map(path_of);
+        settings.extend(parts.next().map(|key| (key, parts.next().unwrap_or_else(|| "true".into()))));
+        Ok(())
+    })?;
+    for (key, value) in settings {
+        if !OWN_SETTINGS.iter().any(|own| key.to_string_lossy().starts_with(own)) {
+            let is_single = key.to_string_lossy().starts_with("core.");
+            set(if is_single { "--replace-all" } else { "--add" }).arg(key).arg(value).run()?;
         }
-        config(git_dir).arg("core.bare").arg("false").run()?;
-        config(git_dir).arg("core.worktree").arg(way_between(git_dir, dir)?).run()
-    })
+    }
+    set("core.bare").arg("false").run()?;
+    set("core.worktree").arg(way_between(git_dir, dir)?).run()?;
+    share_large_files(&original.common_dir, &draft.top)?;
+    Ok(fs_err::rename(&draft.top, git_dir)?)
+}
+
+/// git clones nothing of git-lfs, which would then download its files again. They never change, so a link will do.
+fn share_large_files(from: &Path, to: &Path) -> Result<()> {
+    for entry in
+        WalkDir::new(from.join("lfs/objects")).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+    {
+        let new = to.join(entry.path().strip_prefix(from)?);
+        fs_err::create_dir_all(folder_of(&new))?;
+        fs_err::hard_link(entry.path(), &new).or_else(|_| fs_err::copy(entry.path(), &new).map(drop))?;
+    }
+    Ok(())
 }
 
 /// Runs above the git folder, in which git would first look for the working tree.
-fn config(git_dir: &Path) -> plumbing::Plumbing {
-    git(paths::folder_of(git_dir), &["config", "--file"]).arg(git_dir.join("config"))
+fn settings_of(git_dir: &Path) -> GitCommand {
+    git(folder_of(git_dir), &["config", "--file"]).arg(git_dir.join("config"))
 }
 
 /// As git writes it, so that the two can be moved together.

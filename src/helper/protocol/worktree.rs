@@ -28,7 +28,6 @@ messages! {
     pub struct ReachedWorktree {
         pub dir: PathBuf,
         pub is_new: bool,
-        #[serde(default)]
         pub with_changes: bool,
         /// What was done, to be said once the session is there.
         pub notices: Vec<Notice>,

@@ -87,6 +87,8 @@ pub fn advance(helper: &mut Helper, seat: u32, mut request: MoveRequest, state: 
     if let Some(question) = worktree::question_before_making(helper, seat, &request, state)? {
         return Ok(question);
     }
-    worktree::make_ready(helper, seat, &mut request, state)?;
+    if let Some(question) = worktree::make_ready(helper, seat, &mut request, state)? {
+        return Ok(question);
+    }
     questions::next(helper, seat, request, state)
 }

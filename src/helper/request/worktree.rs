@@ -4,23 +4,24 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::{pull_request, questions};
+use super::{project_trust, pull_request, questions};
 use crate::destination::places::{self, Destination, Effort, Origin, Place};
 use crate::git::checkout::Checkout;
-use crate::git::launch;
-use crate::git::pull_request_mark::{self, PullRequestCheckout};
 use crate::git::worktrees::{self, ListedWorktree};
+use crate::git::{command, pull_request_mark};
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, ReachedWorktree, WantedWorktree, WorktreeStage};
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
+use crate::lease::working;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
+use crate::system::paths;
 use crate::system::text::show;
-use crate::system::{paths, waiting};
-use crate::worktree::missing;
-use crate::worktree::new_worktree::{WorktreePlace, WorktreePlan};
-use crate::worktree::outfit::{self, Outfit};
+use crate::worktree::branch::plan::BranchPlan;
+use crate::worktree::making::Making;
+use crate::worktree::place::WorktreePlace;
+use crate::worktree::{changes, intent, missing};
 
 pub fn for_branch(request: MoveRequest, branch: &str) -> MoveRequest {
     let wanted = WantedWorktree { branch: branch.to_owned(), ..WantedWorktree::default() };
@@ -50,7 +51,7 @@ pub fn question_before_making(
         None | Some(WorktreeStage::There(_)) => return Ok(None),
         Some(WorktreeStage::ToMake(wanted)) if helper.launch.approves() => {
             let (_, place) = place_of(helper, &whereabouts::origin(helper, here, &state.history), wanted)?;
-            (place.dir.clone(), place.pull_request())
+            (place.dir.clone(), place.branch.pull_request)
         }
         Some(WorktreeStage::ToMake(_)) => (request.target.clone(), None),
         Some(WorktreeStage::ToRestore(dir)) => {
@@ -58,19 +59,16 @@ pub fn question_before_making(
         }
     };
     questions::saved_file(here)?;
-    let untrusted = pull_request.filter(|_| !pull_request::is_trusted(helper, &root, &root));
-    let about_trust = |pull_request| {
-        questions::about_pull_request(helper, request, state, &PullRequestCheckout { root, pull_request })
-    };
-    Ok(untrusted.map_or(Ok(None), about_trust)?.or_else(|| questions::about_bash(request, state)))
+    let about_trust = project_trust::question_before_making(helper, request, state, &root, pull_request)?;
+    Ok(about_trust.or_else(|| questions::about_bash(request, state)))
 }
 
 fn place_of(helper: &Helper, origin: &Origin, wanted: &WantedWorktree) -> Result<(Checkout, WorktreePlace)> {
     let Some(source) = origin.checkout.clone() else {
         bail!(Code::NotFound.because(format!("{} is not in a git repository", show(&origin.cwd))));
     };
-    let (base, template) = (wanted.base.as_deref(), helper.settings()?.worktree_dir);
-    let place = WorktreePlace::find(&source, &wanted.branch, base, &template, || known_places(helper, origin))?;
+    let (base, known) = (wanted.base.as_deref(), || known_places(helper, origin));
+    let place = WorktreePlace::find(&helper.store, &source, &wanted.branch, base, known)?;
     Ok((source, place))
 }
 
@@ -98,44 +96,93 @@ fn offer_to_restore(helper: &Helper, here: &Seat, request: &MoveRequest, state: 
     Ok(Some(Decision::confirm("Restore that worktree?", label, request)))
 }
 
-/// The one step of a request that changes the repository. Afterwards the request's target exists.
-pub fn make_ready(helper: &mut Helper, seat: u32, request: &mut MoveRequest, state: &PiState) -> Result<()> {
-    launch::set_user_present(state.is_terminal);
-    let reached = match &request.worktree {
-        Some(WorktreeStage::ToMake(wanted)) => {
-            let origin = whereabouts::origin(helper, helper.seats.get(seat)?, &state.history);
-            let (source, place) = place_of(helper, &origin, wanted)?;
-            let plan = place.fetch_and_plan(&source)?;
-            let here = helper.seats.get_mut(seat)?;
-            let reached =
-                reach(here, &source, &plan, wanted.with_changes).inspect_err(|_| here.made_worktree = plan.made())?;
-            request.target = origin.same_subdirectory_in(&reached.dir);
-            reached
+/// The one step of a request that changes the repository. Unless it returns a question, the request's target exists
+/// afterwards, and is no half-made worktree.
+pub fn make_ready(
+    helper: &mut Helper,
+    seat: u32,
+    request: &mut MoveRequest,
+    state: &PiState,
+) -> Result<Option<Decision>> {
+    command::set_user_present(state.is_terminal);
+    let here = helper.seats.get(seat)?;
+    let (dir, common_dir) = match request.worktree.clone() {
+        Some(WorktreeStage::ToMake(wanted)) => return make(helper, seat, request, state, &wanted),
+        Some(WorktreeStage::There(_)) => return Ok(None),
+        Some(WorktreeStage::ToRestore(dir)) => match deleted_at(here, &dir) {
+            Some(deleted) => (deleted.dir, deleted.common_dir),
+            None => return Ok(None),
+        },
+        // Finishing runs the user's hook, which is not for the agent to start.
+        None if request.by == Asker::Agent => {
+            return intent::ensure_finished(&paths::real(&request.target)?).map(|()| None);
         }
-        Some(WorktreeStage::ToRestore(dir)) => {
-            let here = helper.seats.get_mut(seat)?;
-            let Some(deleted) = deleted_at(here, dir) else { return Ok(()) };
-            let own = here.checkout().filter(|own| own.common_dir == deleted.common_dir);
-            let Some(source) = own.or_else(|| Checkout::around(&deleted.common_dir)) else { return Ok(()) };
-            let reached = reach(here, &source, &WorktreePlan::for_listed(deleted), false)?;
-            if !request.target.is_dir() {
-                request.target.clone_from(dir);
-            }
-            reached
-        }
-        None | Some(WorktreeStage::There(_)) => return Ok(()),
+        None => match intent::unfinished_around(&paths::real(&request.target)?) {
+            Some(unfinished) => (unfinished.root, unfinished.common_dir),
+            None => return Ok(None),
+        },
     };
-    request.worktree = Some(WorktreeStage::There(reached));
+    let own = here.checkout().filter(|own| own.common_dir == common_dir);
+    let Some(source) = own.or_else(|| Checkout::around(&common_dir)) else { return Ok(None) };
+    let mut making = Making::start(&helper.store, &source, &dir)?;
+    let finished = making.finish();
+    note_if_made(helper, seat, &making)?;
+    finished?;
+    if making.is_new && !request.target.is_dir() {
+        request.target = dir;
+    }
+    request.worktree = Some(reached(making, false));
+    Ok(None)
+}
+
+fn make(
+    helper: &mut Helper,
+    seat: u32,
+    request: &mut MoveRequest,
+    state: &PiState,
+    wanted: &WantedWorktree,
+) -> Result<Option<Decision>> {
+    let origin = whereabouts::origin(helper, helper.seats.get(seat)?, &state.history);
+    let (mut making, plan) = loop {
+        let (source, place) = place_of(helper, &origin, wanted)?;
+        let making = Making::start(&helper.store, &source, &place.dir)?;
+        if !making.lock.was_waited_for {
+            break (making, BranchPlan::fetch(&helper.store, &source, place.branch)?);
+        }
+    };
+    let made = making.make(&plan, wanted.base.as_deref(), wanted.with_changes);
+    note_if_made(helper, seat, &making)?;
+    made?;
+    making.notices.extend(plan.notices.iter().cloned());
+    let question =
+        pull_request::bring_up_to_date(helper, seat, request, state, &plan, &making.dir, &mut making.notices)?;
+    if question.is_some() {
+        return Ok(question);
+    }
+    if wanted.with_changes {
+        making.copy_changes()?;
+    }
+    if !making.is_new {
+        making.notices.extend(other_pis(helper, seat, &making.dir));
+    }
+    request.target = origin.same_subdirectory_in(&making.dir);
+    request.worktree = Some(reached(making, wanted.with_changes));
+    Ok(None)
+}
+
+fn note_if_made(helper: &mut Helper, seat: u32, making: &Making) -> Result<()> {
+    let is_made = making.is_new && making.dir.join(".git").exists();
+    helper.seats.get_mut(seat)?.made_worktree = is_made.then(|| making.dir.clone());
     Ok(())
 }
 
-/// Carries out the plan, and brings along from `source` what the work there needs.
-fn reach(here: &mut Seat, source: &Checkout, plan: &WorktreePlan, with_changes: bool) -> Result<ReachedWorktree> {
-    let outfit = Outfit::new(source, plan, with_changes)?;
-    let mut notices = waiting::doing("Checking out the worktree", || plan.carry_out(source))?;
-    here.made_worktree = plan.is_new().then(|| plan.dir.clone());
-    notices.extend(outfit.bring()?);
-    Ok(ReachedWorktree { dir: plan.dir.clone(), is_new: plan.is_new(), with_changes, notices })
+fn reached(Making { dir, is_new, notices, .. }: Making, with_changes: bool) -> WorktreeStage {
+    WorktreeStage::There(ReachedWorktree { dir, is_new, with_changes, notices })
+}
+
+fn other_pis(helper: &Helper, seat: u32, dir: &Path) -> Option<Notice> {
+    let others = working::others_in(&helper.store, dir, helper.seats.held(seat).ok().as_ref()).ok()?;
+    (!others.is_empty()).then(|| Notice::warning(format!("Another pi works in this worktree: {}.", others.join(", "))))
 }
 
 /// What to say when a move does not happen. A new helper learns from `request` that a worktree was made for it.
@@ -154,7 +201,7 @@ pub fn notices(here: &Seat, request: &MoveRequest) -> Vec<Notice> {
     let Some(WorktreeStage::There(reached)) = &request.worktree else { return Vec::new() };
     let mut notices = reached.notices.clone();
     if let Some(left) =
-        here.checkout().filter(|left| !reached.with_changes && left.root != reached.dir && outfit::has_changes(left))
+        here.checkout().filter(|left| !reached.with_changes && left.root != reached.dir && changes::has_changes(left))
     {
         notices.push(Notice::info(format!(
             "Your uncommitted changes stay in {}. To copy them, go back and add --with-changes.",

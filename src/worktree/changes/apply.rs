@@ -1,170 +1,149 @@
-//! Making the planned changes in a worktree. The source is only read.
+//! Making the planned changes in a checkout. The source is only read.
+//!
+//! At every moment, each file is either as it was or as it is meant to be. So after a crash, the same plan does the rest.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use walkdir::WalkDir;
 
 use super::plan::{ChangePlan, NewEntry, NewFile, refusal};
+use super::room::{Standing, SurveyedChange};
 use crate::git::checkout::Checkout;
-use crate::git::listing::{self, FileMode, InIndex, Tracked};
-use crate::git::nested::{self, Inside};
-use crate::git::plumbing::{self, git};
+use crate::git::command::{self, git};
+use crate::git::commits;
+use crate::git::listing::{self, FileMode, InIndex, IndexFlag, SET_ENTRIES, Tracked};
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
-use crate::worktree::copy::{self, Copier};
+use crate::system::{atomic, busy};
+use crate::worktree::copy::{self, Copier, Links};
+use crate::worktree::draft::is_real_folder;
 use crate::worktree::{discard, submodules};
 
-/// What makes the next commit a merge.
-const MERGE_FILES: [&str; 3] = ["MERGE_HEAD", "MERGE_MODE", "MERGE_MSG"];
+/// What makes the next commit a merge. The one that says so comes last.
+const MERGE_FILES: [&str; 3] = ["MERGE_MODE", "MERGE_MSG", "MERGE_HEAD"];
 
 impl ChangePlan {
-    pub fn apply(&self, worktree: &Checkout) -> Result<()> {
-        if plumbing::head(&worktree.root)?.as_ref() != Some(&self.commit) {
-            bail!(refusal(&format!("{} has moved to another commit meanwhile", show(&worktree.root))));
+    /// Returns the paths that are left as they are, because `target` has something of its own there.
+    pub fn apply(&self, target: &Checkout) -> Result<Vec<PathBuf>> {
+        let root = &target.root;
+        if commits::head(root)?.as_ref() != Some(&self.commit) {
+            bail!(refusal(&format!("{} has moved to another commit meanwhile", show(root))));
         }
-        self.ensure_room(worktree)?;
-        let partly = || format!("only some of your changes were copied to {}", show(&worktree.root));
-        self.change(worktree).with_context(partly)
-    }
-
-    fn change(&self, worktree: &Checkout) -> Result<()> {
-        let root = &worktree.root;
-        self.remove_old_files(root)?;
-        self.copy_files(root)?;
-        self.check_out_files(root)?;
-        self.set_index(root)?;
-        self.add_intents(worktree)?;
-        self.change_submodules(worktree)?;
-        if plumbing::git_dir(&self.source).join(MERGE_FILES[0]).exists() {
-            for name in MERGE_FILES.iter().filter(|name| plumbing::git_dir(&self.source).join(name).exists()) {
-                copy::add(&plumbing::git_dir(&self.source).join(name), &plumbing::git_dir(worktree).join(name))?;
+        let (blocked, mut open): (Vec<_>, Vec<_>) =
+            self.survey(target)?.into_iter().partition(|one| one.standing() == Standing::Blocked);
+        let mut left = self.write_files(root, &open)?;
+        open.retain(|one| !left.iter().any(|taken| one.path.starts_with(taken)));
+        left.extend(blocked.iter().map(|one| one.path.to_owned()));
+        set_index(root, &open)?;
+        add_intents(target, &open)?;
+        hide(root, &open)?;
+        left.extend(self.change_submodules(target, &open)?);
+        let (from, to) = (self.source.git_dir(), target.git_dir());
+        if from.join("MERGE_HEAD").exists() && !to.join("MERGE_HEAD").exists() {
+            for name in MERGE_FILES.iter().filter(|name| from.join(name).exists()) {
+                atomic::write(&to.join(name), fs_err::File::open(from.join(name))?, 0o666)?;
             }
         }
         // This fails where files differ from the index, as they are meant to.
-        git(root, &["update-index", "-q", "--unmerged", "--refresh"]).succeeds().map(drop)
+        git(root, &["update-index", "-q", "--unmerged", "--refresh"]).succeeds()?;
+        Ok(left)
     }
 
-    /// The one place where a worktree loses files. `ensure_room` has seen that each is just what its commit has.
-    fn remove_old_files(&self, root: &Path) -> Result<()> {
-        for (path, change) in &self.changes {
-            let (Some(before), file) = (&change.before, root.join(path)) else { continue };
-            if !copy::is_plain_way(root, folder_of(path)) || !paths::is_taken(&file) {
-                continue;
-            }
-            match (before.mode, &change.disk) {
-                (FileMode::Submodule, NewFile::Submodule(_) | NewFile::EmptySubmodule) => continue,
-                (FileMode::Submodule, _) => discard::empty_folder(&file)?,
-                _ => discard::committed_file(&file)?,
-            }
-            // As git does, take along the folders that this leaves empty, unless the source still has them.
-            let source = &self.source.root;
-            let is_gone = |folder: &&Path| !(source.join(folder).exists() && copy::is_plain_way(source, folder));
-            let mut folders = path.ancestors().skip(1).take_while(is_gone);
-            let _ = folders.try_for_each(|folder| discard::empty_folder(&root.join(folder)));
-        }
-        Ok(())
-    }
-
-    fn copy_files(&self, root: &Path) -> Result<()> {
+    /// Returns the paths whose names turned out to be taken.
+    fn write_files(&self, root: &Path, changes: &[SurveyedChange]) -> Result<Vec<PathBuf>> {
+        let missing: Vec<_> = changes.iter().filter(|one| one.disk == Standing::Missing).collect();
+        let mut copier = Copier::new(&self.source.root, root, Links::AsWritten)?;
         let mut files = Vec::new();
-        for (path, change) in &self.changes {
-            match change.disk {
-                NewFile::Copied => files.push(path.clone()),
-                NewFile::CopiedFolder => nested::walk(&self.source, path, |inside| {
-                    if let Inside::File(file) = inside {
-                        files.push(file);
-                    }
-                    Ok(())
-                })?,
+        for one in &missing {
+            match one.change.disk {
+                NewFile::Copied => files.push(one.path.to_owned()),
+                NewFile::CopiedFolder => files.extend(self.files_in(one.path)?),
                 _ => {}
             }
         }
-        let outcomes = Copier::new(&self.source.root, root).copy(&files)?;
-        files.iter().zip(outcomes).try_for_each(|(file, outcome)| outcome.with_context(|| show(file)))
+        let outcomes = copier.copy(&files)?;
+        files.iter().zip(outcomes).try_for_each(|(file, outcome)| outcome.with_context(|| show(file)))?;
+        self.check_out_files(root, &missing, &mut copier)?;
+        // The deepest come first, so that a folder is empty by the time that a file takes its place.
+        for one in missing.iter().rev().filter(|one| copy::is_plain_way(root, folder_of(one.path))) {
+            self.replace_old(root, one, &copier.draft.top.join(one.path))?;
+        }
+        Ok(copier.put_in_place()?)
     }
 
-    /// git writes these, with their line endings and filters, from an index that has nothing else.
-    fn check_out_files(&self, root: &Path) -> Result<()> {
+    /// The one place where a checkout loses files. The survey has seen that each is just what its commit has.
+    fn replace_old(&self, root: &Path, SurveyedChange { path, change, .. }: &SurveyedChange, new: &Path) -> Result<()> {
+        let old = root.join(path);
+        if is_real_folder(&old) {
+            if !matches!(change.disk, NewFile::Submodule(_) | NewFile::EmptySubmodule) {
+                for folder in WalkDir::new(&old).contents_first(true).into_iter().flatten() {
+                    let _ = discard::empty_folder(folder.path());
+                }
+            }
+        } else if change.before.is_some() && paths::is_taken(&old) {
+            if matches!(change.disk, NewFile::Copied | NewFile::CheckedOut(_) | NewFile::Merged(_)) {
+                return Ok(busy::retry(|| fs_err::rename(new, &old))?);
+            }
+            discard::committed_file(&old)?;
+        }
+        // As git does, take along the folders that this leaves empty, unless the source still has them.
+        let source = &self.source.root;
+        let is_gone = |folder: &&Path| !(source.join(folder).exists() && copy::is_plain_way(source, folder));
+        let mut folders = path.ancestors().skip(1).take_while(is_gone);
+        let _ = folders.try_for_each(|folder| discard::empty_folder(&root.join(folder)));
+        Ok(())
+    }
+
+    /// git writes these to the draft, with their line endings and filters, from an index that has nothing else.
+    fn check_out_files(&self, root: &Path, changes: &[&SurveyedChange], copier: &mut Copier) -> Result<()> {
         let mut entries = Vec::new();
-        for (path, change) in &self.changes {
+        for SurveyedChange { path, change, .. } in changes {
             match &change.disk {
-                NewFile::CheckedOut(tracked) => entries.push(entry(tracked, 0, path)),
-                NewFile::Merged(mode, file) => entries.push(entry(&store(root, *mode, file)?, 0, path)),
+                NewFile::CheckedOut(tracked) => entries.push(tracked.entry(0, path)),
+                NewFile::Merged(merged) => {
+                    store(root, &merged.content)?;
+                    entries.push(merged.tracked.entry(0, path));
+                }
                 _ => {}
             }
         }
         if entries.is_empty() {
             return Ok(());
         }
-        let scratch = plumbing::scratch()?;
+        let scratch = command::scratch()?;
         let aside = |args: &[&str]| {
             let whole = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"];
             git(root, &[&whole, args].concat()).env("GIT_INDEX_FILE", scratch.path().join("index"))
         };
-        aside(&SET_ENTRIES).reading(entries).run()?;
-        aside(&["checkout-index", "--all"]).run()
+        aside(&SET_ENTRIES).reading(entries.clone()).run()?;
+        aside(&["checkout-index", "--all", "--prefix"]).arg(copier.draft.top.join("")).online().run()?;
+        for (_, path) in entries {
+            copier.make_folder(folder_of(path))?.close(&copier.draft.top.join(path), &self.source.root.join(path));
+        }
+        Ok(())
     }
 
-    fn set_index(&self, root: &Path) -> Result<()> {
-        let unwatched = listing::unwatched(root)?;
-        let (mut removals, mut entries) = (Vec::new(), Vec::new());
-        for (path, change) in &self.changes {
-            match &change.index {
-                // Setting the entry again makes git look at the file.
-                NewEntry::Like(InIndex::Unchanged) if unwatched.contains(path) => {
-                    entries.extend(change.before.iter().map(|before| entry(before, 0, path)));
-                }
-                NewEntry::Like(InIndex::Unchanged | InIndex::Untracked) => continue,
-                NewEntry::Like(InIndex::Removed | InIndex::IntentToAdd) => {}
-                NewEntry::Like(InIndex::Staged(staged)) => entries.push(entry(staged, 0, path)),
-                NewEntry::Like(InIndex::Conflict(sides)) => {
-                    entries
-                        .extend((1..).zip(sides).filter_map(|(stage, side)| Some(entry(side.as_ref()?, stage, path))));
-                }
-                NewEntry::Merged(mode, file) => entries.push(entry(&store(root, *mode, file)?, 0, path)),
-            }
-            removals.extend(change.before.iter().map(|before| (format!("0 {}\t", before.object), &**path)));
-        }
-        git(root, &SET_ENTRIES).reading(removals.into_iter().chain(entries)).run()
-    }
-
-    /// git records an intent to add only for a file that exists, so it is shown a folder with empty ones.
-    fn add_intents(&self, worktree: &Checkout) -> Result<()> {
-        let intents =
-            self.changes.iter().filter(|(_, change)| matches!(change.index, NewEntry::Like(InIndex::IntentToAdd)));
-        let paths: Vec<&PathBuf> = intents.map(|(path, _)| path).collect();
-        if paths.is_empty() {
-            return Ok(());
-        }
-        let scratch = plumbing::scratch()?;
-        for file in paths.iter().map(|path| scratch.path().join(path)) {
-            fs_err::create_dir_all(folder_of(&file))?;
-            fs_err::write(file, "")?;
-        }
-        let add = ["add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-        let add = git(scratch.path(), &add).env("GIT_DIR", plumbing::git_dir(worktree));
-        add.env("GIT_WORK_TREE", scratch.path()).reading(paths.iter().map(|path| (":(literal)", &***path))).run()
-    }
-
-    fn change_submodules(&self, worktree: &Checkout) -> Result<()> {
-        for (path, change) in &self.changes {
+    /// Returns what [`Self::apply`] does.
+    fn change_submodules(&self, target: &Checkout, changes: &[SurveyedChange]) -> Result<Vec<PathBuf>> {
+        let mut left = Vec::new();
+        for SurveyedChange { path, change, .. } in changes {
             match &change.disk {
-                NewFile::EmptySubmodule if copy::is_plain_way(&worktree.root, path) => {
-                    fs_err::create_dir_all(worktree.root.join(path))?;
+                NewFile::EmptySubmodule if copy::is_plain_way(&target.root, path) => {
+                    fs_err::create_dir_all(target.root.join(path))?;
                 }
                 NewFile::Submodule(plan) => {
-                    let submodule = submodules::check_out(&self.source, worktree, path, &plan.commit)?;
-                    if plumbing::head(&submodule.root)?.as_ref() != Some(&plan.commit) {
+                    let submodule = submodules::check_out(&self.source, target, path, &plan.commit)?;
+                    if commits::head(&submodule.root)?.as_ref() != Some(&plan.commit) {
                         submodules::switch(&plan.source, &submodule, &plan.commit)?;
                     }
                     plan.share_staged_objects(&submodule)?;
-                    plan.ensure_room(&submodule)?;
-                    plan.change(&submodule)?;
+                    left.extend(plan.apply(&submodule)?.into_iter().map(|inner| path.join(inner)));
                 }
                 _ => {}
             }
         }
-        Ok(())
+        Ok(left)
     }
 
     /// Each worktree has its own copy of a submodule's repository, which may lack what is staged in another.
@@ -177,22 +156,69 @@ impl ChangePlan {
         for Tracked { object, .. } in staged.filter(|staged| staged.mode != FileMode::Submodule) {
             if !git(&submodule.root, &["cat-file", "-e", object]).succeeds()? {
                 let mut file = tempfile::NamedTempFile::new()?;
-                git(&self.source.root, &["cat-file", "blob", object]).write_to(&mut file)?;
-                store(&submodule.root, FileMode::Plain, file.path())?;
+                git(&self.source.root, &["cat-file", "blob", object]).online().write_to(&mut file)?;
+                store(&submodule.root, file.path())?;
             }
         }
         Ok(())
     }
 }
 
-const SET_ENTRIES: [&str; 3] = ["update-index", "-z", "--index-info"];
+fn set_index(root: &Path, changes: &[SurveyedChange]) -> Result<()> {
+    let unwatched = listing::unwatched(root)?;
+    let (mut removals, mut entries) = (Vec::new(), Vec::new());
+    for &SurveyedChange { path, change, index, .. } in changes {
+        match &change.index {
+            // Setting the entry again makes git look at the file.
+            NewEntry::Like(InIndex::Unchanged) if unwatched.contains(path) => {
+                entries.extend(change.before.iter().map(|before| before.entry(0, path)));
+            }
+            _ if index == Standing::There => continue,
+            NewEntry::Like(InIndex::Staged(staged)) => entries.push(staged.entry(0, path)),
+            NewEntry::Like(InIndex::Conflict(sides)) => {
+                entries.extend((1..).zip(sides).filter_map(|(stage, side)| Some(side.as_ref()?.entry(stage, path))));
+            }
+            NewEntry::Like(_) => {}
+            NewEntry::Merged(merged) => {
+                store(root, &merged.content)?;
+                entries.push(merged.tracked.entry(0, path));
+            }
+        }
+        removals.extend(change.before.iter().map(|before| (format!("0 {}\t", before.object), path)));
+    }
+    git(root, &SET_ENTRIES).reading(removals.into_iter().chain(entries)).run()
+}
 
-fn entry<'a>(tracked: &Tracked, stage: u8, path: &'a Path) -> (String, &'a Path) {
-    (format!("{} {} {stage}\t", tracked.mode.octal(), tracked.object), path)
+/// git records an intent to add only for a file that exists, so it is shown a folder with empty ones.
+fn add_intents(target: &Checkout, changes: &[SurveyedChange]) -> Result<()> {
+    let is_intent = |one: &&SurveyedChange| matches!(one.change.index, NewEntry::Like(InIndex::IntentToAdd));
+    let paths: Vec<_> = changes.iter().filter(|one| one.index == Standing::Missing).filter(is_intent).collect();
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let scratch = command::scratch()?;
+    for file in paths.iter().map(|one| scratch.path().join(one.path)) {
+        fs_err::create_dir_all(folder_of(&file))?;
+        fs_err::write(file, "")?;
+    }
+    let add = ["add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
+    let add = git(scratch.path(), &add).env("GIT_DIR", target.git_dir()).env("GIT_WORK_TREE", scratch.path());
+    add.reading(paths.iter().map(|one| (":(literal)", one.path))).run()
+}
+
+fn hide(root: &Path, changes: &[SurveyedChange]) -> Result<()> {
+    for (flag, option) in
+        [(IndexFlag::AssumeUnchanged, "--assume-unchanged"), (IndexFlag::SkipWorktree, "--skip-worktree")]
+    {
+        let mut hidden = changes.iter().filter(|one| one.change.hidden_by == Some(flag)).peekable();
+        if hidden.peek().is_some() {
+            git(root, &["update-index", option, "-z", "--stdin"]).reading(hidden.map(|one| ("", one.path))).run()?;
+        }
+    }
+    Ok(())
 }
 
 /// Adds the bytes of `file` to the repository's objects.
-fn store(root: &Path, mode: FileMode, file: &Path) -> Result<Tracked> {
-    let object = git(root, &["hash-object", "-w", "--no-filters", "--"]).arg(file).line()?;
-    Ok(Tracked { mode, object: object.context("git cannot store a file")? })
+fn store(root: &Path, file: &Path) -> Result<()> {
+    git(root, &["hash-object", "-w", "--no-filters", "--"]).arg(file).run()
 }

@@ -1,20 +1,21 @@
 //! What each changed path is to become in a worktree at a given commit. Changes nothing.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
 use crate::git::checkout::Checkout;
-use crate::git::listing::{self, FileMode, GitStatus, InIndex, OnDisk, Tracked, TrackedFiles, Uncommitted};
-use crate::git::{nested, plumbing};
+use crate::git::command::{QUICK, git};
+use crate::git::listing::{self, FileMode, GitStatus, InIndex, IndexFlag, OnDisk, Tracked, TrackedFiles, Uncommitted};
+use crate::git::{commits, nested};
 use crate::system::error::{Code, Failure};
 use crate::system::paths;
 use crate::system::text::show;
 use crate::worktree::file_names::FileNames;
 use crate::worktree::merge::{Merger, Version};
-use crate::worktree::{copy, submodules};
+use crate::worktree::{copy, draft, submodules};
 
 /// The uncommitted changes of a checkout, which are known to apply to `commit`.
 pub struct ChangePlan {
@@ -30,11 +31,20 @@ pub struct PlannedChange {
     pub before: Option<Tracked>,
     pub index: NewEntry,
     pub disk: NewFile,
+    /// An edit that the user hides from git is hidden in the copy too.
+    pub hidden_by: Option<IndexFlag>,
+}
+
+/// A version that no repository has yet.
+#[derive(Clone)]
+pub struct MergedFile {
+    pub tracked: Tracked,
+    pub content: PathBuf,
 }
 
 pub enum NewEntry {
     Like(InIndex),
-    Merged(FileMode, PathBuf),
+    Merged(MergedFile),
 }
 
 pub enum NewFile {
@@ -44,7 +54,7 @@ pub enum NewFile {
     /// A repository of its own, with all that is in it.
     CopiedFolder,
     CheckedOut(Tracked),
-    Merged(FileMode, PathBuf),
+    Merged(MergedFile),
     /// The source does not have it checked out either.
     EmptySubmodule,
     Submodule(Box<ChangePlan>),
@@ -57,9 +67,9 @@ pub fn refusal(cause: &str) -> Failure {
 impl ChangePlan {
     /// Fails if the changes do not apply.
     pub fn new(source: &Checkout, commit: &str) -> Result<Self> {
-        let (root, head) = (&source.root, plumbing::head(&source.root)?);
+        let (root, head) = (&source.root, commits::head(&source.root)?);
         let uncommitted = nested::without_worktrees(source, GitStatus::of(root)?.uncommitted);
-        if plumbing::git_dir(source).join("MERGE_HEAD").exists() && head.as_deref() != Some(commit) {
+        if source.git_dir().join("MERGE_HEAD").exists() && head.as_deref() != Some(commit) {
             let cause = "they are part of a merge, and that branch is at another commit";
             bail!(refusal(cause).hint("finish the merge first, or leave out --with-changes"));
         }
@@ -71,7 +81,7 @@ impl ChangePlan {
             Some(head) => listing::in_commit(root, &head, is_near)?,
             None => TrackedFiles::new(),
         };
-        let planner = Planner { source, unwatched: listing::unwatched(root)?, merger: Merger::new(root)? };
+        let planner = Planner { source, merger: Merger::new(root)? };
 
         let (mut changes, mut conflicts) = (BTreeMap::new(), <FileNames>::default());
         for (path, change) in &uncommitted {
@@ -85,6 +95,7 @@ impl ChangePlan {
                 (Some(_), None) if !is_wanted && matches!(change.index, InIndex::Unchanged | InIndex::Removed) => {
                     continue;
                 }
+                (None, Some(before)) if is_only_version(root, path, change, before)? => continue,
                 _ => None,
             };
             match planned {
@@ -102,6 +113,35 @@ impl ChangePlan {
     pub fn len(&self) -> usize {
         self.changes.len()
     }
+
+    /// Drops the virtualenvs that git does not ignore, and returns their folders.
+    pub fn leave_out_virtualenvs(&mut self) -> Vec<PathBuf> {
+        let is_untracked = |change: &PlannedChange| matches!(change.index, NewEntry::Like(InIndex::Untracked));
+        let untracked = self.changes.iter().filter(|(_, change)| is_untracked(change));
+        let marks = untracked.filter(|(path, _)| path.ends_with(copy::VIRTUALENV_MARK) && path.iter().count() > 1);
+        let folders: Vec<_> = marks.map(|(path, _)| paths::folder_of(path).to_owned()).collect();
+        self.changes.retain(|path, change| !is_untracked(change) || !folders.iter().any(|up| path.starts_with(up)));
+        folders
+    }
+}
+
+/// Whether the file at `path` of the checkout is `version`, once git has converted its line endings.
+pub fn has_version(root: &Path, path: &Path, version: &Tracked) -> Result<bool> {
+    let Ok(metadata) = root.join(path).symlink_metadata() else { return Ok(false) };
+    let is_same_mode = cfg!(not(unix)) || copy::is_executable(&metadata) == (version.mode == FileMode::Executable);
+    Ok(metadata.is_file()
+        && version.mode.is_file()
+        && is_same_mode
+        && git(root, &["hash-object", "--"]).arg(path).text()?.trim_end() == version.object)
+}
+
+/// Whether a new file is `version`, on the disk and, if it is staged, in the index too.
+fn is_only_version(root: &Path, path: &Path, change: &Uncommitted, version: &Tracked) -> Result<bool> {
+    let is_staged_alike = match &change.index {
+        InIndex::Untracked | InIndex::IntentToAdd => true,
+        index => *index == InIndex::Staged(version.clone()),
+    };
+    Ok(is_staged_alike && has_version(root, path, version)?)
 }
 
 /// The files that `path` would have to be a folder for, and those that would have to be folders for it.
@@ -113,7 +153,6 @@ fn above_and_below<'a>(files: &'a TrackedFiles, path: &'a Path) -> impl Iterator
 
 struct Planner<'a> {
     source: &'a Checkout,
-    unwatched: BTreeSet<PathBuf>,
     merger: Merger,
 }
 
@@ -130,19 +169,20 @@ impl Planner<'_> {
             InIndex::Conflict(sides) => sides.iter().flatten().any(|side| side.mode == FileMode::Submodule),
             InIndex::Untracked | InIndex::Removed | InIndex::IntentToAdd => false,
         };
-        let is_folder = copy::is_real_folder(&self.source.root.join(path));
+        let is_folder = draft::is_real_folder(&self.source.root.join(path));
         let disk = match (change.disk, &index) {
             (OnDisk::Nothing, _) => NewFile::Nothing,
             (OnDisk::AsStaged(FileMode::Submodule) | OnDisk::Changed(FileMode::Submodule), _) if is_submodule => {
                 self.submodule(path, None)?
             }
-            (OnDisk::AsStaged(_), InIndex::Staged(staged)) if self.unwatched.contains(path) => {
+            // A sparse checkout leaves it out.
+            (OnDisk::AsStaged(_), InIndex::Staged(staged)) if !paths::is_taken(&self.source.root.join(path)) => {
                 NewFile::CheckedOut(staged.clone())
             }
             _ if is_folder => NewFile::CopiedFolder,
             _ => NewFile::Copied,
         };
-        Ok(PlannedChange { before: before.cloned(), index: NewEntry::Like(index), disk })
+        Ok(PlannedChange { before: before.cloned(), index: NewEntry::Like(index), disk, hidden_by: change.hidden_by })
     }
 
     /// Without `commit`, the submodule goes to the one that it is at in the source.
@@ -150,7 +190,7 @@ impl Planner<'_> {
         let Some(original) = submodules::checked_out_at(&self.source.root, path) else {
             return Ok(NewFile::EmptySubmodule);
         };
-        let head = plumbing::head(&original.root)?;
+        let head = commits::head(&original.root)?;
         let Some(commit) = commit.or(head.as_deref()) else { return Ok(NewFile::EmptySubmodule) };
         let plan = ChangePlan::new(&original, commit).with_context(|| format!("in the submodule {}", show(path)))?;
         Ok(NewFile::Submodule(Box::new(plan)))
@@ -164,22 +204,27 @@ impl Planner<'_> {
         base: &Tracked,
         before: &Tracked,
     ) -> Result<Option<PlannedChange>> {
-        let planned = |index, disk| Some(PlannedChange { before: Some(before.clone()), index, disk });
+        let planned = |index, disk| {
+            Some(PlannedChange { before: Some(before.clone()), index, disk, hidden_by: change.hidden_by })
+        };
         if [base.mode, before.mode] == [FileMode::Submodule; 2] && change.index == InIndex::Unchanged {
             let dir = self.source.root.join(path);
             let applies = paths::is_taken(&dir.join(".git"))
-                && plumbing::head(&dir)?.as_ref() == Some(&base.object)
-                && plumbing::has_commit(&dir, &before.object)?;
+                && commits::head(&dir)?.as_ref() == Some(&base.object)
+                && commits::exists(&dir, &before.object)?;
             let disk = applies.then(|| self.submodule(path, Some(&before.object))).transpose()?;
             return Ok(disk.and_then(|disk| planned(NewEntry::Like(InIndex::Unchanged), disk)));
         }
-        let merge = |mode: FileMode, edited: Version| -> Result<Option<(FileMode, PathBuf)>> {
+        let merge = |mode: FileMode, edited: Version| -> Result<Option<MergedFile>> {
             if ![mode, base.mode, before.mode].into_iter().all(FileMode::is_file) {
                 return Ok(None);
             }
             let merged =
                 self.merger.merge(path, Version::Object(&base.object), edited, Version::Object(&before.object));
-            Ok(merged?.map(|file| (if mode == base.mode { before.mode } else { mode }, file)))
+            let Some(content) = merged? else { return Ok(None) };
+            let object = git(&self.source.root, &["hash-object", "--no-filters", "--"]).arg(&content).text()?;
+            let mode = if mode == base.mode { before.mode } else { mode };
+            Ok(Some(MergedFile { tracked: Tracked { mode, object: object.trim_end().to_owned() }, content }))
         };
         let staged = match &change.index {
             InIndex::Unchanged => None,
@@ -194,7 +239,18 @@ impl Planner<'_> {
             OnDisk::Changed(mode) => merge(mode, Version::InCheckout(&self.source.root))?,
             OnDisk::Nothing | OnDisk::Untracked => None,
         };
-        let index = staged.map_or(NewEntry::Like(InIndex::Unchanged), |(mode, file)| NewEntry::Merged(mode, file));
-        Ok(on_disk.and_then(|(mode, file)| planned(index, NewFile::Merged(mode, file))))
+        let index = staged.map_or(NewEntry::Like(InIndex::Unchanged), NewEntry::Merged);
+        Ok(on_disk.and_then(|merged| planned(index, NewFile::Merged(merged))))
     }
+}
+
+/// A bare repository has none, and neither has a worktree that was deleted.
+pub fn has_files(checkout: &Checkout) -> bool {
+    checkout.root.join(".git").exists() && (checkout.is_linked || checkout.main_root().is_some())
+}
+
+/// Whether there are changes that are not committed. `false` if git cannot say so quickly.
+pub fn has_changes(checkout: &Checkout) -> bool {
+    let status = has_files(checkout).then(|| GitStatus::within(&checkout.root, QUICK).ok()).flatten();
+    status.is_some_and(|status| !nested::without_worktrees(checkout, status.uncommitted).is_empty())
 }

@@ -1,75 +1,230 @@
-//! Whether a worktree can take the changes without losing anything of its own. Changes nothing.
+//! Which changes a checkout has already, and which it can take without losing anything of its own. Changes nothing.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use walkdir::WalkDir;
 
-use super::plan::{ChangePlan, NewFile, refusal};
+use super::plan::{ChangePlan, NewEntry, NewFile, PlannedChange, has_version, refusal};
 use crate::git::checkout::Checkout;
-use crate::git::listing::{self, FileMode, GitStatus};
-use crate::git::{nested, plumbing};
-use crate::system::error::Failure;
+use crate::git::commits;
+use crate::git::listing::{FileMode, GitStatus, InIndex, OnDisk, Uncommitted};
+use crate::git::nested::{self, Inside};
+use crate::system::error::Code;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
+use crate::system::{durable, interrupt};
+use crate::worktree::draft::is_real_folder;
 use crate::worktree::file_names::FileNames;
+use crate::worktree::merge::have_same_bytes;
 use crate::worktree::{copy, submodules};
 
-pub fn not_clean(worktree: &Path) -> Failure {
-    let cause = format!("{} is not clean: it has uncommitted changes of its own", show(worktree));
-    refusal(&cause).hint("commit those first, or leave out --with-changes")
+/// How a change stands in the checkout that is to get it, on the disk or in the index. The worse comes later.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    There,
+    /// The checkout has what its commit has.
+    Missing,
+    /// The checkout has something of its own in that place.
+    Blocked,
+}
+
+pub struct SurveyedChange<'a> {
+    pub path: &'a Path,
+    pub change: &'a PlannedChange,
+    pub disk: Standing,
+    pub index: Standing,
+}
+
+impl SurveyedChange<'_> {
+    pub fn standing(&self) -> Standing {
+        self.disk.max(self.index)
+    }
+}
+
+/// Fails unless every change that `source` has now is in `target`. The copies are synced, so the source may go next.
+#[allow(dead_code)] // Until `--done` asks.
+pub fn verify(source: &Checkout, target: &Checkout) -> Result<()> {
+    let plan = ChangePlan::new(source, &head_of(target)?)?;
+    let survey = plan.survey(target)?;
+    let missing: FileNames =
+        survey.iter().filter(|one| one.standing() != Standing::There).map(|one| one.path).collect();
+    if !missing.is_empty() {
+        bail!(Code::Conflict.because(format!("{} does not have your changes to {missing}", show(&target.root))));
+    }
+    plan.sync(&target.root)
+}
+
+fn head_of(checkout: &Checkout) -> Result<String> {
+    commits::head(&checkout.root)?.ok_or_else(|| refusal("that branch has no commit yet").into())
 }
 
 impl ChangePlan {
-    /// For a worktree that the user already has.
-    pub fn ensure_clean(&self, worktree: &Checkout) -> Result<()> {
-        let status = GitStatus::of(&worktree.root)?;
-        let is_clean = nested::without_worktrees(worktree, status.uncommitted).is_empty();
-        if !is_clean || plumbing::git_dir(worktree).join("MERGE_HEAD").exists() {
-            bail!(not_clean(&worktree.root));
+    /// For a checkout that exists. It has to be clean in the files that the changes touch, or have them already.
+    pub fn for_checkout(source: &Checkout, target: &Checkout) -> Result<Self> {
+        let (plan, root) = (Self::new(source, &head_of(target)?)?, show(&target.root));
+        let [own_merge, our_merge] = [target, source].map(|checkout| checkout.git_dir().join("MERGE_HEAD"));
+        if plan.len() > 0 && own_merge.exists() && !have_same_bytes(&own_merge, &our_merge) {
+            bail!(refusal(&format!("{root} is in the middle of a merge")).hint("finish that merge first"));
         }
-        self.ensure_room(worktree)
+        let survey = plan.survey(target)?;
+        let own: FileNames =
+            survey.iter().filter(|one| one.standing() == Standing::Blocked).map(|one| one.path).collect();
+        if !own.is_empty() {
+            let cause = format!("they would replace {own} in {root}");
+            bail!(refusal(&cause).hint("commit what is there, or move it aside, and try again"));
+        }
+        Ok(plan)
     }
 
-    /// Fails if a path that we would change holds anything but what the commit has. Even a clean worktree can have
-    /// ignored files and edits that git does not look for, and in a new one a hook has run.
-    pub fn ensure_room(&self, worktree: &Checkout) -> Result<()> {
-        let root = &worktree.root;
-        let status = GitStatus::of(root)?;
-        let mut unwatched = listing::unwatched(root)?;
-        unwatched.retain(|path| paths::is_taken(&root.join(path)));
-        let own = status.uncommitted.keys().chain(&status.ignored).chain(&unwatched);
-        let mut in_the_way: Vec<&Path> =
-            own.map(|path| &**path).filter(|path| self.would_replace(root, path)).collect();
-        for (path, change) in &self.changes {
-            let present = submodules::checked_out_at(root, path);
-            let was_submodule = change.before.as_ref().is_some_and(|before| before.mode == FileMode::Submodule);
-            match (&change.disk, present) {
-                (NewFile::Submodule(plan), Some(submodule)) => plan.ensure_room(&submodule)?,
-                (NewFile::EmptySubmodule, _) => {}
-                _ if was_submodule && paths::entries(&root.join(path)).next().is_some() => in_the_way.push(path),
-                _ => {}
-            }
+    pub(super) fn survey(&self, target: &Checkout) -> Result<Vec<SurveyedChange<'_>>> {
+        let own = if self.len() == 0 { BTreeMap::new() } else { GitStatus::of(&target.root)?.uncommitted };
+        let survey_one = |(path, change): (&'_ PathBuf, _)| -> Result<_> {
+            interrupt::check()?;
+            let (root, own) = (&target.root, own.get(path));
+            let disk = match change {
+                &PlannedChange { disk: NewFile::Submodule(ref plan), .. } => {
+                    self.submodule(root, path, change, plan)?
+                }
+                _ if self.is_on_disk(root, path, change)? => Standing::There,
+                _ if self.has_room(root, path, change, own) => Standing::Missing,
+                _ => Standing::Blocked,
+            };
+            Ok((disk, in_index(change, own, disk)))
+        };
+        let surveyed = self.changes.iter().map(|(path, change)| {
+            survey_one((path, change)).map(|(disk, index)| SurveyedChange { path, change, disk, index })
+        });
+        surveyed.collect()
+    }
+
+    fn is_on_disk(&self, root: &Path, path: &Path, change: &PlannedChange) -> Result<bool> {
+        let (file, is_reached) = (root.join(path), copy::is_plain_way(root, folder_of(path)));
+        let is_copied = |path: &Path| copy::is_identical(&self.source.root.join(path), &root.join(path));
+        Ok(match &change.disk {
+            NewFile::Nothing if change.before.is_none() || !is_reached || !paths::is_taken(&file) => true,
+            // A folder may have taken its place, but that of a submodule has to go.
+            NewFile::Nothing if change.was_submodule() => !is_empty(&file) && !paths::is_taken(&file.join(".git")),
+            NewFile::Nothing => is_real_folder(&file),
+            _ if !is_reached => false,
+            NewFile::Copied => is_copied(path),
+            NewFile::CopiedFolder => is_real_folder(&file) && self.files_in(path)?.iter().all(|file| is_copied(file)),
+            NewFile::CheckedOut(tracked) => has_version(root, path, tracked)?,
+            NewFile::Merged(merged) => has_version(root, path, &merged.tracked)?,
+            NewFile::EmptySubmodule | NewFile::Submodule(_) => is_real_folder(&file),
+        })
+    }
+
+    /// `own` is what the checkout has changed at `path`.
+    fn has_room(&self, root: &Path, path: &Path, change: &PlannedChange, own: Option<&Uncommitted>) -> bool {
+        let is_removed = |path: &Path| self.changes.get(path).is_some_and(|change| change.before.is_some());
+        let is_passable = |folder: &Path| {
+            let dir = root.join(folder);
+            is_removed(folder)
+                || !paths::is_taken(&dir)
+                || (is_real_folder(&dir) && !paths::is_taken(&dir.join(".git")))
+        };
+        if !path.ancestors().skip(1).filter(|folder| folder.parent().is_some()).all(is_passable) {
+            return false;
         }
-        if !in_the_way.is_empty() {
-            let cause = format!("they would replace {} in {}", <FileNames>::from_iter(in_the_way), show(root));
-            bail!(refusal(&cause).hint("move what is there aside, or leave out --with-changes"));
+        let file = root.join(path);
+        let is_free = !copy::is_plain_way(root, folder_of(path)) || !paths::is_taken(&file);
+        match &change.before {
+            Some(_) if change.was_submodule() => is_free || is_empty(&file),
+            // Between the file and the folder that replaces it, there is nothing.
+            Some(_) => own.is_none() || (is_free && change.disk.is_folder()),
+            None if is_free => true,
+            None => WalkDir::new(&file).follow_root_links(false).into_iter().all(|entry| {
+                entry.is_ok_and(|entry| {
+                    entry.file_type().is_dir() || entry.path().strip_prefix(root).is_ok_and(is_removed)
+                })
+            }),
+        }
+    }
+
+    fn submodule(&self, root: &Path, path: &Path, change: &PlannedChange, plan: &Self) -> Result<Standing> {
+        let Some(submodule) = submodules::checked_out_at(root, path) else {
+            return Ok(if self.has_room(root, path, change, None) { Standing::Missing } else { Standing::Blocked });
+        };
+        let commit = match commits::head(&submodule.root)? {
+            Some(head) if head == plan.commit => Standing::There,
+            Some(head) if change.before.as_ref().is_some_and(|before| before.object == head) => Standing::Missing,
+            _ => Standing::Blocked,
+        };
+        Ok(plan.survey(&submodule)?.iter().map(SurveyedChange::standing).fold(commit, Standing::max))
+    }
+
+    fn sync(&self, root: &Path) -> Result<()> {
+        for (path, change) in &self.changes {
+            let files = match &change.disk {
+                NewFile::Submodule(plan) => plan.sync(&root.join(path)).map(|()| Vec::new())?,
+                NewFile::CopiedFolder => self.files_in(path)?,
+                NewFile::Nothing | NewFile::EmptySubmodule => continue,
+                _ => vec![path.clone()],
+            };
+            for file in files.iter().map(|file| root.join(file)).filter(|file| !file.is_symlink()) {
+                // Windows syncs only a file that is open for writing, which a read-only one cannot be.
+                let opened = fs_err::OpenOptions::new().read(true).write(cfg!(windows)).open(file);
+                opened.ok().map(|opened| durable::sync(&opened)).transpose()?;
+            }
         }
         Ok(())
     }
 
-    /// `own` is a file or folder of the worktree that no commit holds.
-    fn would_replace(&self, root: &Path, own: &Path) -> bool {
-        let changes_it = |path: &Path| {
-            self.changes
-                .get(path)
-                .is_some_and(|change| change.before.is_some() || !matches!(change.disk, NewFile::Nothing))
-        };
-        let below = self.changes.range(own.to_owned()..).map(|(path, _)| path).take_while(|path| path.starts_with(own));
-        // An ignored folder has room for more files.
-        let has_no_room = |path: &Path| {
-            let is_repository = root.join(own).join(".git").exists();
-            is_repository || paths::is_taken(&root.join(path)) || !copy::is_plain_way(root, folder_of(path))
-        };
-        own.ancestors().any(changes_it) || below.filter(|path| changes_it(path)).any(|path| has_no_room(path))
+    /// All that a repository inside the source holds.
+    pub(super) fn files_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        nested::walk(&self.source, folder, |inside| {
+            if let Inside::File(file) = inside {
+                files.push(file);
+            }
+            Ok(())
+        })?;
+        Ok(files)
+    }
+}
+
+fn in_index(change: &PlannedChange, own: Option<&Uncommitted>, disk: Standing) -> Standing {
+    let present = match (own.map(|own| &own.index), &change.before) {
+        (None | Some(InIndex::Unchanged), Some(before)) => InIndex::Staged(before.clone()),
+        // git says that of an intent to add a file that is gone.
+        (Some(InIndex::Unchanged), None) => InIndex::IntentToAdd,
+        (None, None) => InIndex::Untracked,
+        (Some(index), _) => index.clone(),
+    };
+    let wanted = match &change.index {
+        NewEntry::Like(index) => index.clone(),
+        NewEntry::Merged(merged) => InIndex::Staged(merged.tracked.clone()),
+    };
+    let is_clean = own.is_none_or(|own| matches!(own.index, InIndex::Unchanged | InIndex::Untracked));
+    // An entry that only repeats the file holds nothing of its own.
+    let is_like_file = disk == Standing::There
+        && own.is_some_and(|own| match own.index {
+            InIndex::Staged(_) => matches!(own.disk, OnDisk::AsStaged(_)),
+            InIndex::Conflict(_) => false,
+            _ => true,
+        });
+    match wanted {
+        _ if wanted == present => Standing::There,
+        InIndex::Unchanged | InIndex::Untracked if is_clean || is_like_file => Standing::There,
+        _ if is_clean || is_like_file => Standing::Missing,
+        _ => Standing::Blocked,
+    }
+}
+
+fn is_empty(folder: &Path) -> bool {
+    is_real_folder(folder) && paths::entries(folder).next().is_none()
+}
+
+impl PlannedChange {
+    pub(super) fn was_submodule(&self) -> bool {
+        self.before.as_ref().is_some_and(|before| before.mode == FileMode::Submodule)
+    }
+}
+
+impl NewFile {
+    pub(super) fn is_folder(&self) -> bool {
+        matches!(self, Self::CopiedFolder | Self::EmptySubmodule | Self::Submodule(_))
     }
 }

@@ -135,30 +135,67 @@ fn on_another_commit_edits_are_merged_or_refused() {
 fn a_worktree_that_exists_loses_nothing() {
     let project = Project::new("echo 1 > file");
     project.sh("a", "git worktree add -q -b old ../a-old; git config status.showUntrackedFiles no; echo 2 > file");
-    project.sh("a-old", "echo 1 > untracked");
-    project.assert_refused("-w old --with-changes", "/home/a-old is not clean: it has uncommitted changes of its own");
-    project.sh("a-old", "rm untracked; git update-index --assume-unchanged file; echo 3 > file");
+    for own in ["echo 3 > file", "rm file", "echo 3 > file; git add file; echo 2 > file"] {
+        project.sh("a-old", own);
+        project.assert_refused("-w old --with-changes", "they would replace file in /home/a-old");
+        project.sh("a-old", "git reset -q --hard");
+    }
+    project.sh("a-old", "git update-index --assume-unchanged file; echo 3 > file");
     project.assert_refused("-w old --with-changes", "they would replace file in /home/a-old");
     project
         .sh("a-old", "git update-index --no-assume-unchanged file; git checkout -q file; mkdir out; echo mine > out/x");
     project.sh("a", "echo out/ >> .git/info/exclude; mkdir out; echo 1 > out/x; git add -f out/x");
-    project.assert_refused("-w old --with-changes", "they would replace out/ in /home/a-old");
+    project.assert_refused("-w old --with-changes", "they would replace out/x in /home/a-old");
     project.sh("a-old", "mv out/x out/y");
     assert_eq!(project.cwd("a", "-w old --with-changes"), "Copied your uncommitted changes to 2 files.");
     assert_eq!(project.sh("a-old", "cat file out/x out/y"), "2\n1\nmine\n");
 }
 
 #[test]
-fn what_a_hook_has_written_is_not_replaced() {
-    let project = Project::new("echo 1 > lock");
+fn a_checkout_that_exists_need_only_be_clean_in_the_files_that_change() {
+    let project = Project::new("for name in one two gone other; do echo 1 > $name; done");
+    project.sh("a", "git worktree add -q -b task ../a-task; echo own | tee other > untracked; git add other");
+    project.sh("a-task", "for name in one two new committed; do echo 2 > $name; done; rm gone; git add two");
     project.sh(
         "a",
-        r"printf '#!/bin/sh\necho hook > lock\n' > .git/hooks/post-checkout; chmod +x .git/hooks/post-checkout",
+        "for name in two new committed; do echo 2 > $name; done; git add committed; git commit -qm same committed",
     );
-    project.sh("a", "echo 2 > lock");
-    let said = project.cwd("a", "-w new --with-changes");
-    assert!(said.starts_with("Your changes stay behind: ") && said.contains("would replace lock"), "{said}");
-    assert_eq!(project.sh("a-new", "cat lock"), "hook\n");
+    for _ in 0..2 {
+        assert_eq!(project.cwd("a-task", "-w main --with-changes"), "Copied your uncommitted changes to 4 files.");
+        assert_eq!(project.sh("a", "git status --short"), " D gone\n M one\nM  other\nM  two\n?? new\n?? untracked\n");
+    }
+}
+
+#[test]
+fn edits_that_are_hidden_from_git_come_and_stay_hidden() {
+    let project = Project::new("for name in skipped assumed gone untouched; do echo 1 > $name; done");
+    project.sh(
+        "a",
+        "git update-index --skip-worktree skipped untouched; git update-index --assume-unchanged assumed gone
+        echo 2 | tee skipped > assumed; rm gone",
+    );
+    assert_eq!(project.cwd("a", "-w new --with-changes"), "Copied your uncommitted changes to 3 files.");
+    assert_eq!(project.files("a-new"), project.files("a"));
+    assert_eq!(
+        project.sh("a-new", "git status --short; git ls-files -v"),
+        "h assumed\nh gone\nS skipped\nH untouched\n"
+    );
+}
+
+#[test]
+fn a_partial_clone_fetches_what_the_merge_needs() {
+    let project = Project::new(
+        "seq 9 > text; git config uploadpack.allowFilter true; git config uploadpack.allowAnySHA1InWant true",
+    );
+    project.sh("a", "git switch -qc other; seq 0 9 > text; git commit -qam other; git switch -q main");
+    // git takes `ext` for a protocol of the network.
+    project.sh(
+        "",
+        r#"git config --global protocol.ext.allow always
+        git clone -q --filter=blob:none "ext::git %s $HOME/a" c; seq 10 > c/text"#,
+    );
+    assert_eq!(project.cwd("c", "-w other --with-changes"), "Copied your uncommitted changes to 1 file.");
+    assert_eq!(project.sh("c-other", "cat text"), project.sh("", "seq 0 10"));
 }
 
 #[test]

@@ -1,0 +1,59 @@
+//! Running the user's `post-checkout` hooks for a new worktree, as `git worktree add` does.
+//!
+//! `git hook run` would leave `GIT_DIR` set, so that a git which the hook runs in another folder, as npm does for a
+//! dependency, would change this worktree.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::git::command::git;
+use crate::git::commits;
+use crate::system::error::{Code, Failure};
+
+/// git runs an alias as it runs a hook, with its own shell on Windows. It adds the arguments at the end.
+const ALIAS: &str = "alias.pi-cwd-hook=!unset GIT_DIR GIT_WORK_TREE GIT_PREFIX GIT_CONFIG_PARAMETERS; exec >&2;";
+const RUN_FILE: &str = r#"test ! -x "$1" || exec"#;
+
+/// Returns what the first hook that fails has printed. A relative `core.hooksPath` starts from the first of `places`
+/// that has the hook, so a branch cannot bring its own.
+pub fn run(dir: &Path, places: &[PathBuf]) -> Result<Option<String>> {
+    let mut hooks: Vec<(String, Option<OsString>)> =
+        settings(dir)?.into_iter().map(|command| (command, None)).collect();
+    for place in places {
+        let named = git(place, &["rev-parse", "--git-path", "hooks/post-checkout"]).with_hooks().text()?;
+        let file = place.join(named.trim_end_matches('\n'));
+        if file.is_file() {
+            hooks.push((RUN_FILE.to_owned(), Some(file.into())));
+            break;
+        }
+    }
+    for (command, file) in hooks {
+        let commit = commits::head(dir)?.context("the worktree has no commit")?;
+        let arguments = file.into_iter().chain(["0".repeat(commit.len()), commit, "1".to_owned()].map(OsString::from));
+        let hook = git(dir, &["-c", &format!("{ALIAS} {command}"), "pi-cwd-hook"]).with_hooks();
+        match arguments.fold(hook, |hook, argument| hook.arg(argument)).each_whatever_the_status(|_| Ok(())) {
+            Ok(finished) if finished.succeeded => {}
+            Ok(finished) => return Ok(Some(finished.stderr.trim().to_owned())),
+            Err(error) if Failure::of(&error).code == Code::Interrupted => return Err(error),
+            Err(error) => return Ok(Some(error.to_string())),
+        }
+    }
+    Ok(None)
+}
+
+/// The commands of the hooks that are settings. Before version 2.54, git lists none, and runs none.
+fn settings(dir: &Path) -> Result<Vec<String>> {
+    let ask = |args: &[&str]| anyhow::Ok(git(dir, args).with_hooks().line()?.unwrap_or_default());
+    let settings = ask(&["config", "-z", "--get-regexp", r"^hook\..*\.command$"])?;
+    if settings.is_empty() {
+        return Ok(Vec::new());
+    }
+    let command_of = |name: &str| {
+        let key = format!("hook.{name}.command\n");
+        settings.rsplit('\0').find_map(|setting| setting.strip_prefix(&key)).map(str::to_owned)
+    };
+    let names = ask(&["-c", "help.autocorrect=never", "hook", "list", "post-checkout"])?;
+    Ok(names.lines().filter_map(command_of).collect())
+}

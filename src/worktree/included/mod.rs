@@ -1,0 +1,109 @@
+//! The ignored files that a new worktree gets: those that `.worktreeinclude` names, and git's hooks.
+//!
+//! [`list`] finds the files, [`inclusion`] copies those that may come, and [`tally`] tells the user.
+
+mod inclusion;
+mod list;
+mod tally;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use self::inclusion::Inclusion;
+pub use self::list::MAX_LIST_MIB;
+use self::list::{IncludeList, LIST};
+use self::tally::Omission;
+pub use self::tally::virtualenv_stays;
+use super::draft::is_real_folder;
+use super::file_names::FileNames;
+use super::{copy, discard, readers};
+use crate::git::checkout::Checkout;
+use crate::git::command::{QUICK, git};
+use crate::git::listing::{self, GitStatus};
+use crate::git::nested::{self, Inside};
+use crate::session::compare;
+use crate::system::notice::Notice;
+use crate::system::text::{count, show};
+use crate::system::{parallel, paths};
+
+/// Copies to the worktree at `root`, from the first of `sources` that has a list. Without one, says what stays behind.
+/// `left` is the checkout that the user expects them from.
+/// A copy that `is_resumed` finds its own earlier files in the way, which is not worth a word.
+pub fn copy(sources: &[Checkout], left: &Path, root: &Path, is_resumed: bool) -> Result<Vec<Notice>> {
+    let mut notices = Vec::new();
+    let list = IncludeList::first_of(sources)?;
+    if let Some(list) = &list {
+        let (tally, uncopyable) = parallel::join(
+            || Inclusion::new(list.source, root)?.copy_all(|take| list.each_match(take)),
+            || list.uncopyable(),
+        );
+        let mut tally = tally?;
+        uncopyable?.into_iter().for_each(|(path, omission)| tally.omit(omission, &path));
+        tally.omitted.retain(|omission, _| !is_resumed || *omission != Omission::InTheWay);
+        let from = if list.source.root == left { String::new() } else { format!(", from {}", show(&list.source.root)) };
+        let copied = format!("Copied {} that {LIST} names{from}.", count(tally.copied, "file"));
+        notices.extend((tally.copied > 0).then(|| Notice::info(copied)));
+        notices.extend(tally.notices());
+    }
+    notices.extend(copy_hooks(sources, root)?);
+    notices.extend(sources.first().filter(|_| list.is_none()).and_then(|source| staying_behind(source, root)));
+    Ok(notices)
+}
+
+/// husky has git look for its hooks in an ignored folder. Without that, commits in the worktree would skip every check.
+fn copy_hooks(sources: &[Checkout], root: &Path) -> Result<Vec<Notice>> {
+    let named = git(root, &["config", "--path", "--default=", "core.hooksPath"]).with_hooks().text()?;
+    let folder = paths::absolute(named.trim_end_matches('\n'), root);
+    let Some(folder) = folder.strip_prefix(root).ok().filter(|folder| folder.parent().is_some()) else {
+        return Ok(Vec::new());
+    };
+    let has_it =
+        |source: &&Checkout| copy::is_plain_way(&source.root, folder) && is_real_folder(&source.root.join(folder));
+    let Some(source) = sources.iter().find(has_it).filter(|_| !folder.starts_with(".git")) else {
+        return Ok(Vec::new());
+    };
+    let mut tally = Inclusion::new(source, root)?.copy_all(|take| nested::walk(source, folder, take))?;
+    // Hooks that are tracked come with the branch.
+    tally.omitted.retain(|omission, _| *omission == Omission::NotIgnoredInWorktree);
+    let copied = (tally.copied > 0).then(|| Notice::info(format!("Copied git's hooks in {}.", show(folder))));
+    Ok(copied.into_iter().chain(tally.notices()).collect())
+}
+
+fn staying_behind(source: &Checkout, root: &Path) -> Option<Notice> {
+    let mut ignored = GitStatus::within(&source.root, QUICK).ok()?.ignored;
+    ignored.retain(|path| {
+        let there = source.root.join(path);
+        !paths::is_taken(&root.join(path)) && !root.starts_with(&there) && !nested::is_other_worktree(source, &there)
+    });
+    let names: FileNames = FileNames::most_missed(ignored);
+    let text = format!("Ignored files stay behind: {names}. New worktrees get those that you list in {LIST}.");
+    (!names.is_empty()).then(|| Notice::info(text))
+}
+
+/// Deletes each file that release 0.3 was killed while copying. It kept a file private until it was whole, and the system
+/// writes whole pages. The source has every byte of it.
+pub fn drop_half_copies(sources: &[Checkout], root: &Path) -> Result<()> {
+    const PAGE: u64 = 4096;
+    let Some(list) = IncludeList::first_of(sources)? else { return Ok(()) };
+    let tracked = listing::in_index(root)?;
+    let is_half = |file: &PathBuf| -> std::io::Result<bool> {
+        let (original, copy) = (list.source.root.join(file), root.join(file));
+        let (whole, own) = (original.symlink_metadata()?, copy.symlink_metadata()?);
+        Ok(whole.is_file()
+            && readers::mode_of(&own) == 0o100600
+            && own.len() < whole.len()
+            && own.len() % PAGE == 0
+            && compare::common(compare::from(&original, 0)?, compare::from(&copy, 0)?)? == own.len())
+    };
+    list.each_match(&mut |inside| {
+        if let Inside::File(file) = inside
+            && is_half(&file).unwrap_or(false)
+            && !tracked.contains_key(&file)
+            && copy::is_plain_way(root, paths::folder_of(&file))
+        {
+            discard::own_file(&root.join(file))?;
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,49 @@
+//! One pi at a time makes, finishes or removes a worktree.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fs_err::{File, OpenOptions};
+use same_file::Handle;
+
+use super::discard;
+use crate::system::text::show;
+use crate::system::waiting::Wait;
+use crate::transaction::lock::try_lock;
+
+/// A file in the repository's git folder, which is there only while it is held, or after a crash.
+pub struct WorktreeLock {
+    file: File,
+    /// Another pi had it, so what was found out before may no longer be true.
+    pub was_waited_for: bool,
+}
+
+impl WorktreeLock {
+    /// Waits for as long as another pi has the lock for the real path `dir`, or until the user interrupts.
+    pub fn take(common_dir: &Path, dir: &Path) -> Result<Self> {
+        let path = file_about(common_dir, dir, "lock");
+        let (mut wait, mut was_waited_for) = (Wait::start(), false);
+        loop {
+            let file = OpenOptions::new().write(true).create(true).truncate(false).open(&path)?;
+            // The last holder may have deleted the file since we opened it.
+            if try_lock(&file)? && Handle::from_path(&path).ok() == Some(Handle::from_file(file.file().try_clone()?)?) {
+                return Ok(Self { file, was_waited_for });
+            }
+            was_waited_for = true;
+            wait.pause(|| format!("another pi, which is working on {}", show(dir)))?;
+        }
+    }
+}
+
+impl Drop for WorktreeLock {
+    fn drop(&mut self) {
+        let _ = discard::own_file(self.file.path());
+    }
+}
+
+/// A file of ours in `folder` that is about `dir`. Its name has the FNV hash of that path, which no release changes.
+pub fn file_about(folder: &Path, dir: &Path, kind: &str) -> PathBuf {
+    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
+    let hash = dir.as_os_str().as_encoded_bytes().iter().fold(0xcbf2_9ce4_8422_2325, mix);
+    folder.join(format!(".pi-cwd-{hash:016x}-{kind}"))
+}

@@ -1,0 +1,299 @@
+//! Making, restoring and finishing a worktree. All three are the steps of an [`Intent`], taken under a lock.
+//!
+//! Whoever enters next takes the steps that are left. No step replaces what the user has changed there meanwhile.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::branch::plan::BranchPlan;
+use super::changes::{self, ChangePlan};
+use super::check_out::DraftCheckout;
+use super::draft::Draft;
+use super::file_names::FileNames;
+use super::intent::{self, Intent, MakingStep};
+use super::lock::WorktreeLock;
+use super::readers::Readers;
+use super::{hook, included, missing, register, submodules};
+use crate::git::checkout::{self, Checkout};
+use crate::git::command::git;
+use crate::git::worktrees::{self, ListedWorktree};
+use crate::git::{commits, head, pull_request_mark};
+use crate::session::Store;
+use crate::system::error::{Code, Failure};
+use crate::system::notice::Notice;
+use crate::system::text::{count, show};
+use crate::system::{interrupt, paths, waiting};
+
+pub struct Making {
+    store: Store,
+    /// The checkout that the session is in, or any other of the repository.
+    here: Checkout,
+    pub dir: PathBuf,
+    pub lock: WorktreeLock,
+    /// Its folder was not there before.
+    pub is_new: bool,
+    /// What to tell the user.
+    pub notices: Vec<Notice>,
+    /// The changes that this command asks for, from when they are planned until they are copied.
+    planned: Option<ChangePlan>,
+    /// This command has seen to the changes, so they need not be asked for again.
+    has_changes: bool,
+}
+
+impl Making {
+    /// Waits until no other pi is working on the worktree at the real path `dir`.
+    pub fn start(store: &Store, here: &Checkout, dir: &Path) -> Result<Self> {
+        let lock = WorktreeLock::take(&here.common_dir, dir)?;
+        let (is_new, notices) = (!dir.join(".git").exists(), Vec::new());
+        let (store, here, dir) = (store.clone(), here.clone(), dir.to_owned());
+        Ok(Self { store, here, dir, lock, is_new, notices, planned: None, has_changes: false })
+    }
+
+    /// Makes the worktree for the branch, unless it is there and complete. If the changes cannot apply, nothing is made.
+    pub fn make(&mut self, plan: &BranchPlan, base: Option<&str>, with_changes: bool) -> Result<()> {
+        let is_listed = self.listed().is_some();
+        let earlier = Intent::of(&self.here.common_dir, &self.dir)?;
+        // With no worktree to show for it, an earlier try counts only while its branch is as it left it.
+        let is_same = |other: &BranchPlan| other.name == plan.name && other.commit().ok() == plan.commit().ok();
+        let is_valid = |earlier: &Intent| is_listed || (!plan.is_new() && earlier.branch.as_ref().is_some_and(is_same));
+        match earlier.filter(is_valid) {
+            None if !is_listed => {
+                let mut intent = Intent::new(&self.here, &self.dir);
+                (intent.branch, intent.base) = (Some(plan.clone()), base.map(str::to_owned));
+                intent.steps =
+                    vec![MakingStep::CheckOut, MakingStep::Submodules, MakingStep::IncludedFiles, MakingStep::Hook];
+                if with_changes {
+                    self.ask_for_changes(&mut intent, |here| ChangePlan::new(here, plan.commit()?))?;
+                }
+                self.take_steps(intent, false)
+            }
+            earlier => {
+                self.go_on(earlier, with_changes)?;
+                plan.create_branch(&self.here)
+            }
+        }
+    }
+
+    /// Restores the worktree if it was deleted, and does what an earlier try has left undone.
+    pub fn finish(&mut self) -> Result<()> {
+        self.go_on(Intent::of(&self.here.common_dir, &self.dir)?, false)
+    }
+
+    fn go_on(&mut self, earlier: Option<Intent>, with_changes: bool) -> Result<()> {
+        let is_resumed = earlier.is_some();
+        let mut intent = earlier.unwrap_or_else(|| Intent::new(&self.here, &self.dir));
+        if is_resumed && intent.has_work() && !intent.awaits_checkout() {
+            self.notices.push(Notice::info("Finished the worktree, which had been left half made."));
+        }
+        let has_had_files = |tree: &ListedWorktree| intent::has_index(tree) || !intent.awaits_checkout();
+        if self.listed().is_some_and(|tree| !tree.dir.exists() && has_had_files(&tree)) {
+            for step in [MakingStep::Restore, MakingStep::Submodules, MakingStep::IncludedFiles] {
+                intent.add(step);
+            }
+        }
+        if with_changes && (intent.with_changes || intent.has_work()) && self.here.root != self.dir {
+            let commit = self.commit(&intent)?;
+            self.ask_for_changes(&mut intent, |here| ChangePlan::new(here, &commit))?;
+        }
+        self.take_steps(intent, is_resumed)
+    }
+
+    /// For a worktree that is complete. It has to be clean in the files that the changes touch.
+    pub fn copy_changes(&mut self) -> Result<()> {
+        if self.has_changes || paths::same_dir(&self.here.root, &self.dir) {
+            return Ok(());
+        }
+        let (mut intent, worktree) = (Intent::new(&self.here, &self.dir), self.worktree()?);
+        self.ask_for_changes(&mut intent, |here| ChangePlan::for_checkout(here, &worktree))?;
+        self.take_steps(intent, false)
+    }
+
+    fn ask_for_changes(
+        &mut self,
+        intent: &mut Intent,
+        plan: impl FnOnce(&Checkout) -> Result<ChangePlan>,
+    ) -> Result<()> {
+        let plan = || changes::has_files(&self.here).then(|| plan(&self.here)).transpose();
+        let mut plan = waiting::doing("Looking at your changes", plan)?;
+        for folder in plan.iter_mut().flat_map(ChangePlan::leave_out_virtualenvs) {
+            self.notices.push(included::virtualenv_stays(&<FileNames>::from_iter([folder])));
+        }
+        let paths = plan.iter().flat_map(|plan| plan.changes.keys()).map(|path| path.to_string_lossy().into_owned());
+        intent.add(MakingStep::Changes(paths.collect()));
+        (intent.source, intent.with_changes) = (Some(self.here.root.clone()), true);
+        (self.planned, self.has_changes) = (plan, true);
+        Ok(())
+    }
+
+    fn take_steps(&mut self, mut intent: Intent, is_resumed: bool) -> Result<()> {
+        if !intent.steps.is_empty() {
+            intent.begin()?;
+        }
+        while let Some(step) = intent.steps.first().cloned() {
+            let taken = interrupt::check().and_then(|()| self.take(&step, &mut intent, is_resumed));
+            let hook_output = taken.map_err(|error| self.failure(&intent, error))?;
+            intent.steps.remove(0);
+            intent.steps.extend(hook_output.clone().map(MakingStep::SayHookFailed));
+            intent.save()?;
+            if let Some(output) = hook_output {
+                let failure = Code::Refused.because(format!("the post-checkout hook failed{}", after_colon(&output)));
+                bail!(failure.hint("the worktree is complete otherwise, and the same command now enters it"));
+            }
+        }
+        Ok(())
+    }
+
+    fn failure(&self, intent: &Intent, error: anyhow::Error) -> anyhow::Error {
+        if self.dir.join(".git").exists() {
+            return intent.failure(&self.dir, &error).into();
+        }
+        let exists = |plan: &&BranchPlan| {
+            let tip = || commits::of_ref(self.here.place_for_git(), &format!("refs/heads/{}", plan.name));
+            plan.is_new() && matches!(interrupt::ignored(tip), Ok(Some(_)))
+        };
+        match intent.branch.as_ref().filter(exists) {
+            Some(plan) => error.context(format!("the new branch {} stays, with no worktree", show(&plan.name))),
+            None => error,
+        }
+    }
+
+    /// Returns what a hook that failed has printed.
+    fn take(&mut self, step: &MakingStep, intent: &mut Intent, is_resumed: bool) -> Result<Option<String>> {
+        let source =
+            intent.source.as_deref().and_then(|root| Checkout::around(root).filter(|found| found.root == root));
+        let source = source.filter(|source| source.common_dir == self.here.common_dir);
+        let from = source.clone().unwrap_or_else(|| self.here.clone());
+        let is_pull_request = || pull_request_mark::around(&self.dir).is_some();
+        let notices = match step {
+            MakingStep::Restore => waiting::doing("Checking out the worktree", || self.restore(&from))?,
+            MakingStep::CheckOut => waiting::doing("Checking out the worktree", || self.check_out(&from, intent))?,
+            MakingStep::Changes(paths) => waiting::doing("Copying your changes", || self.apply_changes(source, paths))?,
+            MakingStep::Submodules => {
+                let original = self.checkouts_from(&from).into_iter().next();
+                let copy = |original| submodules::check_out_all(&original, &self.worktree()?);
+                waiting::doing("Checking out submodules", || original.map(copy)).transpose()?.unwrap_or_default()
+            }
+            MakingStep::DropHalfCopies | MakingStep::IncludedFiles | MakingStep::Hook if is_pull_request() => {
+                Vec::new()
+            }
+            MakingStep::DropHalfCopies => {
+                included::drop_half_copies(&self.own_checkouts_from(&from), &self.dir).map(|()| Vec::new())?
+            }
+            MakingStep::IncludedFiles => {
+                let copy = || included::copy(&self.own_checkouts_from(&from), &from.root, &self.dir, is_resumed);
+                waiting::doing("Looking for files to copy", copy)?
+            }
+            MakingStep::Hook => {
+                let mut places = Vec::from_iter(self.own_checkouts_from(&from).into_iter().map(|own| own.root));
+                places.extend(places.is_empty().then(|| pull_request_mark::place_outside(&from)));
+                return waiting::doing("Running the post-checkout hook", || hook::run(&self.dir, &places));
+            }
+            MakingStep::SayHookFailed(output) => {
+                vec![Notice::warning(format!("Its post-checkout hook failed when it was made{}", after_colon(output)))]
+            }
+        };
+        self.notices.extend(notices);
+        Ok(None)
+    }
+
+    /// If this fails, it leaves no folder.
+    fn check_out(&self, source: &Checkout, intent: &mut Intent) -> Result<Vec<Notice>> {
+        let plan = intent.branch.clone().context("the record names no branch")?;
+        let checked_out = register::register(source, &plan, &self.dir, intent).and_then(|tree| {
+            plan.mark_worktree(&self.store, &tree.record, &self.dir)?;
+            Readers::of(&source.root, &self.dir).close(&self.dir, &source.root);
+            let (draft, is_pull_request) = (&Draft::inside(&self.dir)?, plan.pull_request.is_some());
+            DraftCheckout { draft, git_dir: &tree.record, is_pull_request }.files_of_head()?;
+            Ok(draft.put_in_place(&self.dir)?)
+        });
+        checked_out.inspect_err(|_| drop(register::take_back(&source.common_dir, &self.dir, intent)))?;
+        Ok(vec![plan.made()])
+    }
+
+    fn restore(&self, source: &Checkout) -> Result<Vec<Notice>> {
+        if let Some(deleted) = self.listed().filter(|tree| !tree.dir.exists()) {
+            missing::restore(&deleted, &source.root)?;
+        }
+        Ok(vec![Notice::info("Restored the worktree, with all that was committed or staged.")])
+    }
+
+    fn apply_changes(&mut self, source: Option<Checkout>, paths: &[String]) -> Result<Vec<Notice>> {
+        let worktree = self.worktree()?;
+        let plan = match self.planned.take() {
+            _ if paths.is_empty() => return Ok(vec![Notice::info("There were no uncommitted changes to copy.")]),
+            Some(plan) => plan,
+            None => match plan_again(source, &worktree, paths) {
+                Err(error) if Failure::of(&error).code == Code::Conflict => {
+                    return Ok(vec![Notice::warning(error.to_string()).meaning("Some of your changes stay behind")]);
+                }
+                plan => plan?,
+            },
+        };
+        let left = plan.apply(&worktree)?;
+        let copied = plan.changes.keys().len().saturating_sub(left.len());
+        let mut notices = vec![Notice::info(format!("Copied your uncommitted changes to {}.", count(copied, "file")))];
+        if !left.is_empty() {
+            let left = <FileNames>::from_iter(left);
+            notices
+                .push(Notice::warning(format!("Your changes to {left} stay behind: this worktree has its own there.")));
+        }
+        Ok(notices)
+    }
+
+    /// The checkouts that can give the worktree what git does not, the best first: `source`, the main checkout, and
+    /// that of the default branch.
+    fn checkouts_from(&self, source: &Checkout) -> Vec<Checkout> {
+        let common_dir = &source.common_dir;
+        let remotes_head =
+            checkout::pointer(&common_dir.join("refs/remotes/origin/HEAD"), "ref: refs/remotes/origin/", Path::new(""));
+        let default = remotes_head.map(|name| name.to_string_lossy().into_owned()).or_else(|| head::branch(common_dir));
+        let others = worktrees::listed(source).into_iter().filter(|tree| {
+            tree.is_at(&tree.dir) && (tree.record == *common_dir || (default.is_some() && tree.branch() == default))
+        });
+        let others = others.filter_map(|tree| Checkout::around(&tree.dir)).filter(|other| other.root != source.root);
+        [source.clone()]
+            .into_iter()
+            .chain(others)
+            .filter(|one| changes::has_files(one) && one.root != self.dir)
+            .collect()
+    }
+
+    /// Those that hold no pull request.
+    fn own_checkouts_from(&self, source: &Checkout) -> Vec<Checkout> {
+        self.checkouts_from(source).into_iter().filter(|one| pull_request_mark::around(&one.root).is_none()).collect()
+    }
+
+    /// The commit that the worktree has checked out, or will have.
+    fn commit(&self, intent: &Intent) -> Result<String> {
+        if let Some(plan) = intent.branch.as_ref().filter(|_| intent.awaits_checkout()) {
+            return plan.commit().map(str::to_owned);
+        }
+        let tree = self.listed().context("git no longer lists that worktree")?;
+        let head = git(&self.here.common_dir, &["rev-parse", "--verify", "HEAD"]).env("GIT_DIR", tree.record).text()?;
+        Ok(head.trim_end().to_owned())
+    }
+
+    fn listed(&self) -> Option<ListedWorktree> {
+        intent::listed_at(&self.here.common_dir, &self.dir)
+    }
+
+    fn worktree(&self) -> Result<Checkout> {
+        let found = Checkout::around(&self.dir).filter(|found| found.root == self.dir);
+        found.with_context(|| format!("{} is not a git checkout", show(&self.dir)))
+    }
+}
+
+/// The changes to `paths` that an earlier command asked for, as they are now.
+fn plan_again(source: Option<Checkout>, worktree: &Checkout, paths: &[String]) -> Result<ChangePlan> {
+    let source = source.ok_or_else(|| Code::Conflict.because("the checkout that had them is gone"))?;
+    let mut plan = ChangePlan::new(&source, &commits::head(&worktree.root)?.context("the worktree has no commit")?)?;
+    let paths: HashSet<&str> = paths.iter().map(String::as_str).collect();
+    plan.changes.retain(|path, _| paths.contains(&*path.to_string_lossy()));
+    Ok(plan)
+}
+
+fn after_colon(output: &str) -> String {
+    if output.is_empty() { String::new() } else { format!(": {output}") }
+}

@@ -1,0 +1,76 @@
+//! No copy is more readable than its source. A file can be private by its own mode, or by that of any folder above it.
+
+use std::fs::{File, Metadata};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+
+const GROUP: u32 = 0o070;
+const OTHERS: u32 = 0o007;
+
+/// Who besides the owner can get into a folder, and into the folder that gets its copies, as the bits of a mode.
+#[derive(Clone, Copy)]
+pub struct Readers {
+    of_source: u32,
+    of_copy: u32,
+}
+
+impl Readers {
+    pub fn of(source: &Path, copy: &Path) -> Self {
+        let all_the_way = |dir: &Path| dir.ancestors().fold(GROUP | OTHERS, |so_far, above| so_far & let_in_by(above));
+        Self { of_source: all_the_way(source), of_copy: all_the_way(copy) }
+    }
+
+    /// For a folder in each of the two.
+    pub fn below(self, source: &Path, copy: &Path) -> Self {
+        Self { of_source: self.of_source & let_in_by(source), of_copy: self.of_copy & let_in_by(copy) }
+    }
+
+    /// Gives `copy` the mode of its source, less what the folders above the source withhold.
+    pub fn give_mode(self, copy: &File, source: &Metadata) {
+        let owner_at_least = if source.is_dir() { 0o700 } else { 0 };
+        self.set_mode(copy, mode_of(source) | owner_at_least, source);
+    }
+
+    /// Closes `copy`, which git has made, to those who cannot read `source`.
+    pub fn close(self, copy: &Path, source: &Path) {
+        let (Ok(own), Ok(source)) = (copy.symlink_metadata(), source.metadata()) else { return };
+        let mode = mode_of(&own) & (0o7700 | classes_with(0o044, mode_of(&source)));
+        if let Some(Ok(copy)) = (!own.is_symlink()).then(|| File::open(copy)) {
+            self.set_mode(&copy, mode, &source);
+        }
+    }
+
+    /// A disk without modes refuses this.
+    #[cfg(unix)]
+    fn set_mode(self, copy: &File, mode: u32, source: &Metadata) {
+        let mut mode = mode & !(self.of_copy & !self.of_source) & if source.is_dir() { 0o2777 } else { 0o777 };
+        // What only the source's group may read is not for another group.
+        let is_for_group = mode & 0o044 == 0o040;
+        let has_that_group = || copy.metadata().is_ok_and(|own| own.gid() == source.gid());
+        if is_for_group && !has_that_group() && std::os::unix::fs::fchown(copy, None, Some(source.gid())).is_err() {
+            mode &= !GROUP;
+        }
+        let _ = copy.set_permissions(std::fs::Permissions::from_mode(mode));
+    }
+
+    #[cfg(not(unix))]
+    fn set_mode(self, _: &File, _: u32, _: &Metadata) {}
+}
+
+fn let_in_by(folder: &Path) -> u32 {
+    folder.metadata().map_or(GROUP | OTHERS, |metadata| classes_with(0o011, mode_of(&metadata)))
+}
+
+fn classes_with(right: u32, mode: u32) -> u32 {
+    [GROUP, OTHERS].into_iter().filter(|class| mode & right & class != 0).sum()
+}
+
+/// Windows has no modes. There a copy gets the rights of the folder that it is in.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub fn mode_of(metadata: &Metadata) -> u32 {
+    #[cfg(unix)]
+    return metadata.mode();
+    #[cfg(not(unix))]
+    return 0o777;
+}

@@ -1,0 +1,83 @@
+//! Making a new worktree's branch, git's record of it, and its folder, which has no files yet.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::branch::plan::BranchPlan;
+use super::intent::{self, Intent};
+use super::lock::WorktreeLock;
+use super::{changes, discard, included, made};
+use crate::git::checkout::Checkout;
+use crate::git::command::git;
+use crate::git::worktrees::ListedWorktree;
+use crate::git::{listing, pull_request_mark};
+use crate::system::text::show;
+use crate::system::{atomic, paths, whole_file};
+
+/// Safe to repeat. Afterwards `intent` lies in git's record.
+pub fn register(checkout: &Checkout, plan: &BranchPlan, dir: &Path, intent: &mut Intent) -> Result<ListedWorktree> {
+    // git fails, and does not wait, if another git is changing the settings or the list of worktrees.
+    let _lock = WorktreeLock::take(&checkout.common_dir, &checkout.common_dir)?;
+    let place = pull_request_mark::place_outside(checkout);
+    // git may have been killed before its record was whole.
+    take_back(&checkout.common_dir, dir, intent)?;
+    plan.create_branch(checkout)?;
+    if plan.is_new() {
+        made::mark_branch(&place, &plan.name)?;
+    }
+    if intent::listed_at(&checkout.common_dir, dir).is_none() {
+        exclude_from_checkout_around(&checkout.common_dir, dir)?;
+        let add = git(&place, &["worktree", "add", "--quiet", "--no-checkout", "--"]).arg(dir).arg(&plan.name);
+        add.for_pull_request(plan.pull_request.is_some()).run()?;
+    }
+    let tree =
+        intent::listed_at(&checkout.common_dir, dir).with_context(|| format!("git does not list {}", show(dir)))?;
+    intent.move_into(&tree)?;
+    Ok(tree)
+}
+
+/// Removes the worktree that we began at `dir`, unless it has anything in it. The branch and the intent stay.
+pub fn take_back(common_dir: &Path, dir: &Path, intent: &mut Intent) -> Result<()> {
+    let Some(tree) = intent::listed_at(common_dir, dir).filter(holds_nothing) else { return Ok(()) };
+    intent.move_out_of(&tree)?;
+    if paths::is_taken(&dir.join(".git")) {
+        discard::own_file(&dir.join(".git"))?;
+    }
+    // It may be a mount point, or where a shell is. git takes an empty folder as it is.
+    let _ = discard::empty_folder(dir);
+    Ok(discard::own_folder(&tree.record)?)
+}
+
+/// Whether it has no index, and no file but the one that points to its record.
+pub fn holds_nothing(tree: &ListedWorktree) -> bool {
+    let is_pointer = |file: &PathBuf| {
+        file.ends_with(".git") && (tree.is_at(&tree.dir) || file.metadata().is_ok_and(|data| data.len() == 0))
+    };
+    let is_linked = tree.record != tree.common_dir;
+    is_linked && !intent::has_index(tree) && paths::try_entries(&tree.dir).is_ok_and(|all| all.iter().all(is_pointer))
+}
+
+/// Otherwise `git add --all` in that checkout would stage the worktree.
+fn exclude_from_checkout_around(common_dir: &Path, dir: &Path) -> Result<()> {
+    let around = Checkout::around(paths::folder_of(dir)).filter(|around| around.common_dir == common_dir);
+    let Some(Checkout { root, .. }) = around.filter(changes::has_files) else { return Ok(()) };
+    let inside = dir.strip_prefix(&root)?;
+    if listing::are_ignored(&root, &[inside.join("")])? == [true] {
+        return Ok(());
+    }
+    let file = paths::real(&common_dir.join("info/exclude"))?;
+    let mut rules = whole_file::bytes(included::MAX_LIST_MIB, &file)?.unwrap_or_default();
+    if rules.last().is_some_and(|last| *last != b'\n') {
+        rules.push(b'\n');
+    }
+    rules.extend(rule_for(inside).bytes());
+    atomic::write(&file, &*rules, 0o666)
+}
+
+/// The line of a `.gitignore` that names just this folder.
+fn rule_for(folder: &Path) -> String {
+    let escaped = |letter: char| ['\\', letter].into_iter().skip(usize::from(!r"\*?[".contains(letter)));
+    let names = folder.iter().map(|name| name.to_string_lossy().chars().flat_map(escaped).collect::<String>());
+    format!("/{}/\n", names.collect::<Vec<_>>().join("/"))
+}
