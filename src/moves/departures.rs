@@ -152,20 +152,35 @@ pub fn record(store: &Store, moves: &[&Move], leaving: &[&Move]) {
     });
 }
 
-/// Those that had left a directory have left it under its new name too. Call this once `run` has moved its sessions.
-pub fn follow_rename(store: &Store, run: &Run, renamings: &[Renaming]) {
-    let renamed = |left: &Departure| {
-        let place = renamings.iter().find_map(|renaming| renaming.place_of(&left.from.to_string_lossy()))?;
-        let from = paths::real(&place).ok()?;
-        let is_away = left.session(store)?.cwd().is_some_and(|cwd| !paths::same_dir(cwd, &from));
-        is_away.then(|| Departure { from, renamed_by: Some(run.id.clone()), ..left.clone() })
-    };
-    change(store, |all| {
-        let is_new = |new: &Departure| all.iter().all(|known| (&known.from, &known.file) != (&new.from, &new.file));
-        let new: Vec<_> = all.iter().filter_map(renamed).filter(is_new).collect();
-        all.splice(..0, new);
-        trim(all);
-    });
+/// The departures from directories that were renamed, each with its directory's new name.
+pub struct RenamedDepartures(Vec<(Departure, PathBuf)>);
+
+impl RenamedDepartures {
+    /// Call this before the sessions move, since those of a large rename push all others out of the file.
+    pub fn find(store: &Store, renamings: &[Renaming]) -> Self {
+        let with_new_name = |left: Departure| {
+            let place = renamings.iter().find_map(|renaming| renaming.place_of(&left.from.to_string_lossy()))?;
+            Some((left, paths::real(&place).ok()?))
+        };
+        Self(read(store).into_iter().filter_map(with_new_name).collect())
+    }
+
+    /// Notes each under the new name too. The old one stays, for when `run` is undone.
+    pub fn follow(self, store: &Store, run: &Run) {
+        let (mut old, mut new) = (Vec::new(), Vec::new());
+        for (left, from) in self.0 {
+            let Some(Session { path: file, .. }) = left.session(store) else { continue };
+            new.push(Departure { from, file: file.clone(), renamed_by: Some(run.id.clone()), ..left.clone() });
+            old.push(Departure { file, ..left });
+        }
+        if !new.is_empty() {
+            change(store, |all| {
+                new.retain(|new| all.iter().all(|known| (&known.from, &known.file) != (&new.from, &new.file)));
+                all.splice(..0, new.into_iter().chain(old));
+                trim(all);
+            });
+        }
+    }
 }
 
 pub fn forget_rename(store: &Store, run: &Run) {

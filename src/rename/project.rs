@@ -11,7 +11,7 @@ use super::members::Members;
 use super::{renames, worktrees};
 use crate::destination::renaming::Renaming;
 use crate::destination::{Target, suggest};
-use crate::moves::departures;
+use crate::moves::departures::{self, RenamedDepartures};
 use crate::moves::last_command::{self, NoteKind};
 use crate::moves::mover::Mover;
 use crate::moves::report::{Report, Status};
@@ -81,13 +81,14 @@ pub fn run(mut mover: Mover, scan: Scan, job: &Job, if_none: impl FnOnce() -> Op
         }
     }
     let sessions = members.agree(&mut mover)?;
+    let departures = RenamedDepartures::find(store, &job.renamings);
     mover.report_on(|mover| {
         if !mover.dry_run {
             begin(mover, &run, is_resumed)?;
         }
         let result = members.move_all(mover, sessions);
         if !mover.dry_run {
-            end(mover, &run, &job.renamings, is_resumed);
+            end(mover, &run, &job.renamings, departures, is_resumed);
         }
         worktrees::warn_of_broken(&mut mover.report, &job.renamings);
         result
@@ -117,10 +118,10 @@ fn go_on_without_trust(report: &mut Report, error: &anyhow::Error) {
 }
 
 /// This is called even after Ctrl-C, since some sessions may have moved by then.
-fn end(mover: &mut Mover, run: &Run, renamings: &[Renaming], is_resumed: bool) {
+fn end(mover: &mut Mover, run: &Run, renamings: &[Renaming], departures: RenamedDepartures, is_resumed: bool) {
     let (store, is_interrupted) = (mover.store, interrupt::check().is_err());
     if is_resumed || mover.report.sessions.iter().any(|session| session.status != Status::Unchanged) {
-        departures::follow_rename(store, run, renamings);
+        departures.follow(store, run);
         if let Err(error) = renames::record(store, run, renamings) {
             mover.report.warnings.push(Notice::warning(format!("`/cwd -` will not know of the rename: {error:#}")));
         }

@@ -72,8 +72,11 @@ fn of_a_whole_project_the_latest_sessions_are_kept_and_no_subagent() {
 
     (0..600).for_each(|number| drop(world.session(&format!("wide/{number}"), &format!("w{number}"))));
     (0..600).for_each(|number| drop(world.mkdir(format!("a/{number}"))));
+    age(&world.file("wide/0", "w0"), 100);
+    world.session("wide/0", "left");
+    world.json(&["mv", "left", "c"]);
     world.json(&["mv", "--from", "wide", "a"]);
-    assert_eq!(count(), 500);
+    assert_eq!((resumed_in(&world, "a/0"), count()), (json!(["left", world.path("c")]), 500));
 }
 
 #[test]
