@@ -11,7 +11,7 @@ use super::pipe::Input;
 use super::protocol::{PiProgram, Start};
 use super::seats::Seats;
 use crate::session::Store;
-use crate::session::brand::Brand;
+use crate::session::brand::{Brand, SCRIPTS};
 use crate::state::settings::Settings;
 use crate::system::{own_command, owner, paths};
 
@@ -48,7 +48,6 @@ impl Helper {
 
 /// Only pi's own program sets this title. On Windows that takes a console, so there its script counts too.
 fn is_cli(pi: &PiProgram, brand: &Brand) -> bool {
-    const SCRIPTS: [&str; 4] = ["dist/bundle/cli.js", "dist/bundle/rpc-entry.js", "dist/cli.js", "dist/rpc-entry.js"];
     let is_pis = |script: &PathBuf| SCRIPTS.iter().any(|own| paths::same_file(script, &pi.package_dir.join(own)));
     pi.title.strip_suffix("-rpc").unwrap_or(&pi.title) == brand.name
         || (cfg!(windows) && pi.script.as_ref().is_some_and(is_pis))

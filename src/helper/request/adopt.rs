@@ -14,12 +14,12 @@ use crate::helper::protocol::{AdoptRequest, Choice, Decision, Guess, LikelyHome,
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::moves::mover::Mover;
-use crate::rename::trust_decisions::Grants;
 use crate::session::Session;
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::text::{count, show};
 use crate::system::{paths, presence};
+use crate::trust::carry::Grants;
 
 /// Looks on another thread, once for each directory, so that a large store delays nothing.
 pub fn look_in_background(helper: &mut Helper, seat: u32, dir: PathBuf) {

@@ -31,7 +31,7 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
     if worktree::deleted_among(&origin, &target.dir).is_some() {
         return Ok(Lookup::Request(Box::new(request)));
     }
-    let name = typed::bare_name(text);
+    let name = typed::as_name(text, &base);
     let places =
         name.as_ref().map(|name| places::matching(&helper.store, &origin, name, Effort::Thorough)).unwrap_or_default();
     let request_for = |destination: &Destination| match destination {

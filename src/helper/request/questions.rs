@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::{project_trust};
+use super::project_trust;
 use crate::destination::Target;
 use crate::git::pull_request_mark::{self, PullRequestCheckout};
 use crate::helper::notices::whereabouts;
