@@ -22,7 +22,7 @@ export default async function piCwd(pi: ExtensionAPI): Promise<void> {
   const kept = scope[key];
   const bundle = kept.get(BUNDLE) ?? ((await import(BUNDLE)) as Bundle);
   kept.set(BUNDLE, bundle);
-  bundle.register(pi);
+  await bundle.register(pi);
   pi.on("session_shutdown", ({ reason }) => {
     if (reason === "reload") kept.delete(BUNDLE);
   });

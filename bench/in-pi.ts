@@ -104,6 +104,7 @@ export async function tab(world: World, work: string, text: string, floor: () =>
     expectsFile: false,
     isNew: false,
     canAsk: false,
+    continues: false,
   });
   const samples = await race(
     31,

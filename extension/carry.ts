@@ -3,6 +3,7 @@
 import { setTimeout } from "node:timers/promises";
 import { type ExtensionAPI, type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import type { Notice } from "./generated/protocol.ts";
+import { loseModel, type ModelMemory, type ModelName, stillLost } from "./lost-model.ts";
 import { tell } from "./notify.ts";
 
 /** pi's defaults, where `defaultTools` lists no others. */
@@ -11,7 +12,7 @@ const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 const LATE_TOOLS_MS = 10_000;
 
 export interface Choices {
-  model: ExtensionContext["model"];
+  model: ModelName | undefined;
   thinkingLevel: ReturnType<ExtensionAPI["getThinkingLevel"]>;
   /** The active tools, each as the model sees it. */
   activeTools: Map<string, string>;
@@ -32,7 +33,7 @@ export interface ToolMemory {
 /** What each instance took over, until its first run. */
 const takenOver = new WeakMap<ExtensionAPI, Choices>();
 
-export function capture(pi: ExtensionAPI, ctx: ExtensionContext): Choices {
+export function capture(pi: ExtensionAPI, ctx: ExtensionContext, memory: ModelMemory): Choices {
   const [activeTools, all] = [declarations(pi), pi.getAllTools()];
   const knownTools = all.map(({ name }) => name);
   const disabled = all.filter(({ name, exposure }) => !activeTools.has(name) && exposure === "direct");
@@ -46,9 +47,8 @@ export function capture(pi: ExtensionAPI, ctx: ExtensionContext): Choices {
     activeTools.delete(name);
     disabledTools.add(name);
   }
-  const { model } = ctx;
   return {
-    model,
+    model: stillLost(memory, ctx) ?? ctx.model,
     thinkingLevel: pi.getThinkingLevel(),
     activeTools,
     disabledTools: [...disabledTools],
@@ -62,17 +62,18 @@ export async function restore(
   pi: ExtensionAPI,
   ctx: ExtensionContext,
   before: Choices,
-  memory: ToolMemory,
+  memory: ToolMemory & ModelMemory,
 ): Promise<Notice[]> {
   // Tools come first: whatever else fails, a restricted session must not regain `bash`.
   const notices = restoreTools(pi, before, memory);
   takenOver.set(pi, before);
   pi.on("agent_start", () => void takenOver.delete(pi));
   const { model } = before;
+  memory.lostModel = undefined;
   if (model && (model.provider !== ctx.model?.provider || model.id !== ctx.model.id)) {
     const found = ctx.modelRegistry.find(model.provider, model.id);
     if (!found || !(await pi.setModel(found))) {
-      notices.push({ level: "warning", text: `The model ${model.provider}/${model.id} is not available here.` });
+      notices.push({ level: "warning", text: loseModel(memory, ctx, model) });
     }
   }
   if (pi.getThinkingLevel() !== before.thinkingLevel) pi.setThinkingLevel(before.thinkingLevel);

@@ -9,18 +9,22 @@ import type { Asker, Failure, Notice, PiState, Reply, Request } from "./generate
 import { letBashEnd } from "./internals/user-bash.ts";
 import { closeSeat } from "./leave.ts";
 import { tellModel } from "./model-note.ts";
-import { type FreshContext, move } from "./move.ts";
+import { move } from "./move.ts";
+import { openMeantSession } from "./moved-away.ts";
 import { complaint, describe, tell } from "./notify.ts";
 import { otherSwitchOver } from "./other-switch.ts";
-import type { Waiting } from "./phase.ts";
+import type { FreshContext, Waiting } from "./phase.ts";
 import type { Instance, Seat } from "./seat.ts";
-import { busy, DESCRIPTION, dropWaiting, RUN_WAITING, report, startWaitingMove } from "./waiting.ts";
+import { handBack, isStopped, shutGate } from "./unsent.ts";
+import { busy, commandName, DESCRIPTION, dropWaiting, RUN_WAITING, report, startWaitingMove } from "./waiting.ts";
 
 const ALIAS_DESCRIPTION = "The same as /cwd";
+const NOT_MOVED = "the /cwd before it did not succeed";
 
 type Ending =
-  | { status: "moved"; fresh: FreshContext; from: string; by: Asker }
-  | { status: "unchanged" | "declined" }
+  | { status: "moved"; fresh: FreshContext; from: string; by: Asker; hasFailedLater: boolean }
+  | { status: "unchanged" }
+  | { status: "declined" }
   | { status: "failed"; error: Failure };
 
 export function registerCommand(instance: Instance): void {
@@ -44,17 +48,24 @@ async function handle(instance: Instance, text: string, ctx: ExtensionCommandCon
   const { seat } = instance;
   if (!seat) return tell(ctx, [complaint("/cwd needs a session that has started")]);
   const { machine } = seat;
+  const { meantFile } = seat;
+  if (text === RUN_WAITING && meantFile) {
+    seat.meantFile = undefined;
+    return openMeantSession(ctx, meantFile);
+  }
   if (text === RUN_WAITING && machine.state.waiting) {
     // If something else has begun meanwhile, the move is started again when that is over.
     const waiting = machine.enter({ name: "deciding" }) && machine.setWaiting(undefined);
     if (waiting) await runWaiting(instance, seat, ctx, waiting);
     return;
   }
+  if (isStopped(ctx, `/${commandName(instance)} ${text}`)) return;
   if (machine.state.name === "otherSwitch") await otherSwitchOver(seat);
   if (!machine.enter({ name: "deciding" })) return tell(ctx, [complaint(new PiCwdError(busy(seat)))]);
   const { cwd } = ctx;
   const ending = await attempt(instance, seat, ctx, { line: { text, by: "user", keepCache: false } });
   if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
+  if (!hasSucceeded(ending)) shutGateIn(seat, ctx, ending);
   conclude(seat, ctx, ending);
 }
 
@@ -98,8 +109,10 @@ async function attempt(
     if (!waiting && !ctx.isIdle()) ctx.abort();
     await ctx.waitForIdle();
     const { fresh, notices } = await move(instance, seat, ctx, { ...decision, state, owedReply });
-    await announce(seat, fresh, [...notices, ...(await afterArrival(fresh, seat, request.afterArrival))]);
-    return { status: "moved", from, by: request.by, fresh };
+    notices.push(...(await afterArrival(fresh, seat, request.afterArrival)));
+    await announce(seat, fresh, notices);
+    const hasFailedLater = notices.some(({ level }) => level === "error");
+    return { status: "moved", from, by: request.by, fresh, hasFailedLater };
   } catch (error) {
     if (state) await abandon(seat.instance?.ctx ?? ctx, seat, state, decided);
     return { status: "failed", error: describe(error) };
@@ -133,13 +146,28 @@ function conclude(seat: Seat, ctx: ExtensionCommandContext, ending: Ending): voi
   const pi = seat.instance?.pi;
   if (ending.status === "moved")
     pi?.events.emit(MOVED_EVENT, { from: ending.from, to: seat.lease.cwd, by: ending.by } satisfies MovedEvent);
-  const sender = ending.status === "moved" ? ending.fresh : pi;
-  for (const message of seat.machine.takeHeldInput()) {
-    if (sender)
+  const fresh = ending.status === "moved" ? ending.fresh : undefined;
+  const [held, sender] = [seat.machine.takeHeldInput(), fresh ?? pi];
+  if (sender && hasSucceeded(ending)) {
+    for (const message of held)
       sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);
-    else complain(`this message was not sent: ${typeof message === "string" ? message : JSON.stringify(message[0])}`);
+  } else {
+    handBack(fresh ?? seat.instance?.ctx ?? ctx, held, NOT_MOVED);
   }
+  seat.machine.reportEnd(fresh);
   startWaitingMove(seat.instance);
+}
+
+function hasSucceeded(ending: Ending): boolean {
+  return ending.status === "unchanged" || (ending.status === "moved" && !ending.hasFailedLater);
+}
+
+function shutGateIn(seat: Seat, ctx: ExtensionContext, ending: Ending): void {
+  try {
+    shutGate(ending.status === "moved" ? ending.fresh : (seat.instance?.ctx ?? ctx), NOT_MOVED);
+  } catch {
+    // pi has left the session, and with it what was on its way there.
+  }
 }
 
 function outcomeOf(ending: Ending): Reply {

@@ -1,7 +1,7 @@
-/** Asks the helper about each `edit` and `write` after a move, since it may be meant for the checkout that was left. */
+/** Asks the helper about each edit and command of the model after a move, since it may be meant for the checkout that was left. */
 
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { FileEdit, Happening } from "./generated/protocol.ts";
+import type { CallSubject, Happening, ToolCall } from "./generated/protocol.ts";
 import { briefly } from "./helper.ts";
 import { NOTE, newestFirst, visitOf } from "./history.ts";
 import { detailsOf } from "./join-notes.ts";
@@ -9,18 +9,25 @@ import { shared } from "./seat.ts";
 
 export function guardEdits(pi: ExtensionAPI): void {
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
-    const { path } = input as { path?: unknown };
-    if ((toolName !== "edit" && toolName !== "write") || typeof path !== "string") return undefined;
-    const edit = { path: wellFormed(path), cwd: ctx.cwd, ...lookBack(ctx) };
-    if (edit.past.length === 0) return undefined;
-    // Without an answer, the edit goes ahead.
-    const ask = async (): Promise<string | null | undefined> => briefly(shared().helper.callOptionally("edit", edit));
+    const subject = subjectOf(toolName, input as object);
+    if (!subject) return undefined;
+    const call = { subject, cwd: ctx.cwd, ...lookBack(ctx) };
+    if (call.past.length === 0) return undefined;
+    // Without an answer, the call goes ahead.
+    const ask = async (): Promise<string | null | undefined> => briefly(shared().helper.callOptionally("guard", call));
     const reason = await ask().catch(() => null);
     return reason ? { block: true, reason } : undefined;
   });
 }
 
-function lookBack(ctx: ExtensionContext): Pick<FileEdit, "message" | "past"> {
+function subjectOf(tool: string, { path, command }: { path?: unknown; command?: unknown }): CallSubject | undefined {
+  if ((tool === "edit" || tool === "write") && typeof path === "string") return { file: wellFormed(path) };
+  if ((tool === "bash" || tool === "powershell") && typeof command === "string")
+    return { command: wellFormed(command) };
+  return undefined;
+}
+
+function lookBack(ctx: ExtensionContext): Pick<ToolCall, "message" | "past"> {
   const past: Happening[] = [];
   let message = "";
   for (const entry of newestFirst(ctx)) {

@@ -8,14 +8,18 @@ import { addCompletion } from "./complete.ts";
 import { applyFollowed, enterPendingDirectory, followAfterSwitch, followCall, followToSessionIn } from "./follow.ts";
 import type { Notice } from "./generated/protocol.ts";
 import { recordVisit } from "./history.ts";
+import { endPrintModeWhen } from "./internals/print-mode.ts";
+import { readAgain } from "./internals/session-manager.ts";
 import { printPartingHint } from "./internals/terminal.ts";
 import { closeSeat } from "./leave.ts";
+import { loseModel, lostWhileClosed } from "./lost-model.ts";
 import { complaint, tell } from "./notify.ts";
-import { open, readAgain } from "./opening.ts";
+import { open } from "./opening.ts";
 import { beforeOtherSwitch, giveUp } from "./other-switch.ts";
 import type { Move } from "./phase.ts";
 import { findSeat, type Instance, newSeat, processDir, type Seat, shared, stepOf } from "./seat.ts";
-import { commandName, startWaitingMove } from "./waiting.ts";
+import { isOneRun, isShutForGood } from "./unsent.ts";
+import { commandNames, startWaitingMove } from "./waiting.ts";
 
 export function registerLifecycle(instance: Instance): void {
   const { pi } = instance;
@@ -63,11 +67,15 @@ async function start(instance: Instance, { reason }: SessionStartEvent, ctx: Ext
   const move = reason === "reload" ? undefined : seat.machine.move;
   const notices = move?.notices ?? [];
   notices.push(...changedDirectory);
-  if (move) await attempt(notices, () => takeInLateEntries(seat, move, ctx));
+  if (move) await attempt(notices, () => takeInLateEntries(seat, move, manager));
   seat.lease = { ...seat.lease, ...session };
-  await attempt(notices, async () => notices.push(...(await open(instance, seat, ctx, left === undefined))));
-  const hasAlias = registerAlias(instance);
-  if (ctx.hasUI) addCompletion(ctx, seat, () => [commandName(instance), ...(hasAlias ? ["cd"] : [])]);
+  instance.hasAlias = registerAlias(instance);
+  if (ctx.hasUI) addCompletion(ctx, seat, () => commandNames(instance));
+  const [isNew, isStartup] = [left === undefined, reason === "startup"];
+  await attempt(notices, async () => notices.push(...(await open(instance, seat, ctx, isNew, isStartup))));
+  if (isOneRun(ctx)) endPrintModeWhen(isShutForGood);
+  const lost = isNew && lostWhileClosed(ctx);
+  if (lost) notices.push({ level: "warning", text: loseModel(seat, ctx, lost) });
 
   if (move) return arrive(instance, seat, move, ctx);
   if (reason !== "startup" && reason !== "reload") notices.push(...(await followAfterSwitch(ctx)));
@@ -78,13 +86,23 @@ async function start(instance: Instance, { reason }: SessionStartEvent, ctx: Ext
   startWaitingMove(instance);
 }
 
+/** Call while extensions load. One that starts before ours then finds what it saved when it was shut down. */
+export async function prepareArrivals(): Promise<void> {
+  for (const seat of shared().seats) {
+    const { state } = seat.machine;
+    const manager = state.name === "handedOver" && !seat.instance && state.move.newManager;
+    // If this fails, the session's start tries again, and reports it.
+    if (manager) await takeInLateEntries(seat, state.move, manager).catch(() => {});
+  }
+}
+
 /** pi read the new file before other extensions had finished appending. If any did, it reads it again. */
-async function takeInLateEntries(seat: Seat, move: Move, ctx: ExtensionContext): Promise<void> {
+async function takeInLateEntries(seat: Seat, move: Move, manager: Move["oldManager"]): Promise<void> {
   if (seat.machine.state.name === "prepared") await handOver(seat, move);
   const last = move.oldManager.getLeafId();
-  if (!last || ctx.sessionManager.getEntry(last)) return;
+  if (!last || manager.getEntry(last)) return;
   await catchUp(seat);
-  readAgain(ctx, move.prepared.file);
+  readAgain(manager, move.prepared.file);
 }
 
 async function arrive({ pi }: Instance, seat: Seat, move: Move, ctx: ExtensionContext): Promise<void> {

@@ -1,16 +1,16 @@
 /** What is in flight in a session and would be lost in a switch. pi has no API that lists it. */
 
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Message } from "./phase.ts";
+import type { ExtensionAPI, ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
 
 export interface MessagesInFlight {
   isRunning(): boolean;
+  /** Call for each message that goes on to pi. */
+  noteInput(event: InputEvent, ctx: ExtensionContext): void;
   /** Messages that wait behind a run. The TUI has none after an abort: it puts them back in the editor. */
   queued(ctx: ExtensionContext): string[];
 }
 
-/** `hold` is offered each message, and says whether it keeps that for later. */
-export function watchMessages(pi: ExtensionAPI, hold: (message: Message) => boolean): MessagesInFlight {
+export function watchMessages(pi: ExtensionAPI): MessagesInFlight {
   let running = false;
   let queued: string[] = [];
 
@@ -19,13 +19,6 @@ export function watchMessages(pi: ExtensionAPI, hold: (message: Message) => bool
   });
   pi.on("agent_settled", () => {
     running = false;
-  });
-  pi.on("input", (event, ctx) => {
-    if (hold(event.images?.length ? [{ type: "text", text: event.text }, ...event.images] : event.text))
-      return { action: "handled" };
-    if (!ctx.hasPendingMessages()) queued = [];
-    if (event.streamingBehavior) queued.push(event.text);
-    return { action: "continue" };
   });
   pi.on("message_start", ({ message }) => {
     if (message.role !== "user" || queued.length === 0) return;
@@ -36,6 +29,10 @@ export function watchMessages(pi: ExtensionAPI, hold: (message: Message) => bool
 
   return {
     isRunning: () => running,
+    noteInput(event, ctx) {
+      if (!ctx.hasPendingMessages()) queued = [];
+      if (event.streamingBehavior) queued.push(event.text);
+    },
     queued: (ctx) => (ctx.hasPendingMessages() ? queued : []),
   };
 }

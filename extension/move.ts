@@ -1,19 +1,19 @@
 /** One move, as pi sees it: prepare, switch, then commit or abort. `lifecycle.ts` has the steps inside the switch. */
 
-import { resolve } from "node:path";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { lastRequestTokens, modelKeepsPrefix } from "./cache.ts";
 import { capture, haveToolsChanged } from "./carry.ts";
 import { enterPendingDirectory } from "./follow.ts";
 import type { Arrival, Decision, Notice, PiState } from "./generated/protocol.ts";
 import { pinLeaf } from "./history.ts";
+import { canWatchOpening, watchOpening } from "./internals/session-manager.ts";
 import { complaint, refused, tell } from "./notify.ts";
-import type { Move } from "./phase.ts";
-import { type Instance, processDir, type Seat, serialize, shared, stepOf } from "./seat.ts";
+import type { FreshContext, Move } from "./phase.ts";
+import { type Instance, type Seat, serialize, shared, stepOf } from "./seat.ts";
 
-type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
-export type FreshContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
 export type Go = Extract<Decision, { kind: "go" }> & { state: PiState; owedReply: string | null };
+
+const UPGRADE = "upgrade pi-cwd, or quit pi and use `pi-cwd mv`";
 
 /** pi must be idle, and the phase `deciding`. Returns the new context and what to say, or throws with the session where it was. */
 export async function move(
@@ -26,12 +26,13 @@ export async function move(
   const { machine } = seat;
   ensureCurrent(instance, seat);
   const { cwd: from, sessionManager: oldManager } = ctx;
+  if (!canWatchOpening(oldManager)) throw refused("this pi opens sessions in a way that pi-cwd does not know", UPGRADE);
   if (oldManager.getLeafId() !== (oldManager.getEntries().at(-1)?.id ?? null)) pinLeaf(instance.pi);
   const queued = instance.messages.queued(ctx);
 
   const entries = unwritten ? serialize(oldManager) : [];
   const preparing = helper.call("prepare", { seat: seat.number, request, state, entries, owedReply });
-  const choices = capture(instance.pi, ctx);
+  const choices = capture(instance.pi, ctx, seat);
   const prepared = await preparing;
   const move: Move = {
     prepared,
@@ -60,7 +61,7 @@ export async function move(
   const closing = await commit.catch((error) => [complaint(error, "warning")]);
   const astray: Notice = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
   const notices = [...(fresh.cwd === prepared.cwd ? prepared.notices : [astray]), ...move.notices, ...closing];
-  if (queued.length > 0) notices.push(handBack(fresh, queued));
+  if (queued.length > 0) notices.push(returnQueued(fresh, queued));
   shared().hasMoved = true;
   return { fresh, notices };
 }
@@ -81,12 +82,15 @@ async function switchTo(
 ): Promise<FreshContext> {
   ensureCurrent(instance, seat);
   let fresh: FreshContext | undefined;
-  await ctx.switchSession(move.prepared.file, {
-    // A throw in here would end the TUI, so it does nothing that can.
-    withSession: async (replacement) => {
-      fresh = replacement;
-    },
-  });
+  // A throw in here would end the TUI, so it does nothing that can.
+  const withSession = async (replacement: FreshContext): Promise<void> => {
+    fresh = replacement;
+  };
+  const onOpen = (manager: Move["oldManager"]): void => {
+    // An extension may open the file too, to look at it. pi is the last to do so before it hands the session over.
+    if (seat.machine.state.name === "prepared") move.newManager = manager;
+  };
+  await watchOpening(move.prepared, onOpen, () => ctx.switchSession(move.prepared.file, { withSession }));
   if (!fresh) throw new Error("another extension cancelled the move; nothing was changed");
   const manager = fresh.sessionManager;
   if (manager.getSessionId() !== move.oldManager.getSessionId() || manager.getSessionFile() !== move.prepared.file) {
@@ -99,7 +103,6 @@ function arrival({ instance }: Seat, { choices, keepsCache }: Move, fresh: Fresh
   return {
     extensionLoaded: instance !== undefined,
     trusted: fresh.isProjectTrusted(),
-    sessionDir: resolve(processDir(), fresh.sessionManager.getSessionDir()),
     tokens: lastRequestTokens(fresh),
     toolsChanged: instance !== undefined && haveToolsChanged(instance.pi, choices, "exceptLate"),
     keepsCache: instance !== undefined && keepsCache,
@@ -108,7 +111,7 @@ function arrival({ instance }: Seat, { choices, keepsCache }: Move, fresh: Fresh
 }
 
 /** As the TUI does on an abort: they were written for the old directory, so the user decides. */
-function handBack(fresh: FreshContext, queued: string[]): Notice {
+function returnQueued(fresh: FreshContext, queued: string[]): Notice {
   const text = queued.join("\n\n");
   fresh.ui.setEditorText([text, fresh.ui.getEditorText()].filter(Boolean).join("\n\n"));
   return { level: "warning", text: `These queued messages were not sent, and are back in the editor:\n${text}` };

@@ -7,10 +7,12 @@
  * Holding input, refusing a second move and cancelling other switches all follow from the phase.
  */
 
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Choices } from "./carry.ts";
 import type { MoveRequest, Notice, PreparedMove, Reply, Request } from "./generated/protocol.ts";
 
+type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
+export type FreshContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
 export type Message = Parameters<ExtensionAPI["sendUserMessage"]>[0];
 
 /** Somebody who asked for a move that starts once pi is idle. */
@@ -29,6 +31,8 @@ export interface Move {
   readonly keepsCache: boolean;
   /** Unlike the old context, this can still be read after the switch. */
   readonly oldManager: ExtensionContext["sessionManager"];
+  /** The manager that pi has opened the new file with. */
+  newManager?: ExtensionContext["sessionManager"];
   /** Shown at the end, because pi's "Resumed session" would overwrite them. */
   readonly notices: Notice[];
 }
@@ -61,6 +65,7 @@ export class MoveMachine {
   #state: MoveState = { name: "idle" };
   #heldInput: Message[] = [];
   #watchers: (() => void)[] = [];
+  #awaitingEnd: ((fresh: FreshContext | undefined) => void)[] = [];
 
   get state(): MoveState {
     return this.#state;
@@ -87,6 +92,15 @@ export class MoveMachine {
   /** Resolves at the next change of phase. */
   changed(): Promise<void> {
     return new Promise((resolve) => this.#watchers.push(resolve));
+  }
+
+  /** Resolves when the `/cwd` that is under way has ended, with the new context if it moved the session. */
+  async concluded(): Promise<FreshContext | undefined> {
+    return this.isBusy ? new Promise((resolve) => this.#awaitingEnd.push(resolve)) : undefined;
+  }
+
+  reportEnd(fresh: FreshContext | undefined): void {
+    for (const resolve of this.#awaitingEnd.splice(0)) resolve(fresh);
   }
 
   /** A shell that was told that its move is queued gives way to a later request. Anyone else is still waiting. */

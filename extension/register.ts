@@ -9,22 +9,24 @@ import { guardEdits } from "./edit-guard.ts";
 import { takeEventRequests } from "./event-requests.ts";
 import { enterPendingDirectory } from "./follow.ts";
 import { registerHistory } from "./history.ts";
+import { guardLostModel, registerInput } from "./input.ts";
 import { watchUserBash } from "./internals/user-bash.ts";
-import { registerLifecycle } from "./lifecycle.ts";
+import { prepareArrivals, registerLifecycle } from "./lifecycle.ts";
 import { watchMessages } from "./messages.ts";
 import { registerModelNote } from "./model-note.ts";
 import { complaint, refused, tell } from "./notify.ts";
 import { takeShellEvent } from "./requests.ts";
 import { type Instance, startHelper } from "./seat.ts";
 import { answerTrust } from "./trust.ts";
+import { guardGate } from "./unsent.ts";
 import { watchDirectory, watchQuestions } from "./watch.ts";
 
-export function register(pi: ExtensionAPI): void {
+export async function register(pi: ExtensionAPI): Promise<void> {
   if (!(Number.parseInt(VERSION, 10) >= 1)) registerTooOld(pi);
-  else if (!isSecondCopy(pi)) registerAll(pi);
+  else if (!isSecondCopy(pi)) await registerAll(pi);
 }
 
-function registerAll(pi: ExtensionAPI): void {
+async function registerAll(pi: ExtensionAPI): Promise<void> {
   // The helper starts first, so that it sees whether the user's own PATH has the command.
   startHelper();
   putBinaryOnPath();
@@ -32,9 +34,12 @@ function registerAll(pi: ExtensionAPI): void {
   tell(undefined, enterPendingDirectory());
   const instance: Instance = {
     pi,
-    messages: watchMessages(pi, (message) => instance.seat?.machine.holdInput(message) ?? false),
+    messages: watchMessages(pi),
     onShellEvent: (event) => void takeShellEvent(instance, event),
   };
+  registerInput(instance);
+  guardGate(pi);
+  guardLostModel(instance);
   watchUserBash(pi);
   guardAgentMoves(instance);
   registerLifecycle(instance);
@@ -47,6 +52,7 @@ function registerAll(pi: ExtensionAPI): void {
   registerModelNote(pi);
   guardEdits(pi);
   registerCache(pi);
+  await prepareArrivals();
 }
 
 function registerTooOld(pi: ExtensionAPI): void {

@@ -14,6 +14,7 @@ import type { ToolMemory } from "./carry.ts";
 import { kept } from "./common/kept.ts";
 import type { Event, MoveStep, OpenSession, Reply, Start } from "./generated/protocol.ts";
 import { Helper } from "./helper.ts";
+import type { ModelMemory } from "./lost-model.ts";
 import type { MessagesInFlight } from "./messages.ts";
 import { refusal, tell } from "./notify.ts";
 import { MoveMachine } from "./phase.ts";
@@ -27,16 +28,20 @@ export interface Instance {
   /** Both are set in `session_start`. */
   seat?: Seat;
   ctx?: ExtensionContext;
+  /** `/cd` is ours. */
+  hasAlias?: boolean;
   onShellEvent(event: ShellEvent): void;
 }
 
-export interface Seat extends ToolMemory {
+export interface Seat extends ToolMemory, ModelMemory {
   readonly number: number;
   machine: MoveMachine;
   /** None between pi's shutting one instance down and starting the next. */
   instance?: Instance | undefined;
   /** As the helper last returned it, to be given to a new helper. */
   lease: OpenSession;
+  /** The session that the user has chosen to open in place of this one. */
+  meantFile?: string | undefined;
   /** How the next instance knows this seat: the file that it opens, or on a reload the same manager. */
   successor?: string | object | undefined;
 }
@@ -45,6 +50,8 @@ interface Shared {
   helper: Helper;
   readonly seats: Set<Seat>;
   lastSeat: number;
+  /** This is pi's own program, and not one that embeds it. Unknown until the helper has answered. */
+  isCli?: boolean;
   /** From then on, pi is no longer where the user's shell is. */
   hasMoved: boolean;
   /** pi shows its user a question. */
@@ -95,6 +102,7 @@ function reopenAll(): void {
       expectsFile: false,
       isNew: false,
       canAsk: false,
+      continues: false,
     });
     const { state } = seat.machine;
     if (state.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state.heldFiles] });

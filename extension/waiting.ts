@@ -18,6 +18,11 @@ export function commandName({ pi }: Instance): string {
   }
 }
 
+/** With `cd`, if that is ours. */
+export function commandNames(instance: Instance): string[] {
+  return [commandName(instance), ...(instance.hasAlias ? ["cd"] : [])];
+}
+
 /** Starts the move that is waiting, unless a run or a switch is in the way. */
 export function startWaitingMove(instance: Instance | undefined): void {
   const state = instance?.seat?.machine.state;

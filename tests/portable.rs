@@ -211,8 +211,7 @@ fn helpers_that_end_leave_no_lease() {
     let start = json!({ "dir": home.dir, "pid": std::process::id(), "client": "c", "args": [], "pi": pi });
     let session =
         json!({ "seat": 1, "id": "s", "file": home.session("a", "s"), "cwd": home.path("a"), "draft": false });
-    let open =
-        json!({ "id": 1, "op": "open", "session": session, "expectsFile": false, "isNew": false, "canAsk": false });
+    let open = json!({ "id": 1, "op": "open", "session": session, "expectsFile": false, "isNew": false, "canAsk": false, "continues": false });
     let leases = || fs::read_dir(home.path(".pi/agent/pi-cwd/leases")).unwrap().count();
     for round in 0..200 {
         let mut helper = home.command().arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

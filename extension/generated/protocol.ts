@@ -18,7 +18,7 @@ export interface Calls {
   abort: [MoveStep, Array<Notice>];
   follow: [Follow, Followed];
   note: [Note, string | null];
-  edit: [FileEdit, string | null];
+  guard: [ToolCall, string | null];
   reply: [ReplyTo, null];
   interrupt: [Nothing, null];
 }
@@ -35,11 +35,16 @@ accepted: Array<[string, string]>, };
 /**
  * What the extension found after the switch.
  */
-export type Arrival = { extensionLoaded: boolean, trusted: boolean, sessionDir: string, tokens: number, toolsChanged: boolean, keepsCache: boolean, modelKeepsPrefix: boolean, };
+export type Arrival = { extensionLoaded: boolean, trusted: boolean, tokens: number, toolsChanged: boolean, keepsCache: boolean, modelKeepsPrefix: boolean, };
 
 export type Asker = "user" | "agent" | "shell" | "extension";
 
 export type Asking = { isAsking: boolean, };
+
+/**
+ * As the model gave it.
+ */
+export type CallSubject = { "file": string } | { "command": string };
 
 export type Candidate = {
 /**
@@ -105,23 +110,6 @@ export type EnvironmentMemory = { withheld: { [key in string]: WithheldChange },
 export type Event = { "event": "alive" } | { "event": "waiting", text: string, } | { "event": "notices", seat: number, notices: Array<Notice>, } | { "event": "request", seat: number, name: string, request: MoveRequest, } | { "event": "cancel", seat: number, name: string, run: string, };
 
 export type Failure = { code: Code, message: string, hint?: string, };
-
-/**
- * The model is about to edit or write a file.
- */
-export type FileEdit = {
-/**
- * As the model gave it.
- */
-path: string, cwd: string,
-/**
- * The entry of the model's message that has the call.
- */
-message: string,
-/**
- * From the first move on this branch of the conversation, the newest first.
- */
-past: Array<Happening>, };
 
 /**
  * The session is in `to`, or about to be, and pi's process may have to follow it.
@@ -207,6 +195,19 @@ pair: [string, string], };
  */
 export type Line = { text: string, by: Asker, keepCache: boolean, };
 
+/**
+ * The session that `pi -c` would have continued, had it not moved away.
+ */
+export type MeantSession = {
+/**
+ * Says where it is, and how to resume it.
+ */
+notice: Notice,
+/**
+ * `None` if it cannot be opened here: another pi has it, or its directory is gone.
+ */
+file: string | null, };
+
 export type MoveRequest = { target: string, by: Asker, keepCache: boolean, agreed: Array<Question>, run: Run | null,
 /**
  * The worktree that has to be made before `target` exists.
@@ -260,7 +261,12 @@ moving: MoveStep | null,
 /**
  * The session is starting. Otherwise it goes on, after a move, a reload or the death of a helper.
  */
-isNew: boolean, canAsk: boolean, };
+isNew: boolean, canAsk: boolean,
+/**
+ * pi has just started, and was told to continue the latest session of its directory. An RPC client
+ * decides for itself what to do about that.
+ */
+continues: boolean, };
 
 export type OpenSession = {
 /**
@@ -284,7 +290,11 @@ export type Opened = {
 /**
  * Its file is another than pi's if the session was moved while pi was starting.
  */
-lease: OpenSession, agentTool: boolean, notices: Array<Notice>, };
+lease: OpenSession, agentTool: boolean,
+/**
+ * This is pi's own program, and not one that embeds it.
+ */
+isCli: boolean, meant: MeantSession | null, notices: Array<Notice>, };
 
 export type PiProgram = { title: string, agentDir: string, configDir: string, packageDir: string,
 /**
@@ -311,7 +321,11 @@ export type Prepare = { seat: number, request: MoveRequest, state: PiState,
  */
 entries: Array<string>, owedReply: string | null, };
 
-export type PreparedMove = { ticket: string, file: string, cwd: string, unwritten: boolean, keepCache: boolean,
+export type PreparedMove = { ticket: string, file: string, cwd: string,
+/**
+ * Where a pi that was started in `cwd` would keep new sessions. A program that embeds pi has its own rule.
+ */
+sessionDir: string | null, unwritten: boolean, keepCache: boolean,
 /**
  * The target is the session's own directory, under a new name.
  */
@@ -321,7 +335,7 @@ followsRename: boolean,
  */
 notices: Array<Notice>, };
 
-export type Question = "Consent" | "Spelling" | "Storage" | "Trust" | "Bash" | "Update";
+export type Question = "Consent" | "Storage" | "Trust" | "Bash" | "Update";
 
 /**
  * A worktree that was found or made, and is ready for the session.
@@ -371,6 +385,19 @@ args: Array<string>, pi: PiProgram, };
  * The phases in which a move has a record in the journal.
  */
 export type StepPhase = "prepared" | "handedOver" | "arrived" | "aborting";
+
+/**
+ * The model is about to edit or write a file, or to run a command.
+ */
+export type ToolCall = { subject: CallSubject, cwd: string,
+/**
+ * The entry of the model's message that has the call.
+ */
+message: string,
+/**
+ * From the first move on this branch of the conversation, the newest first.
+ */
+past: Array<Happening>, };
 
 export type Trust = { dir: string, canAsk: boolean, };
 

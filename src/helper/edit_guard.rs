@@ -1,53 +1,91 @@
-//! Models keep editing the checkout that they left, by its old path. The first such edit of each file is stopped.
+//! Models keep working in the checkout that they left, by its old path. The first such edit of each file is stopped,
+//! and so is the first run of each command that names that checkout by its full path.
 //!
-//! This is a reminder and no sandbox: the model's next try goes through, and other tools are not looked at.
+//! This is a reminder and no sandbox: the model's next try goes through.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::protocol::{FileEdit, Happening};
+use super::protocol::{CallSubject, Happening, ToolCall};
 use crate::destination::complete::abbreviate;
 use crate::destination::typed;
 use crate::git::checkout::Checkout;
 use crate::system::paths;
 use crate::system::text::show;
-use crate::worktree::outfit;
+use crate::worktree::changes;
 
 #[derive(Default)]
 pub struct EditGuard {
-    /// By the move's entry and the file, the message whose call was stopped.
-    stopped: HashMap<(String, PathBuf), String>,
+    /// By the move's entry and the file or command, the message whose call was stopped.
+    stopped: HashMap<(String, OsString), String>,
+}
+
+/// A path in the checkout that the session has left.
+struct OldPath<'a> {
+    real: PathBuf,
+    left: PathBuf,
+    /// The same path in the present checkout.
+    here: PathBuf,
+    /// The entry of the move that left it.
+    entry: &'a str,
 }
 
 impl EditGuard {
-    /// What the model is told if the edit is stopped.
-    pub fn stop(&mut self, edit: &FileEdit) -> Option<String> {
-        let given = as_pi_reads_it(&edit.path, &edit.cwd)?;
-        let file = paths::real(&given).ok()?;
-        let (left, present) = checkouts_for(&file, &edit.cwd)?;
-        // A link in the present worktree may lead to a file of the other on purpose.
-        let is_by_a_link_here =
-            given.ancestors().any(|step| step.is_symlink() && lies_in(paths::folder_of(step), &present));
-        if left.root == present.root
-            || is_by_a_link_here
-            || file.starts_with(&left.common_dir)
-            || !outfit::has_files(&present)
-        {
-            return None;
-        }
-        let key = (move_from(&left, edit)?.to_owned(), file.clone());
+    /// What the model is told if the call is stopped.
+    pub fn stop(&mut self, call: &ToolCall) -> Option<String> {
+        let (old, subject, what) = match &call.subject {
+            CallSubject::File(path) => {
+                let old = old_path(&as_pi_reads_it(path, &call.cwd)?, call)?;
+                let file = old.real.clone().into_os_string();
+                (old, file, "file")
+            }
+            CallSubject::Command(command) => (old_path_in(command, call)?, command.into(), "path"),
+        };
         // The other calls of the same message were written before the model was told.
-        if *self.stopped.entry(key).or_insert_with(|| edit.message.clone()) != edit.message {
-            return None;
-        }
-        Some(format!(
-            "[pi-cwd] Not done: {} is in {}, the checkout that this session has left. The same file here is {}. \
-             If you do mean the other checkout, make the same call again.",
-            show(&file),
-            show(&left.root),
-            show(present.root.join(file.strip_prefix(&left.root).ok()?))
-        ))
+        let first = self.stopped.entry((old.entry.to_owned(), subject)).or_insert_with(|| call.message.clone());
+        (*first == call.message).then(|| {
+            format!(
+                "[pi-cwd] Not done: {} is in {}, the checkout that this session has left. The same {what} here is {}. \
+                 If you do mean the other checkout, make the same call again.",
+                show(&old.real),
+                show(&old.left),
+                show(&old.here)
+            )
+        })
     }
+}
+
+fn old_path<'a>(given: &Path, call: &'a ToolCall) -> Option<OldPath<'a>> {
+    let real = paths::real(given).ok()?;
+    let (left, present) = checkouts_for(&real, &call.cwd)?;
+    // A link in the present worktree may lead to a file of the other on purpose.
+    let is_by_a_link_here =
+        given.ancestors().any(|step| step.is_symlink() && lies_in(paths::folder_of(step), &present));
+    if left.root == present.root
+        || is_by_a_link_here
+        || real.starts_with(&left.common_dir)
+        || !changes::has_files(&present)
+    {
+        return None;
+    }
+    let here = paths::absolute(real.strip_prefix(&left.root).ok()?, &present.root);
+    Some(OldPath { entry: move_from(&left, call)?, real, left: left.root, here })
+}
+
+/// The first full path in `command` that leads into a checkout which the session has left.
+fn old_path_in<'a>(command: &str, call: &'a ToolCall) -> Option<OldPath<'a>> {
+    let text = command.replace("\\ ", " ").replace(['"', '\''], "").replace("${HOME}", "~").replace("$HOME", "~");
+    let dirs_left = call.past.iter().filter_map(|happening| match happening {
+        Happening::Left { dir, .. } => Some(dir),
+        Happening::UserSaid(_) => None,
+    });
+    let dirs_left: BTreeSet<_> = dirs_left.collect();
+    let roots: BTreeSet<_> =
+        dirs_left.into_iter().flat_map(|dir| checkouts_around(dir)).map(|left| left.root).collect();
+    let words = roots.iter().flat_map(|root| paths_in(&text, root, &call.cwd));
+    let paths = words.map(|word| paths::expand_home(Path::new(word)));
+    paths.filter(|path| path.is_absolute()).find_map(|path| old_path(&path, call))
 }
 
 /// pi's tools drop an `@`, and know `~` and `file://`.
@@ -77,11 +115,11 @@ fn lies_in(path: &Path, checkout: &Checkout) -> bool {
 }
 
 /// The entry of the last move from `left`, unless the user has named that checkout since.
-fn move_from<'a>(left: &Checkout, edit: &'a FileEdit) -> Option<&'a str> {
-    for happening in &edit.past {
+fn move_from<'a>(left: &Checkout, call: &'a ToolCall) -> Option<&'a str> {
+    for happening in &call.past {
         match happening {
             Happening::Left { entry, dir } if lies_in(dir, left) => return Some(entry),
-            Happening::UserSaid(text) if names(text, left, &edit.cwd) => return None,
+            Happening::UserSaid(text) if names(text, left, &call.cwd) => return None,
             _ => {}
         }
     }
@@ -90,24 +128,27 @@ fn move_from<'a>(left: &Checkout, edit: &'a FileEdit) -> Option<&'a str> {
 
 /// Whether `text` has a path that leads into `checkout`. Its bare name does not count: "api" may mean anything.
 fn names(text: &str, checkout: &Checkout, cwd: &Path) -> bool {
-    let ends_word = |c: char| c.is_whitespace() || "\"'`()[]<>".contains(c);
-    let root = &checkout.root;
-    let spellings = [root.clone(), abbreviate(root), paths::relative(root, cwd)];
-    let spellings = spellings.iter().filter_map(|spelling| spelling.to_str()).filter(|spelling| spelling.contains(' '));
-    // A path with a space in it is no single word.
-    let with_spaces = spellings.flat_map(|spelling| {
+    paths_in(text, &checkout.root, cwd).into_iter().any(|word| {
+        let path = typed::resolve(word.trim_end_matches(['.', ',', ':', '!', '?']), cwd).ok();
+        path.is_some_and(|path| lies_in(&path, checkout))
+    })
+}
+
+/// The words of `text` that could be paths in `root`. A pasted log has many others, which need no look at the disk.
+fn paths_in<'a>(text: &'a str, root: &Path, cwd: &Path) -> Vec<&'a str> {
+    let ends_word = |c: char| c.is_whitespace() || "\"'`()[]<>;&|=".contains(c);
+    let spellings = [root.to_owned(), abbreviate(root), paths::relative(root, cwd)];
+    // The root is found as a whole too, since it may have a space in it, or follow an option without one.
+    let whole = spellings.iter().filter_map(|spelling| spelling.to_str()).flat_map(|spelling| {
         let word_at = move |at: usize| {
             let rest = &text[at + spelling.len()..];
-            &text[at..text.len() - rest.trim_start_matches(|c| !ends_word(c)).len()]
+            &text[at..text.len() - rest.trim_start_matches(|c| !ends_word(c) && c != ':').len()]
         };
-        text.match_indices(spelling).map(move |(at, _)| word_at(at))
+        let starts_path =
+            |at: &usize| !text[..*at].rsplit([' ', ':', '=', '\n']).next().is_some_and(|s| s.contains('/'));
+        text.match_indices(spelling).map(|(at, _)| at).filter(starts_path).map(word_at)
     });
-    let words = text.split(ends_word).chain(with_spaces).filter(|word| word.contains(std::path::is_separator));
-    let leads_there = |word: &str| {
-        let path = typed::resolve(word.trim_end_matches(['.', ',', ';', ':', '!', '?']), cwd).ok();
-        path.is_some_and(|path| lies_in(&path, checkout))
-    };
-    // A pasted log has many paths, and most can be ruled out without a look at the disk.
     let name = root.file_name().unwrap_or_default().to_string_lossy();
-    words.filter(|word| word.contains(&*name) || word.starts_with("../")).any(leads_there)
+    let words = text.split(ends_word).chain(whole).filter(|word| word.contains(std::path::is_separator));
+    words.filter(|word| word.contains(&*name) || word.starts_with("../")).collect()
 }

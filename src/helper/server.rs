@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::edit_guard::EditGuard;
-use super::notices::arrival;
+use super::notices::{arrival, moved_away};
 use super::pipe::{self, Input};
 use super::protocol::{
     Call, Close, Closed, Decide, HandOver, HandedOverMove, Hold, Open, Opened, ReplyTo, Typed, results,
@@ -80,7 +80,7 @@ impl Server {
             Call::Abort(step) => results::Abort(moves.abort(helper, &step)?),
             Call::Follow(call) => results::Follow(follow::follow(helper, &call)),
             Call::Note(note) => results::Note(arrival::note_for_model(&note)),
-            Call::Edit(edit) => results::Edit(self.edit_guard.stop(&edit)),
+            Call::Guard(call) => results::Guard(self.edit_guard.stop(&call)),
             Call::Reply(reply) => results::Reply(self.reply(&reply)?),
             Call::Interrupt(_) => {
                 interrupt::set_requested(false);
@@ -106,8 +106,10 @@ impl Server {
         }
         let settings = helper.settings().inspect_err(|error| notices.push(Notice::of_error(error)));
         let lease = helper.seats.get(open.session.seat).map_or(&open.session, |seat| &seat.session).clone();
+        let is_cli = helper.launch.is_cli();
+        let meant = (is_cli && open.continues).then(|| moved_away::meant_session(helper, &open)).flatten();
         self.opened.push(open);
-        Opened { lease, agent_tool: settings.is_ok_and(|settings| settings.agent_tool), notices }
+        Opened { lease, is_cli, meant, agent_tool: settings.is_ok_and(|settings| settings.agent_tool), notices }
     }
 
     /// Telling the shell that its move is queued accepts the request, so that fails if it was withdrawn.

@@ -13,7 +13,12 @@ pub fn listed(tree: &ListedWorktree, known: &[PathBuf]) -> Option<PathBuf> {
 }
 
 /// The first directory that `is_it`, among those that the worktree `old` may have become.
-pub fn find(old: &Path, repository: Option<&Path>, known: &[PathBuf], is_it: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+pub fn find(
+    old: &Path,
+    repository: Option<&Path>,
+    known: &[PathBuf],
+    is_it: impl Fn(&Path) -> bool,
+) -> Option<PathBuf> {
     let first_missing = paths::missing(old).into_iter().next().unwrap_or_else(|| old.to_owned());
     let holders = [&*first_missing].into_iter().chain(repository).map(folder_of);
     let beside: Vec<_> = holders.flat_map(paths::entries).map(|entry| entry.path()).collect();
@@ -24,7 +29,8 @@ pub fn find(old: &Path, repository: Option<&Path>, known: &[PathBuf], is_it: imp
     let renamed = near.flat_map(|near| ends.iter().map(move |end| paths::absolute(end, near)));
     let around_known = known.iter().flat_map(|dir| dir.ancestors()).map(Path::to_owned);
     // After `git worktree move` it may be anywhere, and its repository lists it there.
-    let checkouts = known.iter().chain(&beside).filter(|_| repository.is_none()).filter_map(|dir| Checkout::around(dir));
+    let checkouts =
+        known.iter().chain(&beside).filter(|_| repository.is_none()).filter_map(|dir| Checkout::around(dir));
     let listed = checkouts.flat_map(|checkout| worktrees::linked(&checkout.common_dir)).map(|tree| tree.dir);
     renamed.chain(around_known).chain(listed).find(|dir| is_it(dir))
 }

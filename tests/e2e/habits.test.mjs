@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import { no, pick, yes } from "./support/rpc.mjs";
 import { never, until } from "./support/wait.mjs";
-import { coreScenario, PI_VERSION, REPO, scenario } from "./support/world.mjs";
+import { coreScenario, REPO, scenario } from "./support/world.mjs";
 
 scenario("/cwd - goes back, also after a restart, and bare /cwd shows the way", async (world) => {
   const pi = await world.talking();
@@ -15,7 +15,7 @@ scenario("/cwd - goes back, also after a restart, and bare /cwd shows the way", 
 
   const next = await world.rpc({ cwd: world.b, args: ["-c"] });
   assert.equal(await next.command("/cwd -"), `info: Moved to ${world.a}`);
-  assert.equal(await next.command("/cwd"), `info: ${world.a}\nBeen in: ~/a → ~/b → ~/a`);
+  assert.equal(await next.command("/cwd"), `info: ${world.a}\nBeen in: ~/b → ~/a`);
   await next.command("/rewind");
   assert.equal(await next.command("/cwd -"), `info: Moved to ${world.b}`);
 });
@@ -176,15 +176,3 @@ scenario("warnings: installed for the old project only, and an untrusted target"
   const wary = await world.talking({ cwd: world.b });
   assert.match(await wary.moveTo(world.path("c")), /warning: .*\/c is not trusted/);
 });
-
-scenario(
-  "a warning when the old project's session dir stays in force for /new",
-  async (world) => {
-    world.write("a/.pi/settings.json", { sessionDir: world.path("store") });
-    assert.match(
-      await (await world.talking()).moveTo(world.b),
-      /warning: Until pi is restarted, \/new keeps sessions in .*store/,
-    );
-  },
-  { skip: PI_VERSION === "1.0.3" && "this pi drops the session dir on a switch" },
-);

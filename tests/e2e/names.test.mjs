@@ -39,16 +39,21 @@ scenario("in the TUI, a name is offered its matches, and Enter takes the best", 
   await go("feature/pay", /Make a worktree for the branch feature\/pay/, "~/a-feature-pay/src");
   await go("../../web and fix the tests", /Go to ~\/web.*\n.*Create ~\/web and fix the tests/, "~/web");
   await go("./research", null, "~/web/research \\(created\\)");
-  await go("unheard-of", null, "~/web/research/unheard-of \\(created\\)");
+  await terminal.submit("/cwd zoxx");
+  await terminal.sees(/Nothing has that name.*\n.*Create ~\/web\/research\/zoxx/);
+  terminal.press("Escape");
+  await terminal.sees("Stayed in ~/web/research");
+  assert.equal(world.exists("web/research/zoxx"), false);
+  await go("unheard-of", /Create ~\/web\/research\/unheard-of/, "~/web/research/unheard-of \\(created\\)");
   assert.deepEqual(fs.readdirSync(world.a).sort(), [".git", "src"]);
 });
 
-coreScenario("for scripts, a name is created as before, and the notice names the match", async (world) => {
+coreScenario("for scripts, a name without an exact match is created, and the notice names the best", async (world) => {
   repository(world);
   const pi = await world.talking();
   const expected = {
     login: world.path("api-login"),
-    "feature/pay": "`/cwd --worktree feature/pay`",
+    "eature/pay": "`/cwd --worktree feature/pay`",
     "../b and more": world.b,
   };
   for (const [text, match] of Object.entries(expected)) {
@@ -58,13 +63,15 @@ coreScenario("for scripts, a name is created as before, and the notice names the
     );
     await pi.moveTo(world.a);
   }
+  assert.match(await pi.command("/cwd feature/pay"), /^error: .* did you mean `\/cwd --worktree feature\/pay`\?/);
   assert.deepEqual(pi.dialogs(), []);
 });
 
 scenario("help and another system's path create nothing, in any mode", async (world) => {
-  const { stderr } = await world.pi(["-p", "/cwd help", String.raw`/cwd Q:\Users\u\app`, "/cwd Q:/Users/u/app"]);
-  assert.match(stderr, /^\/cwd +show the directory/);
-  assert.equal(stderr.match(/is a path of another system/g).length, 2);
+  for (const path of [String.raw`Q:\Users\u\app`, "Q:/Users/u/app"]) {
+    const { stderr } = await world.pi(["-p", "/cwd help", `/cwd ${path}`]);
+    assert.match(stderr, /^\/cwd +show the directory.*is a path of another system/s);
+  }
   assert.deepEqual(fs.readdirSync(world.a), []);
   world.mkdir("a/help");
   assert.equal((await world.pi(["-p", "/cwd help"])).stderr, `Moved to ${world.a}/help\n`);
@@ -117,18 +124,36 @@ scenario("in a monorepo, a name finds a tracked directory, and the top's .pi is 
   world.trust({ [world.a]: true });
   world.commit(world.a);
   const terminal = await world.tui();
-  await terminal.submit("/cwd billing");
+  await terminal.submit("/cwd bill");
   await terminal.sees(
-    /Go to ~\/a\/services\/billing \(in this repository\).*\n.*Go to ~\/a\/services\/billing-api .*\n.*Create ~\/a\/billing/,
+    /Go to ~\/a\/services\/billing \(in this repository\).*\n.*Go to ~\/a\/services\/billing-api .*\n.*Create ~\/a\/bill/,
   );
-  terminal.press("Enter");
+  terminal.press("Escape");
+  await terminal.sees("Stayed in");
+  await terminal.submit("/cwd billing");
   await terminal.sees(
     /Moved to ~\/a\/services\/billing *\n.*pi does not load ~\/a\/\.pi \(settings\.json\) in a subdirectory/,
   );
 
-  const pi = await world.talking({ cwd: world.path("a/services") });
-  assert.equal(
-    await pi.command("/cwd services/billing-api"),
-    `info: Moved to ${world.a}/services/services/billing-api (created); did you mean ${world.a}/services/billing-api?`,
+  const pi = await world.talking();
+  const refusal = `there is no billing here; did you mean ${world.a}/services/billing?\nhint: to create it here, run \`/cwd ./billing\``;
+  assert.equal(await pi.command("/cwd billing"), `error: ${refusal}`);
+  assert.deepEqual(pi.dialogs(), []);
+  const printed = await world.pi(["-p", "/cwd billing", "task"]);
+  assert.deepEqual([printed.code, printed.stderr.startsWith(refusal), world.exists("a/billing")], [1, true, false]);
+
+  const asking = world.extension(
+    "asking.js",
+    `pi.registerCommand("go", { handler: () => new Promise((done) => pi.events.emit("pi-cwd:move", { path: "billing", done })) });`,
   );
+  await (await world.rpc({ after: [asking] })).command("/go");
+  assert.ok(world.exists("a/billing"));
+});
+
+scenario("in the TUI, two directories of one name are asked about", async (world) => {
+  for (const dir of ["services/billing", "docs/billing"]) world.write(`a/${dir}/file`, "");
+  world.commit(world.a);
+  const terminal = await world.tui();
+  await terminal.submit("/cwd billing");
+  await terminal.sees(/Go to ~\/a\/\w+\/billing .*\n.*Go to ~\/a\/\w+\/billing /);
 });

@@ -96,13 +96,6 @@ pub fn notices(helper: &Helper, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
             show(cwd)
         )));
     }
-    let home = helper.store.home(cwd).dir;
-    if helper.launch.is_cli() && !paths::same_dir(&home, &arrival.session_dir) {
-        let place = show(&arrival.session_dir);
-        notices.push(Notice::warning(format!(
-            "Until pi is restarted, /new keeps sessions in {place}, where a pi started here does not look."
-        )));
-    }
     notices
 }
 

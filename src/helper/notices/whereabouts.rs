@@ -1,6 +1,6 @@
 //! Where a session is, and where it has been.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::destination::complete::abbreviate;
@@ -53,7 +53,11 @@ pub fn show_all(helper: &Helper, here: &Seat, state: &PiState) -> Vec<Notice> {
     if notices.is_empty() {
         notices.push(Notice::info(show(cwd)));
     }
-    let trail = trail(&helper.store, cwd, &state.history);
+    // Each place stands where it was visited last.
+    let mut seen = HashSet::new();
+    let mut trail: Vec<_> = trail(&helper.store, cwd, &state.history).into_iter().rev().collect();
+    trail.retain(|dir| seen.insert(dir.clone()));
+    trail.reverse();
     if trail.len() > 1 {
         let skipped = trail.len().saturating_sub(MAX_TRAIL_SHOWN);
         let mut names: Vec<_> = trail[skipped..].iter().map(|dir| show(abbreviate(dir))).collect();

@@ -56,8 +56,8 @@ calls! {
     Follow(Follow) -> Followed;
     /// Answers with the note that tells the model of a move, if the two directories differ.
     Note(Note) -> Option<String>;
-    /// Answers with what the model is told, if the edit is stopped.
-    Edit(FileEdit) -> Option<String>;
+    /// Answers with what the model is told, if the call is stopped.
+    Guard(ToolCall) -> Option<String>;
     Reply(ReplyTo) -> ();
     /// Cuts short the calls that came before it.
     Interrupt(Nothing) -> ();

@@ -121,7 +121,6 @@ messages! {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Question {
     Consent,
-    Spelling,
     Storage,
     Trust,
     Bash,

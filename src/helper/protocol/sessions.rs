@@ -40,13 +40,27 @@ messages! {
         /// The session is starting. Otherwise it goes on, after a move, a reload or the death of a helper.
         pub is_new: bool,
         pub can_ask: bool,
+        /// pi has just started, and was told to continue the latest session of its directory. An RPC client
+        /// decides for itself what to do about that.
+        pub continues: bool,
     }
 
     pub struct Opened {
         /// Its file is another than pi's if the session was moved while pi was starting.
         pub lease: OpenSession,
         pub agent_tool: bool,
+        /// This is pi's own program, and not one that embeds it.
+        pub is_cli: bool,
+        pub meant: Option<MeantSession>,
         pub notices: Vec<Notice>,
+    }
+
+    /// The session that `pi -c` would have continued, had it not moved away.
+    pub struct MeantSession {
+        /// Says where it is, and how to resume it.
+        pub notice: Notice,
+        /// `None` if it cannot be opened here: another pi has it, or its directory is gone.
+        pub file: Option<PathBuf>,
     }
 
     pub struct Close {

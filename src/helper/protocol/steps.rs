@@ -23,6 +23,8 @@ messages! {
         pub ticket: String,
         pub file: PathBuf,
         pub cwd: PathBuf,
+        /// Where a pi that was started in `cwd` would keep new sessions. A program that embeds pi has its own rule.
+        pub session_dir: Option<PathBuf>,
         pub unwritten: bool,
         pub keep_cache: bool,
         /// The target is the session's own directory, under a new name.
@@ -70,7 +72,6 @@ messages! {
     pub struct Arrival {
         pub extension_loaded: bool,
         pub trusted: bool,
-        pub session_dir: PathBuf,
         #[cfg_attr(test, ts(type = "number"))]
         pub tokens: u64,
         pub tools_changed: bool,

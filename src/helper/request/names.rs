@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::worktree;
-use crate::destination::places::{self, Destination, Effort, Place, PlaceSource};
+use crate::destination::places::{self, Destination, Effort, Origin, Place, PlaceSource};
 use crate::destination::{Target, suggest, typed};
+use crate::git::checkout::Checkout;
 use crate::helper::notices::whereabouts;
-use crate::helper::protocol::{Choice, Decision, MoveRequest, PiState, Question};
+use crate::helper::protocol::{Choice, Decision, MoveRequest, PiState};
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
-use crate::system::text::show;
+use crate::system::error::{Code, Failure};
+use crate::system::text::{quote, show};
 
 const MAX_OFFERS: usize = 8;
 
@@ -41,7 +43,7 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
 
     // Nothing can be created inside a deleted directory, so there a name can only mean a known place.
     let can_create = base.is_dir() || !target.dir.starts_with(&base);
-    // A repository has many directories of one name, so one of those is only ever offered.
+    // A repository has many directories of one name, so one of those is not taken here.
     let mut known = places.iter().filter(|place| place.source != Some(PlaceSource::Tracked));
     if let Some(best) =
         known.next().filter(|best| !can_create && best.is_exact && matches!(best.destination, Destination::Dir(_)))
@@ -49,6 +51,11 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
         return Ok(Lookup::Request(Box::new(request_for(&best.destination))));
     }
 
+    if state.is_terminal
+        && let Some(only) = only_match_here(&places, &origin)
+    {
+        return Ok(Lookup::Request(Box::new(request_for(&only.destination))));
+    }
     let slip = suggest::slip_for(&target, &origin);
     let offers = offers(places, typed::before_words(text, &base), slip.clone());
     // Scripts expect a question only about a slip. The others are for the terminal.
@@ -57,18 +64,22 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
         (false, Some(slip)) if state.can_ask => offers.iter().filter(|offer| offer.destination.is_dir(&slip)).collect(),
         _ => Vec::new(),
     };
+    if let Some(exact) = offers.first().filter(|best| best.is_exact && !asked.iter().any(|offer| offer.is_exact)) {
+        bail!(exists_elsewhere(&name.unwrap_or_default(), &exact.destination));
+    }
+    if asked.is_empty() && state.is_terminal && name.is_some() && can_create {
+        let label = format!("Create {}", show(&target.dir));
+        return Ok(Lookup::Question(Decision::confirm("Nothing has that name. Create a directory?", label, request)));
+    }
     if asked.is_empty() {
-        let near_match = offers.first().map(|best| match &best.destination {
-            Destination::Dir(dir) => show(dir),
-            Destination::Branch(branch) => format!("`/cwd --worktree {}`", show(branch)),
-        });
+        let near_match = offers.first().map(|best| spelled(&best.destination));
         return Ok(Lookup::Request(Box::new(MoveRequest { near_match, ..request })));
     }
     let choice = |offer: &Place| Choice::new(label(offer, state), request_for(&offer.destination));
     let mut choices: Vec<_> = asked.into_iter().map(choice).collect();
     if can_create {
         let label = format!("Create {}", show(&target.dir));
-        choices.push(Choice::new(label, request.agreeing(Question::Spelling)));
+        choices.push(Choice::new(label, request.clone()));
     }
     let title = if state.is_terminal {
         "There is no such directory here. Where do you want to go?"
@@ -76,6 +87,34 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
         "No such directory, but one that is close"
     };
     Ok(Lookup::Question(Decision::ask(title, choices)))
+}
+
+/// The directory of this checkout that has the whole name, if no other place does. Another project that the session
+/// has never been in is no rival.
+fn only_match_here<'a>(places: &'a [Place], origin: &Origin) -> Option<&'a Place> {
+    let root = &origin.checkout.as_ref()?.root;
+    let is_here = |place: &Place| match &place.destination {
+        Destination::Dir(dir) => Checkout::around(dir).is_some_and(|own| own.root == *root) && dir != root,
+        Destination::Branch(_) => false,
+    };
+    let counts = |place: &&Place| place.is_exact && (place.source != Some(PlaceSource::Recent) || is_here(place));
+    match places.iter().filter(counts).collect::<Vec<_>>()[..] {
+        [only] if is_here(only) => Some(only),
+        _ => None,
+    }
+}
+
+/// A script that names a place which exists means that one, or else a new directory. It has to say which.
+fn exists_elsewhere(name: &str, found: &Destination) -> Failure {
+    let cause = format!("there is no {} here; did you mean {}?", show(name), spelled(found));
+    Code::Ambiguous.because(cause).hint(format!("to create it here, run `/cwd {}`", quote(format!("./{name}"))))
+}
+
+fn spelled(destination: &Destination) -> String {
+    match destination {
+        Destination::Dir(dir) => show(dir),
+        Destination::Branch(branch) => format!("`/cwd --worktree {}`", show(branch)),
+    }
 }
 
 /// The best first: a place of exactly that name, a directory that the line starts with, a slip of the finger, the rest.

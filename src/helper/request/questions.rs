@@ -6,7 +6,6 @@ use anyhow::{Context, Result, bail};
 
 use super::project_trust;
 use crate::destination::Target;
-use crate::git::pull_request_mark::{self, PullRequestCheckout};
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::WorktreeStage;
 use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Question};
@@ -64,31 +63,6 @@ pub fn next(helper: &Helper, seat: u32, mut request: MoveRequest, state: &PiStat
     }
     let go = || Decision::Go { unwritten: plan.mv().unwritten, request: Box::new(request.clone()) };
     Ok(about_bash(&request, state).unwrap_or_else(go))
-}
-
-/// For a pull request that the user has not trusted. `--approve` outranks all that we could tell pi about it.
-pub fn about_pull_request(
-    helper: &Helper,
-    request: &MoveRequest,
-    state: &PiState,
-    PullRequestCheckout { root, pull_request }: &PullRequestCheckout,
-) -> Result<Option<Decision>> {
-    let is_approved = request.agreed.contains(&Question::Trust)
-        || helper
-            .approved
-            .iter()
-            .any(|dir| dir.starts_with(root) && pull_request_mark::around(dir).is_some_and(|own| own.root == *root));
-    if !helper.launch.approves() || is_approved {
-        return Ok(None);
-    }
-    let fact = format!(
-        "pi was started with --approve, so it would run the extensions and use the settings of pull request #{pull_request}, a stranger's code, which you have not trusted"
-    );
-    if !state.can_ask {
-        let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
-        bail!(failure.hint("start pi without --approve"));
-    }
-    Ok(Some(confirm(request, Question::Trust, "Trust that pull request for this run?", format!("{fact}."))))
 }
 
 pub fn about_bash(request: &MoveRequest, state: &PiState) -> Option<Decision> {

@@ -1,0 +1,59 @@
+/**
+ * `pi @spec.md "/cwd ../b" "task"`. pi puts files and piped input in front of its first message, which then is no
+ * command. So we take the two apart, run the command, and put the attachment in front of the task.
+ */
+
+import { type ExtensionContext, type InputEvent, parseArgs } from "@earendil-works/pi-coding-agent";
+import { kept } from "./common/kept.ts";
+import type { Message } from "./phase.ts";
+
+export interface Attachment {
+  text: string;
+  images: NonNullable<InputEvent["images"]>;
+}
+
+interface Progress {
+  hasSeenInput: boolean;
+  /** Waits for the task. */
+  attachment?: Attachment | undefined;
+}
+
+function progress(): Progress {
+  return kept<Progress>("commandLine", () => ({ hasSeenInput: false }));
+}
+
+/** If this is pi's first message and ends in one of our `commands`, returns that command and keeps the rest. */
+export function takeCommand(event: InputEvent, ctx: ExtensionContext, commands: string[]): string | undefined {
+  if (progress().hasSeenInput || event.source !== "interactive" || ctx.mode === "rpc") return undefined;
+  progress().hasSeenInput = true;
+  const [first = ""] = parseArgs(process.argv.slice(2)).messages;
+  if (!isCommand(first, commands) || !event.text.endsWith(first)) return undefined;
+  progress().attachment = { text: event.text.slice(0, -first.length), images: event.images ?? [] };
+  return first;
+}
+
+/** The first message of the command line that is not one of our `commands`. */
+export function taskOnCommandLine(commands: string[]): string | undefined {
+  return parseArgs(process.argv.slice(2)).messages.find((text) => !isCommand(text, commands));
+}
+
+export function takeAttachment(): Attachment | undefined {
+  const { attachment } = progress();
+  progress().attachment = undefined;
+  return attachment;
+}
+
+/** `event` with the attachment in front, if one is waiting for it. */
+export function withAttachment(event: InputEvent): Attachment {
+  const { text = "", images = [] } = (event.source === "interactive" && takeAttachment()) || {};
+  const gap = text === "" || text.endsWith("\n") ? "" : "\n\n";
+  return { text: text + gap + event.text, images: [...images, ...(event.images ?? [])] };
+}
+
+export function asMessage({ text, images }: Attachment): Message {
+  return images.length > 0 ? [{ type: "text", text }, ...images] : text;
+}
+
+function isCommand(text: string, commands: string[]): boolean {
+  return commands.some((name) => text === `/${name}` || text.startsWith(`/${name} `));
+}

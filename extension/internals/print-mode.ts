@@ -1,0 +1,22 @@
+/**
+ * Print mode has no way to be stopped. An `input` handler can drop its messages, but pi would still run other
+ * extensions' commands, and then print the session's last answer, which is to some earlier question. It does stop when
+ * `prompt` throws. Without this, the messages are still dropped and the exit status is still 1.
+ */
+
+import { AgentSession } from "@earendil-works/pi-coding-agent";
+import { kept } from "../common/kept.ts";
+
+export function endPrintModeWhen(isOver: () => boolean): void {
+  kept("printMode", () => {
+    const { prompt } = AgentSession.prototype;
+    if (typeof prompt !== "function") return false;
+    AgentSession.prototype.prompt = async function (...args) {
+      // Extensions' messages have a source, and nobody may be there to catch a throw.
+      if (args[1]?.source) return prompt.apply(this, args);
+      if (!isOver()) await prompt.apply(this, args);
+      if (isOver()) throw new Error("pi-cwd stopped this run, and nothing more was sent.");
+    };
+    return true;
+  });
+}
