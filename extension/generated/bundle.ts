@@ -365,10 +365,10 @@ var Helper = class _Helper {
     this.pendingChanged();
   }
   send(op, args, isOptional) {
-    return new Promise((resolve6, reject) => {
+    return new Promise((resolve5, reject) => {
       const child = this.child ?? this.spawn();
       const id = ++this.lastId;
-      this.pending.set(id, { resolve: resolve6, reject, isOptional });
+      this.pending.set(id, { resolve: resolve5, reject, isOptional });
       this.pendingChanged();
       child.stdin.write(`${JSON.stringify({ id, op, environment: this.takeChangedEnvironment(), ...args })}
 `);
@@ -458,8 +458,8 @@ var Helper = class _Helper {
 };
 async function briefly(answer, ms = BRIEF_MS) {
   let timer;
-  const deadline = new Promise((resolve6) => {
-    timer = setTimeout(() => setImmediate(resolve6, void 0), ms);
+  const deadline = new Promise((resolve5) => {
+    timer = setTimeout(() => setImmediate(resolve5, void 0), ms);
   });
   return Promise.race([answer, deadline]).finally(() => clearTimeout(timer));
 }
@@ -535,6 +535,7 @@ var MoveMachine = class {
   #state = { name: "idle" };
   #heldInput = [];
   #watchers = [];
+  #awaitingEnd = [];
   get state() {
     return this.#state;
   }
@@ -555,7 +556,14 @@ var MoveMachine = class {
   }
   /** Resolves at the next change of phase. */
   changed() {
-    return new Promise((resolve6) => this.#watchers.push(resolve6));
+    return new Promise((resolve5) => this.#watchers.push(resolve5));
+  }
+  /** Resolves when the `/cwd` that is under way has ended, with the new context if it moved the session. */
+  async concluded() {
+    return this.isBusy ? new Promise((resolve5) => this.#awaitingEnd.push(resolve5)) : void 0;
+  }
+  reportEnd(fresh) {
+    for (const resolve5 of this.#awaitingEnd.splice(0)) resolve5(fresh);
   }
   /** A shell that was told that its move is queued gives way to a later request. Anyone else is still waiting. */
   get acceptsRequest() {
@@ -591,12 +599,12 @@ function shared() {
   }));
 }
 function startHelper() {
-  const state2 = shared();
-  if (Helper.isOutdated(state2.helper)) {
-    state2.helper = newHelper(Helper.retire(state2.helper));
-    for (const seat of state2.seats) seat.machine = new MoveMachine();
+  const state3 = shared();
+  if (Helper.isOutdated(state3.helper)) {
+    state3.helper = newHelper(Helper.retire(state3.helper));
+    for (const seat of state3.seats) seat.machine = new MoveMachine();
   }
-  state2.helper.warmUp();
+  state3.helper.warmUp();
 }
 function newHelper({ dir, client }) {
   const pi = {
@@ -617,10 +625,11 @@ function reopenAll() {
       moving: stepOf(seat),
       expectsFile: false,
       isNew: false,
-      canAsk: false
+      canAsk: false,
+      continues: false
     });
-    const { state: state2 } = seat.machine;
-    if (state2.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state2.heldFiles] });
+    const { state: state3 } = seat.machine;
+    if (state3.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state3.heldFiles] });
   }
 }
 function onEvent(event) {
@@ -662,13 +671,13 @@ function newSeat(session) {
   const number = ++shared().lastSeat;
   return { number, machine: new MoveMachine(), lease: { ...session, seat: number }, narrowedTools: [] };
 }
-function stepOf({ number, machine: { state: state2 } }) {
-  if (!("move" in state2)) return null;
-  const { prepared, oldManager } = state2.move;
+function stepOf({ number, machine: { state: state3 } }) {
+  if (!("move" in state3)) return null;
+  const { prepared, oldManager } = state3.move;
   return {
     seat: number,
     ticket: prepared.ticket,
-    phase: state2.name,
+    phase: state3.name,
     entries: prepared.unwritten ? serialize(oldManager) : []
   };
 }
@@ -699,12 +708,12 @@ function piState(ctx) {
     processDir: processDir()
   };
 }
-async function decide(ctx, seat, state2, request, owedReply = null) {
-  const decision = await shared().helper.callWithRetry("decide", { seat: seat.number, state: state2, request, owedReply });
+async function decide(ctx, seat, state3, request, owedReply = null) {
+  const decision = await shared().helper.callWithRetry("decide", { seat: seat.number, state: state3, request, owedReply });
   if (decision.kind !== "ask") return decision;
   const next = await choose(ctx, decision.title, decision.choices) ?? decision.otherwise;
-  if (next) return decide(ctx, seat, state2, next, owedReply);
-  await abandon(ctx, seat, state2, decision.choices[0]?.request ?? null);
+  if (next) return decide(ctx, seat, state3, next, owedReply);
+  await abandon(ctx, seat, state3, decision.choices[0]?.request ?? null);
   return void 0;
 }
 async function choose(ctx, title, choices) {
@@ -717,8 +726,8 @@ async function choose(ctx, title, choices) {
   );
   return choices.find((_, index) => labels[index] === picked)?.request;
 }
-async function abandon(ctx, seat, state2, request) {
-  const call = { seat: seat.number, state: state2, request: { abandon: request }, owedReply: null };
+async function abandon(ctx, seat, state3, request) {
+  const call = { seat: seat.number, state: state3, request: { abandon: request }, owedReply: null };
   const decision = await shared().helper.call("decide", call).catch(() => void 0);
   if (decision?.kind === "say") tell(ctx, decision.notices);
 }
@@ -733,9 +742,12 @@ function commandName({ pi }) {
     return "cwd";
   }
 }
+function commandNames(instance) {
+  return [commandName(instance), ...instance.hasAlias ? ["cd"] : []];
+}
 function startWaitingMove(instance) {
-  const state2 = instance?.seat?.machine.state;
-  if (!instance || state2?.name !== "idle" || !state2.waiting || instance.messages.isRunning()) return;
+  const state3 = instance?.seat?.machine.state;
+  if (!instance || state3?.name !== "idle" || !state3.waiting || instance.messages.isRunning()) return;
   instance.pi.sendUserMessage(`/${commandName(instance)} ${RUN_WAITING}`, { expandPromptTemplates: true });
 }
 function report(waiting, outcome) {
@@ -820,10 +832,10 @@ function tellTerminal({ terminal, withholdRestore }) {
   kept("terminal", () => watch({ onExit, withholdRestore })).withholdRestore = withholdRestore;
   process.stdout.write(now);
 }
-function watch(state2) {
-  process.once("exit", () => process.stdout.write(state2.onExit));
-  withhold((text) => state2.withholdRestore && text.startsWith(RESTORE_REPORT) && text.includes(":argv="));
-  return state2;
+function watch(state3) {
+  process.once("exit", () => process.stdout.write(state3.onExit));
+  withhold((text) => state3.withholdRestore && text.startsWith(RESTORE_REPORT) && text.includes(":argv="));
+  return state3;
 }
 function printPartingHint(resume) {
   withhold((text) => stripVTControlCharacters(text).startsWith(PARTING_WORDS) && !text.includes(resume));
@@ -974,16 +986,60 @@ function commandsSinceMove(ctx) {
   return 0;
 }
 
-// extension/move.ts
-import { resolve as resolve2 } from "node:path";
-
 // extension/carry.ts
 import { setTimeout as setTimeout2 } from "node:timers/promises";
+import { parseArgs as parseArgs2 } from "@earendil-works/pi-coding-agent";
+
+// extension/lost-model.ts
 import { parseArgs } from "@earendil-works/pi-coding-agent";
+function loseModel(memory, ctx, { provider, id }) {
+  memory.lostModel = { provider, id, since: ctx.sessionManager.getLeafId() };
+  return `The model ${provider}/${id} is not available here. No message is sent until you have picked one, with /model or --model.`;
+}
+function stillLost(memory, ctx) {
+  const lost = memory.lostModel;
+  const entries = lost ? ctx.sessionManager.getEntries() : [];
+  const later = entries.slice(entries.findLastIndex(({ id }) => id === lost?.since) + 1);
+  if (later.some(({ type }) => type === "model_change")) memory.lostModel = void 0;
+  return memory.lostModel;
+}
+function missingModel(memory, ctx) {
+  const lost = stillLost(memory, ctx);
+  return lost && `the model ${lost.provider}/${lost.id} is not available here, and no other has been picked`;
+}
+function lostWhileClosed(ctx) {
+  if (parseArgs(process.argv.slice(2)).model) return void 0;
+  for (const entry of newestFirst(ctx)) {
+    const model = modelOf(entry);
+    if (model)
+      return !ctx.modelRegistry.find(model.provider, model.id) && hasMovedSinceLastAnswer(ctx) ? model : void 0;
+  }
+  return void 0;
+}
+function hasMovedSinceLastAnswer(ctx) {
+  let hasPassedAnswer = false;
+  for (const entry of newestFirst(ctx)) {
+    if (!hasPassedAnswer && visitOf(entry)) return true;
+    const message = entry.type === "message" ? entry.message : void 0;
+    const section = message?.role === "system" && message.sections?.cwd;
+    if (section) return !section.includes(`
+${ctx.cwd.replaceAll("\\", "/")}
+`);
+    hasPassedAnswer ||= message?.role === "assistant";
+  }
+  return false;
+}
+function modelOf(entry) {
+  if (entry.type === "model_change") return { provider: entry.provider, id: entry.modelId };
+  const message = entry.type === "message" ? entry.message : void 0;
+  return message?.role === "assistant" ? { provider: message.provider, id: message.model } : void 0;
+}
+
+// extension/carry.ts
 var DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 var LATE_TOOLS_MS = 1e4;
 var takenOver = /* @__PURE__ */ new WeakMap();
-function capture(pi, ctx) {
+function capture(pi, ctx, memory) {
   const [activeTools, all] = [declarations(pi), pi.getAllTools()];
   const knownTools = all.map(({ name }) => name);
   const disabled = all.filter(({ name, exposure }) => !activeTools.has(name) && exposure === "direct");
@@ -996,9 +1052,8 @@ function capture(pi, ctx) {
     activeTools.delete(name);
     disabledTools.add(name);
   }
-  const { model } = ctx;
   return {
-    model,
+    model: stillLost(memory, ctx) ?? ctx.model,
     thinkingLevel: pi.getThinkingLevel(),
     activeTools,
     disabledTools: [...disabledTools],
@@ -1011,10 +1066,11 @@ async function restore(pi, ctx, before, memory) {
   takenOver.set(pi, before);
   pi.on("agent_start", () => void takenOver.delete(pi));
   const { model } = before;
+  memory.lostModel = void 0;
   if (model && (model.provider !== ctx.model?.provider || model.id !== ctx.model.id)) {
     const found = ctx.modelRegistry.find(model.provider, model.id);
     if (!found || !await pi.setModel(found)) {
-      notices.push({ level: "warning", text: `The model ${model.provider}/${model.id} is not available here.` });
+      notices.push({ level: "warning", text: loseModel(memory, ctx, model) });
     }
   }
   if (pi.getThinkingLevel() !== before.thinkingLevel) pi.setThinkingLevel(before.thinkingLevel);
@@ -1049,7 +1105,7 @@ function restoreTools(pi, before, memory) {
   return notices;
 }
 function flagsAllowAsDefault(name) {
-  const { tools = [], noTools, noBuiltinTools } = parseArgs(process.argv.slice(2));
+  const { tools = [], noTools, noBuiltinTools } = parseArgs2(process.argv.slice(2));
   return !noTools && !noBuiltinTools && !tools.includes(`-${name}`);
 }
 function isLate(name) {
@@ -1101,24 +1157,53 @@ function defaultTools(pi) {
   return [...tools];
 }
 
+// extension/internals/session-manager.ts
+import { SessionManager } from "@earendil-works/pi-coding-agent";
+function canWatchOpening(manager) {
+  const isWritable = Object.getOwnPropertyDescriptor(SessionManager, "open")?.writable === true;
+  return isWritable && manager instanceof SessionManager && typeof manager.setSessionFile === "function";
+}
+async function watchOpening({ file, sessionDir }, onOpen, switching) {
+  const { open: open2 } = SessionManager;
+  let isWatching = true;
+  const watcher = (path, ownDir, ...rest) => {
+    const isOurs = isWatching && path === file;
+    const manager = open2.call(SessionManager, path, isOurs && sessionDir || ownDir, ...rest);
+    if (isOurs) onOpen(manager);
+    return manager;
+  };
+  SessionManager.open = watcher;
+  try {
+    return await switching();
+  } finally {
+    isWatching = false;
+    if (SessionManager.open === watcher) SessionManager.open = open2;
+  }
+}
+function readAgain(manager, file) {
+  manager.setSessionFile(file);
+}
+
 // extension/move.ts
-async function move(instance, seat, ctx, { request, unwritten, state: state2, owedReply }) {
+var UPGRADE = "upgrade pi-cwd, or quit pi and use `pi-cwd mv`";
+async function move(instance, seat, ctx, { request, unwritten, state: state3, owedReply }) {
   const { helper } = shared();
   const { machine } = seat;
   ensureCurrent(instance, seat);
   const { cwd: from, sessionManager: oldManager } = ctx;
+  if (!canWatchOpening(oldManager)) throw refused("this pi opens sessions in a way that pi-cwd does not know", UPGRADE);
   if (oldManager.getLeafId() !== (oldManager.getEntries().at(-1)?.id ?? null)) pinLeaf(instance.pi);
   const queued = instance.messages.queued(ctx);
   const entries = unwritten ? serialize(oldManager) : [];
-  const preparing = helper.call("prepare", { seat: seat.number, request, state: state2, entries, owedReply });
-  const choices = capture(instance.pi, ctx);
+  const preparing = helper.call("prepare", { seat: seat.number, request, state: state3, entries, owedReply });
+  const choices = capture(instance.pi, ctx, seat);
   const prepared = await preparing;
   const move2 = {
     prepared,
     oldManager,
     from,
     choices,
-    keepsCache: state2.keepsCache || prepared.keepCache,
+    keepsCache: state3.keepsCache || prepared.keepCache,
     notices: []
   };
   machine.enter({ name: "prepared", move: move2 });
@@ -1136,7 +1221,7 @@ async function move(instance, seat, ctx, { request, unwritten, state: state2, ow
   const closing = await commit.catch((error) => [complaint(error, "warning")]);
   const astray = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
   const notices = [...fresh.cwd === prepared.cwd ? prepared.notices : [astray], ...move2.notices, ...closing];
-  if (queued.length > 0) notices.push(handBack(fresh, queued));
+  if (queued.length > 0) notices.push(returnQueued(fresh, queued));
   shared().hasMoved = true;
   return { fresh, notices };
 }
@@ -1148,12 +1233,13 @@ function ensureCurrent(instance, seat) {
 async function switchTo(instance, seat, ctx, move2) {
   ensureCurrent(instance, seat);
   let fresh;
-  await ctx.switchSession(move2.prepared.file, {
-    // A throw in here would end the TUI, so it does nothing that can.
-    withSession: async (replacement) => {
-      fresh = replacement;
-    }
-  });
+  const withSession = async (replacement) => {
+    fresh = replacement;
+  };
+  const onOpen = (manager2) => {
+    if (seat.machine.state.name === "prepared") move2.newManager = manager2;
+  };
+  await watchOpening(move2.prepared, onOpen, () => ctx.switchSession(move2.prepared.file, { withSession }));
   if (!fresh) throw new Error("another extension cancelled the move; nothing was changed");
   const manager = fresh.sessionManager;
   if (manager.getSessionId() !== move2.oldManager.getSessionId() || manager.getSessionFile() !== move2.prepared.file) {
@@ -1165,26 +1251,127 @@ function arrival({ instance }, { choices, keepsCache }, fresh) {
   return {
     extensionLoaded: instance !== void 0,
     trusted: fresh.isProjectTrusted(),
-    sessionDir: resolve2(processDir(), fresh.sessionManager.getSessionDir()),
     tokens: lastRequestTokens(fresh),
     toolsChanged: instance !== void 0 && haveToolsChanged(instance.pi, choices, "exceptLate"),
     keepsCache: instance !== void 0 && keepsCache,
     modelKeepsPrefix: modelKeepsPrefix(fresh)
   };
 }
-function handBack(fresh, queued) {
+function returnQueued(fresh, queued) {
   const text = queued.join("\n\n");
   fresh.ui.setEditorText([text, fresh.ui.getEditorText()].filter(Boolean).join("\n\n"));
   return { level: "warning", text: `These queued messages were not sent, and are back in the editor:
 ${text}` };
 }
 
+// extension/moved-away.ts
+import { parseArgs as parseArgs4 } from "@earendil-works/pi-coding-agent";
+
+// extension/unsent.ts
+import { parseArgs as parseArgs3 } from "@earendil-works/pi-coding-agent";
+function state2() {
+  return kept("gate", () => ({ gate: { name: "open" } }));
+}
+function isShutForGood() {
+  return state2().gate.name === "shutForGood";
+}
+function isOneRun(ctx) {
+  if (ctx.hasUI) return false;
+  return shared().isCli ?? parseArgs3(process.argv.slice(2)).messages.some((text) => text.startsWith("/c"));
+}
+function shutGate(ctx, cause) {
+  if (isOneRun(ctx)) {
+    state2().gate = { name: "shutForGood" };
+    process.exitCode = 1;
+  } else if (ctx.mode === "tui") {
+    state2().gate = { name: "shutUntilKey", cause };
+    const stopListening = ctx.ui.onTerminalInput(() => {
+      openGate();
+      stopListening();
+      return void 0;
+    });
+  }
+}
+function postponeMessages() {
+  state2().gate = { name: "postponing", messages: [] };
+}
+function openGate() {
+  const { gate } = state2();
+  state2().gate = { name: "open" };
+  return gate.name === "postponing" ? gate.messages : [];
+}
+function isStopped(ctx, message) {
+  const { gate } = state2();
+  if (gate.name === "postponing") gate.messages.push(message);
+  if (gate.name === "shutUntilKey") handBack(ctx, [message], gate.cause);
+  return gate.name !== "open";
+}
+function guardGate(pi) {
+  pi.on("turn_start", (_event, ctx) => void (isShutForGood() && ctx.abort()));
+  pi.on("session_shutdown", () => void (state2().gate.name === "shutUntilKey" && openGate()));
+}
+function handBack(ctx, messages, cause) {
+  if (messages.length === 0) return;
+  const text = messages.map(textOf).join("\n\n");
+  let where = "";
+  try {
+    if (ctx?.hasUI) {
+      ctx.ui.setEditorText([ctx.ui.getEditorText(), text].filter(Boolean).join("\n\n"));
+      where = ". It is back in the editor";
+    }
+  } catch {
+  }
+  tell(ctx, [{ level: "error", text: `This was not sent, because ${cause}${where}:
+${text}` }]);
+}
+function textOf(message) {
+  if (typeof message === "string") return message;
+  return message.map((part) => part.type === "text" ? part.text : "[an image, to be attached again]").join("\n");
+}
+
+// extension/moved-away.ts
+var CAUSE = "the session that it was meant for has moved away";
+var OPEN = "Open that session";
+var STAY = "Stay in this one";
+function continuesLatest(ctx) {
+  const flags = parseArgs4(process.argv.slice(2));
+  return ctx.mode !== "rpc" && flags.continue === true && !flags.session && !flags.fork && !flags.resume && !flags.noSession;
+}
+async function offerMeantSession(instance, seat, ctx, { notice, file }) {
+  const [title = ""] = notice.text.split("\n");
+  const answer = ctx.hasUI && file ? await ctx.ui.select(forReader(ctx, title), [OPEN, STAY]) : void 0;
+  if (answer === STAY) return;
+  if (answer !== OPEN || !file) {
+    tell(ctx, [{ ...notice, level: ctx.hasUI ? "warning" : "error" }]);
+    return shutGate(ctx, CAUSE);
+  }
+  postponeMessages();
+  seat.meantFile = file;
+  instance.pi.on("resources_discover", () => {
+    const command = `/${commandName(instance)} ${RUN_WAITING}`;
+    setImmediate(() => seat.instance?.pi.sendUserMessage(command, { expandPromptTemplates: true }));
+  });
+}
+async function openMeantSession(ctx, file) {
+  let hasOpened = false;
+  await ctx.switchSession(file, {
+    withSession: async (fresh) => {
+      hasOpened = true;
+      for (const message of openGate()) {
+        const sending = fresh.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true });
+        sending.catch((error) => tell(fresh, [complaint(error)]));
+      }
+    }
+  }).catch((error) => tell(ctx, [complaint(error)]));
+  if (!hasOpened) handBack(ctx, openGate(), CAUSE);
+}
+
 // extension/other-switch.ts
-import { resolve as resolve3 } from "node:path";
+import { resolve as resolve2 } from "node:path";
 var GIVE_UP_AFTER_MS = 5e3;
 async function beforeOtherSwitch(seat, ctx, target) {
   const { machine } = seat;
-  const file = target && resolve3(processDir(), target);
+  const file = target && resolve2(processDir(), target);
   const heldBefore = machine.state.name === "otherSwitch" ? machine.state.heldFiles : [];
   const isAnotherSession = file && file !== seat.lease.file;
   const heldFiles = isAnotherSession ? [...heldBefore, file] : [...heldBefore];
@@ -1229,6 +1416,7 @@ async function otherSwitchOver({ machine }) {
 
 // extension/command.ts
 var ALIAS_DESCRIPTION = "The same as /cwd";
+var NOT_MOVED = "the /cwd before it did not succeed";
 function registerCommand(instance) {
   instance.pi.registerCommand("cwd", { description: DESCRIPTION, handler: (text, ctx) => handle(instance, text, ctx) });
   instance.pi.on("agent_settled", () => startWaitingMove(instance));
@@ -1246,16 +1434,23 @@ async function handle(instance, text, ctx) {
   const { seat } = instance;
   if (!seat) return tell(ctx, [complaint("/cwd needs a session that has started")]);
   const { machine } = seat;
+  const { meantFile } = seat;
+  if (text === RUN_WAITING && meantFile) {
+    seat.meantFile = void 0;
+    return openMeantSession(ctx, meantFile);
+  }
   if (text === RUN_WAITING && machine.state.waiting) {
     const waiting = machine.enter({ name: "deciding" }) && machine.setWaiting(void 0);
     if (waiting) await runWaiting(instance, seat, ctx, waiting);
     return;
   }
+  if (isStopped(ctx, `/${commandName(instance)} ${text}`)) return;
   if (machine.state.name === "otherSwitch") await otherSwitchOver(seat);
   if (!machine.enter({ name: "deciding" })) return tell(ctx, [complaint(new PiCwdError(busy(seat)))]);
   const { cwd } = ctx;
   const ending = await attempt(instance, seat, ctx, { line: { text, by: "user", keepCache: false } });
   if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
+  if (!hasSucceeded(ending)) shutGateIn(seat, ctx, ending);
   conclude(seat, ctx, ending);
 }
 async function runWaiting(instance, seat, ctx, waiting) {
@@ -1266,13 +1461,13 @@ async function runWaiting(instance, seat, ctx, waiting) {
 }
 async function attempt(instance, seat, ctx, asked, waiting) {
   const owedReply = waiting?.by === "shell" ? waiting.owedReply : null;
-  let state2;
+  let state3;
   let decided = null;
   try {
     if (waiting) await letBashEnd(ctx).then(() => ctx.waitForIdle());
     const from = ctx.cwd;
-    state2 = piState(ctx);
-    const decision = await decide(ctx, seat, state2, asked, owedReply);
+    state3 = piState(ctx);
+    const decision = await decide(ctx, seat, state3, asked, owedReply);
     if (!decision) return { status: "declined" };
     if (decision.kind !== "go") {
       const repairs = decision.kind === "stay" ? await follow(ctx, from, from, "now") : [];
@@ -1284,11 +1479,13 @@ async function attempt(instance, seat, ctx, asked, waiting) {
     dropWaiting(seat, "the user moved the session first");
     if (!waiting && !ctx.isIdle()) ctx.abort();
     await ctx.waitForIdle();
-    const { fresh, notices } = await move(instance, seat, ctx, { ...decision, state: state2, owedReply });
-    await announce2(seat, fresh, [...notices, ...await afterArrival(fresh, seat, request.afterArrival)]);
-    return { status: "moved", from, by: request.by, fresh };
+    const { fresh, notices } = await move(instance, seat, ctx, { ...decision, state: state3, owedReply });
+    notices.push(...await afterArrival(fresh, seat, request.afterArrival));
+    await announce2(seat, fresh, notices);
+    const hasFailedLater = notices.some(({ level }) => level === "error");
+    return { status: "moved", from, by: request.by, fresh, hasFailedLater };
   } catch (error) {
-    if (state2) await abandon(seat.instance?.ctx ?? ctx, seat, state2, decided);
+    if (state3) await abandon(seat.instance?.ctx ?? ctx, seat, state3, decided);
     return { status: "failed", error: describe(error) };
   }
 }
@@ -1313,13 +1510,25 @@ function conclude(seat, ctx, ending) {
   const pi = seat.instance?.pi;
   if (ending.status === "moved")
     pi?.events.emit(MOVED_EVENT, { from: ending.from, to: seat.lease.cwd, by: ending.by });
-  const sender = ending.status === "moved" ? ending.fresh : pi;
-  for (const message of seat.machine.takeHeldInput()) {
-    if (sender)
+  const fresh = ending.status === "moved" ? ending.fresh : void 0;
+  const [held, sender] = [seat.machine.takeHeldInput(), fresh ?? pi];
+  if (sender && hasSucceeded(ending)) {
+    for (const message of held)
       sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);
-    else complain(`this message was not sent: ${typeof message === "string" ? message : JSON.stringify(message[0])}`);
+  } else {
+    handBack(fresh ?? seat.instance?.ctx ?? ctx, held, NOT_MOVED);
   }
+  seat.machine.reportEnd(fresh);
   startWaitingMove(seat.instance);
+}
+function hasSucceeded(ending) {
+  return ending.status === "unchanged" || ending.status === "moved" && !ending.hasFailedLater;
+}
+function shutGateIn(seat, ctx, ending) {
+  try {
+    shutGate(ending.status === "moved" ? ending.fresh : seat.instance?.ctx ?? ctx, NOT_MOVED);
+  } catch {
+  }
 }
 function outcomeOf(ending) {
   if (ending.status === "moved") return { status: "moved", file: ending.fresh.sessionManager.getSessionFile() ?? "" };
@@ -1344,14 +1553,20 @@ async function carryOn(instance, seat, ctx, ending) {
 // extension/edit-guard.ts
 function guardEdits(pi) {
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
-    const { path } = input;
-    if (toolName !== "edit" && toolName !== "write" || typeof path !== "string") return void 0;
-    const edit = { path: wellFormed(path), cwd: ctx.cwd, ...lookBack(ctx) };
-    if (edit.past.length === 0) return void 0;
-    const ask = async () => briefly(shared().helper.callOptionally("edit", edit));
+    const subject = subjectOf(toolName, input);
+    if (!subject) return void 0;
+    const call = { subject, cwd: ctx.cwd, ...lookBack(ctx) };
+    if (call.past.length === 0) return void 0;
+    const ask = async () => briefly(shared().helper.callOptionally("guard", call));
     const reason = await ask().catch(() => null);
     return reason ? { block: true, reason } : void 0;
   });
+}
+function subjectOf(tool, { path, command }) {
+  if ((tool === "edit" || tool === "write") && typeof path === "string") return { file: wellFormed(path) };
+  if ((tool === "bash" || tool === "powershell") && typeof command === "string")
+    return { command: wellFormed(command) };
+  return void 0;
 }
 function lookBack(ctx) {
   const past = [];
@@ -1415,14 +1630,99 @@ function take(instance, request) {
   }
 }
 
+// extension/attachment.ts
+import { parseArgs as parseArgs5 } from "@earendil-works/pi-coding-agent";
+function progress() {
+  return kept("commandLine", () => ({ hasSeenInput: false }));
+}
+function takeCommand(event, ctx, commands) {
+  if (progress().hasSeenInput || event.source !== "interactive" || ctx.mode === "rpc") return void 0;
+  progress().hasSeenInput = true;
+  const [first = ""] = parseArgs5(process.argv.slice(2)).messages;
+  if (!isCommand(first, commands) || !event.text.endsWith(first)) return void 0;
+  progress().attachment = { text: event.text.slice(0, -first.length), images: event.images ?? [] };
+  return first;
+}
+function taskOnCommandLine(commands) {
+  return parseArgs5(process.argv.slice(2)).messages.find((text) => !isCommand(text, commands));
+}
+function takeAttachment() {
+  const { attachment } = progress();
+  progress().attachment = void 0;
+  return attachment;
+}
+function withAttachment(event) {
+  const { text = "", images = [] } = event.source === "interactive" && takeAttachment() || {};
+  const gap = text === "" || text.endsWith("\n") ? "" : "\n\n";
+  return { text: text + gap + event.text, images: [...images, ...event.images ?? []] };
+}
+function asMessage({ text, images }) {
+  return images.length > 0 ? [{ type: "text", text }, ...images] : text;
+}
+function isCommand(text, commands) {
+  return commands.some((name) => text === `/${name}` || text.startsWith(`/${name} `));
+}
+
+// extension/input.ts
+var ATTACHMENT = "pi-cwd-attachment";
+function registerInput(instance) {
+  instance.pi.on("input", async (event, ctx) => {
+    const command = takeCommand(event, ctx, commandNames(instance));
+    if (command) return runWithAttachment(instance, command);
+    const joined = withAttachment(event);
+    const message = asMessage(joined);
+    if (isStopped(ctx, message) || instance.seat?.machine.holdInput(message)) return { action: "handled" };
+    const cause = instance.seat && missingModel(instance.seat, ctx);
+    if (cause) {
+      handBack(ctx, [message], cause);
+      if (isOneRun(ctx)) shutGate(ctx, cause);
+      return { action: "handled" };
+    }
+    instance.messages.noteInput(event, ctx);
+    return joined.text === event.text ? { action: "continue" } : { action: "transform", ...joined };
+  });
+}
+async function runWithAttachment(instance, command) {
+  const { pi, seat } = instance;
+  const task = taskOnCommandLine(commandNames(instance));
+  pi.sendUserMessage(command, { expandPromptTemplates: true });
+  const fresh = await seat?.machine.concluded();
+  if (task && !task.startsWith("/") && seat?.instance) return { action: "handled" };
+  const attachment = takeAttachment();
+  const ctx = fresh ?? seat?.instance?.ctx;
+  if (!attachment || !ctx || isShutForGood() || isStopped(ctx, asMessage(attachment))) return { action: "handled" };
+  const content = asMessage(attachment);
+  if (task) {
+    await (fresh ?? pi).sendMessage({ customType: ATTACHMENT, content, display: false }, { deliverAs: "nextTurn" });
+  } else if (fresh) {
+    await fresh.sendUserMessage(content);
+  } else {
+    return { action: "transform", ...attachment };
+  }
+  return { action: "handled" };
+}
+function guardLostModel(instance) {
+  const refuse = (ctx) => {
+    const cause = instance.seat && missingModel(instance.seat, ctx);
+    if (cause) tell(ctx, [complaint(`Nothing was sent, because ${cause}.`)]);
+    return cause ? { cancel: true } : void 0;
+  };
+  instance.pi.on("session_before_compact", (_event, ctx) => refuse(ctx));
+  instance.pi.on(
+    "session_before_tree",
+    ({ preparation }, ctx) => preparation.userWantsSummary ? refuse(ctx) : void 0
+  );
+  instance.pi.on("turn_start", (_event, ctx) => void (refuse(ctx) && ctx.abort()));
+}
+
 // extension/lifecycle.ts
-import { isAbsolute as isAbsolute3, resolve as resolve4 } from "node:path";
+import { isAbsolute as isAbsolute3, resolve as resolve3 } from "node:path";
 
 // extension/complete.ts
-function addCompletion(ctx, seat, commandNames) {
+function addCompletion(ctx, seat, commandNames2) {
   const argument = (lines, line, column) => {
     const before = lines[0]?.slice(0, column).trimStart() ?? "";
-    const name = line === 0 ? commandNames().find((name2) => before.startsWith(`/${name2} `)) : void 0;
+    const name = line === 0 ? commandNames2().find((name2) => before.startsWith(`/${name2} `)) : void 0;
     return name && before.slice(`/${name} `.length);
   };
   let listedFor;
@@ -1455,34 +1755,52 @@ function addCompletion(ctx, seat, commandNames) {
   }));
 }
 
+// extension/internals/print-mode.ts
+import { AgentSession as AgentSession2 } from "@earendil-works/pi-coding-agent";
+function endPrintModeWhen(isOver) {
+  kept("printMode", () => {
+    const { prompt } = AgentSession2.prototype;
+    if (typeof prompt !== "function") return false;
+    AgentSession2.prototype.prompt = async function(...args) {
+      if (args[1]?.source) return prompt.apply(this, args);
+      if (!isOver()) await prompt.apply(this, args);
+      if (isOver()) throw new Error("pi-cwd stopped this run, and nothing more was sent.");
+    };
+    return true;
+  });
+}
+
 // extension/opening.ts
 import { readFile } from "node:fs/promises";
 import { join as join3 } from "node:path";
 import { getAgentDir as getAgentDir2 } from "@earendil-works/pi-coding-agent";
-var WAIT_FOR_TOOL_MS = 6e3;
-async function open(instance, seat, ctx, isNew) {
+var LONG_WAIT_MS = 6e3;
+async function open(instance, seat, ctx, isNew, isStartup) {
   const { helper, seats } = shared();
   const session = seat.lease;
   const isCurrent = () => seat.instance === instance && seat.lease === session;
-  const call = { session, expectsFile: isNew && hasConversation(ctx), isNew, canAsk: ctx.hasUI };
+  const continues = isStartup && continuesLatest(ctx);
+  const call = { session, expectsFile: isNew && hasConversation(ctx), isNew, canAsk: ctx.hasUI, continues };
   const ask = () => helper.callOptionally("open", { ...call, moving: stepOf(seat) }).catch((error) => {
     const wasReplaced = error.code === "HELPER" && helper.isRunning;
     return wasReplaced && isCurrent() ? ask() : Promise.reject(error);
   });
-  const opening = ask().then(({ lease, agentTool, notices: notices2 }) => {
-    if (!isCurrent()) return [];
-    seat.lease = lease;
-    if (lease.file && lease.file !== session.file) readAgain(ctx, lease.file);
-    if (agentTool) registerAgentTool(instance, seat);
-    return notices2;
+  const opening = ask().then((opened2) => {
+    if (!isCurrent()) return { notices: [], meant: null };
+    const { lease } = opened2;
+    [seat.lease, shared().isCli] = [lease, opened2.isCli];
+    if (lease.file && lease.file !== session.file) readAgain(ctx.sessionManager, lease.file);
+    if (opened2.agentTool) registerAgentTool(instance, seat);
+    return opened2;
   });
   seats.add(seat);
   const inTime = await briefly(opening);
   const needsTool = !inTime && !ctx.hasUI && await mayWantAgentTool();
-  const notices = needsTool ? await briefly(opening, WAIT_FOR_TOOL_MS) : inTime;
-  if (notices) return notices;
+  const opened = needsTool || !inTime && continues ? await briefly(opening, LONG_WAIT_MS) : inTime;
+  if (opened?.meant) await offerMeantSession(instance, seat, ctx, opened.meant);
+  if (opened) return opened.notices;
   opening.then(
-    (late) => tell(ctx, late),
+    ({ notices, meant }) => tell(ctx, meant ? [...notices, meant.notice] : notices),
     (error) => tell(seat.instance?.ctx, [complaint(error, "warning")])
   );
   const text = "pi-cwd's helper has not answered yet, so the model has no change_directory tool for now.";
@@ -1499,9 +1817,6 @@ function hasConversation({ sessionManager }) {
   }
   return entry !== void 0;
 }
-function readAgain(ctx, file) {
-  ctx.sessionManager.setSessionFile(file);
-}
 
 // extension/lifecycle.ts
 function registerLifecycle(instance) {
@@ -1512,14 +1827,14 @@ function registerLifecycle(instance) {
   pi.on("session_before_switch", async ({ targetSessionFile }, ctx) => {
     const { seat } = instance;
     if (!seat) return void 0;
-    const { state: state2 } = seat.machine;
-    if (state2.name !== "prepared" || targetSessionFile !== state2.move.prepared.file)
+    const { state: state3 } = seat.machine;
+    if (state3.name !== "prepared" || targetSessionFile !== state3.move.prepared.file)
       return beforeOtherSwitch(seat, ctx, targetSessionFile);
     try {
       await catchUp(seat);
       return void 0;
     } catch (cause) {
-      seat.machine.enter({ name: "aborting", move: state2.move, cause });
+      seat.machine.enter({ name: "aborting", move: state3.move, cause });
       return { cancel: true };
     }
   });
@@ -1536,7 +1851,7 @@ async function start(instance, { reason }, ctx) {
   if (reason === "reload" && shared().leftManagers.has(manager)) return;
   const changedDirectory = enterPendingDirectory();
   const file = manager.getSessionFile();
-  const session = { id: manager.getSessionId(), file: file ? resolve4(processDir(), file) : null, cwd: ctx.cwd };
+  const session = { id: manager.getSessionId(), file: file ? resolve3(processDir(), file) : null, cwd: ctx.cwd };
   const left = instance.seat ?? findSeat(ctx);
   const seat = left ?? newSeat({ ...session, draft: false });
   Object.assign(seat, { instance, successor: void 0 });
@@ -1545,11 +1860,15 @@ async function start(instance, { reason }, ctx) {
   const move2 = reason === "reload" ? void 0 : seat.machine.move;
   const notices = move2?.notices ?? [];
   notices.push(...changedDirectory);
-  if (move2) await attempt2(notices, () => takeInLateEntries(seat, move2, ctx));
+  if (move2) await attempt2(notices, () => takeInLateEntries(seat, move2, manager));
   seat.lease = { ...seat.lease, ...session };
-  await attempt2(notices, async () => notices.push(...await open(instance, seat, ctx, left === void 0)));
-  const hasAlias = registerAlias(instance);
-  if (ctx.hasUI) addCompletion(ctx, seat, () => [commandName(instance), ...hasAlias ? ["cd"] : []]);
+  instance.hasAlias = registerAlias(instance);
+  if (ctx.hasUI) addCompletion(ctx, seat, () => commandNames(instance));
+  const [isNew, isStartup] = [left === void 0, reason === "startup"];
+  await attempt2(notices, async () => notices.push(...await open(instance, seat, ctx, isNew, isStartup)));
+  if (isOneRun(ctx)) endPrintModeWhen(isShutForGood);
+  const lost = isNew && lostWhileClosed(ctx);
+  if (lost) notices.push({ level: "warning", text: loseModel(seat, ctx, lost) });
   if (move2) return arrive(instance, seat, move2, ctx);
   if (reason !== "startup" && reason !== "reload") notices.push(...await followAfterSwitch(ctx));
   if (reason === "resume") setTimeout(() => seat.instance === instance && tell(ctx, notices), 0);
@@ -1557,12 +1876,20 @@ async function start(instance, { reason }, ctx) {
   if (left) giveUp(seat);
   startWaitingMove(instance);
 }
-async function takeInLateEntries(seat, move2, ctx) {
+async function prepareArrivals() {
+  for (const seat of shared().seats) {
+    const { state: state3 } = seat.machine;
+    const manager = state3.name === "handedOver" && !seat.instance && state3.move.newManager;
+    if (manager) await takeInLateEntries(seat, state3.move, manager).catch(() => {
+    });
+  }
+}
+async function takeInLateEntries(seat, move2, manager) {
   if (seat.machine.state.name === "prepared") await handOver(seat, move2);
   const last = move2.oldManager.getLeafId();
-  if (!last || ctx.sessionManager.getEntry(last)) return;
+  if (!last || manager.getEntry(last)) return;
   await catchUp(seat);
-  readAgain(ctx, move2.prepared.file);
+  readAgain(manager, move2.prepared.file);
 }
 async function arrive({ pi }, seat, move2, ctx) {
   const { from, prepared, choices, notices } = move2;
@@ -1604,13 +1931,13 @@ async function handOver(seat, move2, oldContext) {
     const { lease, followed, notices } = await shared().helper.callWithRetry("handOver", { step, follow: follow2 });
     seat.lease = lease;
     const oldFile = move2.oldManager.getSessionFile() ?? "";
-    const isSafeNow = isAbsolute3(oldFile) || resolve4(to, oldFile) === move2.prepared.file;
+    const isSafeNow = isAbsolute3(oldFile) || resolve3(to, oldFile) === move2.prepared.file;
     move2.notices.push(...notices, ...followed ? applyFollowed(followed, to, isSafeNow ? "now" : "atNextLoad") : []);
   });
 }
 async function leave(seat, ctx, reason, target) {
   shared().leftManagers.add(ctx.sessionManager);
-  const next = target ? resolve4(processDir(), target) : null;
+  const next = target ? resolve3(processDir(), target) : null;
   const closing = closeSeat(seat, next);
   if (reason === "quit") {
     const resume = (await closing)?.resume;
@@ -1622,7 +1949,7 @@ async function leave(seat, ctx, reason, target) {
 }
 
 // extension/messages.ts
-function watchMessages(pi, hold) {
+function watchMessages(pi) {
   let running = false;
   let queued = [];
   pi.on("agent_start", () => {
@@ -1630,13 +1957,6 @@ function watchMessages(pi, hold) {
   });
   pi.on("agent_settled", () => {
     running = false;
-  });
-  pi.on("input", (event, ctx) => {
-    if (hold(event.images?.length ? [{ type: "text", text: event.text }, ...event.images] : event.text))
-      return { action: "handled" };
-    if (!ctx.hasPendingMessages()) queued = [];
-    if (event.streamingBehavior) queued.push(event.text);
-    return { action: "continue" };
   });
   pi.on("message_start", ({ message }) => {
     if (message.role !== "user" || queued.length === 0) return;
@@ -1646,6 +1966,10 @@ function watchMessages(pi, hold) {
   });
   return {
     isRunning: () => running,
+    noteInput(event, ctx) {
+      if (!ctx.hasPendingMessages()) queued = [];
+      if (event.streamingBehavior) queued.push(event.text);
+    },
     queued: (ctx) => ctx.hasPendingMessages() ? queued : []
   };
 }
@@ -1666,8 +1990,8 @@ async function take2(instance, seat, name, asked) {
   await otherSwitchOver(seat);
   const { ctx } = instance;
   if (!ctx || !machine.acceptsRequest) throw new PiCwdError(busy(seat));
-  const state2 = { ...piState(ctx), bashRunning: false };
-  const decision = await decide(ctx, seat, state2, { move: asked }, name);
+  const state3 = { ...piState(ctx), bashRunning: false };
+  const decision = await decide(ctx, seat, state3, { move: asked }, name);
   if (!decision) throw new PiCwdError({ code: "CONSENT_REQUIRED", message: "the user declined the move" });
   if (!machine.acceptsRequest) throw new PiCwdError(busy(seat));
   if (decision.kind !== "go") {
@@ -1698,7 +2022,7 @@ function cancel(seat, run) {
 
 // extension/trust.ts
 import { existsSync as existsSync2, readFileSync as readFileSync2 } from "node:fs";
-import { dirname as dirname2, join as join4, resolve as resolve5 } from "node:path";
+import { dirname as dirname2, join as join4, resolve as resolve4 } from "node:path";
 function answerTrust(pi) {
   pi.on("project_trust", async ({ cwd }, ctx) => {
     const answer = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
@@ -1712,7 +2036,7 @@ function answerTrust(pi) {
 function isPullRequest(dir) {
   try {
     const record = readFileSync2(join4(dir, ".git"), "utf8").replace(/^gitdir: |[\r\n]+$/g, "");
-    if (existsSync2(resolve5(dir, record, "pi-cwd-pull-request"))) return true;
+    if (existsSync2(resolve4(dir, record, "pi-cwd-pull-request"))) return true;
   } catch {
   }
   return dirname2(dir) !== dir && isPullRequest(dirname2(dir));
@@ -1745,19 +2069,22 @@ function watchDirectory(instance) {
 }
 
 // extension/register.ts
-function register(pi) {
+async function register(pi) {
   if (!(Number.parseInt(VERSION3, 10) >= 1)) registerTooOld(pi);
-  else if (!isSecondCopy(pi)) registerAll(pi);
+  else if (!isSecondCopy(pi)) await registerAll(pi);
 }
-function registerAll(pi) {
+async function registerAll(pi) {
   startHelper();
   putBinaryOnPath();
   tell(void 0, enterPendingDirectory());
   const instance = {
     pi,
-    messages: watchMessages(pi, (message) => instance.seat?.machine.holdInput(message) ?? false),
+    messages: watchMessages(pi),
     onShellEvent: (event) => void takeShellEvent(instance, event)
   };
+  registerInput(instance);
+  guardGate(pi);
+  guardLostModel(instance);
   watchUserBash(pi);
   guardAgentMoves(instance);
   registerLifecycle(instance);
@@ -1770,6 +2097,7 @@ function registerAll(pi) {
   registerModelNote(pi);
   guardEdits(pi);
   registerCache(pi);
+  await prepareArrivals();
 }
 function registerTooOld(pi) {
   const cause = refused(`pi-cwd needs pi 1.0 or later, and this is ${VERSION3}`, "run `pi update`");

@@ -77,7 +77,7 @@ pub fn adopt(
     }
     let report = project::run(mover, scan, &job(dir, &pairs, grants), || None)?;
     // This is proof for the next rename, if that comes before pi has run there.
-    records::record_arrivals(store, &report, |_| true);
+    records::record_arrivals(store, &report);
     Ok(Adopted { pairs, report })
 }
 
@@ -120,7 +120,7 @@ fn job(dir: &Path, pairs: &[Decided], grants: Grants) -> Job {
     let name = (String::new(), dir.to_owned());
     let mut job = Job { name, places: Default::default(), files: Default::default(), renamings: Vec::new(), grants };
     for pair in with(AdoptAnswer::Accepted, pairs) {
-        for (claim, place) in pair.places.clone() {
+        for (claim, place) in pair.destinations.clone() {
             match claim {
                 Claim::Directory(dir) => job.places.insert(dir, place),
                 Claim::File(file) => job.files.insert(file, place),
@@ -142,7 +142,7 @@ impl Adopted {
         let accept = |dir: &Path| format!("{PI_CWD} adopt {} --yes{trust}", quote(dir));
         let mut hints = Vec::from_iter((!plain.is_empty()).then(|| format!("to accept the guesses: {}", accept(dir))));
         if !contested.is_empty() {
-            let command = |pair: &&Pair| match pair.places.keys().any(|claim| matches!(claim, Claim::File(_))) {
+            let command = |pair: &&Pair| match pair.destinations.keys().any(|claim| matches!(claim, Claim::File(_))) {
                 // `mv --from` would take another project's sessions too.
                 true => format!("\n  {}", accept(&pair.new)),
                 false => format!("\n  {PI_CWD} mv --from {} {}{trust}", quote(&pair.old), quote(&pair.new)),

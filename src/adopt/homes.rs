@@ -133,15 +133,6 @@ impl Homes {
         }
     }
 
-    /// Where a worktree lives on that was renamed by hand, or together with its repository.
-    pub fn place_of_living(&self, missing: &MissingWorktree) -> Option<PathBuf> {
-        let MissingWorktree { listed, main, .. } = missing;
-        let ends: Vec<_> =
-            listed.dir.ancestors().skip(1).filter_map(|above| listed.dir.strip_prefix(above).ok()).collect();
-        let carried_along = main.ancestors().flat_map(|above| ends.iter().map(|end| above.join(end)));
-        carried_along.chain(self.linked.iter().cloned()).find(|dir| listed.lives_on_in(dir))
-    }
-
     /// The directories that have the same name as `old`.
     pub fn named_like(&self, old: &str) -> &[PathBuf] {
         self.by_name.get(&name_key(paths::last_component(old))).map_or(&[], Vec::as_slice)

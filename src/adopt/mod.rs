@@ -10,8 +10,7 @@ mod evidence;
 mod guess;
 mod homes;
 mod identity;
-pub mod moved_worktree;
-pub mod notice;
+mod left_behind;
 mod occupants;
 mod pairs;
 mod proof;
@@ -21,5 +20,7 @@ mod session_log;
 pub mod summary;
 mod worktree;
 
+pub use self::left_behind::LeftBehind;
 pub use self::pairs::Pair;
 pub use self::search::Search;
+pub use self::worktree::present_path;

@@ -24,7 +24,7 @@ pub struct Pair {
     pub rivals: BTreeSet<PathBuf>,
     /// Where the sessions at or below `old` go.
     #[serde(skip)]
-    pub places: BTreeMap<Claim, PathBuf>,
+    pub destinations: BTreeMap<Claim, PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,13 +37,13 @@ pub enum Claim {
 
 impl Pair {
     pub fn competes_with(&self, other: &Self) -> bool {
-        self.places.keys().any(|claim| other.places.contains_key(claim))
+        self.destinations.keys().any(|claim| other.destinations.contains_key(claim))
     }
 
     /// Where the session of the directory `cwd` in `file` would go, if it is one of this pair's.
-    pub fn place_of(&self, cwd: &Path, file: &Path) -> Option<&Path> {
+    pub fn destination_of(&self, cwd: &Path, file: &Path) -> Option<&Path> {
         let claims = [Claim::Directory(cwd.to_string_lossy().into_owned()), Claim::File(file.to_owned())];
-        claims.iter().find_map(|claim| self.places.get(claim)).map(PathBuf::as_path)
+        claims.iter().find_map(|claim| self.destinations.get(claim)).map(PathBuf::as_path)
     }
 }
 
@@ -145,7 +145,7 @@ fn pair(key: &PairKey, members: &[Member]) -> Pair {
         sessions: members.iter().map(|(gone, ..)| gone.sessions.len()).sum(),
         evidence,
         rivals: all.map(|other| other.new.clone()).collect(),
-        places: members
+        destinations: members
             .iter()
             .flat_map(|(gone, found, _)| claims(gone).into_iter().map(|claim| (claim, found.destination.clone())))
             .collect(),

@@ -80,20 +80,16 @@ pub fn record(store: &Store, dir: &Path, ids: &[&str]) -> Result<()> {
 
 /// Records the sessions that a command has brought to a directory. A move keeps a session's times, which would point to
 /// an earlier directory at the new path, if there was one. A failure costs only a proof.
-pub fn record_arrivals(store: &Store, report: &Report, is_wanted: impl Fn(&Path) -> bool) {
+pub fn record_arrivals(store: &Store, report: &Report) {
     let mut by_dir: BTreeMap<&Path, Vec<&str>> = BTreeMap::new();
     for moved in report.sessions.iter().filter(|session| session.status == Status::Moved) {
         if let Some(dir) = &moved.cwd {
             by_dir.entry(dir).or_default().push(&moved.id);
         }
     }
-    for (dir, ids) in by_dir.into_iter().filter(|(dir, _)| is_wanted(dir)) {
+    for (dir, ids) in by_dir {
         let _ = record(store, dir, &ids);
     }
-}
-
-pub fn record_arrivals_at_used_paths(store: &Store, report: &Report) {
-    record_arrivals(store, report, |_| true);
 }
 
 /// Removes what is on record of `dir` and the directories below it. `adopt` can then only guess about their sessions.

@@ -3,12 +3,17 @@
 //! Only `git worktree remove` is certain. One that git still lists may have been deleted, renamed by hand, carried
 //! along by a renamed parent, or be on a drive that is away.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::evidence::{Gone, Match, Reason, distinct};
 use super::homes::{Homes, MissingWorktree};
+use super::identity::Identity;
 use super::occupants::Ancestor;
+use super::records::DirectoryRecords;
+use crate::git::checkout;
+use crate::session::Store;
 use crate::system::paths;
+use crate::worktree::moved;
 
 /// `levels` are `gone` and every directory above it. `None` and an empty answer mean what they do in [`super::proof`].
 pub fn find(gone: &Gone, levels: &[Ancestor], homes: &Homes) -> Option<Vec<Match>> {
@@ -28,7 +33,7 @@ fn still_listed(gone: &Gone, level: &Ancestor, homes: &Homes) -> Option<Vec<Matc
             || repositories.any(|own| own.is_some_and(|own| own.linked && own.identity == missing.repository))
     };
     let listed: Vec<_> = homes.missing_worktrees.get(Path::new(old))?.iter().filter(may_be_its).collect();
-    let matches = listed.iter().filter_map(|missing| match homes.place_of_living(missing) {
+    let matches = listed.iter().filter_map(|missing| match moved::listed(&missing.listed, &homes.linked) {
         Some(destination) => homes.renamed(gone.dir, old, &destination, vec![Reason::SameWorktree]),
         None if missing.listed.is_locked() => None,
         None => homes.removed_worktree(gone.dir, old, &missing.main, Reason::ListedWorktree),
@@ -63,4 +68,22 @@ fn may_be_listed_elsewhere(old: &str, main: &Path, homes: &Homes) -> bool {
     names.any(|name| {
         name.strip_prefix(paths::last_component(old)).is_some_and(|rest| rest.chars().all(char::is_numeric))
     })
+}
+
+/// What the vanished directory `old` is now, if it lay in a worktree of a repository at one of `known`, or beside it.
+/// After `git worktree move` git keeps no trace of the old path, but our record does.
+pub fn present_path(store: &Store, old: &Path, known: &[PathBuf]) -> Option<PathBuf> {
+    let records = DirectoryRecords::list(store);
+    let recorded = |dir: &Path| records.at(&dir.to_string_lossy()).pop();
+    let is_worktree = |dir: &&Path| recorded(dir).is_some_and(|record| record.repository.is_some_and(|own| own.linked));
+    let root = old.ancestors().find(is_worktree)?;
+    let identity = recorded(root)?.identity;
+    // git names its own record after the worktree's first folder, which makes up for a disk that reuses identities.
+    let is_it = |dir: &Path| {
+        let has_its_name = || checkout::git_dir_of(dir).is_some_and(|record| record.file_name() == root.file_name());
+        Identity::of(dir) == Some(identity) && (identity.is_unique() || has_its_name())
+    };
+    let moved = moved::find(root, None, known, is_it)?;
+    let below = paths::absolute(old.strip_prefix(root).ok()?, &moved);
+    Some(if below.is_dir() { below } else { moved })
 }

@@ -9,7 +9,7 @@ use super::args::Ls;
 use super::directory::directory;
 use super::output::Output;
 use super::table::{self, Column};
-use crate::adopt::notice::LeftBehind;
+use crate::adopt::LeftBehind;
 use crate::destination::complete::abbreviate;
 use crate::git::checkout::Checkout;
 use crate::git::worktrees::{self, ListedWorktree};

@@ -33,7 +33,7 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
             &new,
             Grants::from_flag(args.trust),
         )?;
-        records::record_arrivals_at_used_paths(store, &report);
+        records::record_arrivals(store, &report);
         let status = report::print(&report, Ending::WithUndo, out);
         report::tell_trust(store, &report, &args.change, out);
         return status;
@@ -56,7 +56,7 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     }
     let mut report = mover.report_on(|mover| mover.move_all(sessions, |_, _| false))?;
     report.warnings.extend(slip);
-    records::record_arrivals_at_used_paths(store, &report);
+    records::record_arrivals(store, &report);
     report::print(&report, Ending::WithUndo, out)
 }
 
@@ -70,7 +70,7 @@ struct OneMoved<'a> {
 }
 
 fn print_one(store: &Store, mut report: Report, target: &Target, slip: Option<Notice>, out: Output) -> Result<()> {
-    records::record_arrivals_at_used_paths(store, &report);
+    records::record_arrivals(store, &report);
     report.warnings.iter().for_each(|warning| out.tell(warning));
     if let Some(failed) = report.failed.pop() {
         bail!(failed.error);

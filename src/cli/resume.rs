@@ -7,7 +7,7 @@ use super::args::Resume;
 use super::directory::directory;
 use super::output::Output;
 use super::typed_sessions::TypedSessions;
-use crate::adopt::notice::LeftBehind;
+use crate::adopt::LeftBehind;
 use crate::destination::Target;
 use crate::moves::departures::MovedAway;
 use crate::session::Store;

@@ -12,7 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::protocol::Event;
-use crate::adopt::notice::LeftBehind;
+use crate::adopt::LeftBehind;
 use crate::moves::forks::Forks;
 use crate::system::interrupt;
 use crate::system::notice::Notice;

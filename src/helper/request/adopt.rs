@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
+use crate::adopt::LeftBehind;
 use crate::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
-use crate::adopt::notice::LeftBehind;
 use crate::adopt::{Pair, Search, summary};
 use crate::destination::{Target, typed};
 use crate::helper::pipe::{self, Input};
@@ -115,7 +115,7 @@ fn ensure_none_is_open_here<'a>(helper: &Helper, pairs: impl Iterator<Item = &'a
         let Some(file) = here.file() else { continue };
         let stored = Session::read(&file).ok();
         let cwd = stored.as_ref().and_then(Session::cwd).unwrap_or(&here.session.cwd);
-        if let Some(place) = pairs.iter().find_map(|pair| pair.place_of(cwd, &file)) {
+        if let Some(place) = pairs.iter().find_map(|pair| pair.destination_of(cwd, &file)) {
             bail!(has_not_followed(place));
         }
     }

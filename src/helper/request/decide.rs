@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::line::{self, CwdLine};
 use super::options::HELP;
 use super::{adopt, names, questions, worktree};
-use crate::adopt::moved_worktree;
+use crate::adopt::present_path;
 use crate::destination::{Target, typed};
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::{Asker, Decision, Line, MoveRequest, PiState, Request, WorktreeStage};
@@ -52,7 +52,7 @@ fn read(helper: &mut Helper, seat: u32, call: &Line, state: &PiState) -> Result<
         CwdLine::Back { keep_cache } => {
             let trail = whereabouts::trail(&helper.store, &here.session.cwd, &state.history);
             let present = |dir: &PathBuf| {
-                let moved = presence::is_gone(dir).then(|| moved_worktree::present_path(&helper.store, dir, &trail));
+                let moved = presence::is_gone(dir).then(|| present_path(&helper.store, dir, &trail));
                 moved.flatten().unwrap_or_else(|| dir.clone())
             };
             let Some(previous) = trail.iter().rev().map(present).find(|dir| !paths::same_dir(dir, &here.session.cwd))

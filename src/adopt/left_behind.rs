@@ -36,7 +36,7 @@ impl LeftBehind {
         // Rivals claim the same sessions.
         let mut by_old: BTreeMap<&str, usize> = BTreeMap::new();
         let mut counted = BTreeSet::new();
-        for pair in pairs.iter().filter(|pair| counted.insert(pair.places.keys().collect::<Vec<_>>())) {
+        for pair in pairs.iter().filter(|pair| counted.insert(pair.destinations.keys().collect::<Vec<_>>())) {
             *by_old.entry(&pair.old).or_default() += pair.sessions;
         }
         let first = show(abbreviate(Path::new(by_old.keys().next()?)));
