@@ -49,10 +49,6 @@ pub fn as_name(text: &str, cwd: &Path) -> Option<String> {
     (starts_with_a_name && !name.starts_with('~')).then(|| name.trim_end_matches(is_separator).to_owned())
 }
 
-pub fn bare_name(text: &str) -> Option<String> {
-    as_name(text, Path::new(""))
-}
-
 /// The directory at the start of a line that goes on in words, such as `../web and fix the tests`.
 pub fn before_words(text: &str, cwd: &Path) -> Option<PathBuf> {
     let starts = text.rmatch_indices(char::is_whitespace).map(|(at, _)| text[..at].trim_end());
