@@ -42,7 +42,7 @@ export class Terminal {
 
   /** Waits for the editor to hold exactly `text`. */
   edits(text) {
-    const editor = () => this.screen().split(/^─.*$/m).at(-2)?.trim();
+    const editor = () => this.screen().split(/^─.*$/m).at(-2)?.replace(/ +$/gm, "").trim();
     return until(
       () => editor() === text,
       () => `"${text}" in the editor of\n${this.screen()}`,
