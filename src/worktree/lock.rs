@@ -19,6 +19,11 @@ pub struct WorktreeLock {
 }
 
 impl WorktreeLock {
+    /// For the short time in which a worktree gets its branch and git's record of it.
+    pub fn for_repository(common_dir: &Path) -> Result<Self> {
+        Self::take(common_dir, common_dir)
+    }
+
     /// Waits for as long as another pi has the lock for the real path `dir`, or until the user interrupts.
     pub fn take(common_dir: &Path, dir: &Path) -> Result<Self> {
         let path = file_about(common_dir, dir, "lock");

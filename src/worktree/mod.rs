@@ -25,5 +25,3 @@ pub mod place;
 mod readers;
 mod register;
 pub mod submodules;
-
-pub use self::changes as outfit;

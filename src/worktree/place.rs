@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::branch::choice::{self, ChosenBranch};
 use super::intent::{self, Intent};
+use super::lock::WorktreeLock;
 use super::{missing, register};
 use crate::git::checkout::Checkout;
 use crate::git::worktrees::{self, ListedWorktree};
@@ -35,6 +36,8 @@ impl WorktreePlace {
         known_places: impl FnOnce() -> Vec<PathBuf>,
     ) -> Result<Self> {
         let template = Settings::load(&store.agent_dir)?.worktree_dir;
+        // Another pi may be making this very branch.
+        let _lock = WorktreeLock::for_repository(&checkout.common_dir)?;
         // An earlier try may have made the branch, and the same command has to work again.
         let base = base.filter(|base| !was_begun(checkout, typed, base, &template).unwrap_or(false));
         let mut branch = choice::choose(checkout, typed, base)?;

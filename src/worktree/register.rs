@@ -18,7 +18,7 @@ use crate::system::{atomic, paths, whole_file};
 /// Safe to repeat. Afterwards `intent` lies in git's record.
 pub fn register(checkout: &Checkout, plan: &BranchPlan, dir: &Path, intent: &mut Intent) -> Result<ListedWorktree> {
     // git fails, and does not wait, if another git is changing the settings or the list of worktrees.
-    let _lock = WorktreeLock::take(&checkout.common_dir, &checkout.common_dir)?;
+    let _lock = WorktreeLock::for_repository(&checkout.common_dir)?;
     let place = pull_request_mark::place_outside(checkout);
     // git may have been killed before its record was whole.
     take_back(&checkout.common_dir, dir, intent)?;

@@ -129,6 +129,10 @@ fn clone(original: &Checkout, git_dir: &Path, dir: &Path) -> Result<()> {
     git(&original.root, &mirror).arg("--quiet").arg("--").arg(&original.common_dir).arg(&draft.top).run()?;
     let set = |how: &str| settings_of(&draft.top).arg(how);
     set("--remove-section").arg("remote.origin").run()?;
+    // On a full disk, git fails to do that and reports success.
+    if config::read(&draft.top.join("config")).iter().any(|setting| setting.section == "remote") {
+        bail!("git cannot write the settings of the clone");
+    }
     let mut settings = Vec::new();
     settings_of(&original.common_dir).arg("--list").arg("-z").each(|setting| {
         let mut parts = setting.splitn(2, |&byte| byte == b'\n').map(path_of);

@@ -1,9 +1,11 @@
 //! What comes along to a worktree, and what is said about the one that is left.
 
 mod changes;
+#[cfg(target_os = "linux")]
+mod crash;
 mod edits;
+mod finishing;
 mod included;
-mod leaving;
 mod submodules;
 
 use std::collections::BTreeMap;

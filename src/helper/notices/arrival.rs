@@ -28,6 +28,7 @@ pub fn announcement(helper: &Helper, seat: u32, request: &MoveRequest, target: &
     let near = request.near_match.as_ref().map(|near| format!("; did you mean {near}?")).unwrap_or_default();
     let mut notices = vec![Notice::info(format!("Moved to {}{created}{near}", show(&target.dir)))];
     notices.extend(worktree::notices(here, request));
+    notices.extend(worktree::other_pis(helper, seat, request, &target.dir));
     notices.extend(config_left_above(helper, &here.session.cwd, &target.dir));
     let left = here.checkout().filter(|_| request.after_arrival.is_none());
     notices.extend(left.and_then(|left| finished::on_leaving(&left, &target.dir)));

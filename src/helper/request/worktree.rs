@@ -162,9 +162,6 @@ fn make(
     if wanted.with_changes {
         making.copy_changes()?;
     }
-    if !making.is_new {
-        making.notices.extend(other_pis(helper, seat, &making.dir));
-    }
     request.target = origin.same_subdirectory_in(&making.dir);
     request.worktree = Some(reached(making, wanted.with_changes));
     Ok(None)
@@ -180,8 +177,17 @@ fn reached(Making { dir, is_new, notices, .. }: Making, with_changes: bool) -> W
     WorktreeStage::There(ReachedWorktree { dir, is_new, with_changes, notices })
 }
 
-fn other_pis(helper: &Helper, seat: u32, dir: &Path) -> Option<Notice> {
-    let others = working::others_in(&helper.store, dir, helper.seats.held(seat).ok().as_ref()).ok()?;
+/// For a session that comes to `target`, in a linked worktree or in one that it asked for by its branch.
+pub fn other_pis(helper: &Helper, seat: u32, request: &MoveRequest, target: &Path) -> Option<Notice> {
+    let left = helper.seats.get(seat).ok()?.checkout();
+    let worktree = Checkout::around(target).filter(|worktree| Some(worktree) != left.as_ref())?;
+    match &request.worktree {
+        Some(WorktreeStage::There(reached)) if reached.is_new => return None,
+        None if !worktree.is_linked => return None,
+        _ => {}
+    }
+    let own = helper.seats.held(seat).ok();
+    let others = working::others_in_checkout(&helper.store, &worktree.root, own.as_ref()).ok()?;
     (!others.is_empty()).then(|| Notice::warning(format!("Another pi works in this worktree: {}.", others.join(", "))))
 }
 

@@ -81,3 +81,29 @@ fn a_shallow_one_at_a_commit_on_no_branch() {
     project.cwd("a", "-w new");
     assert_eq!(project.sh("a-new", "git status --short; cat lib/file"), "4\n");
 }
+
+#[test]
+fn large_files_come_from_the_local_copy() {
+    let project = with_submodules();
+    // Like git-lfs, this filter takes the content from the repository's folder.
+    project.sh(
+        "a/the lib",
+        r#"store=$(git rev-parse --git-dir)/lfs/objects; mkdir -p $store/ab; echo large > $store/ab/cd
+        echo 'file filter=lfs' > .gitattributes; git add .; git commit -qm lfs; git -C .. commit -qam lib
+        git config filter.lfs.smudge 'cat "$(git rev-parse --git-dir)/lfs/objects/ab/cd"'; git config filter.lfs.clean 'echo 1'"#,
+    );
+    assert_eq!(project.cwd("a", "-w new"), "");
+    assert_eq!(project.sh("a-new", "cat 'the lib/file'"), "large\n");
+}
+
+#[test]
+fn a_mirror_that_release_0_3_left_is_cloned_again() {
+    let project = with_submodules();
+    project.sh(
+        "a",
+        "git worktree add -qb new ../a-new; cd .git; touch worktrees/a-new/pi-cwd-unfinished
+        git clone -q --mirror modules/named/lib worktrees/a-new/modules/named/lib",
+    );
+    project.cwd("a", "-w new");
+    assert_eq!(project.sh("a-new", LOOK), project.sh("a", LOOK));
+}
