@@ -10,8 +10,9 @@ use serde_json::Value;
 use super::brand::Brand;
 use crate::state;
 use crate::system::error::Code;
+use crate::system::notice::Notice;
 use crate::system::paths::{self, absolute, expand_home, folder_of, same_file};
-use crate::system::text::quote;
+use crate::system::text::{quote, show};
 use crate::system::{presence, whole_file};
 
 pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
@@ -119,6 +120,17 @@ impl Store {
 
     pub fn project_settings(&self, cwd: &Path) -> PathBuf {
         cwd.join(&self.brand.config_dir).join("settings.json")
+    }
+
+    /// Warns of settings that are meant to place the sessions of `cwd`, and that pi ignores because it cannot parse them.
+    pub fn ignored_settings(&self, cwd: &Path) -> Vec<Notice> {
+        let warning = |file: PathBuf| {
+            whole_file::text(&file).ok()??.find("sessionDir")?;
+            let cause = serde_json::from_str::<Value>(&whole_file::text_as_pi_reads(&file).ok()??).err()?;
+            let text = format!("pi cannot read {}, so its sessionDir does not count: {cause}", show(&file));
+            Some(Notice::warning(text).hint("save it as plain JSON in UTF-8, with no comment or trailing comma"))
+        };
+        [self.agent_dir.join("settings.json"), self.project_settings(cwd)].into_iter().filter_map(warning).collect()
     }
 
     /// The flag, then the environment, then the project's settings, then the user's, then the default.
@@ -287,6 +299,26 @@ mod tests {
         let pis: Vec<String> =
             serde_json::from_slice(&node.wait_with_output().unwrap().stdout).expect("`make test` installs pi and Node");
         assert_eq!(dirs.iter().map(|dir| folder_name(dir)).collect::<Vec<_>>(), pis);
+    }
+
+    #[test]
+    fn settings_that_pi_ignores_are_named_and_ones_past_the_limit_refused() {
+        let home = tempfile::tempdir().unwrap();
+        let file = home.path().join("settings.json");
+        let locate = || Store::locate(Some(home.path()), None, home.path().into());
+        let utf16 = "\u{feff}{\"sessionDir\": \"kept\"}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for (saved, is_ignored) in [
+            ("\u{feff}{\"sessionDir\": \"kept\"}".into(), false),
+            (br#"{"sessionDir": "kept",}"#.to_vec(), true),
+            (utf16, true),
+        ] {
+            std::fs::write(&file, saved).unwrap();
+            let store = locate().unwrap();
+            assert_eq!(store.home(home.path()).relative.is_none(), is_ignored);
+            assert_eq!(store.ignored_settings(home.path()).len(), usize::from(is_ignored));
+        }
+        std::fs::File::create(&file).unwrap().set_len(17 << 20).unwrap();
+        assert!(locate().unwrap_err().to_string().ends_with("is larger than the limit of 16 MiB"));
     }
 
     #[test]
