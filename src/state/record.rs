@@ -41,7 +41,6 @@ pub fn write(file: &Path, record: &impl Serialize) -> Result<()> {
 }
 
 /// [`write`] for a record that must be on the disk before the change that it describes.
-#[allow(dead_code)] // Until its callers have switched.
 pub fn write_durably(file: &Path, record: &impl Serialize) -> Result<()> {
     replace(file, record, Outlasts::PowerCut)
 }

@@ -52,12 +52,10 @@ impl Notice {
         self
     }
 
-    #[allow(dead_code)]
     pub fn again(self, shorter: impl Into<String>) -> Self {
         Self { again: Some(shorter.into()), ..self }
     }
 
-    #[allow(dead_code)]
     pub fn for_model_too(self) -> Self {
         Self { for_model: true, ..self }
     }

@@ -300,3 +300,14 @@ fn a_terminal_gets_advice_on_trust_after_the_move_and_only_if_pi_would_ask() {
         assert_eq!([before, after].map(|part| part.contains("trust")), [false, has_extensions], "{screen}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn mv_leaves_a_proof_without_listing_the_record() {
+    let world = World::new();
+    talk(&world, "app", "s", OnRecord::Sessions);
+    git(&world, "strace -f -y -o trace -e trace=getdents64 pi-cwd mv s ./b; mv b c");
+    let trace = fs::read_to_string(world.path("trace")).unwrap();
+    assert!(trace.contains("/sessions>") && !trace.contains("/places>"), "{trace}");
+    assert_eq!(adopt(&world, "c", ["s"]), ["c"]);
+}
