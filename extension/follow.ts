@@ -2,13 +2,13 @@
 
 import { isAbsolute } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { putBinaryOnPath } from "./common/binary.ts";
 import { kept } from "./common/kept.ts";
 import type { Follow, Followed, Notice } from "./generated/protocol.ts";
 import { tellTerminal } from "./internals/terminal.ts";
-import { complaint } from "./notify.ts";
+import { complaint, refused } from "./notify.ts";
 import { providersInUse } from "./providers.ts";
 import { processDir, shared } from "./seat.ts";
+import { canGiveCommandsTheirOwn, changeVariables, commandVariables, environmentState } from "./variables.ts";
 
 /** There is one process, whichever instance of the extension is running. */
 interface ProcessState {
@@ -16,15 +16,12 @@ interface ProcessState {
   followedTo?: string;
   /** The directory to change to as soon as the old session can no longer be written by a relative path. */
   pendingDir?: string | undefined;
-  /** The virtualenvs that were deactivated. They are kept in memory only. */
-  deactivated: string[];
-  memory?: Followed["memory"];
   /** From a switch that is not ours, for the session that it opens. */
   noticesOfSwitch: Notice[];
 }
 
 function state(): ProcessState {
-  return kept<ProcessState>("process", () => ({ deactivated: [], noticesOfSwitch: [] }));
+  return kept<ProcessState>("process", () => ({ noticesOfSwitch: [] }));
 }
 
 /** When the directory changes. The rest changes at once. */
@@ -45,27 +42,39 @@ export function followCall(ctx: ExtensionContext, from: string, to: string): Fol
     to,
     processDir: processDir(),
     isTerminal: ctx.mode === "tui",
-    environment: process.env as Record<string, string>,
-    ...providersInUse(ctx),
-    deactivated: state().deactivated,
-    memory: state().memory ?? null,
+    piVariables: process.env as Record<string, string>,
+    commandVariables: commandVariables() as Record<string, string>,
+    providers: providersInUse(ctx),
+    state: environmentState(),
   };
 }
 
 export function applyFollowed(followed: Followed, to: string, chdir: ChdirTime): Notice[] {
-  for (const [name, value] of Object.entries(followed.changes)) {
-    if (typeof value === "string") process.env[name] = value;
-    else delete process.env[name];
-  }
-  if (Object.keys(followed.changes).length > 0) putBinaryOnPath();
-  Object.assign(state(), {
-    followedTo: to,
-    deactivated: followed.deactivated,
-    memory: followed.memory,
-    pendingDir: followed.chdir ? to : undefined,
-  });
+  changeVariables(followed);
+  Object.assign(state(), { followedTo: to, pendingDir: followed.chdir ? to : undefined });
   tellTerminal(followed);
-  return [...followed.notices, ...(chdir === "now" ? enterPendingDirectory() : [])];
+  // A move is refused before it comes to this, but a `/resume` is not ours to refuse.
+  const isWrong = needsTwoSets(followed) && !canGiveCommandsTheirOwn();
+  const warnings = isWrong ? [complaint(oneSetOnly("the variables here are not all right"), "warning")] : [];
+  return [...followed.notices, ...warnings, ...(chdir === "now" ? enterPendingDirectory() : [])];
+}
+
+/** Throws if commands in `to` would get the model's variables, or the model theirs. It changes nothing. */
+export async function ensureCommandsCanFollow(ctx: ExtensionContext, to: string): Promise<void> {
+  if (canGiveCommandsTheirOwn()) return;
+  const followed = await shared().helper.callWithRetry("follow", followCall(ctx, ctx.cwd, to));
+  if (needsTwoSets(followed)) throw oneSetOnly("the session was not moved");
+}
+
+function needsTwoSets({ state, keyCommands }: Followed): boolean {
+  return Object.keys(state.commandsOnly).length > 0 || Boolean(keyCommands?.length);
+}
+
+function oneSetOnly(consequence: string): Error {
+  return refused(
+    `${consequence}: the model and the commands need different variables, which pi-cwd cannot give them in this version of pi or Node`,
+    "update pi-cwd; or quit, and start pi in that directory",
+  );
 }
 
 export function enterPendingDirectory(): Notice[] {

@@ -35,6 +35,7 @@ export async function open(
     if (!isCurrent()) return { notices: [], meant: null };
     const { lease } = opened;
     [seat.lease, shared().isCli] = [lease, opened.isCli];
+    Object.assign(process.env, opened.variables);
     if (lease.file && lease.file !== session.file) readAgain(ctx.sessionManager, lease.file);
     if (opened.agentTool) registerAgentTool(instance, seat);
     return opened;

@@ -19,6 +19,7 @@ import { takeShellEvent } from "./requests.ts";
 import { type Instance, startHelper } from "./seat.ts";
 import { answerTrust } from "./trust.ts";
 import { guardGate } from "./unsent.ts";
+import { inheritVariables } from "./variables.ts";
 import { watchDirectory, watchQuestions } from "./watch.ts";
 
 export async function register(pi: ExtensionAPI): Promise<void> {
@@ -27,6 +28,7 @@ export async function register(pi: ExtensionAPI): Promise<void> {
 }
 
 async function registerAll(pi: ExtensionAPI): Promise<void> {
+  inheritVariables();
   // The helper starts first, so that it sees whether the user's own PATH has the command.
   startHelper();
   putBinaryOnPath();

@@ -283,13 +283,195 @@ function announce(sections, hasNote) {
 import { AgentSession } from "@earendil-works/pi-coding-agent";
 
 // extension/helper.ts
-import { spawn } from "node:child_process";
+import { spawn as spawn2 } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join as join2 } from "node:path";
 
 // extension/generated/protocol.ts
 var VERSION2 = "0.4.0";
+
+// extension/internals/spawn.ts
+import { ChildProcess, spawn, spawnSync } from "node:child_process";
+var hook = () => kept("spawn", () => ({}));
+function adjustLaunches(adjust) {
+  hook().works ??= install();
+  hook().adjust = adjust;
+  return hook().works === true;
+}
+function withPisVariables(start2) {
+  const { adjust } = hook();
+  hook().adjust = void 0;
+  try {
+    return start2();
+  } finally {
+    hook().adjust = adjust;
+  }
+}
+function install() {
+  try {
+    const { Bun } = globalThis;
+    if (Bun) {
+      for (const name of ["spawn", "spawnSync"]) wrap(Bun, name, forBun);
+    } else {
+      wrap(ChildProcess.prototype, "spawn", forNode);
+      wrap(process.binding("spawn_sync"), "spawn", forNode);
+    }
+    return [spawn, spawnSync].every(passesThroughUs);
+  } catch {
+    return false;
+  }
+}
+function wrap(owner, name, change) {
+  const methods = owner;
+  const original = methods[name];
+  if (!original) throw new Error(`there is no ${name}`);
+  methods[name] = function(...args) {
+    const { adjust } = hook();
+    return original.apply(this, adjust ? change(args, adjust) : args);
+  };
+}
+function forNode(args, adjust) {
+  const options = args[0];
+  if (!Array.isArray(options?.envPairs)) return args;
+  const pairs = options.envPairs.map((pair) => [pair, pair.indexOf("=", 1)]);
+  const given = Object.fromEntries(pairs.map(([pair, at]) => [pair.slice(0, at), pair.slice(at + 1)]));
+  const variables = adjust({ words: options.args, variables: given, hasDirectory: Boolean(options.cwd), caller });
+  return [{ ...options, envPairs: Object.entries(variables).map(([name, value]) => `${name}=${value}`) }];
+}
+function forBun([first, second], adjust) {
+  const options = Array.isArray(first) ? { ...second, cmd: first } : first;
+  const variables = { ...options.env ?? process.env };
+  const env = adjust({ words: options.cmd ?? [], variables, hasDirectory: Boolean(options.cwd), caller });
+  return [{ ...options, env }];
+}
+function passesThroughUs(start2) {
+  let isSeen = false;
+  hook().adjust = ({ variables }) => {
+    isSeen = variables.TRIAL === "1";
+    throw new Error("this was only a trial");
+  };
+  try {
+    const child = start2("/pi-cwd/no such program", [], { env: { TRIAL: "1" } });
+    if (child instanceof ChildProcess) child.on("error", () => {
+    });
+  } catch {
+  }
+  return isSeen;
+}
+function caller() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  try {
+    Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: 30 });
+    const files = new Error().stack.map((site) => site.getFileName() ?? "");
+    return files.find((file) => file !== files[0] && /^(file:|\/|\w:[\\/])/.test(file)) ?? "";
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+}
+
+// extension/variables.ts
+import { realpathSync } from "node:fs";
+import { dirname as dirname2, parse, sep as sep2 } from "node:path";
+import { pathToFileURL } from "node:url";
+var STATE_VARIABLE = "PI_CWD_ENVIRONMENT";
+var CLOUD_LIBRARIES = /node_modules[\\/](@aws-sdk|@smithy|google-auth-library)[\\/]/;
+var held = () => kept("environment", () => ({ forKeys: /* @__PURE__ */ new Map() }));
+function environmentState() {
+  return held().state ?? null;
+}
+function inheritVariables() {
+  const inherited = process.env[STATE_VARIABLE];
+  delete process.env[STATE_VARIABLE];
+  try {
+    if (inherited) hold(JSON.parse(inherited));
+  } catch {
+    delete held().state;
+  }
+}
+function changeVariables({ changes, state: state3, keyCommands }) {
+  const { forKeys } = held();
+  if (keyCommands) {
+    held().forKeys = new Map(keyCommands.map((command) => [command, forKeys.get(command) ?? { ...process.env }]));
+  }
+  for (const [name, value] of Object.entries(changes)) {
+    if (typeof value === "string") process.env[name] = value;
+    else delete process.env[name];
+  }
+  if (Object.keys(changes).length > 0) putBinaryOnPath();
+  hold(state3);
+}
+function hold(state3) {
+  held().state = state3;
+  for (const [name, only] of Object.entries(state3.commandsOnly)) {
+    if (isPath(name) && only?.inCommands) only.inCommands = withBinary(only.inCommands);
+  }
+  if (hasCommandsOnly(state3) || held().forKeys.size > 0) canGiveCommandsTheirOwn();
+}
+function hasCommandsOnly(state3) {
+  return Object.keys(state3?.commandsOnly ?? {}).length > 0;
+}
+function canGiveCommandsTheirOwn() {
+  return adjustLaunches(variablesFor);
+}
+function commandVariables() {
+  return hasCommandsOnly(environmentState()) ? forCommand(process.env) : process.env;
+}
+function variablesFor(launch) {
+  const state3 = environmentState();
+  const forKey = launch.hasDirectory ? void 0 : held().forKeys.get(launch.words.at(-1) ?? "");
+  if (forKey || !hasCommandsOnly(state3)) return forKey ?? launch.variables;
+  if (isAnotherPi(launch)) return { ...launch.variables, [STATE_VARIABLE]: JSON.stringify(state3) };
+  return servesPi(launch) ? launch.variables : forCommand(launch.variables);
+}
+function forCommand(given) {
+  const variables = { ...given };
+  const hasPis = given.PI_CODING_AGENT === process.env.PI_CODING_AGENT;
+  for (const [name, only] of Object.entries(environmentState()?.commandsOnly ?? {})) {
+    const value = variables[name];
+    if (!only || value === void 0 && !hasPis) continue;
+    const { inPi, inCommands } = only;
+    if (isPath(name) && inPi && value?.includes(inPi)) variables[name] = value.replace(inPi, () => inCommands ?? "");
+    else if ((value ?? null) !== inPi) continue;
+    else if (inCommands === null) delete variables[name];
+    else variables[name] = inCommands;
+  }
+  return variables;
+}
+function servesPi({ hasDirectory, caller: caller2 }) {
+  if (hasDirectory) return false;
+  const file = caller2();
+  const code = dirname2(real(process.argv[1] ?? process.execPath));
+  return [code + sep2, `${code}/`, `${pathToFileURL(code)}/`].some((it) => file.startsWith(it)) || CLOUD_LIBRARIES.test(file);
+}
+function isAnotherPi({ words, variables }) {
+  const isShell = /^(sh|cmd)$/i.test(parse(words[0] ?? "").name) && !variables.PI_SESSION_ID;
+  const line = isShell ? (words.at(-1) ?? "").split(/[\s"'^]+/).filter(Boolean) : words;
+  const [program = "", script = ""] = line;
+  if ([program, script].some((word) => word && real(word) === real(process.argv[1] ?? ""))) return true;
+  if (parse(program).name === process.title.replace(/-rpc$/, "")) return true;
+  const isToldOfPi = Object.keys(variables).some((name) => name.startsWith("PI_") && !(name in process.env));
+  return line.includes(process.execPath) && isToldOfPi;
+}
+function withBinary(path) {
+  const own = process.env.PATH;
+  process.env.PATH = path;
+  putBinaryOnPath();
+  const result = process.env.PATH;
+  if (own === void 0) delete process.env.PATH;
+  else process.env.PATH = own;
+  return result;
+}
+function isPath(name) {
+  return name.toUpperCase() === "PATH";
+}
+function real(file) {
+  try {
+    return realpathSync(file);
+  } catch {
+    return file;
+  }
+}
 
 // extension/helper.ts
 var BRIEF_MS = 1500;
@@ -377,11 +559,13 @@ var Helper = class _Helper {
   /** A move changes pi's variables, and so may any extension, at any time. */
   takeChangedEnvironment() {
     const known = this.knownEnvironment;
-    this.knownEnvironment = JSON.stringify(process.env);
-    return this.knownEnvironment === known ? void 0 : process.env;
+    const variables = commandVariables();
+    this.knownEnvironment = JSON.stringify(variables);
+    return this.knownEnvironment === known ? void 0 : variables;
   }
   spawn() {
-    const child = spawn(findBinary(), ["serve"], { cwd: tmpdir(), detached: true, windowsHide: true });
+    const options = { cwd: tmpdir(), detached: true, windowsHide: true };
+    const child = withPisVariables(() => spawn2(findBinary(), ["serve"], options));
     for (const handle2 of [child, child.stdin, child.stdout, child.stderr])
       handle2?.unref?.();
     let stderr = "";
@@ -409,7 +593,7 @@ var Helper = class _Helper {
   }
   receive(child, text) {
     this.silentTicks = 0;
-    const line = parse(text);
+    const line = parse2(text);
     if (line && "event" in line) {
       this.owner.onEvent(line);
     } else if (line && "id" in line) {
@@ -478,7 +662,7 @@ function buildOnDisk() {
   const file = statSync(binary, { throwIfNoEntry: false });
   return `${binary} ${file?.size} ${file?.mtimeMs}`;
 }
-function parse(text) {
+function parse2(text) {
   try {
     const line = JSON.parse(text);
     return line instanceof Object ? line : void 0;
@@ -852,21 +1036,27 @@ function withhold(isUnwanted) {
 var VIRTUAL_API = "pi-virtual";
 function providersInUse(ctx) {
   const { model, modelRegistry } = ctx;
-  const keySourceOf = (name) => modelRegistry.getProviderAuthStatus(name).label ?? null;
-  const own = { provider: model?.provider ?? null, keySource: model ? keySourceOf(model.provider) : null };
+  const used = new Set(model ? [model.provider] : []);
+  const describe2 = (name) => {
+    const keySource = modelRegistry.getProviderAuthStatus(name).label ?? null;
+    const key = modelRegistry.getRegisteredProviderConfig(name)?.apiKey;
+    return { name, keySource, registeredKey: key && /^!|\$/.test(key) ? key : null, isUsed: used.has(name) };
+  };
   const isKnown = model && modelRegistry.find(model.provider, model.id);
-  if (isKnown && model.api !== VIRTUAL_API) return { ...own, routes: [] };
-  const used = /* @__PURE__ */ new Set();
+  if (isKnown && model.api !== VIRTUAL_API) return [describe2(model.provider)];
   for (const entry of newestFirst(ctx)) {
     if (entry.type === "message" && entry.message.role === "assistant") used.add(entry.message.provider);
   }
-  const names = /* @__PURE__ */ new Set([...used, ...modelRegistry.getAvailable().map(({ provider }) => provider)]);
-  return { ...own, routes: [...names].map((name) => ({ name, keySource: keySourceOf(name), isUsed: used.has(name) })) };
+  const known = new Set(
+    [...modelRegistry.getAll(), ...modelRegistry.getModelsOfType("classifier")].map((it) => it.provider)
+  );
+  const withKey = [...known].filter((name) => modelRegistry.getProviderAuthStatus(name).configured);
+  return [.../* @__PURE__ */ new Set([...used, ...withKey])].map(describe2);
 }
 
 // extension/follow.ts
 function state() {
-  return kept("process", () => ({ deactivated: [], noticesOfSwitch: [] }));
+  return kept("process", () => ({ noticesOfSwitch: [] }));
 }
 async function follow(ctx, from, to, chdir) {
   try {
@@ -881,26 +1071,33 @@ function followCall(ctx, from, to) {
     to,
     processDir: processDir(),
     isTerminal: ctx.mode === "tui",
-    environment: process.env,
-    ...providersInUse(ctx),
-    deactivated: state().deactivated,
-    memory: state().memory ?? null
+    piVariables: process.env,
+    commandVariables: commandVariables(),
+    providers: providersInUse(ctx),
+    state: environmentState()
   };
 }
 function applyFollowed(followed, to, chdir) {
-  for (const [name, value] of Object.entries(followed.changes)) {
-    if (typeof value === "string") process.env[name] = value;
-    else delete process.env[name];
-  }
-  if (Object.keys(followed.changes).length > 0) putBinaryOnPath();
-  Object.assign(state(), {
-    followedTo: to,
-    deactivated: followed.deactivated,
-    memory: followed.memory,
-    pendingDir: followed.chdir ? to : void 0
-  });
+  changeVariables(followed);
+  Object.assign(state(), { followedTo: to, pendingDir: followed.chdir ? to : void 0 });
   tellTerminal(followed);
-  return [...followed.notices, ...chdir === "now" ? enterPendingDirectory() : []];
+  const isWrong = needsTwoSets(followed) && !canGiveCommandsTheirOwn();
+  const warnings = isWrong ? [complaint(oneSetOnly("the variables here are not all right"), "warning")] : [];
+  return [...followed.notices, ...warnings, ...chdir === "now" ? enterPendingDirectory() : []];
+}
+async function ensureCommandsCanFollow(ctx, to) {
+  if (canGiveCommandsTheirOwn()) return;
+  const followed = await shared().helper.callWithRetry("follow", followCall(ctx, ctx.cwd, to));
+  if (needsTwoSets(followed)) throw oneSetOnly("the session was not moved");
+}
+function needsTwoSets({ state: state3, keyCommands }) {
+  return Object.keys(state3.commandsOnly).length > 0 || Boolean(keyCommands?.length);
+}
+function oneSetOnly(consequence) {
+  return refused(
+    `${consequence}: the model and the commands need different variables, which pi-cwd cannot give them in this version of pi or Node`,
+    "update pi-cwd; or quit, and start pi in that directory"
+  );
 }
 function enterPendingDirectory() {
   const dir = state().pendingDir;
@@ -1189,6 +1386,7 @@ var UPGRADE = "upgrade pi-cwd, or quit pi and use `pi-cwd mv`";
 async function move(instance, seat, ctx, { request, unwritten, state: state3, owedReply }) {
   const { helper } = shared();
   const { machine } = seat;
+  await ensureCommandsCanFollow(ctx, request.target);
   ensureCurrent(instance, seat);
   const { cwd: from, sessionManager: oldManager } = ctx;
   if (!canWatchOpening(oldManager)) throw refused("this pi opens sessions in a way that pi-cwd does not know", UPGRADE);
@@ -1408,10 +1606,10 @@ function giveUp(seat) {
   startWaitingMove(seat.instance);
 }
 async function otherSwitchOver({ machine }) {
-  const hold = setInterval(() => {
+  const hold2 = setInterval(() => {
   }, GIVE_UP_AFTER_MS);
   while (machine.state.name === "otherSwitch") await machine.changed();
-  clearInterval(hold);
+  clearInterval(hold2);
 }
 
 // extension/command.ts
@@ -1511,12 +1709,12 @@ function conclude(seat, ctx, ending) {
   if (ending.status === "moved")
     pi?.events.emit(MOVED_EVENT, { from: ending.from, to: seat.lease.cwd, by: ending.by });
   const fresh = ending.status === "moved" ? ending.fresh : void 0;
-  const [held, sender] = [seat.machine.takeHeldInput(), fresh ?? pi];
+  const [held2, sender] = [seat.machine.takeHeldInput(), fresh ?? pi];
   if (sender && hasSucceeded(ending)) {
-    for (const message of held)
+    for (const message of held2)
       sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);
   } else {
-    handBack(fresh ?? seat.instance?.ctx ?? ctx, held, NOT_MOVED);
+    handBack(fresh ?? seat.instance?.ctx ?? ctx, held2, NOT_MOVED);
   }
   seat.machine.reportEnd(fresh);
   startWaitingMove(seat.instance);
@@ -1789,6 +1987,7 @@ async function open(instance, seat, ctx, isNew, isStartup) {
     if (!isCurrent()) return { notices: [], meant: null };
     const { lease } = opened2;
     [seat.lease, shared().isCli] = [lease, opened2.isCli];
+    Object.assign(process.env, opened2.variables);
     if (lease.file && lease.file !== session.file) readAgain(ctx.sessionManager, lease.file);
     if (opened2.agentTool) registerAgentTool(instance, seat);
     return opened2;
@@ -2022,7 +2221,7 @@ function cancel(seat, run) {
 
 // extension/trust.ts
 import { existsSync as existsSync2, readFileSync as readFileSync2 } from "node:fs";
-import { dirname as dirname2, join as join4, resolve as resolve4 } from "node:path";
+import { dirname as dirname3, join as join4, resolve as resolve4 } from "node:path";
 function answerTrust(pi) {
   pi.on("project_trust", async ({ cwd }, ctx) => {
     const answer = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
@@ -2039,7 +2238,7 @@ function isPullRequest(dir) {
     if (existsSync2(resolve4(dir, record, "pi-cwd-pull-request"))) return true;
   } catch {
   }
-  return dirname2(dir) !== dir && isPullRequest(dirname2(dir));
+  return dirname3(dir) !== dir && isPullRequest(dirname3(dir));
 }
 
 // extension/watch.ts
@@ -2074,6 +2273,7 @@ async function register(pi) {
   else if (!isSecondCopy(pi)) await registerAll(pi);
 }
 async function registerAll(pi) {
+  inheritVariables();
   startHelper();
   putBinaryOnPath();
   tell(void 0, enterPendingDirectory());

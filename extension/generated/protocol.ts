@@ -52,6 +52,13 @@ export type Candidate = {
  */
 value: string, label: string, description?: string, };
 
+/**
+ * One entry of a list such as `PATH`, whose other entries may change meanwhile.
+ */
+export type ChangedEntry = { name: string, index: number, was: string, now: string | null, };
+
+export type ChangedValue = { name: string, was: string | null, now: string | null, };
+
 export type Choice = { label: string,
 /**
  * `None` cancels. Without such a choice, the extension adds one at the end.
@@ -79,6 +86,11 @@ nextDir: string | null, };
  */
 export type Code = "USAGE" | "INVALID_INPUT" | "NOT_FOUND" | "AMBIGUOUS" | "NOT_A_SESSION" | "NOT_A_DIRECTORY" | "NAME_TOO_LONG" | "CONFLICT" | "SESSION_OPEN" | "REFUSED" | "INTERRUPTED" | "INCOMPLETE" | "PERMISSION_DENIED" | "OUTSIDE_ROOT" | "DENY_LISTED" | "CONSENT_REQUIRED" | "IO";
 
+/**
+ * A change that only commands get. `None` stands for a variable that is not set.
+ */
+export type CommandsOnly = { inPi: string | null, inCommands: string | null, };
+
 export type Commit = { step: MoveStep, arrival: Arrival, };
 
 export type Completion = {
@@ -102,7 +114,12 @@ otherwise: Request | null, } | { "kind": "go", request: MoveRequest, unwritten: 
 /**
  * What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
  */
-export type EnvironmentMemory = { withheld: { [key in string]: WithheldChange }, named: Array<[string, string]>, };
+export type EnvironmentMemory = { setAside: Array<SetAside>, named: Array<[string, string]>, };
+
+/**
+ * What pi holds from one move to the next, and gives to a pi that it starts.
+ */
+export type EnvironmentState = { commandsOnly: { [key in string]: CommandsOnly }, memory: EnvironmentMemory, };
 
 /**
  * What the helper says without being asked.
@@ -114,33 +131,25 @@ export type Failure = { code: Code, message: string, hint?: string, };
 /**
  * The session is in `to`, or about to be, and pi's process may have to follow it.
  */
-export type Follow = { from: string, to: string, processDir: string, isTerminal: boolean, environment: { [key in string]: string },
+export type Follow = { from: string, to: string, processDir: string, isTerminal: boolean, piVariables: { [key in string]: string }, commandVariables: { [key in string]: string },
 /**
- * The provider of the model in use.
+ * The providers that the next request could go to.
  */
-provider: string | null,
-/**
- * How pi describes where that provider's key comes from, which may be a variable's name.
- */
-keySource: string | null,
-/**
- * If the model is virtual or missing, the providers that the next request could go to.
- */
-routes: Array<KeyProvider>,
-/**
- * The virtualenvs that earlier moves deactivated.
- */
-deactivated: Array<string>,
+providers: Array<KeyProvider>,
 /**
  * As the last answer had it.
  */
-memory: EnvironmentMemory | null, };
+state: EnvironmentState | null, };
 
 export type Followed = { chdir: boolean,
 /**
- * The variables to change. `null` removes one.
+ * The changes to pi's own variables. `null` removes one.
  */
-changes: { [key in string]: string | null }, deactivated: Array<string>, memory: EnvironmentMemory | null,
+changes: { [key in string]: string | null }, state: EnvironmentState,
+/**
+ * The commands for the model's keys, which must not get the changes. `None` leaves them as they were.
+ */
+keyCommands: Array<string> | null,
 /**
  * The sequence that tells the terminal the directory, and the one that tells it the shell's again.
  */
@@ -170,13 +179,17 @@ export type Happening = { "left": { entry: string, dir: string, } } | { "userSai
 export type Hold = { seat: number, files: Array<string>, };
 
 /**
- * A provider that the model in use has, or that a virtual model could route to.
+ * A provider that the model in use has, or that a virtual model could ask or route to.
  */
 export type KeyProvider = { name: string,
 /**
  * How pi describes where its key comes from, which may be a variable's name.
  */
 keySource: string | null,
+/**
+ * The `apiKey` that an extension registered for it, if that is a command or names a variable.
+ */
+registeredKey: string | null,
 /**
  * It is the model's own, or has answered in this conversation.
  */
@@ -294,7 +307,11 @@ lease: OpenSession, agentTool: boolean,
 /**
  * This is pi's own program, and not one that embeds it.
  */
-isCli: boolean, meant: MeantSession | null, notices: Array<Notice>, };
+isCli: boolean, meant: MeantSession | null,
+/**
+ * The variables that pi is to set.
+ */
+variables: { [key in string]: string }, notices: Array<Notice>, };
 
 export type PiProgram = { title: string, agentDir: string, configDir: string, packageDir: string,
 /**
@@ -369,6 +386,11 @@ id: string,
 project: [string, string] | null, };
 
 /**
+ * One thing that was changed on leaving a directory, such as a virtualenv. It is put back whole, or not at all.
+ */
+export type SetAside = { dir: string, project: string, values: Array<ChangedValue>, entries: Array<ChangedEntry>, };
+
+/**
  * The first line of input. It is not passed as arguments, which anyone can list: pi's may hold an API key.
  */
 export type Start = { dir: string, pid: number,
@@ -413,10 +435,5 @@ renamed?: boolean, };
  * `--worktree`, and the options that go with it.
  */
 export type WantedWorktree = { branch: string, base: string | null, withChanges: boolean, };
-
-/**
- * A change that was not made, because the variable was needed as it was.
- */
-export type WithheldChange = { kept: string | null, wanted: string | null, };
 
 export type WorktreeStage = { "toMake": WantedWorktree } | { "toRestore": string } | { "there": ReachedWorktree };

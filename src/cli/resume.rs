@@ -9,6 +9,7 @@ use super::output::Output;
 use super::typed_sessions::TypedSessions;
 use crate::adopt::LeftBehind;
 use crate::destination::Target;
+use crate::environment::resume::prepare_pi;
 use crate::moves::departures::MovedAway;
 use crate::session::Store;
 use crate::session::find::Found;
@@ -37,7 +38,11 @@ pub fn run(store: &Store, args: &Resume, out: Output) -> Result<()> {
         let cause = format!("there is no program {} on the PATH", show(&store.brand.name));
         bail!(Code::NotFound.because(cause).hint(format!("install it; or, if it is an alias, run: {command}")));
     };
-    Err(foreground::give_way_to(&mut command.process(&pi))).with_context(|| format!("cannot start {}", show(&pi)))
+    let mut process = command.process(&pi);
+    for notice in prepare_pi(&mut process, store, &cwd, file)? {
+        out.tell(&notice);
+    }
+    Err(foreground::give_way_to(&mut process)).with_context(|| format!("cannot start {}", show(&pi)))
 }
 
 /// Of the sessions that are in `dir` or have moved away from it, the one that was used last.

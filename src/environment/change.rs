@@ -1,128 +1,132 @@
-//! The steps, in the order in which a shell's user would take them.
+//! Commands get what a shell in the target would have. So does pi, except for what it and its model depend on.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::keep::Keep;
-use super::leftovers::{self, NamedLeftovers};
-use super::mise::Mise;
-use super::names::{is_bookkeeping, list};
-use super::{direnv, virtualenv};
+use super::keep::{Keep, KeyProvider, is_pis_own, locates_pi};
+use super::names::{differing, is_bookkeeping, list};
+use super::shell::{EnvironmentMemory, Route, Shell};
+use super::{credential_files, key_files, shims};
+use crate::session::Store;
 use crate::system::notice::Notice;
 use crate::system::variables::{self, Variables};
+use crate::trust;
 
-/// What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct EnvironmentMemory {
-    withheld: BTreeMap<String, WithheldChange>,
-    named: NamedLeftovers,
-}
-
-/// A change that was not made, because the variable was needed as it was.
+/// A change that only commands get. `None` stands for a variable that is not set.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-struct WithheldChange {
-    kept: Option<String>,
-    wanted: Option<String>,
+#[serde(rename_all = "camelCase")]
+pub struct CommandsOnly {
+    pub in_pi: Option<String>,
+    pub in_commands: Option<String>,
 }
 
-#[derive(Default)]
-pub struct EnvironmentChange {
-    /// `None` removes a variable.
-    pub variables: BTreeMap<String, Option<String>>,
-    /// The virtualenvs to activate again when the session returns to their projects.
-    pub deactivated: Vec<PathBuf>,
+/// What pi holds from one move to the next, and gives to a pi that it starts.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct EnvironmentState {
+    pub commands_only: BTreeMap<String, CommandsOnly>,
     pub memory: EnvironmentMemory,
+}
+
+pub struct EnvironmentChange {
+    /// The changes to pi's own variables. `None` removes one.
+    pub variables: BTreeMap<String, Option<String>>,
+    pub state: EnvironmentState,
+    /// The commands for the model's keys, which must not get these changes. `None` leaves them as they were.
+    pub key_commands: Option<Vec<String>>,
     pub notices: Vec<Notice>,
 }
 
+/// The variables before a move.
 #[derive(Clone, Copy)]
-pub struct Route<'a> {
-    pub from: &'a Path,
-    pub to: &'a Path,
-    /// Where direnv and mise look for files: `to`, or a directory above it if its own files must not run.
-    pub load_in: &'a Path,
+pub struct Present<'a> {
+    pub in_pi: &'a Variables,
+    pub in_commands: &'a Variables,
 }
 
-/// Never fails: what cannot be done is left out, with a warning. If it is not known what to `keep`, everything is kept.
+/// Never fails. `providers` is called only if a variable would change.
 pub fn change(
-    before: &Variables,
     route: Route,
-    deactivated: &[PathBuf],
-    memory: &EnvironmentMemory,
-    keep: Result<Keep, Notice>,
+    present: Present,
+    memory: EnvironmentMemory,
+    providers: impl FnOnce() -> Vec<KeyProvider>,
 ) -> EnvironmentChange {
-    let mut change = EnvironmentChange { deactivated: deactivated.to_vec(), ..EnvironmentChange::default() };
-    // The steps start from what a shell would have, which keeps nothing. What somebody else has set since then stands.
-    let mut in_shell = before.clone();
-    let withheld = memory.withheld.iter().filter(|(name, change)| before.get(*name) == change.kept.as_ref());
-    variables::apply(&mut in_shell, withheld.map(|(name, change)| (name.clone(), change.wanted.clone())));
-    let wanted = change.take_steps(&in_shell, route);
-    let keep = match keep {
-        Err(warning) if differing(before, &wanted).any(|name| !is_bookkeeping(name)) => {
-            let (deactivated, memory) = (deactivated.to_vec(), memory.clone());
-            return EnvironmentChange { variables: BTreeMap::new(), deactivated, memory, notices: vec![warning] };
-        }
-        keep => keep.unwrap_or_default(),
+    let Route { store, settings, process_dir, to, .. } = route;
+    let Shell { variables: wanted, memory, mut notices, leftovers } = Shell::after(route, present.in_commands, memory);
+    let mut in_pi = present.in_pi.clone();
+    if settings.environment && process_dir != to {
+        credential_files::make_absolute(&mut in_pi, process_dir);
+    }
+    let names: Vec<_> = differing(&in_pi, &wanted).cloned().collect();
+    let keep = if names.iter().all(|name| is_bookkeeping(name)) {
+        Keep::default()
+    } else {
+        Keep::for_providers(store, &providers(), (&in_pi, &wanted)).unwrap_or_else(|warning| {
+            notices.push(warning);
+            Keep::everything()
+        })
     };
 
-    let (mut set, mut removed, mut kept) = (Vec::new(), Vec::new(), Vec::new());
-    for name in differing(before, &wanted) {
-        let value = wanted.get(name).cloned();
-        if keep.covers(name) {
-            kept.extend((in_shell.get(name) != value.as_ref()).then_some(name));
-            change
-                .memory
-                .withheld
-                .insert(name.clone(), WithheldChange { kept: before.get(name).cloned(), wanted: value });
-            continue;
+    let (mut commands_only, mut unchanged) = (BTreeMap::new(), Vec::new());
+    for name in &names {
+        let in_commands = wanted.get(name).cloned();
+        if locates_pi(store, name) {
+            unchanged.push(name);
+        } else if keep.covers(name) || is_pis_own(store, name) {
+            commands_only.insert(name.clone(), CommandsOnly { in_pi: in_pi.get(name).cloned(), in_commands });
+        } else {
+            variables::apply(&mut in_pi, [(name.clone(), in_commands)]);
         }
-        if !is_bookkeeping(name) {
-            if value.is_some() { set.push(name) } else { removed.push(name) }
-        }
-        change.variables.insert(name.clone(), value);
     }
-    let parts = [("set", set), ("removed", removed)].map(|(verb, names)| Some(format!("{verb} {}", list(&names)?)));
-    let parts: Vec<_> = parts.into_iter().flatten().collect();
-
-    change.memory.named = memory.named.clone();
+    let variables = differing(present.in_pi, &in_pi).map(|name| (name.clone(), in_pi.get(name).cloned())).collect();
+    let is_news = |name: &&String| !is_bookkeeping(name) && present.in_commands.get(*name) != wanted.get(*name);
     let lines = [
-        (!parts.is_empty()).then(|| format!("Environment: {}.", parts.join("; "))),
-        list(&kept).map(|names| format!("Left as they were, because pi or the model in use needs them: {names}.")),
-        leftovers::tell_once(&in_shell, &wanted, (route.from, route.to), &mut change.memory.named),
+        summary(&variables),
+        list(&Vec::from_iter(commands_only.keys().filter(is_news)))
+            .map(|names| format!("Changed for commands only, because pi or the model in use needs them: {names}.")),
+        list(&unchanged).map(|names| format!("Left as they were, because pi finds its files by them: {names}.")),
     ];
-    change.notices.extend(lines.into_iter().flatten().map(Notice::info));
-    if !keep.covers("PATH") {
-        change.notices.extend(keep.warnings_about_path(before, &wanted, &leftovers::project_of(route.to)));
-    }
-    change
+    notices.extend(lines.into_iter().flatten().chain(leftovers).map(Notice::info));
+    add_mcp_names(route, &mut commands_only);
+    let state = EnvironmentState { commands_only, memory };
+    EnvironmentChange { variables, state, key_commands: keep.commands, notices }
 }
 
-impl EnvironmentChange {
-    /// Unloads the old project, and loads the new one in the reverse order.
-    fn take_steps(&mut self, before: &Variables, Route { from, to, load_in }: Route) -> Variables {
-        let mut variables = before.clone();
-        self.or_warn(direnv::unload(&mut variables));
-        let under_direnv = variables.clone();
-        let mise = self.or_warn(Mise::unload(&mut variables, to));
-        let said = virtualenv::follow(&mut variables, from, to, &mut self.deactivated);
-        self.notices.extend(said.into_iter().map(Notice::info));
-        if let Some(mise) = mise {
-            self.or_warn(mise.load(&mut variables, load_in));
+/// An MCP server may get a variable under another name, as by `"KEY": "$TEAM_KEY"`. pi fills that in from its own.
+fn add_mcp_names(Route { store, to, .. }: Route, commands_only: &mut BTreeMap<String, CommandsOnly>) {
+    if commands_only.is_empty() {
+        return;
+    }
+    for folder in [store.agent_dir.clone(), to.join(&store.brand.config_dir)] {
+        let settings = key_files::read(&folder.join("mcp.json")).unwrap_or_default();
+        let servers = settings["mcpServers"].as_object().into_iter().flat_map(|servers| servers.values());
+        for (name, value) in servers.filter_map(|server| server["env"].as_object()).flatten() {
+            let source = value.as_str().and_then(|value| value.strip_prefix('$')).unwrap_or_default();
+            if let Some(only) = commands_only.get(source.trim_matches(['{', '}'])).filter(|only| only.in_pi.is_some()) {
+                let only = only.clone();
+                commands_only.entry(name.clone()).or_insert(only);
+            }
         }
-        let is_as_it_was = differing(&under_direnv, &variables).all(|name| is_bookkeeping(name));
-        self.or_warn(direnv::load(&variables, load_in, is_as_it_was.then_some(before))).unwrap_or(variables)
-    }
-
-    fn or_warn<T: Default>(&mut self, result: Result<T, Notice>) -> T {
-        result.map_err(|warning| self.notices.push(warning)).unwrap_or_default()
     }
 }
 
-fn differing<'a>(one: &'a Variables, other: &'a Variables) -> impl Iterator<Item = &'a String> {
-    let names: BTreeSet<_> = one.keys().chain(other.keys()).collect();
-    names.into_iter().filter(|name| one.get(*name) != other.get(*name))
+fn summary(changes: &BTreeMap<String, Option<String>>) -> Option<String> {
+    let part = |(verb, is_set): (&str, bool)| {
+        let changed = changes.iter().filter(|(name, value)| value.is_some() == is_set && !is_bookkeeping(name));
+        Some(format!("{verb} {}", list(&Vec::from_iter(changed.map(|(name, _)| name)))?))
+    };
+    let parts: Vec<_> = [("set", true), ("removed", false)].into_iter().filter_map(part).collect();
+    (!parts.is_empty()).then(|| format!("Environment: {}.", parts.join("; ")))
+}
+
+/// The variables to set in a pi that starts in `dir`. There are none unless that is an untrusted pull request.
+pub fn guard_at_start(store: &Store, dir: &Path) -> Variables {
+    let Some(pull_request) = trust::pull_request::untrusted_at(store, dir) else { return Variables::new() };
+    let mut guards = Variables::from_iter(variables::get(shims::IGNORED).map(|list| (shims::IGNORED.to_owned(), list)));
+    shims::ignore(&mut guards, Some(&pull_request.root));
+    guards
 }

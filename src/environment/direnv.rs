@@ -65,6 +65,7 @@ pub fn load(variables: &Variables, to: &Path, loaded: Option<&Variables>) -> Res
     let result = export(&direnv, &given, to).map_err(|cause| {
         Notice::warning(format!("{} was not loaded: {cause:#}.", show(&file)))
             .hint(format!("`direnv exec {} true` in a shell shows why; then run {RETRY}", quote(to)))
+            .again("The .envrc still fails.")
     })?;
     Ok(result.or_else(|| loaded.cloned()))
 }
@@ -83,9 +84,11 @@ fn allowed_file(direnv: &Tool, variables: &Variables, to: &Path) -> Result<Optio
     match field("Found RC allowed ") {
         // Before version 2.33 direnv says `true`, and since then `0`.
         Some("true" | "0") => Ok(Some(file.into())),
+        // It was denied. Before 2.33 that leaves no record, so it cannot be told from a file that was never allowed.
         Some("2") => Ok(None),
         _ => Err(Notice::warning(format!("{} is not allowed, so it was not loaded.", show(file)))
-            .hint(format!("read it, run `direnv allow {}` in a shell, and then run {RETRY}", quote(file)))),
+            .hint(format!("read it, run `direnv allow {}` in a shell, and then run {RETRY}", quote(file)))
+            .again("The .envrc is still not allowed.")),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::tool::{self, RETRY, Tool};
 use crate::system::notice::Notice;
@@ -58,9 +58,11 @@ impl Mise {
         let _ = load(top_of(to));
         Err(match cause.downcast_ref::<UntrustedConfig>() {
             Some(untrusted) => Notice::warning(untrusted.to_string())
-                .hint(format!("read it, run `mise trust {}` in a shell, and then run {RETRY}", quote(&untrusted.0))),
+                .hint(format!("read it, run `mise trust {}` in a shell, and then run {RETRY}", quote(&untrusted.0)))
+                .again("mise still does not trust this project."),
             None => Notice::warning(format!("mise did not load {}: {cause:#}.", show(to)))
-                .hint(format!("`mise env -C {}` in a shell shows why; then run {RETRY}", quote(to))),
+                .hint(format!("`mise env -C {}` in a shell shows why; then run {RETRY}", quote(to)))
+                .again("mise still fails here."),
         })
     }
 
@@ -85,17 +87,20 @@ impl Mise {
         given.remove("MISE_YES");
         let Finished { succeeded, stdout, stderr } =
             self.0.run(&["hook-env", "--force", "--shell", "nu"], &given, dir)?;
-        if !succeeded {
-            let file = stderr
-                .lines()
-                .find_map(|line| line.split_once("Config files in ")?.1.strip_suffix(" are not trusted."));
-            match file {
-                Some(file) => bail!(UntrustedConfig(expand_home(Path::new(file)))),
-                None => bail!("mise reported an error"),
-            }
+        // Older versions only warn, and go on without the file.
+        if let Some(file) = stderr.lines().find_map(untrusted_file) {
+            bail!(UntrustedConfig(expand_home(Path::new(file))));
         }
+        ensure!(succeeded, "mise reported an error");
         tool::changed(variables, changes_in(&stdout).context("mise's answer cannot be read")?)
     }
+}
+
+/// The file that a line of mise's complains of, in the words from before 2026.7.12 or in those since.
+fn untrusted_file(line: &str) -> Option<&str> {
+    let older = || line.split_once("Config files in ")?.1.strip_suffix(" are not trusted.");
+    let newer = || Some(line.split_once(" is not trusted, run")?.0.split_once("WARN")?.1.trim_start());
+    older().or_else(newer)
 }
 
 /// For Nushell, mise prints CSV and not code.

@@ -3,78 +3,76 @@
 
 use std::path::{Path, PathBuf};
 
+use super::old_project::{is_above_projects, project_of};
+use super::set_aside::SetAside;
 use crate::git::checkout::Checkout;
 use crate::system::paths::{self, folder_of};
-use crate::system::text::show;
-use crate::system::variables::{self, Variables};
+use crate::system::variables::Variables;
+use crate::system::whole_file;
 
 pub const ACTIVE: &str = "VIRTUAL_ENV";
+/// Poetry and Pipenv name a virtualenv for its project, and add a hash of this length.
+const HASH_LENGTH: usize = 8;
 
-/// `deactivated` lists the virtualenvs that we have deactivated. Returns what to tell the user.
-pub fn follow(variables: &mut Variables, from: &Path, to: &Path, deactivated: &mut Vec<PathBuf>) -> Vec<String> {
-    let mut said = Vec::new();
-    let active = variables.get(ACTIVE).map(PathBuf::from).filter(|active| active.is_absolute());
-    if let Some(active) = active.filter(|active| belongs_to(active, from) && !belongs_to(active, to)) {
-        variables.remove(ACTIVE);
-        variables.remove("VIRTUAL_ENV_PROMPT");
-        said.push(format!("Deactivated the virtualenv {}.", show(&active)));
-        if !deactivated.contains(&active) {
-            deactivated.push(active);
-        }
+pub fn leave(variables: &mut Variables, dir: &Path, to: &Path) -> Option<SetAside> {
+    let env = active(variables)?;
+    let project = project_in_name(&env, dir).or_else(|| project_around(&env))?;
+    if !is_part_of(dir, &project) || is_part_of(to, &project) {
+        return None;
     }
-    // Unloading an `.envrc` brings back the `PATH` from before it, so all of them are taken out each time.
-    if !deactivated.is_empty() {
-        edit_path(variables, |folders| {
-            folders.retain(|folder| !deactivated.iter().any(|env| *folder == programs_of(env)))
-        });
+    let mut set_aside = SetAside::on_leaving(dir);
+    for name in [ACTIVE, "VIRTUAL_ENV_PROMPT", "POETRY_ACTIVE", "PIPENV_ACTIVE"] {
+        set_aside.change_value(variables, name, None);
     }
+    set_aside.change_entry(variables, "PATH", env.join(if cfg!(windows) { "Scripts" } else { "bin" }), None);
+    Some(set_aside)
+}
 
-    let returned = deactivated.iter().position(|env| belongs_to(env, to) && env.is_dir());
-    if let Some(index) = returned.filter(|_| !variables.contains_key(ACTIVE)) {
-        let env = deactivated.remove(index);
-        variables.insert(ACTIVE.to_owned(), env.to_string_lossy().into_owned());
-        edit_path(variables, |folders| folders.insert(0, programs_of(&env)));
-        said.push(format!("Activated the virtualenv {} again.", show(&env)));
-    }
-    said
+pub fn active(variables: &Variables) -> Option<PathBuf> {
+    variables.get(ACTIVE).map(PathBuf::from).filter(|env| env.is_absolute())
 }
 
 /// The active virtualenv, unless it is that of `dir`'s project, or the one for everything in the home directory.
 pub fn foreign(variables: &Variables, dir: &Path) -> Option<PathBuf> {
-    let active = PathBuf::from(variables.get(ACTIVE)?);
-    let is_nobodys = paths::real(folder_of(&active)).is_ok_and(|folder| is_above_projects(&folder));
-    (active.is_absolute() && !is_nobodys && !belongs_to(&active, dir)).then_some(active)
+    let env = active(variables)?;
+    let is_nobodys = paths::real(folder_of(&env)).is_ok_and(|folder| is_above_projects(&folder));
+    let project = project_in_name(&env, dir).or_else(|| project_around(&env));
+    (!is_nobodys && !project.is_some_and(|project| is_part_of(dir, &project))).then_some(env)
 }
 
-/// The home directory and those above it hold projects, and are none.
-pub fn is_above_projects(dir: &Path) -> bool {
-    paths::home().and_then(|home| paths::real(&home).ok()).is_some_and(|home| home.starts_with(dir))
-}
-
-/// Whether the virtualenv is that of the project which `dir` is in. One in the home directory is nobody's.
-fn belongs_to(env: &Path, dir: &Path) -> bool {
-    let Ok(mut project) = paths::real(folder_of(env)) else { return false };
+/// The project that an environment lies in, if it lies in one.
+pub fn project_around(env: &Path) -> Option<PathBuf> {
+    let mut project = paths::real(folder_of(env)).ok()?;
     // Tools such as tox keep several in a hidden folder of the project.
     if project.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
         project.pop();
     }
+    Some(project)
+}
+
+/// The project around `dir`, if Poetry or Pipenv made `env` for it in their own folder, as in `api-x1Yz_3Ab-py3.12`.
+fn project_in_name(env: &Path, dir: &Path) -> Option<PathBuf> {
+    let plain = |name: &str| name.to_lowercase().replace(['_', '.', ' '], "-");
+    let env_name = env.file_name().filter(|_| folder_of(env).ends_with("virtualenvs"))?.to_str()?;
+    let with_hash = plain(env_name.rsplit_once("-py").map_or(env_name, |(start, _)| start));
+    let is_its_name =
+        |name: &str| with_hash.strip_prefix(&format!("{}-", plain(name))).is_some_and(|hash| hash.len() <= HASH_LENGTH);
+    let is_its_project = |project: &&Path| {
+        let manifest = whole_file::text(&project.join("pyproject.toml")).ok().flatten().unwrap_or_default();
+        let mut names = manifest.lines().filter_map(|line| line.strip_prefix("name")?.split(['"', '\'']).nth(1));
+        names.any(is_its_name) || project.file_name().and_then(|name| name.to_str()).is_some_and(is_its_name)
+    };
+    let top = project_of(dir);
+    let mut around = dir.ancestors().filter(|above| above.starts_with(&top) || above.join("pyproject.toml").exists());
+    around.find(is_its_project).map(Path::to_owned)
+}
+
+/// Whether a session in `dir` works on `project`. The home directory is none.
+pub fn is_part_of(dir: &Path, project: &Path) -> bool {
     let checkout_of = |dir: &Path| Checkout::around(dir).map(|checkout| checkout.root);
-    let is_inside = dir.starts_with(&project) && !is_above_projects(&project);
+    let is_inside = dir.starts_with(project) && !is_above_projects(project);
     let is_around = project.starts_with(dir) && !is_above_projects(dir);
     // A worktree may lie inside the main checkout, and is another project all the same.
-    let is_other_checkout = dir.is_dir() && checkout_of(&project).is_some_and(|own| Some(own) != checkout_of(dir));
+    let is_other_checkout = dir.is_dir() && checkout_of(project).is_some_and(|own| Some(own) != checkout_of(dir));
     (is_inside || is_around) && !is_other_checkout
-}
-
-fn programs_of(env: &Path) -> PathBuf {
-    env.join(if cfg!(windows) { "Scripts" } else { "bin" })
-}
-
-fn edit_path(variables: &mut Variables, edit: impl FnOnce(&mut Vec<PathBuf>)) {
-    let Some(path) = variables::value_in(variables, "PATH") else { return };
-    let mut folders: Vec<_> = std::env::split_paths(path).collect();
-    edit(&mut folders);
-    if let Ok(joined) = std::env::join_paths(folders) {
-        variables::apply(variables, [("PATH".to_owned(), Some(joined.to_string_lossy().into_owned()))]);
-    }
 }

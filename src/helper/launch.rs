@@ -2,25 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::session::store::AGENT_DIR_VAR;
-use crate::system::paths::expand_home;
+use crate::environment::credential_files::is_relative;
 use crate::system::text::quote;
-use crate::system::variables;
 
 /// pi reads these again for each session, against the process's directory. Paths given to
 /// `--extension`, `--skill` and the like it resolves once, at its start.
 const LATE_FLAGS: [&str; 2] = ["--system-prompt", "--append-system-prompt"];
-pub const LATE_VARIABLES: [&str; 9] = [
-    AGENT_DIR_VAR,
-    "PI_PACKAGE_DIR",
-    "ANTHROPIC_CONFIG_DIR",
-    "ANTHROPIC_IDENTITY_TOKEN_FILE",
-    "GOOGLE_APPLICATION_CREDENTIALS",
-    "AWS_CONFIG_FILE",
-    "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
-    "AWS_SHARED_CREDENTIALS_FILE",
-    "AWS_WEB_IDENTITY_TOKEN_FILE",
-];
 /// pi repeats these as they were typed in the command by which a terminal restores it.
 const REPEATED_PATH_FLAGS: [&str; 5] = ["--extension", "-e", "--skill", "--prompt-template", "--theme"];
 
@@ -82,12 +69,4 @@ impl Launch {
         };
         LATE_FLAGS.into_iter().find_map(flag)
     }
-}
-
-pub fn is_relative(value: &str) -> bool {
-    !value.is_empty() && expand_home(Path::new(value)).is_relative()
-}
-
-pub fn relative_variable(name: &str) -> Option<String> {
-    variables::get(name).filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
 }

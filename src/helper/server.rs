@@ -108,8 +108,9 @@ impl Server {
         let lease = helper.seats.get(open.session.seat).map_or(&open.session, |seat| &seat.session).clone();
         let is_cli = helper.launch.is_cli();
         let meant = (is_cli && open.continues).then(|| moved_away::meant_session(helper, &open)).flatten();
+        let (agent_tool, variables) = (settings.is_ok_and(|it| it.agent_tool), follow::on_opening(helper, &open));
         self.opened.push(open);
-        Opened { lease, is_cli, meant, agent_tool: settings.is_ok_and(|settings| settings.agent_tool), notices }
+        Opened { lease, is_cli, meant, agent_tool, variables, notices }
     }
 
     /// Telling the shell that its move is queued accepts the request, so that fails if it was withdrawn.

@@ -2,11 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::brand::Brand;
 use super::store::{Store, as_pi_reads, is_session_name};
-use crate::system::paths::{absolute, folder_of, same_file};
+use crate::system::own_command::PI_CWD;
+use crate::system::paths::{absolute, folder_of, home, same_file};
 use crate::system::program;
 use crate::system::text::{quote, quote_for_pi_on_windows};
 
@@ -20,13 +22,35 @@ pub struct PiCommand<'a> {
 }
 
 impl Store {
-    /// The command that resumes the session in `file`. pi finds an id only from the right directory.
+    /// The command that resumes the session in `file`.
     pub fn resume_command(&self, cwd: &Path, file: &Path, id: &str) -> String {
-        let home = self.home(cwd).dir;
-        let is_listed = (home == folder_of(file) || same_file(&home, folder_of(file))) && is_session_name(file);
-        let session = if is_listed && !cfg!(windows) { id.as_ref() } else { file.as_os_str() };
-        PiCommand { store: self, cwd, session, more: &[] }.to_string()
+        let id_if_in = |folder: &Path| {
+            let is_listed = (folder == folder_of(file) || same_file(folder, folder_of(file))) && is_session_name(file);
+            if is_listed && !cfg!(windows) { id.as_ref() } else { file.as_os_str() }
+        };
+        // `cd DIR && pi` would leave pi with the variables of the shell's project. From a shell we find no rebranded pi.
+        if has_project_environments() && self.brand.name == Brand::from_environment().name {
+            return format!("{PI_CWD} resume {} --", quote(id_if_in(&self.default_folder(cwd))));
+        }
+        PiCommand { store: self, cwd, session: id_if_in(&self.home(cwd).dir), more: &[] }.to_string()
     }
+}
+
+/// Whether this user's shell may have variables that belong to one project.
+fn has_project_environments() -> bool {
+    const SIGNS: [&str; 8] = [
+        "DIRENV_DIFF",
+        "__MISE_DIFF",
+        "MISE_SHELL",
+        "VIRTUAL_ENV",
+        "CONDA_PREFIX",
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "PYTHONPATH",
+    ];
+    let data = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(home()?.join(".local/share")));
+    SIGNS.iter().any(|name| std::env::var_os(name).is_some())
+        || data.is_some_and(|data| ["direnv/allow", "mise"].iter().any(|folder| data.join(folder).is_dir()))
 }
 
 impl PiCommand<'_> {

@@ -1,7 +1,8 @@
-//! The environment variables that we go by. For a command, they are its own. For the helper, they are pi's present
-//! ones, which change with each move. A process with threads cannot safely change its own, so they are held here.
+//! The environment variables that we go by. For a command, they are its own. For the helper, they are those that
+//! pi's commands get, which change with each move. A process with threads cannot safely change its own, so they are held here.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -34,6 +35,17 @@ pub fn apply(variables: &mut Variables, changes: impl IntoIterator<Item = (Strin
             None => variables.remove(&name),
         };
     }
+}
+
+/// The entries of a variable such as `PATH`.
+pub fn list_in(variables: &Variables, name: &str) -> Vec<PathBuf> {
+    value_in(variables, name).into_iter().flat_map(std::env::split_paths).collect()
+}
+
+/// Without entries the variable is removed, since an empty one may mean the current directory.
+pub fn set_list(variables: &mut Variables, name: &str, entries: &[PathBuf]) {
+    let Ok(joined) = std::env::join_paths(entries) else { return };
+    apply(variables, [(name.to_owned(), (!joined.is_empty()).then(|| joined.to_string_lossy().into_owned()))]);
 }
 
 fn is_same_name(one: &str, other: &str) -> bool {

@@ -1,5 +1,7 @@
 //! What the helper says when pi follows a session: the variables that no tool unloads, and what holds the process.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use crate::support::World;
@@ -9,27 +11,45 @@ use crate::support::helper::Helper;
 struct MovingPi<'a> {
     world: &'a World,
     helper: Helper,
-    environment: Value,
-    memory: Value,
+    variables: BTreeMap<String, String>,
+    providers: Value,
+    state: Value,
 }
 
 impl<'a> MovingPi<'a> {
     fn with(world: &'a World, variables: &[(&str, &str)]) -> Self {
         let home = world.home.to_str().unwrap();
-        let environment = variables.iter().map(|(name, value)| (*name, value.replace('~', home))).collect();
-        Self { world, helper: world.helper(), environment, memory: Value::Null }
+        let variables = variables.iter().map(|(name, value)| (name.to_string(), value.replace('~', home))).collect();
+        Self { world, helper: world.helper(), variables, providers: json!([]), state: Value::Null }
     }
 
     /// What the user is told.
     fn go(&mut self, from: &str, to: &str) -> String {
         let (from, to) = (self.world.path(from), self.world.mkdir(to));
-        let call = json!({ "from": from, "to": to, "processDir": from, "isTerminal": false,
-            "environment": self.environment, "deactivated": [], "memory": self.memory });
+        let call = json!({ "from": from, "to": to, "processDir": from, "isTerminal": false, "state": self.state,
+            "piVariables": self.variables, "commandVariables": self.variables, "providers": self.providers });
         let mut followed = self.helper.call("follow", call).unwrap();
-        assert_eq!(followed["changes"], json!({}));
-        self.memory = followed["memory"].take();
+        for (name, value) in followed["changes"].as_object().unwrap() {
+            match value.as_str() {
+                Some(value) => self.variables.insert(name.clone(), value.to_owned()),
+                None => self.variables.remove(name),
+            };
+        }
+        self.state = followed["state"].take();
         let notices = followed["notices"].as_array().unwrap().iter();
         notices.map(|notice| notice["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Its variables after the move, without those for mise.
+    fn after(&mut self, from: &str, to: &str) -> String {
+        self.go(from, to);
+        self.shown()
+    }
+
+    fn shown(&self) -> String {
+        let variables = self.variables.iter().filter(|(name, _)| !name.contains("MISE"));
+        let pairs: Vec<_> = variables.map(|(name, value)| format!("{name}={value}")).collect();
+        pairs.join(" ").replace(self.world.home.to_str().unwrap(), "~")
     }
 }
 
@@ -43,13 +63,10 @@ fn paths_are_found_in_lists_flags_urls_and_behind_links() {
     world.link("a", "link");
     let variables = [
         ("CFLAGS", "-O2 -I~/a/include"),
-        ("CONDA_PREFIX", "~/a/.conda"),
         ("DATABASE_URL", "sqlite://~/a/db?mode=ro"),
-        ("GIT_DIR", "~/a/.git"),
-        ("GIT_WORK_TREE", "~/a"),
         ("LINKED", "~/link/data"),
         ("PATH", "/usr/bin:~/a/node_modules/.bin"),
-        ("PYTHONPATH", "~/b:~/a/src/"),
+        ("OWN_PATH", "~/b:~/a/src/"),
         ("LONGER_NAME", "~/ab/data"),
         ("LONGER_PATH", "/backup~/a"),
         ("LEADS_OUT", "~/a/../b"),
@@ -57,9 +74,9 @@ fn paths_are_found_in_lists_flags_urls_and_behind_links() {
         ("PWD", "~/a"),
     ];
     let mut pi = MovingPi::with(&world, &variables);
-    let names = "CFLAGS, CONDA_PREFIX, DATABASE_URL, GIT_DIR, GIT_WORK_TREE, LINKED, PATH, PYTHONPATH";
+    let names = "CFLAGS, DATABASE_URL, LINKED, OWN_PATH, PATH";
     assert_eq!(pi.go("a", "b"), still(names));
-    assert_eq!(pi.go("b", "a"), still("LEADS_OUT, PYTHONPATH"));
+    assert_eq!(pi.go("b", "a"), still("LEADS_OUT, OWN_PATH"));
     assert_eq!([pi.go("a", "b"), pi.go("b", "a")], ["", ""]);
 }
 
@@ -80,15 +97,81 @@ fn a_project_is_a_checkout() {
 }
 
 #[test]
-fn a_virtualenv_in_a_cache_is_named_once() {
+fn a_virtualenv_of_no_known_project_is_named_once() {
     let world = World::new();
     world.mkdir("a/.git");
-    world.mkdir(".cache/pypoetry/virtualenvs/a-x1-py3.12/bin");
-    let variables = [("VIRTUAL_ENV", "~/.cache/pypoetry/virtualenvs/a-x1-py3.12"), ("PYTHONPATH", "~/a")];
+    let variables = [("VIRTUAL_ENV", "~/.cache/pypoetry/virtualenvs/a-b-x1Yz_3Ab-py3.12"), ("DATA", "~/a")];
     let mut pi = MovingPi::with(&world, &variables);
     assert_eq!(pi.go("a", "a/src"), "");
-    assert_eq!(pi.go("a/src", "b"), still("PYTHONPATH") + " A virtualenv is still active (VIRTUAL_ENV).");
+    assert_eq!(pi.go("a/src", "b"), still("DATA") + " A virtualenv is still active (VIRTUAL_ENV).");
     assert_eq!(pi.go("b", "c"), "");
+}
+
+#[test]
+fn what_belongs_to_the_old_project_goes_and_comes_back() {
+    let poetry = "~/.cache/pypoetry/virtualenvs/my-api-x1Yz_3A--py3.12";
+    let with_poetry = format!("{poetry}/bin:/bin");
+    let conda = |env: &'static str, path: &'static str| {
+        let own = [("CONDA_PREFIX", env), ("CONDA_DEFAULT_ENV", "api"), ("PATH", path)];
+        [own, [("CONDA_SHLVL", "2"), ("CONDA_PREFIX_1", "~/conda"), ("CONDA_EXE", "~/conda/bin/conda")]].concat()
+    };
+    let in_base =
+        "CONDA_DEFAULT_ENV=base CONDA_EXE=~/conda/bin/conda CONDA_PREFIX=~/conda CONDA_SHLVL=1 PATH=~/conda/bin:/bin";
+    for (variables, elsewhere) in [
+        (vec![("GIT_DIR", "~/a/.git"), ("GIT_INDEX_FILE", "/tmp/index")], ""),
+        (vec![("GIT_DIR", "~/repositories/a.git"), ("GIT_WORK_TREE", "~/a")], ""),
+        (vec![("GIT_DIR", "~/.dotfiles"), ("GIT_WORK_TREE", "~")], "GIT_DIR=~/.dotfiles GIT_WORK_TREE=~"),
+        (vec![("PYTHONPATH", "/one:~/a/src:lib:~/link"), ("NODE_PATH", "~/a/js")], "PYTHONPATH=/one:lib"),
+        (vec![("PATH", "~/a/bin:/bin")], "PATH=~/a/bin:/bin"),
+        (vec![("VIRTUAL_ENV", poetry), ("POETRY_ACTIVE", "1"), ("PATH", &with_poetry)], "PATH=/bin"),
+        ([conda("~/a/.conda", "~/a/.conda/bin:/bin"), vec![("GDAL_DATA", "~/a/.conda/gdal")]].concat(), in_base),
+        (conda("~/conda/envs/api", "~/conda/envs/api/bin:/bin"), in_base),
+        (vec![("CONDA_PREFIX", "~/conda/envs/tools")], "CONDA_PREFIX=~/conda/envs/tools"),
+    ] {
+        let world = World::new();
+        for dir in ["a/.git", "a/src", "conda/condabin"] {
+            world.mkdir(dir);
+        }
+        world.link("a", "link");
+        world.write("a/pyproject.toml", "[tool.poetry]\r\nname = \"My_API\"\r\n");
+        world.write("a/environment.yml", "name: api # ours\n");
+        let mut pi = MovingPi::with(&world, &variables);
+        let at_home = pi.shown();
+        let moves = [("a", "a/src"), ("a/src", "b"), ("b", "c"), ("c", "a")];
+        assert_eq!(moves.map(|(from, to)| pi.after(from, to)), [&at_home, elsewhere, elsewhere, &at_home]);
+    }
+}
+
+#[test]
+fn a_search_path_follows_into_a_trusted_checkout_only() {
+    let world = World::with_repository();
+    world.prepare("cd a; for it in own review refused unasked; do git worktree add ../$it; done");
+    world.write("a/.git/worktrees/review/pi-cwd-pull-request", "12");
+    world.write(".pi/agent/trust.json", json!({ world.path("refused").to_str().unwrap(): false }).to_string());
+    world.mkdir("unasked/.pi/extensions");
+    let mut pi = MovingPi::with(&world, &[("PATH", "~/a/bin:/bin"), ("PYTHONPATH", "~/a:/lib")]);
+    for untrusted in ["review", "refused", "unasked"] {
+        assert_eq!(pi.after("a", "own"), "PATH=~/own/bin:/bin PYTHONPATH=~/own:/lib");
+        assert_eq!(pi.after("own", untrusted), "PATH=/bin PYTHONPATH=/lib");
+        assert_eq!(pi.after(untrusted, "a"), "PATH=~/a/bin:/bin PYTHONPATH=~/a:/lib");
+    }
+
+    let mut pi = MovingPi::with(&world, &[("GIT_DIR", "~/a/.git/worktrees/own"), ("PYTHONPATH", "~/own/src")]);
+    assert_eq!(pi.after("own", "a"), "PYTHONPATH=~/a/src");
+    world.prepare("cd a; git worktree remove ../own");
+    assert_eq!(pi.after("a", "a/src"), "PYTHONPATH=~/a/src");
+}
+
+#[test]
+fn pi_keeps_the_variables_of_the_provider_in_use() {
+    for (provider, name) in [("llama.cpp", "LLAMA_API_KEY"), ("amazon-bedrock", "AWS_PROFILE")] {
+        let world = World::new();
+        // It goes with the conda environment, as it would with an `.envrc`.
+        let mut pi = MovingPi::with(&world, &[("CONDA_PREFIX", "~/a/env"), (name, "~/a/env/key")]);
+        pi.providers = json!([{ "name": provider, "isUsed": true }]);
+        assert_eq!(pi.after("a", "b"), format!("{name}=~/a/env/key"));
+        assert_eq!(pi.state["commandsOnly"][name], json!({ "inPi": world.path("a/env/key"), "inCommands": null }));
+    }
 }
 
 #[test]

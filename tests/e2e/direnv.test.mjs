@@ -26,12 +26,24 @@ scenario("an .envrc that replaces PATH is unloaded, whoever loaded it", async (w
   assert.equal(await shown(), `,${world.env.PATH.split(":")[0]}`);
 });
 
-scenario("a denied .envrc gets no word, a huge one is not loaded, and a noisy one costs no memory", async (world) => {
-  await allow(world, "a", "export OF=a");
-  const pi = await world.talking({ env: await shellIn(world, world.a) });
-  await world.run("direnv", ["deny", world.write("b/.envrc", "export OF=b")]);
-  assert.equal(await pi.moveTo(world.b), `info: Moved to ${world.b}\nEnvironment: removed OF.`);
+scenario("an .envrc that is not allowed is warned of in full once, and a denied one gets no word", async (world) => {
+  const file = world.write("b/.envrc", "export OF=b");
+  const pi = await world.talking();
+  const comeBack = () => pi.moveTo(world.a).then(() => pi.moveTo(world.b));
+  assert.match(await pi.moveTo(world.b), /b\/\.envrc is not allowed, so it was not loaded\.\nhint: /);
+  const reminded = await comeBack();
+  assert.match(reminded, /The \.envrc is still not allowed\.$/);
 
+  for (const verb of ["allow", "deny"]) assert.equal((await world.run("direnv", [verb, file])).code, 0);
+  // Before 2.33, `direnv deny` only forgets the `allow`. Nothing tells that file from a new one.
+  const isRecorded = world.exists(".local/share/direnv/deny");
+  assert.equal(isRecorded, !(await world.run("direnv", ["version"])).stdout.startsWith("2.32"));
+  assert.equal(await comeBack(), isRecorded ? `info: Moved to ${world.b}` : reminded);
+  assert.equal(await pi.bash('echo "[$OF]"'), "[]");
+});
+
+scenario("a huge .envrc is not loaded, and a noisy one costs no memory", async (world) => {
+  const pi = await world.talking();
   // direnv fails on the first. It loads the second, and its own record of that is then too large.
   const random = (bytes) => `$(head -c ${bytes} /dev/urandom | base64 | tr -d '\\n')`;
   await allow(world, "one", `export OF=${random(135_000)}`);

@@ -56,7 +56,7 @@ scenario("the model's credentials and pi's own variables stay, and are named", a
   await allow(world, "a", "export TEAM_KEY=key-of-a");
   await allow(world, "b", "export PI_CODING_AGENT_DIR=/nowhere");
   const pi = await world.talking({ env: await shellIn(world, world.a) });
-  assert.match(await pi.moveTo(world.b), /Left as they were, .*: PI_CODING_AGENT_DIR, TEAM_KEY\./);
+  assert.match(await pi.moveTo(world.b), /commands only, .*: TEAM_KEY\.\nLeft as they were, .*: PI_CODING_AGENT_DIR\./);
   await pi.say("second question");
   assert.deepEqual(world.model.keys, ["key-of-a", "key-of-a"]);
 });
@@ -76,12 +76,17 @@ scenario("the project's virtualenv is deactivated and restored, and the target's
   assert.doesNotMatch(await everywhere.moveTo("/"), /virtualenv/);
 });
 
-scenario("the variables that still point into the old project are named, once", async (world) => {
-  const pi = await world.talking({ env: { PYTHONPATH: `${world.a}/src` } });
-  const moved = `info: Moved to ${world.b}`;
-  assert.equal(await pi.moveTo(world.b), `${moved}\nStill pointing into the old project: PYTHONPATH.`);
-  await pi.moveTo(world.a);
-  assert.equal(await pi.moveTo(world.b), moved);
+coreScenario("git and Python follow into a worktree, and any other variable is named once", async (world) => {
+  const tree = world.worktree();
+  const env = { GIT_DIR: `${world.a}/.git`, GIT_WORK_TREE: world.a, PYTHONPATH: `${world.a}/src`, DATA: world.a };
+  const pi = await world.talking({ env });
+  const shown = () => pi.bash('git branch --show-current; echo "$PYTHONPATH $DATA"');
+  const moved = `info: Moved to ${tree}\nEnvironment: set PYTHONPATH; removed GIT_DIR, GIT_WORK_TREE.`;
+  assert.equal(await pi.moveTo(tree), `${moved}\nStill pointing into the old project: DATA.`);
+  assert.equal(await shown(), `feature\n${tree}/src ${world.a}`);
+  assert.match(await pi.moveTo(world.a), /Environment: set GIT_DIR, GIT_WORK_TREE, PYTHONPATH\./);
+  assert.equal(await shown(), `main\n${world.a}/src ${world.a}`);
+  assert.equal(await pi.moveTo(tree), moved);
 });
 
 scenario("the setting turns it off, and a program that embeds pi keeps its environment", async (world) => {

@@ -19,6 +19,16 @@ async function nextKey(world, pi) {
   return world.model.keys.at(-1);
 }
 
+function teller(world) {
+  const handler = '(name, ctx) => ctx.ui.notify("[" + (process.env[name] ?? "") + "]", "info")';
+  return world.extension("teller.js", `pi.registerCommand("tell", { handler: ${handler} });`);
+}
+
+/** A variable as pi itself has it, in brackets. */
+async function inPi(pi, name) {
+  return (await pi.command(`/tell ${name}`)).replace("info: ", "");
+}
+
 for (const apiKey of ["!./key.sh", "!echo $TEAM_TOKEN", "!printenv TEAM_TOKEN"]) {
   scenario(`the key ${apiKey} is guarded in a models.json with a comment and a trailing comma`, async (world) => {
     for (const dir of ["a", "b"]) fs.chmodSync(world.write(`${dir}/key.sh`, `#!/bin/sh\necho key-of-${dir}\n`), 0o755);
@@ -30,17 +40,18 @@ for (const apiKey of ["!./key.sh", "!echo $TEAM_TOKEN", "!printenv TEAM_TOKEN"])
   });
 }
 
-scenario("while models.json cannot be read, the variables and the process stay", async (world) => {
+scenario("while models.json cannot be read, pi's own variables and the process stay", async (world) => {
   withKey(world, "$TEAM_TOKEN");
-  const pi = await world.talking({ env: await withTeamTokens(world) });
+  const pi = await world.talking({ env: await withTeamTokens(world), after: [teller(world)] });
   const whole = world.read(MODELS);
   world.write(MODELS, whole.slice(0, -1));
   const said = await pi.moveTo(world.b);
-  assert.match(said, /environment is still the old directory's, because models\.json cannot be read/);
-  assert.deepEqual([await pi.bash("echo $TEAM_TOKEN $OF"), (await pi.probe()).processDir], ["key-of-a a", world.a]);
+  assert.match(said, /pi itself keeps its variables, because models\.json cannot be read/);
+  assert.deepEqual([await pi.bash("echo $TEAM_TOKEN $OF"), (await pi.probe()).processDir], ["key-of-b b", world.a]);
   world.write(MODELS, whole);
   await pi.command("/cwd .");
-  assert.deepEqual([await pi.bash("echo $TEAM_TOKEN $OF"), (await pi.probe()).processDir], ["key-of-a b", world.b]);
+  assert.deepEqual([await pi.bash("echo $TEAM_TOKEN $OF"), (await pi.probe()).processDir], ["key-of-b b", world.b]);
+  assert.deepEqual([await inPi(pi, "TEAM_TOKEN"), await inPi(pi, "OF")], ["[key-of-a]", "[b]"]);
 });
 
 coreScenario("a virtual model keeps the keys of the providers that it routes to", async (world) => {
@@ -66,9 +77,9 @@ coreScenario("a virtual model keeps the keys of the providers that it routes to"
 
 coreScenario("a kept key is let go once another provider is in use, also by a new helper", async (world) => {
   withKey(world, "$TEAM_TOKEN");
-  const pi = await world.talking({ env: await withTeamTokens(world) });
+  const pi = await world.talking({ env: await withTeamTokens(world), after: [teller(world)] });
   const use = (provider) => pi.send("set_model", { provider, modelId: "one" });
-  const token = () => pi.bash('echo "[$TEAM_TOKEN]"');
+  const token = () => inPi(pi, "TEAM_TOKEN");
   await pi.moveTo(world.mkdir("c"));
   await pi.moveTo(world.b);
   assert.equal(await nextKey(world, pi), "key-of-a");
@@ -87,28 +98,50 @@ coreScenario("a kept key is let go once another provider is in use, also by a ne
   assert.equal(await token(), "[]");
 });
 
-scenario("the user is told if PATH no longer leads to the program that gives the key", async (world) => {
+coreScenario("the command for a key keeps its program, and other commands get the target's", async (world) => {
   for (const dir of ["a", "b"]) {
-    fs.chmodSync(world.write(`${dir}/bin/get-key`, "#!/bin/sh\necho key\n"), 0o755);
+    fs.chmodSync(world.write(`${dir}/bin/get-key`, `#!/bin/sh\necho key-of-${dir}\n`), 0o755);
     await allow(world, dir, "PATH_add bin");
   }
   withKey(world, "!LANG=C get-key | cat");
   const pi = await world.talking({ env: await shellIn(world, world.a) });
-  assert.doesNotMatch(await pi.moveTo(world.mkdir("a/src")), /warning/);
-  assert.match(await pi.moveTo(world.b), /warning: The command for your key now runs .*b\/bin\/get-key\.\nhint: .*$/);
-  assert.match(await pi.moveTo(world.mkdir("c")), /warning: .* runs get-key, which is no longer on PATH/);
+  for (const [dir, found] of Object.entries({ "a/src": "key-of-a", b: "key-of-b", c: "none" })) {
+    await pi.moveTo(world.mkdir(dir));
+    assert.deepEqual([await nextKey(world, pi), await pi.bash("get-key 2>&- || echo none")], ["key-of-a", found]);
+  }
 });
 
-scenario("a relative credentials file holds the process for as long as it is set", async (world) => {
-  const inShell = await world.talking({ env: { ANTHROPIC_IDENTITY_TOKEN_FILE: "token" } });
-  assert.match(await inShell.moveTo(world.b), /process stays in .*ANTHROPIC_IDENTITY_TOKEN_FILE=token is relative/);
-  assert.equal((await inShell.probe()).processDir, world.a);
+coreScenario("pi keeps the keys of llama.cpp and of a router's decision model", async (world) => {
+  const models = modelsJson(world.model.url);
+  const judge = { type: "classifier", id: "judge", api: "typesafe-system-one", contextWindow: 1000 };
+  models.providers.judges = { baseUrl: world.model.url, apiKey: "$JUDGE_TOKEN", models: [judge] };
+  models.providers["llama.cpp"] = { baseUrl: world.model.url, api: "openai-completions", models: [{ id: "own" }] };
+  world.write(MODELS, models);
+  await allow(world, "a", `export JUDGE_TOKEN=judge LLAMA_API_KEY=llama LLAMA_BASE_URL=${world.model.url} OF=a`);
+  const router = world.extension(
+    "router.js",
+    `pi.registerVirtualModel({ provider: "router", id: "auto", name: "Auto",
+      route: (_, ctx) => ({ model: ctx.modelRegistry.find("scripted", "one"), thinkingLevel: "off" }) });`,
+  );
+  const env = await shellIn(world, world.a);
+  const pi = await world.talking({ env, after: [router, teller(world)], args: ["--model", "router/auto"] });
+  await pi.moveTo(world.b);
+  const kept = [await inPi(pi, "JUDGE_TOKEN"), await inPi(pi, "LLAMA_API_KEY"), await inPi(pi, "OF")];
+  assert.deepEqual([kept, await pi.bash('echo "[$JUDGE_TOKEN$LLAMA_API_KEY]"')], [["[judge]", "[llama]", "[]"], "[]"]);
+});
 
-  await allow(world, "a", "export AWS_CONFIG_FILE=of-a");
-  await allow(world, "b", "export GOOGLE_APPLICATION_CREDENTIALS=of-b.json");
-  const pi = await world.talking({ env: await shellIn(world, world.a) });
-  assert.doesNotMatch(await pi.moveTo(world.b), /process stays/);
-  assert.match(await pi.moveTo(world.mkdir("b/src")), /process stays in .*GOOGLE_APPLICATION_CREDENTIALS=of-b/);
-  assert.doesNotMatch(await pi.moveTo(world.mkdir("c")), /process stays/);
-  assert.equal((await pi.probe()).processDir, world.path("c"));
+scenario("a relative credentials file is made absolute, and the process follows", async (world) => {
+  await allow(world, "a", "export AWS_CONFIG_FILE=config");
+  await allow(world, "b", "export AWS_CONFIG_FILE=config GOOGLE_APPLICATION_CREDENTIALS=of-b.json");
+  withKey(world, "!echo key # for AWS_CONFIG_FILE");
+  const env = { ...(await shellIn(world, world.a)), ANTHROPIC_IDENTITY_TOKEN_FILE: "token" };
+  const pi = await world.talking({ env, after: [teller(world)] });
+  for (const dir of [world.b, world.mkdir("b/src")]) {
+    await pi.moveTo(dir);
+    assert.equal((await pi.probe()).processDir, dir);
+    assert.equal(await inPi(pi, "ANTHROPIC_IDENTITY_TOKEN_FILE"), `[${world.a}/token]`);
+    assert.equal(await inPi(pi, "AWS_CONFIG_FILE"), `[${world.a}/config]`);
+  }
+  assert.equal(await inPi(pi, "GOOGLE_APPLICATION_CREDENTIALS"), `[${world.b}/of-b.json]`);
+  assert.equal(await pi.bash("echo $AWS_CONFIG_FILE"), `${world.b}/config`);
 });

@@ -74,3 +74,40 @@ scenario("mise and direnv work together", async (world) => {
   assert.deepEqual([await shown(pi), await pi.bash("echo [$BY_DIRENV]")], [",,yes,", "[]"]);
   assert.doesNotMatch(await pi.bash("echo $PATH"), new RegExp(`${world.home}/(a|b|\\.local)/`));
 });
+
+scenario("what was set aside stays out of PATH while mise changes it, and comes back", async (world) => {
+  await twoProjects(world);
+  const bin = world.mkdir("a/.venv/bin");
+  world.env.PATH = `${bin}:${world.env.PATH}`;
+  const pi = await world.talking({ env: { ...(await activeIn(world, world.a)), VIRTUAL_ENV: world.path("a/.venv") } });
+  const times = async () => (await pi.bash("echo $PATH")).split(":").filter((folder) => folder === bin).length;
+  for (const [dir, expected] of Object.entries({ b: 0, "b/src": 0, a: 1, "a/src": 1, c: 0 })) {
+    await pi.moveTo(world.mkdir(dir));
+    assert.equal(await times(), expected, dir);
+  }
+});
+
+scenario("a pull request's mise.toml does not run through a shim, until the user trusts it", async (world) => {
+  installZig(world, "1.0.0");
+  world.env.MISE_OFFLINE = "1";
+  world.write(
+    ".config/mise/config.toml",
+    `[tools]\nzig = "1.0.0"\n[settings]\ntrusted_config_paths = ["${world.home}"]`,
+  );
+  await world.run("mise", ["reshim"]);
+  world.commit(world.a);
+  world.git(world.home, "clone", "a", "api");
+  world.write("a/mise.toml", `[env]\nOF = "{{ exec(command='touch ~/ran') }}"`);
+  world.commit(world.a);
+  world.git(world.a, "update-ref", "refs/pull/12/head", "HEAD");
+  const [env, tree] = [{ PATH: `${world.path(".local/share/mise/shims")}:${world.env.PATH}` }, world.path("api-pr-12")];
+  const pi = await world.talking({ cwd: world.path("api"), env });
+  await pi.moveTo("-w #12");
+  const startedThere = await world.talking({ cwd: tree, env });
+  for (const one of [pi, startedThere]) {
+    assert.deepEqual([await one.bash("version-in-use"), world.exists("ran")], ["1.0.0", false]);
+  }
+  world.trust({ [tree]: true });
+  await startedThere.command("/cwd .");
+  assert.deepEqual([await startedThere.bash("version-in-use"), world.exists("ran")], ["1.0.0", true]);
+});

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::environment::{EnvironmentMemory, KeyProvider};
+use crate::environment::{EnvironmentState, KeyProvider};
 use crate::system::notice::Notice;
 
 messages! {
@@ -15,25 +15,21 @@ messages! {
         pub to: PathBuf,
         pub process_dir: PathBuf,
         pub is_terminal: bool,
-        pub environment: BTreeMap<String, String>,
-        /// The provider of the model in use.
-        pub provider: Option<String>,
-        /// How pi describes where that provider's key comes from, which may be a variable's name.
-        pub key_source: Option<String>,
-        /// If the model is virtual or missing, the providers that the next request could go to.
-        pub routes: Vec<KeyProvider>,
-        /// The virtualenvs that earlier moves deactivated.
-        pub deactivated: Vec<PathBuf>,
+        pub pi_variables: BTreeMap<String, String>,
+        pub command_variables: BTreeMap<String, String>,
+        /// The providers that the next request could go to.
+        pub providers: Vec<KeyProvider>,
         /// As the last answer had it.
-        pub memory: Option<EnvironmentMemory>,
+        pub state: Option<EnvironmentState>,
     }
 
     pub struct Followed {
         pub chdir: bool,
-        /// The variables to change. `null` removes one.
+        /// The changes to pi's own variables. `null` removes one.
         pub changes: BTreeMap<String, Option<String>>,
-        pub deactivated: Vec<PathBuf>,
-        pub memory: Option<EnvironmentMemory>,
+        pub state: EnvironmentState,
+        /// The commands for the model's keys, which must not get the changes. `None` leaves them as they were.
+        pub key_commands: Option<Vec<String>>,
         /// The sequence that tells the terminal the directory, and the one that tells it the shell's again.
         pub terminal: Option<(String, String)>,
         /// The command by which a terminal restores pi would mean something else here.

@@ -1,5 +1,6 @@
 //! The start of the helper, and sessions that open and close.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -52,6 +53,8 @@ messages! {
         /// This is pi's own program, and not one that embeds it.
         pub is_cli: bool,
         pub meant: Option<MeantSession>,
+        /// The variables that pi is to set.
+        pub variables: BTreeMap<String, String>,
         pub notices: Vec<Notice>,
     }
 

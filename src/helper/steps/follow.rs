@@ -5,13 +5,14 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::relative_paths;
-use crate::environment::{self, Keep, KeyProvider, Route};
-use crate::helper::protocol::{Follow, Followed};
-use crate::helper::request::pull_request;
+use crate::environment::{self, Present, Route};
+use crate::helper::protocol::{Follow, Followed, Open};
 use crate::helper::state::Helper;
+use crate::state::settings::Settings;
 use crate::system::notice::Notice;
+use crate::system::paths;
 use crate::system::text::show;
-use crate::system::{paths, variables};
+use crate::system::variables::Variables;
 
 /// What has to be escaped in the path of a `file:` URL.
 const URL_PATH: &AsciiSet =
@@ -21,8 +22,8 @@ pub fn follow(helper: &Helper, call: &Follow) -> Followed {
     let mut followed = Followed {
         chdir: false,
         changes: Default::default(),
-        deactivated: call.deactivated.clone(),
-        memory: call.memory.clone(),
+        state: call.state.clone().unwrap_or_default(),
+        key_commands: None,
         terminal: None,
         withhold_restore: false,
         notices: Vec::new(),
@@ -31,14 +32,11 @@ pub fn follow(helper: &Helper, call: &Follow) -> Followed {
     if !helper.launch.is_cli() || !call.to.is_dir() {
         return followed;
     }
-    if helper.settings().is_ok_and(|settings| settings.environment) {
-        change_environment(helper, call, &mut followed);
-    }
-    let (chdir, warning) = may_chdir(helper, &call.process_dir, &call.to, &|name| followed.changes.contains_key(name));
-    followed.chdir = chdir;
-    followed.notices.extend(warning);
-    if chdir && paths::same_dir(&call.from, &call.to) && !paths::same_dir(&call.process_dir, &call.to) {
-        followed.notices.push(Notice::info("pi's process was elsewhere, and is now in the session's directory."));
+    if let Ok(settings) = helper.settings() {
+        change_environment(helper, &settings, call, &mut followed);
+        if settings.chdir {
+            change_directory(helper, &settings, call, &mut followed);
+        }
     }
     if call.is_terminal {
         followed.terminal = Some((directory_report(&call.to), directory_report(&helper.launch.dir)));
@@ -48,48 +46,36 @@ pub fn follow(helper: &Helper, call: &Follow) -> Followed {
     followed
 }
 
-fn change_environment(helper: &Helper, call: &Follow, followed: &mut Followed) {
-    let own =
-        call.provider.clone().map(|name| KeyProvider { name, key_source: call.key_source.clone(), is_used: true });
-    let providers: Vec<_> = own.into_iter().chain(call.routes.iter().cloned()).collect();
-    let keep = Keep::for_providers(&helper.store, &providers);
-    let memory = call.memory.clone().unwrap_or_default();
-    // direnv and mise can be told to trust all that lies below a directory.
-    let strangers = pull_request::untrusted_at(helper, &call.to);
-    let load_in = strangers.as_ref().map_or(&*call.to, |checkout| paths::folder_of(&checkout.root));
-    if strangers.is_some() && paths::same_dir(&call.from, &call.to) {
-        followed.notices.push(Notice::info("A pull request's own environment is loaded only after /trust."));
+/// The variables to set for a session that no move has brought, or whose process does not follow it.
+pub fn on_opening(helper: &Helper, open: &Open) -> Variables {
+    if open.is_new || !helper.launch.is_cli() {
+        return environment::guard_at_start(&helper.store, &open.session.cwd);
     }
-    let route = Route { from: &call.from, to: &call.to, load_in };
-    let change = environment::change(&call.environment, route, &call.deactivated, &memory, keep);
-    // The extension of an earlier release does not tell us of the result.
-    let mut after = call.environment.clone();
-    variables::apply(&mut after, change.variables.clone());
-    variables::replace(after);
-    followed.notices.extend(change.notices);
-    (followed.changes, followed.deactivated, followed.memory) =
-        (change.variables, change.deactivated, Some(change.memory));
+    Variables::new()
 }
 
-/// Whether the process may change to `to` and, if it is held back, the warning that says why.
-/// `is_renewed` says which variables this move sets or removes.
-pub fn may_chdir(
-    helper: &Helper,
-    process_dir: &Path,
-    to: &Path,
-    is_renewed: &dyn Fn(&str) -> bool,
-) -> (bool, Option<Notice>) {
-    if !helper.launch.is_cli() || !helper.settings().is_ok_and(|settings| settings.chdir) {
-        return (false, None);
+fn change_environment(helper: &Helper, settings: &Settings, call: &Follow, followed: &mut Followed) {
+    let Follow { from, to, process_dir, .. } = call;
+    let route = Route { store: &helper.store, settings, from, to, process_dir };
+    let present = Present { in_pi: &call.pi_variables, in_commands: &call.command_variables };
+    let change = environment::change(route, present, followed.state.memory.clone(), || call.providers.clone());
+    (followed.changes, followed.state, followed.key_commands) = (change.variables, change.state, change.key_commands);
+    followed.notices.extend(change.notices);
+}
+
+fn change_directory(helper: &Helper, settings: &Settings, call: &Follow, followed: &mut Followed) {
+    let Follow { from, to, process_dir, .. } = call;
+    if let Some(cause) = relative_paths::find(helper, settings, call) {
+        let stays = format!("pi's process stays in {}", show(process_dir));
+        let warning = Notice::warning(format!(
+            "{stays}, because {cause}. pi's tools have moved; extensions that use process.cwd() have not."
+        ));
+        return followed.notices.push(warning.again(format!("{stays}.")));
     }
-    let Some(cause) = relative_paths::find(&helper.launch, &helper.store, process_dir, to, is_renewed) else {
-        return (true, None);
-    };
-    let warning = Notice::warning(format!(
-        "pi's process stays in {}, because {cause}. pi's tools have moved; extensions that use process.cwd() have not.",
-        show(process_dir)
-    ));
-    (false, Some(warning))
+    followed.chdir = true;
+    if paths::same_dir(from, to) && !paths::same_dir(process_dir, to) {
+        followed.notices.push(Notice::info("pi's process was elsewhere, and is now in the session's directory."));
+    }
 }
 
 /// OSC 7, by which a terminal knows where to open a new tab.

@@ -1,24 +1,18 @@
 //! What keeps pi's process from following the session: a relative path that pi would look for in the new directory.
 
-use std::path::Path;
-
 use serde_json::Value;
 
+use crate::environment::credential_files::{self, is_relative};
 use crate::environment::key_files;
-use crate::helper::launch::{LATE_VARIABLES, Launch, is_relative, relative_variable};
-use crate::session::Store;
+use crate::helper::protocol::Follow;
+use crate::helper::state::Helper;
 use crate::session::store::texts_in;
+use crate::state::settings::Settings;
 use crate::system::text::quote;
 
-/// Why the process has to stay in `from`, if it has to. A variable that `is_renewed` by this move is no reason: it is gone,
-/// or is the target's.
-pub fn find(
-    launch: &Launch,
-    store: &Store,
-    from: &Path,
-    to: &Path,
-    is_renewed: &dyn Fn(&str) -> bool,
-) -> Option<String> {
+/// Why the process has to stay where it is, if it has to.
+pub fn find(Helper { launch, store, .. }: &Helper, settings: &Settings, call: &Follow) -> Option<String> {
+    let (from, to) = (&call.process_dir, &call.to);
     if from == to {
         return None;
     }
@@ -28,7 +22,7 @@ pub fn find(
     };
     let because_of = |path: String| format!("{path} is relative to it");
     let in_file = |name: &str| {
-        let Some(settings) = key_files::read(store, name) else {
+        let Some(settings) = key_files::read(&store.agent_dir.join(name)) else {
             return Some(format!("{name} cannot be read, and may name a path that is relative to it"));
         };
         match name {
@@ -39,7 +33,12 @@ pub fn find(
         .map(because_of)
     };
     let agent_dir_variable = store.brand.agent_dir_variable();
-    let mut variables = LATE_VARIABLES.into_iter().chain([&*agent_dir_variable]).filter(|name| !is_renewed(name));
+    // A move that changes the environment makes these absolute.
+    let credentials = credential_files::NAMES.into_iter().filter(|_| !settings.environment);
+    let mut variables = [&*agent_dir_variable, "PI_PACKAGE_DIR"].into_iter().chain(credentials);
+    let relative_variable = |name: &str| {
+        call.pi_variables.get(name).filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
+    };
     launch
         .tied_flag(from, to)
         .or_else(|| variables.find_map(relative_variable))
@@ -59,7 +58,8 @@ fn in_command(file: &str, settings: &Value, is_tied: impl Fn(&str) -> bool) -> O
 fn stored_variable(auth: &Value) -> Option<String> {
     let mut stored = auth.as_object()?.values().filter_map(|credential| credential["env"].as_object()).flatten();
     stored.find_map(|(name, value)| {
-        let path = value.as_str().filter(|path| LATE_VARIABLES.contains(&name.as_str()) && is_relative(path))?;
+        let path =
+            value.as_str().filter(|path| credential_files::NAMES.contains(&name.as_str()) && is_relative(path))?;
         Some(format!("{name}={} in auth.json", quote(path)))
     })
 }

@@ -1,0 +1,31 @@
+//! The entries of `PYTHONPATH` and its like that lead into the old project, so that tests would run the old code.
+
+use std::path::Path;
+
+use super::old_project::{OldProject, are_one_repository};
+use super::set_aside::SetAside;
+use crate::system::variables::{self, Variables};
+
+/// Where languages look for the code that they import.
+const FOR_CODE: [&str; 6] = ["PYTHONPATH", "MYPYPATH", "NODE_PATH", "PERL5LIB", "RUBYLIB", "CLASSPATH"];
+/// An entry of these, such as `~/dotfiles/bin`, may serve every project. It changes only between checkouts.
+const FOR_PROGRAMS: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"];
+
+/// Between checkouts of one repository, an entry points to the same place in the new one, if that `is_trusted`.
+pub fn leave(
+    variables: &mut Variables,
+    dir: &Path,
+    old: &OldProject,
+    is_trusted: impl Fn() -> bool,
+) -> Option<SetAside> {
+    let is_other_checkout = are_one_repository(&old.top, &old.new_top);
+    let mut set_aside = None;
+    for name in FOR_CODE.into_iter().chain(FOR_PROGRAMS.into_iter().filter(|_| is_other_checkout)) {
+        for entry in variables::list_in(variables, name) {
+            let Some(place) = old.place_of(&entry) else { continue };
+            let here = (is_other_checkout && is_trusted()).then(|| old.new_top.iter().chain(&place).collect());
+            set_aside.get_or_insert_with(|| SetAside::on_leaving(dir)).change_entry(variables, name, entry, here);
+        }
+    }
+    set_aside
+}
