@@ -59,6 +59,11 @@ export type ChangedEntry = { name: string, index: number, was: string, now: stri
 
 export type ChangedValue = { name: string, was: string | null, now: string | null, };
 
+/**
+ * The top of the checkout whose changes have been copied to the session's.
+ */
+export type ChangesLeft = { source: string, };
+
 export type Choice = { label: string,
 /**
  * `None` cancels. Without such a choice, the extension adds one at the end.
@@ -370,7 +375,7 @@ export type ReplyTo = { name: string, reply: Reply, };
 /**
  * Something to decide about. It holds all the answers so far, so that any helper can take it up.
  */
-export type Request = { "line": Line } | { "move": MoveRequest } | { "adopt": AdoptRequest } | { "abandon": Request | null } | "vanished";
+export type Request = { "line": Line } | { "move": MoveRequest } | { "adopt": AdoptRequest } | { "leave": TaskEnd } | { "remove": TaskEnd } | { "stash": ChangesLeft } | { "abandon": Request | null } | "vanished";
 
 /**
  * One shell command.
@@ -407,6 +412,27 @@ args: Array<string>, pi: PiProgram, };
  * The phases in which a move has a record in the journal.
  */
 export type StepPhase = "prepared" | "handedOver" | "arrived" | "aborting";
+
+/**
+ * What the user was shown about a worktree, and has agreed to. If the facts change, nothing is removed.
+ */
+export type TaskEnd = { dir: string,
+/**
+ * The top of the checkout that stays.
+ */
+home: string, branch: string | null, branchTip: string | null, deletesBranch: boolean,
+/**
+ * How many files have uncommitted changes to be copied.
+ */
+changes: number,
+/**
+ * The ignored files and folders that the checkout which stays lacks, or has with other content.
+ */
+unique: Array<string>,
+/**
+ * The other ignored folders.
+ */
+folders: Array<string>, };
 
 /**
  * The model is about to edit or write a file, or to run a command.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::done::{ChangesLeft, TaskEnd};
 use super::worktree::WorktreeStage;
 use crate::system::notice::Notice;
 use crate::transaction::journal::Run;
@@ -58,6 +59,10 @@ messages! {
         Line(Line),
         Move(Box<MoveRequest>),
         Adopt(AdoptRequest),
+        /// The user has agreed to end a task, and the session may still be in its worktree.
+        Leave(Box<TaskEnd>),
+        Remove(Box<TaskEnd>),
+        Stash(ChangesLeft),
         /// No move came of a request, so the user is told of any worktree that was made for it.
         Abandon(Option<Box<Request>>),
         /// The session's directory is gone.

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
+use super::done::ask::Beginning;
 use super::line::{self, CwdLine};
 use super::options::HELP;
-use super::{adopt, names, questions, worktree};
+use super::{adopt, done, names, questions, worktree};
 use crate::adopt::present_path;
 use crate::destination::{Target, typed};
 use crate::helper::notices::whereabouts;
+use crate::helper::protocol::done::ChangesLeft;
 use crate::helper::protocol::{Asker, Decision, Line, MoveRequest, PiState, Request, WorktreeStage};
 use crate::helper::state::Helper;
 use crate::system::error::Code;
@@ -22,11 +24,22 @@ pub fn decide(helper: &mut Helper, seat: u32, request: Request, state: &PiState)
         Request::Line(line) => read(helper, seat, &line, state),
         Request::Move(request) => advance(helper, seat, *request, state),
         Request::Adopt(request) => adopt::advance(helper, request, state),
+        Request::Leave(end) => match done::end::leave(helper, seat, &end)? {
+            Some(request) => advance(helper, seat, request, state),
+            None => decide(helper, seat, Request::Remove(end), state),
+        },
+        Request::Remove(end) => Ok(Decision::Say { notices: done::end::remove(helper, seat, &end)? }),
+        Request::Stash(left) => {
+            Ok(Decision::Say { notices: Vec::from_iter(done::stash::put_away(helper, seat, &left)) })
+        }
         Request::Abandon(request) => {
             let request = match request.map(|request| *request) {
                 Some(Request::Move(request)) => Some(*request),
                 _ => None,
             };
+            if let Some(MoveRequest { after_arrival: Some(Request::Remove(end)), .. }) = &request {
+                return Ok(Decision::Say { notices: vec![done::end::abandon(end)] });
+            }
             Ok(Decision::Say { notices: worktree::abandon(helper, seat, request) })
         }
         Request::Vanished => {
@@ -64,8 +77,17 @@ fn read(helper: &mut Helper, seat: u32, call: &Line, state: &PiState) -> Result<
             }
             request_for(previous, keep_cache)
         }
-        CwdLine::Worktree { wanted, keep_cache } => {
-            MoveRequest { worktree: Some(WorktreeStage::ToMake(wanted)), ..request_for(base, keep_cache) }
+        CwdLine::Worktree { wanted, moves_changes, keep_cache } => {
+            let left = here.checkout().filter(|_| moves_changes).map(|source| ChangesLeft { source: source.root });
+            let (worktree, after_arrival) = (Some(WorktreeStage::ToMake(wanted)), left.map(Request::Stash));
+            MoveRequest { worktree, after_arrival, ..request_for(base, keep_cache) }
+        }
+        CwdLine::ListWorktrees { keep_cache } => return done::list::choose(helper, seat, keep_cache, state),
+        CwdLine::Done { branch, with_changes } => {
+            return match done::ask::begin(helper, seat, branch, with_changes, state)? {
+                Beginning::Decided(decision) => Ok(decision),
+                Beginning::Agreed(end) => decide(helper, seat, Request::Leave(end), state),
+            };
         }
         CwdLine::Go { path, keep_cache } => {
             let request = request_for(typed::resolve_local(path, &base)?, keep_cache);

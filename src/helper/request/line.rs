@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::options::{self, KEEP_CACHE, LineOption, WORKTREE};
+use super::options::{self, DONE, KEEP_CACHE, LineOption, WORKTREE};
 use super::words::{GivenOption, Words};
 use crate::destination::typed;
 use crate::helper::protocol::WantedWorktree;
@@ -28,7 +28,16 @@ pub enum CwdLine<'a> {
     },
     Worktree {
         wanted: WantedWorktree,
+        /// The changes that are copied are then stashed where they were.
+        moves_changes: bool,
         keep_cache: bool,
+    },
+    ListWorktrees {
+        keep_cache: bool,
+    },
+    Done {
+        branch: Option<&'a str>,
+        with_changes: bool,
     },
 }
 
@@ -44,7 +53,14 @@ pub fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
         return Ok(CwdLine::Help);
     }
     // An option's value says where to go, so there is no room for a path as well.
-    let is_wrong = |given: &&GivenOption| given.value.is_none() || !words.path.is_empty();
+    let is_listing = words
+        .options
+        .iter()
+        .all(|given| matches!(given.definition.option, LineOption::Worktree | LineOption::KeepCache));
+    let may_stand_alone = |option| option == LineOption::Done || (option == LineOption::Worktree && is_listing);
+    let is_wrong = |given: &&GivenOption| {
+        (given.value.is_none() && !may_stand_alone(given.definition.option)) || !words.path.is_empty()
+    };
     if let Some(failure) = words.options.iter().filter(is_wrong).find_map(needs_one_value) {
         bail!(failure);
     }
@@ -52,23 +68,39 @@ pub fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
         let failure = Code::Usage.because(format!("unknown option {}", show(stray)));
         bail!(failure.hint("see /cwd --help; to make a directory of that name, quote it"));
     }
+    let ensure_only = |main: &GivenOption, beside: &[LineOption], hint: &str| {
+        let is_other = |given: &&GivenOption| given.name != main.name && !beside.contains(&given.definition.option);
+        let other = words.options.iter().find(is_other);
+        other.map_or(Ok(()), |other| {
+            Err(Code::Usage.because(format!("{} does not go with {}", other.name, main.name)).hint(hint))
+        })
+    };
     if let Some(adopt) = words.given(LineOption::Adopt) {
-        if let Some(other) = words.options.iter().find(|given| given.name != adopt.name) {
-            let failure = Code::Usage.because(format!("{} does not go with {}", other.name, adopt.name));
-            bail!(failure.hint("--adopt brings other sessions, and does not move this one"));
-        }
+        ensure_only(adopt, &[], "--adopt brings other sessions, and does not move this one")?;
         return Ok(CwdLine::Adopt { path: words.path });
+    }
+    if let Some(done) = words.given(LineOption::Done) {
+        ensure_only(done, &[LineOption::WithChanges], "for example: /cwd --done fix-login --with-changes")?;
+        if words.options.iter().filter(|given| given.name == DONE).count() > 1 {
+            bail!(Code::Usage.because(format!("{DONE} ends one worktree at a time")));
+        }
+        return Ok(CwdLine::Done { branch: done.value, with_changes: words.given(LineOption::WithChanges).is_some() });
     }
     let keep_cache = words.given(LineOption::KeepCache).is_some();
     let value_of = |option| words.given(option)?.value.map(str::to_owned);
-    let (base, with_changes) = (words.given(LineOption::Base), words.given(LineOption::WithChanges));
+    let (base, move_changes) = (words.given(LineOption::Base), words.given(LineOption::MoveChanges));
+    let with_changes = words.given(LineOption::WithChanges).or(move_changes);
     if let Some(branch) = value_of(LineOption::Worktree) {
         let wanted = WantedWorktree { branch, base: value_of(LineOption::Base), with_changes: with_changes.is_some() };
-        return Ok(CwdLine::Worktree { wanted, keep_cache });
+        return Ok(CwdLine::Worktree { wanted, moves_changes: move_changes.is_some(), keep_cache });
+    }
+    if words.given(LineOption::Worktree).is_some() {
+        return Ok(CwdLine::ListWorktrees { keep_cache });
     }
     if let Some(GivenOption { name, value, .. }) = base.or(with_changes) {
         let value = value.map(|value| format!(" {}", show(value))).unwrap_or_default();
-        let failure = Code::Usage.because(format!("{name} goes only with {WORKTREE}"));
+        let or_done = if *name == "--with-changes" { format!(" or {DONE}") } else { String::new() };
+        let failure = Code::Usage.because(format!("{name} goes only with {WORKTREE}{or_done}"));
         bail!(failure.hint(format!("for example: /cwd {WORKTREE} fix-login {name}{value}")));
     }
     Ok(match words.path {

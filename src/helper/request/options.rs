@@ -1,5 +1,6 @@
 //! The options of `/cwd`. The parser, Tab and the help all take them from here.
 
+pub const DONE: &str = "--done";
 pub const KEEP_CACHE: &str = "--keep-cache";
 pub const WORKTREE: &str = "--worktree";
 
@@ -28,12 +29,18 @@ macro_rules! options {
 
 options! {
     Worktree [WORKTREE, "-w"], Some(OptionValue::Branch), [
+        "/cwd --worktree         list the worktrees, and choose one",
         "/cwd --worktree BRANCH  enter that branch's worktree, and make it if need be (short: -w)",
         "/cwd -w REMOTE/BRANCH   the same, but fetch that branch first",
         "/cwd -w #12             fetch pull request 12 as the branch pr-12, and do not trust it"
     ];
     Base ["--base"], Some(OptionValue::Ref), ["  --base REF            with -w: start the new branch there, and not at HEAD"];
     WithChanges ["--with-changes"], None, ["  --with-changes        with -w: copy your uncommitted changes to the worktree"];
+    MoveChanges ["--move-changes"], None, ["  --move-changes        the same, and then stash them here"];
+    Done [DONE], Some(OptionValue::WorktreeBranch), [
+        "/cwd --done [BRANCH]    end a task: bring its sessions to the main checkout, and remove its worktree",
+        "  --with-changes        with --done: copy its uncommitted changes there first"
+    ];
     Adopt ["--adopt"], None, ["/cwd --adopt [DIR]      bring along the sessions that this project, or DIR, left behind"];
     KeepCache [KEEP_CACHE], None, ["/cwd --keep-cache PATH  move, and keep the provider's prompt cache"];
     Help ["--help", "-h"], None, [];
@@ -43,6 +50,8 @@ options! {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OptionValue {
     Branch,
+    /// A branch that has a worktree.
+    WorktreeBranch,
     Ref,
 }
 
@@ -62,6 +71,7 @@ impl OptionValue {
     pub fn description(self) -> (&'static str, &'static str) {
         match self {
             Self::Branch => ("one branch name", "/cwd --worktree fix-login"),
+            Self::WorktreeBranch => ("one branch name", "/cwd --done fix-login"),
             Self::Ref => ("one branch, tag or commit", "/cwd --worktree fix-login --base origin/main"),
         }
     }

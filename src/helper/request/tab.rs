@@ -7,7 +7,7 @@ use super::options::{self, LineOption, OPTIONS, OptionValue, WORKTREE};
 use super::words::{LineEnd, Words};
 use crate::destination::complete::{self, Candidate};
 use crate::destination::places::{self, Origin};
-use crate::git::branches;
+use crate::git::{branches, worktrees};
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::Visit;
 use crate::helper::state::Helper;
@@ -17,21 +17,24 @@ pub fn complete(helper: &Helper, seat: u32, line: &str, history: &[Visit]) -> Re
     let words = Words::read(line, &origin.cwd, options::named);
     Ok(match words.end {
         LineEnd::Value(OptionValue::Branch, start) => {
-            let mut names = places::branches_matching(&origin, start);
-            // Each branch is offered once, under its plain name, until the name of a remote is typed.
-            let is_spelled_out = |(name, what): &(String, &str)| {
-                *what == branches::REMOTE && !start.is_empty() && name.starts_with(start)
-            };
-            names.extend(refs_matching(&origin, start).into_iter().filter(is_spelled_out));
-            Completion::new(start, candidates(names))
+            Completion::new(start, candidates(places::branches_matching(&origin, start)))
         }
+        LineEnd::Value(OptionValue::WorktreeBranch, start) => Completion::new(start, worktree_branches(&origin, start)),
         LineEnd::Value(OptionValue::Ref, start) => Completion::new(start, candidates(refs_matching(&origin, start))),
+        LineEnd::PathOrOption(start) if words.given(LineOption::Done).is_some_and(|given| given.name != start) => {
+            let fits = |option| {
+                option == LineOption::WithChanges && words.given(option).is_none_or(|given| given.name == start)
+            };
+            Completion::new(start, options_from(start, fits).collect())
+        }
         // The branch says where to go, so only options can follow.
         LineEnd::PathOrOption(start)
             if words.given(LineOption::Worktree).is_some_and(|given| given.value.is_some()) =>
         {
-            let fits =
-                |option| option != LineOption::Adopt && words.given(option).is_none_or(|given| given.name == start);
+            let fits = |option| {
+                !matches!(option, LineOption::Adopt | LineOption::Done)
+                    && words.given(option).is_none_or(|given| given.name == start)
+            };
             Completion::new(start, options_from(start, fits).collect())
         }
         LineEnd::PathOrOption(start) => {
@@ -50,6 +53,14 @@ fn refs_matching(origin: &Origin, text: &str) -> Vec<(String, &'static str)> {
     refs.sort_by_cached_key(|(name, _)| !name.to_lowercase().starts_with(&text));
     refs.truncate(Completion::MAX_ITEMS);
     refs
+}
+
+/// Those of the linked worktrees that have `text` in their name.
+fn worktree_branches(origin: &Origin, text: &str) -> Vec<Candidate> {
+    let trees = origin.checkout.iter().flat_map(|checkout| worktrees::linked(&checkout.common_dir));
+    let names =
+        trees.filter_map(|tree| tree.branch()).filter(|name| name.to_lowercase().contains(&text.to_lowercase()));
+    candidates(names.map(|name| (name, "worktree")).collect())
 }
 
 fn candidates(names: Vec<(String, &str)>) -> Vec<Candidate> {

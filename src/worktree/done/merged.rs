@@ -1,0 +1,217 @@
+//! Whether the default branch has all the work of another, by a merge, a rebase or a squash.
+//!
+//! A rebase and a squash make new commits, so there the changes are compared, byte for byte. git's patch ids would not
+//! do, because they pass over white space. If a conflict was resolved on the way, the branch does not count as merged.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use super::default_branch::KnownBranches;
+use crate::git::command::{GitCommand, git, path_of};
+use crate::worktree::merge::{Merger, Version, have_same_bytes};
+
+/// With more paths than fit on a command line, git lists every commit, and we pick.
+const MAX_PATHS: usize = 100;
+const RAW: [&str; 6] = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
+
+/// Where a commit stands. Each name is that of the default branch, here or on a remote.
+pub enum Standing {
+    /// It is in that branch's history: it was merged, or nothing was committed.
+    PartOf(String),
+    /// That branch has the same changes in other commits.
+    CopiedTo(String),
+    Ahead {
+        of: String,
+        commits: usize,
+    },
+}
+
+/// `None` if the repository has no default branch. A search for copies that takes longer than `limit` finds none.
+pub fn standing(dir: &Path, tip: &str, branches: &KnownBranches, limit: Duration) -> Result<Option<Standing>> {
+    let search = Search { dir, tip, deadline: Instant::now() + limit };
+    let mut lacking = Vec::new();
+    for copy in branches.default_copies() {
+        match search.count_apart(copy.commit)? {
+            (_, 0) => return Ok(Some(Standing::PartOf(copy.label.to_owned()))),
+            (behind, ahead) => lacking.push((copy, behind, ahead)),
+        }
+    }
+    let copied =
+        lacking.iter().find(|(copy, behind, _)| *behind > 0 && search.is_copied_to(copy.commit).unwrap_or(false));
+    if let Some((copy, ..)) = copied {
+        return Ok(Some(Standing::CopiedTo(copy.label.to_owned())));
+    }
+    let nearest = lacking.into_iter().min_by_key(|(.., ahead)| *ahead);
+    Ok(nearest.map(|(copy, _, commits)| Standing::Ahead { of: copy.label.to_owned(), commits }))
+}
+
+/// A path's mode and object, as git prints them. Both are zeros where there is no such path.
+#[derive(Clone, PartialEq)]
+struct TreeEntry {
+    mode: String,
+    object: String,
+}
+
+struct PathChange {
+    before: TreeEntry,
+    after: TreeEntry,
+}
+
+/// What a commit has changed, or a whole branch since it began.
+#[derive(Default)]
+struct Step {
+    commit: String,
+    parents: Vec<String>,
+    changes: BTreeMap<PathBuf, PathChange>,
+}
+
+struct Search<'a> {
+    dir: &'a Path,
+    tip: &'a str,
+    deadline: Instant,
+}
+
+impl Search<'_> {
+    fn git(&self, args: &[&str]) -> GitCommand {
+        git(self.dir, args).env("GIT_NO_REPLACE_OBJECTS", "1")
+    }
+
+    /// How many commits only `default` has, and how many only the tip has.
+    fn count_apart(&self, default: &str) -> Result<(usize, usize)> {
+        if default == self.tip {
+            return Ok((0, 0));
+        }
+        let counts =
+            self.git(&["rev-list", "--left-right", "--count", &format!("{default}...{}", self.tip), "--"]).text()?;
+        let (behind, ahead) = counts.trim().split_once('\t').context("git did not count the commits")?;
+        Ok((behind.parse()?, ahead.parse()?))
+    }
+
+    fn is_copied_to(&self, default: &str) -> Result<bool> {
+        let base = self.git(&["merge-base", default, self.tip]).text()?;
+        let whole = self.difference(base.trim(), self.tip)?;
+        // Any branch would seem to have the work of one that has no net change.
+        if whole.changes.is_empty() {
+            return Ok(false);
+        }
+        let theirs = self.steps(self.tip, default, whole.changes.keys().collect())?;
+        if theirs.is_empty() {
+            return Ok(false);
+        }
+        Ok(self.find_copy(&whole, &theirs)?.is_some() || self.is_rebased_onto(default)?)
+    }
+
+    /// Whether each commit has a copy of its own there.
+    fn is_rebased_onto(&self, default: &str) -> Result<bool> {
+        let ours = self.steps(default, self.tip, BTreeSet::new())?;
+        // A merge can have changes of its own, which no rebase copies.
+        if ours.iter().any(|step| step.parents.len() != 1) {
+            return Ok(false);
+        }
+        let mut theirs = self.steps(self.tip, default, ours.iter().flat_map(|step| step.changes.keys()).collect())?;
+        for step in ours.iter().filter(|step| !step.changes.is_empty()) {
+            let Some(copy) = self.find_copy(step, &theirs)? else { return Ok(false) };
+            theirs.remove(copy);
+        }
+        Ok(true)
+    }
+
+    fn find_copy(&self, ours: &Step, candidates: &[Step]) -> Result<Option<usize>> {
+        for (index, theirs) in candidates.iter().enumerate() {
+            if self.is_copy(ours, theirs)? {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether `theirs` is just what comes of applying `ours` to its parent.
+    fn is_copy(&self, ours: &Step, theirs: &Step) -> Result<bool> {
+        if theirs.changes.is_empty() || !theirs.changes.keys().all(|path| ours.changes.contains_key(path)) {
+            return Ok(false);
+        }
+        for (path, change) in &theirs.changes {
+            if !self.leads_to(path, &ours.changes[path], &change.before, &change.after)? {
+                return Ok(false);
+            }
+        }
+        if theirs.changes.len() == ours.changes.len() {
+            return Ok(true);
+        }
+        // The other files must have had our changes already.
+        let since_base = self.difference(&ours.parents[0], &theirs.commit)?;
+        for (path, change) in ours.changes.iter().filter(|(path, _)| !theirs.changes.contains_key(*path)) {
+            let present = since_base.changes.get(path).map_or(&change.before, |since| &since.after);
+            if !self.leads_to(path, change, present, present)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether making `change` in `onto` gives `result`.
+    fn leads_to(&self, path: &Path, change: &PathChange, onto: &TreeEntry, result: &TreeEntry) -> Result<bool> {
+        let PathChange { before, after } = change;
+        if onto == before || onto == after {
+            return Ok(result == after);
+        }
+        let mode = if before.mode == after.mode { &onto.mode } else { &after.mode };
+        if result.mode != *mode || [before, after, onto].iter().any(|entry| !entry.mode.starts_with("100")) {
+            return Ok(false);
+        }
+        ensure!(Instant::now() < self.deadline, "the comparison takes too long");
+        let [before, after, onto, result] = [before, after, onto, result].map(|entry| Version::Object(&entry.object));
+        let merger = Merger::new(self.dir)?;
+        let Some(merged) = merger.merge(path, before, after, onto)? else { return Ok(false) };
+        Ok(have_same_bytes(&merged, &merger.write(path, result)?))
+    }
+
+    fn difference(&self, from: &str, to: &str) -> Result<Step> {
+        let start = Step { commit: to.to_owned(), parents: vec![from.to_owned()], ..Step::default() };
+        let steps = self.read(self.git(&[&["diff-tree"], &RAW[..], &[from, to, "--"]].concat()), vec![start])?;
+        Ok(steps.into_iter().next().unwrap_or_default())
+    }
+
+    /// The commits that `to` has and `from` lacks, oldest first. Those that change none of `paths` may be left out.
+    fn steps(&self, from: &str, to: &str, paths: BTreeSet<&PathBuf>) -> Result<Vec<Step>> {
+        let log = ["--literal-pathspecs", "-c", "log.follow=false", "log", "--format=%H %P", "--reverse", "--no-color"];
+        let whole = ["--full-history", "--full-diff", "--no-relative", "--no-show-signature", "--diff-merges=off"];
+        let mut command = self.git(&[&log[..], &whole, &RAW, &[&format!("{from}..{to}"), "--"]].concat());
+        if paths.len() <= MAX_PATHS {
+            command = paths.into_iter().fold(command, GitCommand::arg);
+        }
+        self.read(command, Vec::new())
+    }
+
+    /// Adds what git lists to `steps`: a commit with its parents, then two records for each path that it has changed.
+    fn read(&self, command: GitCommand, mut steps: Vec<Step>) -> Result<Vec<Step>> {
+        let mut change = None;
+        command.within(self.deadline.saturating_duration_since(Instant::now())).each(|record| {
+            if let Some(change) = change.take() {
+                steps
+                    .last_mut()
+                    .context("git listed a change without a commit")?
+                    .changes
+                    .insert(path_of(record), change);
+                return Ok(());
+            }
+            let text = String::from_utf8_lossy(record);
+            let entry = |mode: &str, object: &str| TreeEntry { mode: mode.to_owned(), object: object.to_owned() };
+            match text.split_whitespace().collect::<Vec<_>>()[..] {
+                [old_mode, mode, old, object, _] if old_mode.starts_with(':') => {
+                    change = Some(PathChange { before: entry(&old_mode[1..], old), after: entry(mode, object) });
+                }
+                [commit, ref parents @ ..] => {
+                    let parents = parents.iter().map(|parent| (*parent).to_owned()).collect();
+                    steps.push(Step { commit: commit.to_owned(), parents, ..Step::default() });
+                }
+                [] => {}
+            }
+            Ok(())
+        })?;
+        Ok(steps)
+    }
+}

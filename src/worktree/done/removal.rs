@@ -1,0 +1,162 @@
+//! Removing a worktree, so that a kill at any point loses nothing and a later run finishes.
+//!
+//! 1. A note in the repository's git folder says what is to go.
+//! 2. The worktree is renamed to a hidden name beside it. On Windows this fails, whole, while a program is in it.
+//! 3. git's record of it is renamed too. Until now the removal is taken back after a kill, and from now on finished.
+//! 4. The branch, the two renamed folders and the note are deleted.
+//!
+//! So nobody ever finds half a worktree, whose missing files would look like changes.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::branch::TaskBranch;
+use super::default_branch::KnownBranches;
+use crate::git::checkout::Checkout;
+use crate::git::pull_request_mark;
+use crate::git::worktrees::ListedWorktree;
+use crate::state::record;
+use crate::system::notice::Notice;
+use crate::system::text::show;
+use crate::system::{busy, interrupt, paths, waiting};
+use crate::worktree::discard;
+use crate::worktree::lock::WorktreeLock;
+
+const NOTE_PREFIX: &str = "pi-cwd-removal-";
+/// A file in a worktree's record, with the id of the session that has asked to end it.
+const ASKED_BY: &str = "pi-cwd-ending";
+
+/// Drops what we have stored elsewhere about a worktree that is gone, given its path and whether it held a pull request.
+pub type Forget<'a> = &'a dyn Fn(&Path, bool) -> Result<()>;
+
+/// The session leaves before the removal. If that is then cut short, this tells which worktree the session meant.
+pub fn remember_asking(tree: &ListedWorktree, session: &str) -> Result<()> {
+    Ok(fs_err::write(tree.record.join(ASKED_BY), session)?)
+}
+
+pub fn was_asked_by(tree: &ListedWorktree, session: &str) -> bool {
+    std::fs::read_to_string(tree.record.join(ASKED_BY)).is_ok_and(|id| id == session)
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RemovalNote {
+    version: u32,
+    dir: PathBuf,
+    record: PathBuf,
+    is_pull_request: bool,
+    branch_to_delete: Option<TaskBranch>,
+}
+
+struct Removal {
+    note: RemovalNote,
+    file: PathBuf,
+}
+
+/// The caller has checked that no work goes with `tree`, and that `branch` may go, while it held the lock.
+pub fn remove(
+    repository: &Checkout,
+    tree: &ListedWorktree,
+    branch: Option<TaskBranch>,
+    forget: Forget,
+    _: &WorktreeLock,
+) -> Result<Vec<Notice>> {
+    let (dir, record) = (tree.dir.clone(), tree.record.clone());
+    let is_pull_request = pull_request_mark::of(tree).is_some();
+    let name = format!("{NOTE_PREFIX}{}-{}.json", std::process::id(), jiff::Timestamp::now().as_microsecond());
+    let note = RemovalNote { version: record::VERSION, dir, record, is_pull_request, branch_to_delete: branch };
+    let removal = Removal { note, file: tree.common_dir.join(name) };
+    interrupt::check()?;
+    if let Err(error) = removal.set_aside() {
+        removal.take_back()?;
+        return Err(error.context("nothing was removed"));
+    }
+    removal.finish(repository, forget)
+}
+
+/// Finishes or takes back the removals that were cut short in this repository. Returns what to tell the user.
+pub fn settle_earlier(repository: &Checkout, forget: Forget) -> Vec<Notice> {
+    let is_note = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with(NOTE_PREFIX) && name.ends_with(".json")
+    };
+    let settle = |file: PathBuf| -> Result<Vec<Notice>> {
+        let Some(note) = record::read::<RemovalNote>(&file)? else { return Ok(Vec::new()) };
+        let _lock = WorktreeLock::take(&repository.common_dir, &note.dir)?;
+        let mut removal = Removal { note, file };
+        // Another pi was still at it.
+        if !removal.file.exists() {
+            return Ok(Vec::new());
+        }
+        if !removal.hidden_record().exists() && removal.note.record.exists() && removal.take_back()? {
+            return Ok(Vec::new());
+        }
+        if let Some(branch) = &removal.note.branch_to_delete {
+            let branches = KnownBranches::read(repository)?;
+            if branches.tip(&branch.name).is_some() && !branch.judge(repository, &branches)?.may_go {
+                removal.note.branch_to_delete = None;
+            }
+        }
+        removal.finish(repository, forget)
+    };
+    let files: Vec<_> = paths::entries(&repository.common_dir).map(|entry| entry.path()).filter(is_note).collect();
+    files.into_iter().flat_map(|file| settle(file).unwrap_or_else(|error| vec![Notice::of_error(&error)])).collect()
+}
+
+impl Removal {
+    fn hidden_record(&self) -> PathBuf {
+        self.file.with_extension("")
+    }
+
+    fn hidden_dir(&self) -> PathBuf {
+        self.note.dir.with_file_name(format!(".{}", self.file.file_stem().unwrap_or_default().to_string_lossy()))
+    }
+
+    fn set_aside(&self) -> Result<()> {
+        let RemovalNote { dir, record, .. } = &self.note;
+        record::write_durably(&self.file, &self.note)?;
+        if paths::is_taken(dir) {
+            let in_use = if cfg!(windows) { ", which another program may be using" } else { "" };
+            busy::retry(|| std::fs::rename(dir, self.hidden_dir()))
+                .with_context(|| format!("cannot remove {}{in_use}", show(dir)))?;
+        }
+        Ok(busy::retry(|| fs_err::rename(record, self.hidden_record()))?)
+    }
+
+    /// `false` if that is too late, because something else has taken the worktree's place.
+    fn take_back(&self) -> Result<bool> {
+        if self.hidden_dir().exists() {
+            if paths::is_taken(&self.note.dir) {
+                return Ok(false);
+            }
+            busy::retry(|| fs_err::rename(self.hidden_dir(), &self.note.dir))?;
+        }
+        if self.file.exists() {
+            discard::own_file(&self.file)?;
+        }
+        Ok(true)
+    }
+
+    fn finish(&self, repository: &Checkout, forget: Forget) -> Result<Vec<Notice>> {
+        let RemovalNote { dir, branch_to_delete, .. } = &self.note;
+        let mut notices = Vec::new();
+        let mut delete = || -> Result<()> {
+            // Otherwise a new worktree has been made there since.
+            if !paths::is_taken(dir) {
+                notices.push(Notice::info(format!("Removed the worktree {}.", show(dir))));
+                forget(dir, self.note.is_pull_request)?;
+            }
+            notices.extend(branch_to_delete.as_ref().map(|branch| branch.delete(repository)).transpose()?);
+            waiting::doing("Deleting the worktree's files", || discard::ended_worktree(&self.hidden_dir()))?;
+            discard::ended_worktree(&self.hidden_record())?;
+            Ok(discard::own_file(&self.file)?)
+        };
+        if let Err(error) = interrupt::ignored(&mut delete) {
+            let warning = Notice::of_error(&error).meaning("The removal is not finished");
+            notices.push(warning.hint("to finish it, run the same command again"));
+        }
+        Ok(notices)
+    }
+}

@@ -1,0 +1,122 @@
+//! Which branch may go.
+
+use super::{Repo, assert_says};
+
+const SQUASH: &str = "main merge -q --squash topic; main commit -qm squashed";
+/// `main` runs git in the main checkout, and `edit LINE TEXT` commits a change of one line of `file`.
+const FUNCTIONS: &str = r#"main() { git -C ../a "$@"; }
+    edit() { sed "$1s/.*/$2/" file > ../new; cat ../new > file; git commit -qam "$1 $2"; }
+    on_main() { (cd ../a; "$@"); }"#;
+
+/// Runs each script in `a-topic`, with both branches at the first commit.
+fn assert_may_go(may_go: bool, scripts: &[&str]) {
+    let repo = Repo::new();
+    repo.sh("a", "git tag first");
+    let mut pi = repo.pi_in("a");
+    for script in scripts {
+        let script = script.replace("SQUASH", SQUASH);
+        repo.sh("a-topic", &format!("{FUNCTIONS}\ngit reset -q --hard first; main reset -q --hard first; {script}"));
+        let said = pi.cwd("--done topic");
+        assert_says(&said, if may_go { "topic is merged into main" } else { "topic is not merged, so it stays" });
+        assert_eq!(said.contains("delete the branch"), may_go, "{script}");
+    }
+}
+
+#[test]
+fn merges_rebases_and_squashes_count() {
+    assert_may_go(
+        true,
+        &[
+            "edit 1 a; on_main edit 20 z; main merge -q topic -m merged",
+            "edit 1 a; edit 2 b; git mv .gitignore moved; chmod +x file; git commit -qam more; SQUASH",
+            // The same file changes before the squash, and the same lines after it.
+            "edit 1 a; edit 2 b; on_main edit 20 z; SQUASH; on_main edit 1 later",
+            "edit 1 a; on_main edit 20 z; git merge -q main -m update; edit 2 b; SQUASH",
+            "edit 1 a; commit new 1; edit 1 b; on_main edit 20 z; main cherry-pick first..topic; on_main edit 1 later",
+            // One change was there already.
+            "commit new 1; edit 1 a; on_main commit other 1; on_main commit new 1; SQUASH",
+            r"commit binary '\0 1'; touch ':odd *name'; git add -A; commit binary '\0 2'; SQUASH",
+            "for n in $(seq 120); do echo $n > file-$n; done; git add -A; git commit -qm many; edit 1 a; SQUASH",
+            "main config log.follow true; main config diff.renames copies; main config color.ui always; edit 1 a; edit 2 b; SQUASH",
+        ],
+    );
+}
+
+#[test]
+fn anything_less_than_all_of_the_work_does_not() {
+    assert_may_go(
+        false,
+        &[
+            "edit 1 a",
+            "edit 1 a; SQUASH; edit 1 '  a'",
+            "edit 1 a; SQUASH; chmod +x file; git commit -qam mode",
+            "edit 1 a; SQUASH; commit new 1",
+            "edit 1 a; on_main edit 1 ' a'",
+            // A part of what was squashed is taken back.
+            "edit 1 a; edit 20 z; SQUASH; edit 20 20",
+            "edit 1 a; commit new 1; SQUASH; git rm -q new; git commit -qm less",
+            // No net change.
+            "edit 1 a; edit 1 1; on_main commit other 1",
+            "git commit -q --allow-empty -m note; on_main commit other 1",
+            // The same line, in another place.
+            r"commit file 'x\nx\nx\nx\nx\nx'; main merge -q topic; edit 1 y; on_main edit 6 y",
+            "edit 1 a; edit 20 z; on_main commit other 1; main cherry-pick topic~",
+            // A merge with a change of its own.
+            "edit 1 a; on_main commit other 1; git merge -q --no-commit main; commit own 1; main cherry-pick topic~",
+        ],
+    );
+}
+
+#[test]
+fn the_remote_is_asked_first_and_done_without_if_it_does_not_answer() {
+    let repo = Repo::new();
+    repo.sh("", "git -C a branch -m main develop; git clone -q a clone; git -C clone worktree add -q ../fix");
+    repo.sh("fix", "commit work 1; commit work 2; git push -q origin fix");
+    assert_says(
+        repo.cwd("fix", "--done"),
+        "fix is not merged, so it stays: it is 2 commits ahead of develop.\n> Remove the worktree\n> Cancel",
+    );
+    repo.sh("a", "git merge -q --squash fix; git commit -qm squashed");
+    assert_eq!(repo.cwd("fix", "../clone"), "Moved to /home/clone");
+    assert_says(repo.cwd("fix", "--done"), "fix is merged into origin/develop.\n>");
+    repo.sh("", "mv a away");
+    assert_says(repo.cwd("fix", "--done"), "fix is merged into origin/develop.\nCould not fetch origin/develop.\n>");
+
+    // What the main checkout happens to be on is not the default, and the default never goes.
+    repo.sh("clone", "git switch -qc current; git worktree add -q ../develop develop; cd ../fix; commit work 3; git -C ../clone merge -q fix");
+    assert_says(repo.cwd("fix", "--done"), "fix is not merged");
+    assert_says(repo.cwd("develop", "--done"), "develop is a default branch, so it stays.");
+}
+
+#[test]
+fn a_pull_request_may_go_until_it_has_a_commit_of_the_users() {
+    let repo = Repo::new();
+    repo.sh("a-topic", "commit work 1; git update-ref refs/pull/7/head HEAD; git clone -q ../a ../clone");
+    let mut pi = repo.pi_in("clone");
+    pi.cwd("-w #7");
+    repo.sh("clone-pr-7", "commit review 1");
+    assert_says(pi.cwd("--done"), "pr-7 is not merged, so it stays");
+    repo.sh("clone-pr-7", "git reset -q --hard HEAD~");
+    assert_says(
+        pi.cwd("--done"),
+        "its pull request has all its commits.\n> Remove the worktree, and delete the branch",
+    );
+    assert_says(pi.choose("delete"), "Deleted the branch pr-7.");
+    assert_eq!(
+        repo.sh(
+            "clone",
+            "{ git for-each-ref; cat .git/config ../.pi/agent/trust.json; } | grep -e pr-7 -e pi-cwd/ || true"
+        ),
+        ""
+    );
+}
+
+#[test]
+fn a_branch_that_another_worktree_holds_stays() {
+    let repo = Repo::new();
+    repo.sh("a", "git worktree add -q --force ../second topic");
+    let mut pi = repo.pi_in("a-topic");
+    pi.cwd("--done");
+    assert_says(pi.choose("delete"), "The branch topic stays, as it is checked out in /home/second.");
+    assert_eq!(repo.branches(), "main topic");
+}

@@ -1,0 +1,108 @@
+//! `--done --with-changes`, and `--move-changes`.
+
+use super::{REMOVED, Repo, assert_says};
+
+const STATUS: &str = "git status --porcelain -uall";
+
+#[test]
+fn late_changes_come_home_beside_those_that_are_there() {
+    let repo = Repo::starting_with("touch other hidden");
+    repo.sh("a", "echo mine > other; echo same > same");
+    repo.sh(
+        "a-topic",
+        "echo staged > file; git add file; echo late > file; echo same > same; mkdir new; echo 1 > new/file",
+    );
+    repo.sh("a-topic", "git update-index --assume-unchanged hidden; echo secret > hidden");
+    let mut pi = repo.pi_in("a-topic/new");
+    assert_says(pi.cwd("--done"), "or add --with-changes to copy them to /home/a");
+    assert_says(pi.cwd("--done --with-changes"), "The uncommitted changes in 4 files will be copied to /home/a first.");
+    assert!(!repo.has("a/new"));
+    assert_eq!(
+        pi.choose("keep"),
+        format!("Moved to /home/a/new\nCopied the changes in 4 files to /home/a.\n{REMOVED}")
+    );
+    assert_eq!(
+        repo.sh("a", "git show :file; cat file hidden new/file other same"),
+        "staged\nlate\nsecret\n1\nmine\nsame"
+    );
+}
+
+#[test]
+fn changes_that_are_not_at_home_keep_the_worktree() {
+    let repo = Repo::new();
+    repo.sh("", "echo mine > a/file; echo late > a-topic/file");
+    let mut pi = repo.pi_in("a");
+    assert_says(pi.cwd("--done topic --with-changes"), "! your changes cannot be copied");
+    repo.sh("a", "git checkout -q file");
+
+    // Between the copy and the removal, the file is edited once more.
+    pi.cwd("--done topic --with-changes");
+    let agreed = pi.question["choices"][0]["request"]["leave"].clone();
+    repo.sh("", "echo late > a/file; echo later > a-topic/file");
+    assert_says(pi.decide(serde_json::json!({ "remove": agreed })), "! nothing was removed");
+    assert_eq!(repo.sh("a-topic", "cat file"), "later");
+}
+
+#[test]
+fn moved_changes_leave_a_clean_checkout_and_a_stash() {
+    let repo = Repo::new();
+    repo.sh("a", "echo 1 > staged; git add staged; echo x >> file; touch new .env; echo '*.log' >> .gitignore");
+    let before = repo.sh("a", STATUS);
+    assert_says(
+        repo.cwd("a", "-w fix --move-changes"),
+        "/home/a is clean now. Its changes are also in the stash \"moved to fix\".",
+    );
+    assert_eq!([repo.sh("a", STATUS), repo.sh("a-fix", STATUS)], ["", &before]);
+    assert_says(repo.sh("a", "ls .env; git stash list"), "On main: moved to fix");
+    assert_eq!(repo.sh("a", &format!("git stash pop -q --index; {STATUS}")), before);
+}
+
+#[test]
+fn changes_stay_where_a_stash_would_do_harm() {
+    let repo = Repo::starting_with("echo 1 > settings; echo '*.key' > .git/info/exclude");
+    let (replace, cannot) = ("would replace ignored files", "git cannot stash these");
+    for (number, (script, why)) in [
+        ("touch new; git add -N new", cannot),
+        (r#"echo '{"type":"session","id":"x"}' > 2026_x.jsonl"#, "take sessions away"),
+        ("git init -q inner; (cd inner; commit file 1)", cannot),
+        ("git update-index --assume-unchanged file; echo hidden > file; touch new", cannot),
+        ("rm file; mkdir file; echo secret > file/.env", replace),
+        ("git rm -q --cached settings; echo settings >> .git/info/exclude; echo secret > settings", replace),
+        ("echo local >> .gitignore; mkdir build; touch local .env build/out a.key", "would no longer ignore local"),
+        (
+            "git commit-tree -p HEAD -m side HEAD^{tree} | xargs git merge -q --no-ff --no-commit; touch new",
+            "part of a merge",
+        ),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        repo.sh("a", script);
+        let files = || {
+            repo.sh(
+                "a",
+                &format!("{STATUS}; git stash list; find . -name .git -prune -o -type f -print | sort | xargs cat"),
+            )
+        };
+        let before = files();
+        let said = repo.cwd("a", &format!("-w fix-{number} --move-changes"));
+        assert!(said.contains("Your changes also stay in /home/a: ") && said.contains(why), "{script}:\n{said}");
+        assert!(!said.contains("local, "), "{said}");
+        assert_eq!(files(), before, "{script}");
+        repo.sh("a", "git update-index --no-assume-unchanged file; git reset -q --hard; git clean -qffdx");
+    }
+}
+
+#[test]
+fn changes_stay_if_they_have_changed_or_another_pi_works_there() {
+    let repo = Repo::new();
+    repo.sh("a", "echo 1 > new");
+    let other = repo.pi_with(repo.0.helper(), "a", "other");
+    let mut pi = repo.pi_in("a");
+    assert_says(pi.cwd("-w topic --move-changes"), "Your changes also stay in /home/a: it is in use by pi");
+    drop(other);
+    repo.sh("a", "echo 2 > new");
+    let stash = serde_json::json!({ "stash": { "source": repo.0.path("a") } });
+    assert_says(pi.decide(stash), "they are no longer the same in /home/a-topic");
+    assert_eq!(repo.sh("a", "cat new; git stash list"), "2");
+}

@@ -1,0 +1,53 @@
+//! `/cwd -w` without a branch, and Tab.
+
+use serde_json::json;
+
+use super::{Repo, assert_says};
+
+#[test]
+fn each_checkout_is_listed_with_how_far_it_has_come() {
+    let repo = Repo::starting_with("mkdir src; touch src/code");
+    repo.sh("a", "for name in idle merged squashed gone; do git worktree add -q ../$name; done; rm -r ../gone");
+    repo.sh("merged", "commit one 1; git -C ../a merge -q merged");
+    repo.sh("squashed", "commit two 1; commit two 2; cd ../a; git merge -q --squash squashed; git commit -qm squashed");
+    repo.sh("a-topic", "commit work 1; touch new; git worktree add -q --detach ../a/inside");
+    crate::support::age(&repo.0.session("a-topic", "older"), 60);
+    repo.0.session("a-topic/src", "newer");
+    let _other = repo.pi_with(repo.0.helper(), "a/inside", "other");
+    let lines = [
+        "main         you are here         question of own    /home/a",
+        "(no branch)  1 ahead, another pi  question of other  /home/a/inside",
+        "topic        1 change, 1 ahead    question of newer  /home/a-topic",
+        "gone         missing                                 /home/gone",
+        "idle                                                 /home/idle",
+        "merged       merged                                  /home/merged",
+        "squashed     merged                                  /home/squashed",
+    ];
+    assert_says(repo.pi_in("a/src").unattended().cwd("-w"), &lines.join("\n"));
+    let mut pi = repo.pi_in("a/src");
+    assert_eq!(pi.cwd("--worktree"), format!("Go to which worktree?\n> {}", lines.join("\n> ")));
+    assert_eq!(pi.choose("idle"), "Moved to /home/idle/src");
+}
+
+#[test]
+fn tab_offers_the_branches_that_have_a_worktree_and_the_options_that_fit() {
+    let repo = Repo::new();
+    repo.sh("a", "git branch top");
+    let mut pi = repo.pi_in("a");
+    let mut offered = |text: &str| {
+        let answer = pi.helper.call("complete", json!({ "seat": 1, "text": text })).unwrap();
+        Vec::from_iter(answer["items"].as_array().unwrap().iter().map(|item| item["label"].as_str().unwrap())).join(" ")
+    };
+    for (text, labels) in [
+        ("--d", "--done"),
+        ("--done", "--done"),
+        ("--done ", "topic"),
+        ("--done to", "topic"),
+        ("--done --", "--with-changes"),
+        ("--done topic ", "--with-changes"),
+        ("-w fix --m", "--move-changes"),
+        ("-w fix --d", ""),
+    ] {
+        assert_eq!(offered(text), labels, "{text}");
+    }
+}
