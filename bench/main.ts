@@ -7,12 +7,13 @@ import { cache, cwd, cwdWithDirenv, cwdWithMise, start, tabDirectories, tabPlace
 import { type Bench, HEADING } from "./measure.ts";
 import { completeInRepository, tabInRepository } from "./names.ts";
 import { doctor, from, ls, mv } from "./shell.ts";
-import { worktree } from "./worktree.ts";
+import { done, worktree, worktreeList } from "./worktree.ts";
 
 const BENCHES: Record<string, Bench[]> = {
   cwd: [cwd(2), cwd(100), cwd(2, 30_000), cwdWithDirenv],
   mise: [cwdWithMise],
   worktree: [worktree],
+  done: [done, worktreeList],
   mv: [mv(200), mv(2000)],
   from: [from(3000), from(30_000)],
   ls: [ls],
