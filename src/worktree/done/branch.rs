@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::default_branch::KnownBranches;
-use super::merged::{self, Standing};
+use super::merged::{self, MergeState};
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
-use crate::git::{commits, worktrees};
+use crate::git::{commits, config, worktrees};
 use crate::system::notice::Notice;
 use crate::system::text::{count, quote, show};
 use crate::worktree::branch::fetch::{self, Miss, RemoteRef};
@@ -53,14 +53,14 @@ impl TaskBranch {
         if branches.may_be_default(&self.name) {
             return verdict(false, "is a default branch, so it stays".to_owned());
         }
-        match merged::standing(checkout.place_for_git(), &self.tip, branches, PATIENCE)? {
-            Some(Standing::PartOf(default) | Standing::CopiedTo(default)) => {
+        match merged::state(checkout.place_for_git(), &self.tip, branches, PATIENCE)? {
+            Some(MergeState::PartOf(default) | MergeState::CopiedTo(default)) => {
                 verdict(true, format!("is merged into {}", show(default)))
             }
             _ if self.pull_request.is_some() && update::came_from_remote(checkout, &self.name)? => {
                 verdict(true, "is not merged, but its pull request has all its commits".to_owned())
             }
-            Some(Standing::Ahead { of, commits }) => verdict(
+            Some(MergeState::Ahead { of, commits }) => verdict(
                 false,
                 format!("is not merged, so it stays: it is {} ahead of {}", count(commits, "commit"), show(of)),
             ),
@@ -84,8 +84,11 @@ impl TaskBranch {
             Some(_) => git(dir, &["update-ref", "--no-deref", "-d", &full_name, &self.tip]).run()?,
             None => {}
         }
-        // This fails if the branch had no settings.
+        // git's exit status does not tell whether it could write.
         git(dir, &["config", "--remove-section", &format!("branch.{}", self.name)]).succeeds()?;
+        let settings = config::read(&checkout.common_dir.join("config"));
+        let is_left = settings.iter().any(|setting| setting.section == "branch" && setting.subsection == self.name);
+        ensure!(!is_left, "git cannot remove the settings of the branch {name}");
         self.pull_request.map(|number| fetch::forget_pull_request(checkout, number)).transpose()?;
         let command = format!("git branch {} {:.12}", quote(&self.name), self.tip);
         Ok(Notice::info(format!("Deleted the branch {name}. To bring it back, run `{command}`.")))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
-use super::ignored::IgnoredPath;
+use super::ignored::{self, Counterpart, IgnoredPath};
 use super::repository::GitFolder;
 use crate::git::checkout::{self, Checkout};
 use crate::git::listing::{self, FileMode, GitStatus};
@@ -54,38 +54,50 @@ pub fn check(tree: &ListedWorktree, home: &Path, if_changed: IfChanged) -> Resul
     let record = GitFolder { path: &tree.record, place: &tree.dir };
     record.ensure_idle()?;
 
-    let mut survey = Survey { tree, home, ignored: Vec::new(), sessions: Vec::new(), checked_out: Vec::new() };
+    let mut inspection = Inspection {
+        tree,
+        home,
+        ignored: Vec::new(),
+        sessions: Vec::new(),
+        stripped: Vec::new(),
+        checked_out: Vec::new(),
+    };
     let look_at_files = || match Checkout::around(&tree.dir).filter(|_| tree.is_at(&tree.dir)) {
-        Some(worktree) => survey.look_into(&worktree, if_changed),
+        Some(worktree) => inspection.look_into(&worktree, if_changed),
         None => record.ensure_nothing_is_staged(),
     };
     let (files, commits) = parallel::join(look_at_files, || record.ensure_shared_refs_hold_all());
     files.and(commits)?;
-    survey.look_at_submodules(&tree.record, Some(&tree.common_dir))?;
+    inspection.look_at_submodules(&tree.record, Some(&tree.common_dir))?;
     let compare = |path| IgnoredPath::compare(path, &tree.dir, home);
-    let sessions = survey.sessions.into_iter().filter_map(compare).map(|session| tree.dir.join(session.path)).collect();
-    Ok(Leftovers { ignored: survey.ignored.into_iter().filter_map(compare).collect(), sessions })
+    let sessions =
+        inspection.sessions.into_iter().filter_map(compare).map(|session| tree.dir.join(session.path)).collect();
+    let stripped = inspection.stripped.into_iter().filter_map(compare);
+    let stripped = stripped.map(|file| IgnoredPath { counterpart: Counterpart::Filtered, ..file });
+    Ok(Leftovers { ignored: inspection.ignored.into_iter().filter_map(compare).chain(stripped).collect(), sessions })
 }
 
 pub fn is_session(file: &Path) -> bool {
     store::is_session_name(file) && file.is_file() && Session::read(file).is_ok()
 }
 
-struct Survey<'a> {
+struct Inspection<'a> {
     tree: &'a ListedWorktree,
     home: &'a Path,
     /// From the top of the worktree.
     ignored: Vec<PathBuf>,
     sessions: Vec<PathBuf>,
+    stripped: Vec<PathBuf>,
     /// The checkouts inside the worktree that have been looked into.
     checked_out: Vec<Checkout>,
 }
 
-impl Survey<'_> {
+impl Inspection<'_> {
     fn look_into(&mut self, checkout: &Checkout, if_changed: IfChanged) -> Result<()> {
         let root = &checkout.root;
-        let (status, index) = parallel::join(|| GitStatus::of(root), || listing::in_index(root));
-        let (status, index) = (status?, index?);
+        let (status, (index, stripped)) =
+            parallel::join(|| GitStatus::of(root), || (listing::in_index(root), ignored::stripped_by_filters(root)));
+        let (status, index, stripped) = (status?, index?, stripped?);
         let tracked = index.iter().filter(|(_, tracked)| tracked.mode != FileMode::Submodule).map(|(path, _)| path);
         let found = walk(root, tracked.chain(status.uncommitted.keys()), &status.ignored)?;
 
@@ -115,6 +127,8 @@ impl Survey<'_> {
             bail!(Code::Refused.because(cause).hint("move them out of the worktree, or delete them"));
         }
         let prefix = root.strip_prefix(&self.tree.dir)?;
+        let unlisted = stripped.iter().filter(|path| !status.uncommitted.contains_key(*path));
+        self.stripped.extend(unlisted.map(|path| prefix.join(path)));
         self.sessions.extend(found.sessions.iter().map(|path| prefix.join(path)));
         self.ignored.extend(status.ignored.iter().map(|path| prefix.join(path)));
         Ok(())

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::check::{self, IfChanged};
 use super::default_branch::KnownBranches;
 use super::history;
-use super::merged::{self, Standing};
+use super::merged::{self, MergeState};
 use crate::git::checkout::Checkout;
 use crate::git::command::QUICK;
 use crate::git::worktrees;
@@ -22,9 +22,9 @@ pub fn on_leaving(left: &Checkout, target: &Path) -> Option<Notice> {
     let tree = worktrees::linked(&left.common_dir).into_iter().find(|tree| tree.is_at(&left.root))?;
     let (branch, branches) = (tree.branch()?, KnownBranches::read(left).ok()?);
     let tip = branches.tip(&branch).filter(|_| !branches.may_be_default(&branch))?;
-    let default = match merged::standing(&left.root, tip, &branches, QUICK).ok()?? {
-        Standing::PartOf(default) if history::has_own_commit(&left.root, &branch).ok()? => default,
-        Standing::CopiedTo(default) => default,
+    let default = match merged::state(&left.root, tip, &branches, QUICK).ok()?? {
+        MergeState::PartOf(default) if history::has_own_commit(&left.root, &branch).ok()? => default,
+        MergeState::CopiedTo(default) => default,
         _ => return None,
     };
     check::check(&tree, &branches.home(left)?, IfChanged::Refuse).ok()?;

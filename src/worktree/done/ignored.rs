@@ -1,7 +1,10 @@
-//! The ignored files that would go with a worktree. git has no copy of them.
+//! What would go with a worktree because git was told to leave it out: ignored files, and what a filter strips.
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+
+use crate::git::command::{self, git, path_of};
 use crate::system::paths;
 use crate::worktree::merge::have_same_bytes;
 
@@ -12,6 +15,8 @@ pub enum Counterpart {
     OtherContent,
     /// Folders are not compared.
     Folder,
+    /// Other content, for a file that git has in part.
+    Filtered,
 }
 
 pub struct IgnoredPath {
@@ -47,4 +52,30 @@ impl IgnoredPath {
     pub fn is_unique(&self) -> bool {
         self.counterpart != Counterpart::Folder
     }
+}
+
+/// The tracked files that a checkout would not bring back as they are, such as notebooks whose output is filtered out.
+pub fn stripped_by_filters(root: &Path) -> Result<Vec<PathBuf>> {
+    let keys = git(root, &["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$"]).line()?;
+    let names = keys
+        .iter()
+        .flat_map(|keys| keys.lines())
+        .filter_map(|key| Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0));
+    let patterns: Vec<_> = names.filter(|name| *name != "lfs").map(|name| format!(":(attr:filter={name})")).collect();
+    let mut stripped = Vec::new();
+    if patterns.is_empty() {
+        return Ok(stripped);
+    }
+    let restored = command::scratch()?;
+    patterns.iter().fold(git(root, &["ls-files", "-z", "--"]), |list, pattern| list.arg(pattern)).each(|name| {
+        let path = path_of(name);
+        let file = root.join(&path);
+        if file.is_file() && !file.is_symlink() {
+            let prefix = format!("--prefix={}/", restored.path().display());
+            git(root, &["checkout-index", &prefix, "--"]).arg(&path).succeeds()?;
+            stripped.extend((!have_same_bytes(&file, &restored.path().join(&path))).then_some(path));
+        }
+        Ok(())
+    })?;
+    Ok(stripped)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::default_branch::KnownBranches;
 use super::history;
-use super::merged::{self, Standing};
+use super::merged::{self, MergeState};
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, SLOW};
 use crate::git::listing::GitStatus;
@@ -49,10 +49,10 @@ fn facts(checkout: &Checkout, branch: Option<&str>, branches: &KnownBranches) ->
     };
     let Some(tip) = tip else { return Ok(facts) };
     let has_own_commit = || branch.map_or(Ok(false), |branch| history::has_own_commit(root, branch));
-    facts.extend(match merged::standing(root, &tip, branches, QUICK)? {
-        Some(Standing::Ahead { commits, .. }) => Some(format!("{commits} ahead")),
-        Some(Standing::CopiedTo(_)) => Some("merged".to_owned()),
-        Some(Standing::PartOf(_)) if has_own_commit()? => Some("merged".to_owned()),
+    facts.extend(match merged::state(root, &tip, branches, QUICK)? {
+        Some(MergeState::Ahead { commits, .. }) => Some(format!("{commits} ahead")),
+        Some(MergeState::CopiedTo(_)) => Some("merged".to_owned()),
+        Some(MergeState::PartOf(_)) if has_own_commit()? => Some("merged".to_owned()),
         _ => None,
     });
     Ok(facts)

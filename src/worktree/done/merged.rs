@@ -18,7 +18,7 @@ const MAX_PATHS: usize = 100;
 const RAW: [&str; 6] = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
 
 /// Where a commit stands. Each name is that of the default branch, here or on a remote.
-pub enum Standing {
+pub enum MergeState {
     /// It is in that branch's history: it was merged, or nothing was committed.
     PartOf(String),
     /// That branch has the same changes in other commits.
@@ -30,22 +30,22 @@ pub enum Standing {
 }
 
 /// `None` if the repository has no default branch. A search for copies that takes longer than `limit` finds none.
-pub fn standing(dir: &Path, tip: &str, branches: &KnownBranches, limit: Duration) -> Result<Option<Standing>> {
-    let search = Search { dir, tip, deadline: Instant::now() + limit };
+pub fn state(dir: &Path, tip: &str, branches: &KnownBranches, limit: Duration) -> Result<Option<MergeState>> {
+    let search = CopySearch { dir, tip, deadline: Instant::now() + limit };
     let mut lacking = Vec::new();
     for copy in branches.default_copies() {
         match search.count_apart(copy.commit)? {
-            (_, 0) => return Ok(Some(Standing::PartOf(copy.label.to_owned()))),
+            (_, 0) => return Ok(Some(MergeState::PartOf(copy.label.to_owned()))),
             (behind, ahead) => lacking.push((copy, behind, ahead)),
         }
     }
     let copied =
         lacking.iter().find(|(copy, behind, _)| *behind > 0 && search.is_copied_to(copy.commit).unwrap_or(false));
     if let Some((copy, ..)) = copied {
-        return Ok(Some(Standing::CopiedTo(copy.label.to_owned())));
+        return Ok(Some(MergeState::CopiedTo(copy.label.to_owned())));
     }
     let nearest = lacking.into_iter().min_by_key(|(.., ahead)| *ahead);
-    Ok(nearest.map(|(copy, _, commits)| Standing::Ahead { of: copy.label.to_owned(), commits }))
+    Ok(nearest.map(|(copy, _, commits)| MergeState::Ahead { of: copy.label.to_owned(), commits }))
 }
 
 /// A path's mode and object, as git prints them. Both are zeros where there is no such path.
@@ -62,19 +62,19 @@ struct PathChange {
 
 /// What a commit has changed, or a whole branch since it began.
 #[derive(Default)]
-struct Step {
+struct Patch {
     commit: String,
-    parents: Vec<String>,
+    is_merge: bool,
     changes: BTreeMap<PathBuf, PathChange>,
 }
 
-struct Search<'a> {
+struct CopySearch<'a> {
     dir: &'a Path,
     tip: &'a str,
     deadline: Instant,
 }
 
-impl Search<'_> {
+impl CopySearch<'_> {
     fn git(&self, args: &[&str]) -> GitCommand {
         git(self.dir, args).env("GIT_NO_REPLACE_OBJECTS", "1")
     }
@@ -91,13 +91,12 @@ impl Search<'_> {
     }
 
     fn is_copied_to(&self, default: &str) -> Result<bool> {
-        let base = self.git(&["merge-base", default, self.tip]).text()?;
-        let whole = self.difference(base.trim(), self.tip)?;
+        let whole = self.difference(default, self.tip)?;
         // Any branch would seem to have the work of one that has no net change.
         if whole.changes.is_empty() {
             return Ok(false);
         }
-        let theirs = self.steps(self.tip, default, whole.changes.keys().collect())?;
+        let theirs = self.patches(self.tip, default, whole.changes.keys().collect())?;
         if theirs.is_empty() {
             return Ok(false);
         }
@@ -106,20 +105,21 @@ impl Search<'_> {
 
     /// Whether each commit has a copy of its own there.
     fn is_rebased_onto(&self, default: &str) -> Result<bool> {
-        let ours = self.steps(default, self.tip, BTreeSet::new())?;
+        let ours = self.patches(default, self.tip, BTreeSet::new())?;
         // A merge can have changes of its own, which no rebase copies.
-        if ours.iter().any(|step| step.parents.len() != 1) {
+        if ours.iter().any(|patch| patch.is_merge) {
             return Ok(false);
         }
-        let mut theirs = self.steps(self.tip, default, ours.iter().flat_map(|step| step.changes.keys()).collect())?;
-        for step in ours.iter().filter(|step| !step.changes.is_empty()) {
-            let Some(copy) = self.find_copy(step, &theirs)? else { return Ok(false) };
+        let mut theirs =
+            self.patches(self.tip, default, ours.iter().flat_map(|patch| patch.changes.keys()).collect())?;
+        for patch in ours.iter().filter(|patch| !patch.changes.is_empty()) {
+            let Some(copy) = self.find_copy(patch, &theirs)? else { return Ok(false) };
             theirs.remove(copy);
         }
         Ok(true)
     }
 
-    fn find_copy(&self, ours: &Step, candidates: &[Step]) -> Result<Option<usize>> {
+    fn find_copy(&self, ours: &Patch, candidates: &[Patch]) -> Result<Option<usize>> {
         for (index, theirs) in candidates.iter().enumerate() {
             if self.is_copy(ours, theirs)? {
                 return Ok(Some(index));
@@ -129,7 +129,7 @@ impl Search<'_> {
     }
 
     /// Whether `theirs` is just what comes of applying `ours` to its parent.
-    fn is_copy(&self, ours: &Step, theirs: &Step) -> Result<bool> {
+    fn is_copy(&self, ours: &Patch, theirs: &Patch) -> Result<bool> {
         if theirs.changes.is_empty() || !theirs.changes.keys().all(|path| ours.changes.contains_key(path)) {
             return Ok(false);
         }
@@ -142,7 +142,7 @@ impl Search<'_> {
             return Ok(true);
         }
         // The other files must have had our changes already.
-        let since_base = self.difference(&ours.parents[0], &theirs.commit)?;
+        let since_base = self.difference(&ours.commit, &theirs.commit)?;
         for (path, change) in ours.changes.iter().filter(|(path, _)| !theirs.changes.contains_key(*path)) {
             let present = since_base.changes.get(path).map_or(&change.before, |since| &since.after);
             if !self.leads_to(path, change, present, present)? {
@@ -169,14 +169,16 @@ impl Search<'_> {
         Ok(have_same_bytes(&merged, &merger.write(path, result)?))
     }
 
-    fn difference(&self, from: &str, to: &str) -> Result<Step> {
-        let start = Step { commit: to.to_owned(), parents: vec![from.to_owned()], ..Step::default() };
-        let steps = self.read(self.git(&[&["diff-tree"], &RAW[..], &[from, to, "--"]].concat()), vec![start])?;
-        Ok(steps.into_iter().next().unwrap_or_default())
+    /// What `to` has changed since it parted from `from`.
+    fn difference(&self, from: &str, to: &str) -> Result<Patch> {
+        let start = Patch { commit: to.to_owned(), ..Patch::default() };
+        let patches =
+            self.read(self.git(&[&["diff-tree", "--merge-base"], &RAW[..], &[from, to, "--"]].concat()), vec![start])?;
+        Ok(patches.into_iter().next().unwrap_or_default())
     }
 
     /// The commits that `to` has and `from` lacks, oldest first. Those that change none of `paths` may be left out.
-    fn steps(&self, from: &str, to: &str, paths: BTreeSet<&PathBuf>) -> Result<Vec<Step>> {
+    fn patches(&self, from: &str, to: &str, paths: BTreeSet<&PathBuf>) -> Result<Vec<Patch>> {
         let log = ["--literal-pathspecs", "-c", "log.follow=false", "log", "--format=%H %P", "--reverse", "--no-color"];
         let whole = ["--full-history", "--full-diff", "--no-relative", "--no-show-signature", "--diff-merges=off"];
         let mut command = self.git(&[&log[..], &whole, &RAW, &[&format!("{from}..{to}"), "--"]].concat());
@@ -186,12 +188,12 @@ impl Search<'_> {
         self.read(command, Vec::new())
     }
 
-    /// Adds what git lists to `steps`: a commit with its parents, then two records for each path that it has changed.
-    fn read(&self, command: GitCommand, mut steps: Vec<Step>) -> Result<Vec<Step>> {
+    /// Adds what git lists to `patches`: a commit with its parents, then two records for each path that it has changed.
+    fn read(&self, command: GitCommand, mut patches: Vec<Patch>) -> Result<Vec<Patch>> {
         let mut change = None;
         command.within(self.deadline.saturating_duration_since(Instant::now())).each(|record| {
             if let Some(change) = change.take() {
-                steps
+                patches
                     .last_mut()
                     .context("git listed a change without a commit")?
                     .changes
@@ -205,13 +207,12 @@ impl Search<'_> {
                     change = Some(PathChange { before: entry(&old_mode[1..], old), after: entry(mode, object) });
                 }
                 [commit, ref parents @ ..] => {
-                    let parents = parents.iter().map(|parent| (*parent).to_owned()).collect();
-                    steps.push(Step { commit: commit.to_owned(), parents, ..Step::default() });
+                    patches.push(Patch { commit: commit.to_owned(), is_merge: parents.len() > 1, ..Patch::default() });
                 }
                 [] => {}
             }
             Ok(())
         })?;
-        Ok(steps)
+        Ok(patches)
     }
 }

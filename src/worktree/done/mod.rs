@@ -14,3 +14,4 @@ pub mod merged;
 pub mod removal;
 mod repository;
 pub mod stash;
+pub mod task;

@@ -58,10 +58,10 @@ fn ignored_files_are_named_and_one_without_a_copy_makes_cancel_the_first_choice(
     let unique = "These ignored files would go, and /home/a lacks them: linked.log, new.log\n\
         These ignored files would go, and differ in /home/a: .env\n";
     assert_eq!(repo.cwd("a", "--done topic"), question(&format!("{unique}{folders}> Cancel\n{choices}")));
-    assert_says(repo.pi_in("a").unattended().cwd("--done topic"), "! the ignored .env, linked.log, new.log would go");
+    assert_says(repo.pi_in("a").unattended().cwd("--done topic"), "! .env, linked.log, new.log would go");
 
     repo.sh("", "rm a-topic/.env a-topic/*.log; rmdir a/build");
-    assert_says(repo.pi_in("a").unattended().cwd("--done topic"), "! the ignored build/ would go");
+    assert_says(repo.pi_in("a").unattended().cwd("--done topic"), "! build/ would go");
     repo.sh(
         "",
         "mkdir a/build; chmod 500 a-topic/build; touch b/outside; ln -s ../b a-topic/x.log; ln -sfn ../b a/x.log",

@@ -42,6 +42,12 @@ fn uncommitted_changes_however_they_are_hidden() {
                 "rm FILE",
             ),
             (r#"echo '{"type":"session","id":"x"}' > 2026_x.jsonl"#, "have git ignore its folder", "rm 2026_x.jsonl"),
+            (
+                "git config filter.strip.clean 'grep -v output'; echo 'file filter=strip' > ../a/.git/info/attributes
+            echo output >> file; git add file",
+                "file would go, of which git and /home/a have no copy",
+                "rm file; git checkout file",
+            ),
             ("mkdir -p d/.git; echo notes > d/.git/notes", "git does not see: d/.git/notes", "rm -r d"),
             // git looks at the time of the last change only to the second.
             (same_size_and_time, file, "rm file; git checkout file"),
@@ -74,13 +80,14 @@ fn commits_that_no_shared_ref_holds() {
 }
 
 #[test]
-fn commits_that_were_amended_or_rebased_are_no_work_of_their_own() {
+fn what_was_amended_rebased_or_left_out_by_a_sparse_checkout_is_no_work() {
     let repo = Repo::new();
     repo.sh(
         "a-topic",
         "commit work 1; git commit -q --amend -m better; git switch -q --detach HEAD@{1}; git switch -q topic",
     );
-    repo.sh("a", "commit other 1; git -C ../a-topic rebase -q main");
+    repo.sh("a", "mkdir far; commit far/other 1; cd ../a-topic; git rebase -q main");
+    repo.sh("a-topic", "git sparse-checkout init --cone; test ! -e far");
     assert_eq!(repo.pi_in("a").unattended().cwd("--done topic"), REMOVED);
 }
 
@@ -159,7 +166,7 @@ fn submodules_at_any_depth() {
             ),
             (&deep("touch new"), "deep has uncommitted changes: new", &deep("rm new")),
             (&deep("git update-index --assume-unchanged deep; echo 2 > deep"), "changes: deep", &deep("echo 1 > deep")),
-            (&deep("touch .env"), "the ignored lib/deep/.env", &deep("rm .env")),
+            (&deep("touch .env"), "lib/deep/.env would go", &deep("rm .env")),
             (
                 &deep(&on_a_branch("side")),
                 only_here,

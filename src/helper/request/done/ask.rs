@@ -3,12 +3,13 @@
 use anyhow::{Result, bail};
 
 use super::end;
-use super::task::{self, Task};
+use crate::git::checkout::Checkout;
 use crate::git::command;
 use crate::helper::pipe;
 use crate::helper::protocol::done::TaskEnd;
 use crate::helper::protocol::{Choice, Decision, PiState, Request};
 use crate::helper::request::questions;
+use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::system::error::Code;
 use crate::system::text::{count, show};
@@ -17,6 +18,7 @@ use crate::worktree::changes::ChangePlan;
 use crate::worktree::done::check::IfChanged;
 use crate::worktree::done::default_branch::KnownBranches;
 use crate::worktree::done::ignored::{Counterpart, IgnoredPath};
+use crate::worktree::done::task::{self, Task};
 use crate::worktree::done::{branch, removal};
 use crate::worktree::file_names::FileNames;
 use crate::worktree::made;
@@ -27,6 +29,11 @@ pub enum Beginning {
     Agreed(Box<TaskEnd>),
 }
 
+pub fn own_checkout(here: &Seat) -> Result<Checkout> {
+    let outside = || Code::NotFound.because(format!("{} is not in a git repository", show(here.base())));
+    Ok(task::whole_checkout(here.checkout().ok_or_else(outside)?))
+}
+
 pub fn begin(
     helper: &Helper,
     seat: u32,
@@ -35,9 +42,9 @@ pub fn begin(
     state: &PiState,
 ) -> Result<Beginning> {
     let here = helper.seats.get(seat)?;
-    let own = task::own_checkout(here)?;
+    let own = own_checkout(here)?;
     let notices = removal::settle_earlier(&own, &end::forgetting(helper));
-    let mut task = match Task::find(here, &own, branch) {
+    let mut task = match Task::find(&own, &here.session.id, branch) {
         Err(_) if !notices.is_empty() => return Ok(Beginning::Decided(Decision::Say { notices })),
         found => found?,
     };
@@ -46,7 +53,10 @@ pub fn begin(
         questions::saved_file(here)?;
     }
     let if_changed = if with_changes { IfChanged::Allow } else { IfChanged::Refuse };
-    let ignored = waiting::doing("Checking the worktree", || task.check(helper, seat, if_changed))?.ignored;
+    let ignored = waiting::doing("Checking the worktree", || {
+        task.check(&helper.store, helper.seats.held(seat).ok().as_ref(), if_changed)
+    })?
+    .ignored;
     let plan = task.checkout().filter(|_| with_changes).map(|source| ChangePlan::for_checkout(&source, &task.home));
     let names = |is_unique| {
         Vec::from_iter(ignored.iter().filter(|one| one.is_unique() == is_unique).map(|one| show(&one.path)))
@@ -68,7 +78,7 @@ pub fn begin(
     if !keeping.unique.is_empty() {
         let (files, home) = (named(&ignored, IgnoredPath::is_unique), show(&task.home.root));
         let cause =
-            format!("the ignored {files} would go, of which {home} has no copy, and nobody can be asked about that");
+            format!("{files} would go, of which git and {home} have no copy, and nobody can be asked about that");
         bail!(
             Code::ConsentRequired.because(cause).hint("copy or delete them first, or run the command in pi's terminal")
         );
@@ -108,12 +118,13 @@ fn question(task: &mut Task, keeping: TaskEnd, ignored: &[IgnoredPath]) -> Resul
         ));
     }
     for (counterpart, which) in [
-        (Counterpart::None, format!("files would go, and {home} lacks them")),
-        (Counterpart::OtherContent, format!("files would go, and differ in {home}")),
-        (Counterpart::Folder, "folders would go, and were not compared".to_owned()),
+        (Counterpart::None, format!("These ignored files would go, and {home} lacks them")),
+        (Counterpart::OtherContent, format!("These ignored files would go, and differ in {home}")),
+        (Counterpart::Filtered, "A filter keeps a part of these files out of git, which would go".to_owned()),
+        (Counterpart::Folder, "These ignored folders would go, and were not compared".to_owned()),
     ] {
         let files = named(ignored, |one| one.counterpart == counterpart);
-        lines.extend((!files.is_empty()).then(|| format!("These ignored {which}: {files}")));
+        lines.extend((!files.is_empty()).then(|| format!("{which}: {files}")));
     }
     let cancel_at = if keeping.unique.is_empty() { choices.len() } else { 0 };
     choices.insert(cancel_at, Choice { label: "Cancel".to_owned(), request: None });

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::task::{self, Task};
+use crate::adopt::records;
 use crate::git::checkout::Checkout;
 use crate::git::worktrees;
 use crate::helper::pipe;
@@ -19,16 +19,24 @@ use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
 use crate::system::waiting;
+use crate::trust;
 use crate::worktree::changes::{self, ChangePlan};
 use crate::worktree::done::branch::TaskBranch;
 use crate::worktree::done::check::{IfChanged, Leftovers};
 use crate::worktree::done::default_branch::KnownBranches;
 use crate::worktree::done::removal;
+use crate::worktree::done::task::Task;
 use crate::worktree::file_names::FileNames;
 use crate::worktree::lock::WorktreeLock;
 
+/// Drops what we have stored about a worktree that is gone.
 pub fn forgetting(helper: &Helper) -> impl Fn(&Path, bool) -> Result<()> {
-    |dir, was_pull_request| task::forget(&helper.store, dir, was_pull_request)
+    |dir, was_pull_request| {
+        if was_pull_request {
+            trust::pull_request::forget(&helper.store, dir)?;
+        }
+        records::forget(&helper.store, dir)
+    }
 }
 
 /// `None` if git no longer lists the worktree.
@@ -73,7 +81,7 @@ pub fn remove(helper: &Helper, seat: u32, end: &TaskEnd) -> Result<Vec<Notice>> 
         return Ok(notices);
     };
     let mut prepare = || {
-        task.ensure_no_other_pi(helper, seat)?;
+        task.ensure_no_other_pi(&helper.store, helper.seats.held(seat).ok().as_ref())?;
         notices.extend(move_closed_sessions(helper, seat, &task)?);
         waiting::doing("Checking the worktree again", || check_again(helper, seat, &task, end))
     };
@@ -107,7 +115,8 @@ fn move_closed_sessions(helper: &Helper, seat: u32, task: &Task) -> Result<Vec<N
 fn check_again(helper: &Helper, seat: u32, task: &Task, end: &TaskEnd) -> Result<Option<TaskBranch>> {
     let changed = |what: String| Code::Conflict.because(what).hint("run the command again");
     let if_changed = if end.changes > 0 { IfChanged::Allow } else { IfChanged::Refuse };
-    let Leftovers { ignored, sessions } = task.check(helper, seat, if_changed)?;
+    let Leftovers { ignored, sessions } =
+        task.check(&helper.store, helper.seats.held(seat).ok().as_ref(), if_changed)?;
     if let Some(file) = sessions.first() {
         let cause = format!("the session {} is kept inside the worktree", show(file));
         bail!(Code::Refused.because(cause).hint(format!(

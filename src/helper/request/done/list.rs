@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
-use super::task;
+use super::ask;
 use crate::git::worktrees;
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::{Asker, Choice, Decision, MoveRequest, PiState};
@@ -22,7 +22,7 @@ const TITLE_WIDTH: usize = 40;
 
 pub fn choose(helper: &Helper, seat: u32, keep_cache: bool, state: &PiState) -> Result<Decision> {
     let (store, here) = (&helper.store, helper.seats.get(seat)?);
-    let own = task::own_checkout(here)?;
+    let own = ask::own_checkout(here)?;
     let dirs = Vec::from_iter(worktrees::listed(&own).into_iter().map(|tree| tree.dir));
     let (checkouts, (titles, pis)) =
         parallel::join(|| list::all(&own), || (latest_titles(store, &dirs), RunningPis::find(store)));

@@ -5,4 +5,3 @@ pub mod ask;
 pub mod end;
 pub mod list;
 pub mod stash;
-mod task;

@@ -4,22 +4,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::adopt::records;
+use super::branch::TaskBranch;
+use super::check::{self, IfChanged, Leftovers};
+use super::default_branch::KnownBranches;
+use super::removal;
 use crate::git::checkout::Checkout;
 use crate::git::pull_request_mark;
 use crate::git::worktrees::{self, ListedWorktree};
-use crate::helper::seats::Seat;
-use crate::helper::state::Helper;
 use crate::lease::working;
 use crate::session::Store;
+use crate::session::open::Held;
 use crate::system::error::Code;
 use crate::system::paths;
 use crate::system::text::show;
-use crate::trust;
-use crate::worktree::done::branch::TaskBranch;
-use crate::worktree::done::check::{self, IfChanged, Leftovers};
-use crate::worktree::done::default_branch::KnownBranches;
-use crate::worktree::done::removal;
 
 pub struct Task {
     pub tree: ListedWorktree,
@@ -28,19 +25,15 @@ pub struct Task {
     pub branches: KnownBranches,
 }
 
-/// The session's checkout. For a session in a submodule, it is the one around that.
-pub fn own_checkout(here: &Seat) -> Result<Checkout> {
-    let around = |inner: &Checkout| {
-        let is_submodule = !inner.is_linked && inner.root.join(".git").is_file();
-        Checkout::around(inner.root.parent().filter(|_| is_submodule)?)
-    };
-    let checkout = std::iter::successors(here.checkout(), around).last();
-    Ok(checkout.ok_or_else(|| Code::NotFound.because(format!("{} is not in a git repository", show(here.base()))))?)
+/// A submodule is a part of the checkout around it.
+pub fn whole_checkout(checkout: Checkout) -> Checkout {
+    let is_submodule = !checkout.is_linked && checkout.root.join(".git").is_file();
+    checkout.root.parent().filter(|_| is_submodule).and_then(Checkout::around).map_or(checkout, whole_checkout)
 }
 
 impl Task {
-    /// The worktree of `branch`, or else the one that the session is in.
-    pub fn find(here: &Seat, own: &Checkout, branch: Option<&str>) -> Result<Self> {
+    /// The worktree of `branch`, or else `own`, which the session with this id is in.
+    pub fn find(own: &Checkout, session: &str, branch: Option<&str>) -> Result<Self> {
         let (trees, branches) = (worktrees::listed(own), KnownBranches::read(own)?);
         let found = match branch {
             Some(branch) => {
@@ -49,7 +42,7 @@ impl Task {
             }
             None => {
                 let is_home = branches.home(own).is_some_and(|home| paths::same_dir(&home, &own.root));
-                let begun = trees.iter().find(|tree| is_home && removal::was_asked_by(tree, &here.session.id));
+                let begun = trees.iter().find(|tree| is_home && removal::was_asked_by(tree, session));
                 begun.or_else(|| trees.iter().find(|tree| paths::same_dir(&tree.dir, &own.root)))
             }
         };
@@ -100,8 +93,8 @@ impl Task {
         same.filter(|same| same.is_dir() && !self.contains(same)).unwrap_or_else(|| self.home.root.clone())
     }
 
-    pub fn ensure_no_other_pi(&self, helper: &Helper, seat: u32) -> Result<()> {
-        let others = working::others_in(&helper.store, &self.tree.dir, helper.seats.held(seat).ok().as_ref())?;
+    pub fn ensure_no_other_pi(&self, store: &Store, own: Option<&Held>) -> Result<()> {
+        let others = working::others_in(store, &self.tree.dir, own)?;
         if !others.is_empty() {
             let cause = format!("{} is in use by {}", show(&self.tree.dir), others.join(" and "));
             bail!(Code::SessionOpen.because(cause).hint("quit that pi, or move it elsewhere with /cwd"));
@@ -110,9 +103,8 @@ impl Task {
     }
 
     /// Fails if work would be lost.
-    pub fn check(&self, helper: &Helper, seat: u32, if_changed: IfChanged) -> Result<Leftovers> {
-        self.ensure_no_other_pi(helper, seat)?;
-        let store = &helper.store;
+    pub fn check(&self, store: &Store, own: Option<&Held>, if_changed: IfChanged) -> Result<Leftovers> {
+        self.ensure_no_other_pi(store, own)?;
         let kept = [store.agent_dir.clone(), store.sessions_dir(), store.home(&self.home.root).dir];
         if let Some(folder) = kept.iter().find(|folder| self.contains(folder)) {
             let cause = format!("pi keeps its own files in {}, which would go with the worktree", show(folder));
@@ -120,12 +112,4 @@ impl Task {
         }
         check::check(&self.tree, &self.home.root, if_changed)
     }
-}
-
-/// Drops what we have stored about a worktree that is gone.
-pub fn forget(store: &Store, dir: &Path, was_pull_request: bool) -> Result<()> {
-    if was_pull_request {
-        trust::pull_request::forget(store, dir)?;
-    }
-    records::forget(store, dir)
 }
