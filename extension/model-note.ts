@@ -4,6 +4,7 @@
  */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Note } from "./generated/protocol.ts";
 import { NOTE, newestFirst, visitOf } from "./history.ts";
 import { detailsOf, isShownCommand, type NoteDetails } from "./join-notes.ts";
 import { shared } from "./seat.ts";
@@ -24,17 +25,37 @@ export async function tellModel(pi: ExtensionAPI, ctx: ExtensionContext, text: s
 }
 
 async function noteAnyMove(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
-  const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
-  // pi writes the directory into the prompt with forward slashes.
-  if (!known || known === now || known === now.replaceAll("\\", "/")) return;
+  const note = noteDue(ctx);
+  if (!note) return;
   const content = await shared()
-    .helper.call("note", { known, now })
+    .helper.call("note", note)
     .catch(() => null);
   // A prompt and a `!` command may both have got this far.
-  if (!content || lastKnownDirectory(ctx) !== known) return;
+  if (!content || noteDue(ctx)?.known !== note.known) return;
   const lateBy = commandsSinceMove(ctx);
-  const details: NoteDetails = { version: 2, from: known, to: now, ...(lateBy > 0 && { lateBy }) };
+  const details: NoteDetails = { version: 2, from: note.known, to: note.now, ...(lateBy > 0 && { lateBy }) };
   pi.sendMessage({ customType: NOTE, content, display: false, details }, { triggerTurn: false });
+}
+
+function noteDue(ctx: ExtensionContext): Note | undefined {
+  const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
+  if (!known) return undefined;
+  // pi writes the directory into the prompt with forward slashes.
+  return known === now || known === now.replaceAll("\\", "/") ? noteToRenew(ctx) : { known, now, told: null };
+}
+
+/** The note of the last move, if the session has just come back from elsewhere. It may have brought its changes this time. */
+function noteToRenew(ctx: ExtensionContext): Note | undefined {
+  let hasComeBack = false;
+  for (const entry of newestFirst(ctx)) {
+    const visit = visitOf(entry);
+    hasComeBack ||= visit !== undefined && visit.from !== visit.to;
+    if (!hasComeBack && entry.type === "message" && entry.message.role === "assistant") return undefined;
+    if (entry.type !== "custom_message" || entry.customType !== NOTE) continue;
+    const known = detailsOf(entry)?.from;
+    if (known) return hasComeBack ? { known, now: ctx.cwd, told: String(entry.content) } : undefined;
+  }
+  return undefined;
 }
 
 /** Where the model last was told that it is, on this branch of the conversation. */

@@ -253,7 +253,11 @@ export type Note = {
 /**
  * The directory that the model knew last.
  */
-known: string, now: string, };
+known: string, now: string,
+/**
+ * The note that the model has about this same move, if the session has been away and come back since.
+ */
+told: string | null, };
 
 export type Nothing = Record<symbol, never>;
 

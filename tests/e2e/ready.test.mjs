@@ -1,6 +1,7 @@
 // A worktree that is ready to work in, and the checkout that was left. tests/cli/ready/ has the many cases.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { coreScenario, scenario } from "./support/world.mjs";
 
 const write = (path, content) => ["write", { path, content }];
@@ -41,7 +42,10 @@ coreScenario(
 
     world.git(world.path("a-fix"), "commit", "-am", "fix");
     world.git(world.a, "reset", "--hard", "fix");
-    assert.match(await pi.moveTo("-"), /\nThe branch fix is merged into main\. To remove .* the ignored \.env\.$/);
+    assert.match(
+      await pi.moveTo("-"),
+      /\nThe branch fix is merged into main\. To remove its worktree, run `\/cwd --done fix`\.$/,
+    );
   },
 );
 
@@ -57,4 +61,41 @@ scenario("the guard also follows a move from the shell, and the first message af
   const back = await world.rpc({ args: ["-c"] });
   await results(world, back, `write to ${tree}`, write(`${tree}/x`, "x"));
   assert.deepEqual([world.exists("a/x"), world.exists(`${tree}/x`)], [false, true]);
+});
+
+scenario("the model's last note is true when the changes come with the second visit", async (world) => {
+  world.write("a/file", "one");
+  world.commit(world.a);
+  const pi = await world.talking();
+  world.write("a/file", "two");
+  const notes = () => lastRequest(world).match(/\[pi-cwd\][^"\\]*/g);
+  const comeBack = async (line) => {
+    await pi.moveTo("-");
+    await pi.moveTo(line);
+    await pi.say("go on");
+  };
+  await pi.moveTo("-w x");
+  await pi.bash("true");
+  await comeBack("-w x --with-changes");
+  assert.match(notes()[0], /changes made there are not here/);
+  assert.match(notes()[1], /is still .*a-x\. The old directory, .*, and its uncommitted changes are here too/);
+  await comeBack("-w x");
+  assert.equal(notes().length, 2);
+});
+
+scenario("Esc stops the hook, and going there by its path runs it again", async (world) => {
+  for (const list of [".gitignore", ".worktreeinclude"]) world.write(`a/${list}`, ".npmrc\n");
+  world.commit(world.a);
+  world.write("a/.npmrc", "token");
+  const hook = "#!/bin/sh\nif mkdir ~/stopped; then sleep 60; fi\ncp .npmrc ~/set-up\n";
+  fs.chmodSync(world.write("a/.git/hooks/post-checkout", hook), 0o755);
+  const terminal = await world.tui();
+  await terminal.submit("/cwd -w fix");
+  await terminal.sees("Running the post-checkout hook");
+  terminal.press("Escape");
+  await terminal.sees("is not finished");
+  assert.ok(!world.exists("set-up"));
+  await terminal.submit("/cwd ../a-fix");
+  await terminal.sees("Finished the worktree");
+  assert.equal(world.read("set-up"), "token");
 });

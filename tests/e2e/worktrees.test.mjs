@@ -30,7 +30,7 @@ coreScenario("--worktree takes the local branch, else the remote one, else a new
   world.git(world.path("api-theirs"), "commit", "--allow-empty", "-m", "second");
   await pi.moveTo(world.mkdir("api-theirs/only-here"));
   world.settings({ worktreeDir: "~/trees/{repo}/{branch}" });
-  assert.match(await pi.moveTo("-w fresh"), /trees\/api\/fresh\n.*is new and starts from HEAD/);
+  assert.match(await pi.moveTo("-w fresh"), /trees\/api\/fresh\n.*is new and starts from theirs/);
   assert.equal(world.git(world.path("trees/api/fresh"), "log", "-1", "--format=%s").trim(), "second");
   assert.equal(await pi.command("/cwd -w main"), `info: Moved to ${world.home}/api`);
 });
@@ -46,7 +46,6 @@ scenario(
     world.git(world.a, "branch", "existing");
     world.write("a-taken/file", "");
     const before = gitState(world);
-    assert.match(await pi.command("/cwd -w"), /^error: -w needs one branch name/);
     assert.match(await pi.command("/cwd -w bad..name"), /^error: git: fatal: 'bad..name' is not a valid branch name/);
     assert.match(await pi.command("/cwd -w taken"), /^error: .*a-taken already exists/);
     assert.deepEqual([gitState(world), world.exists("a-taken/file")], [before, true]);

@@ -60,25 +60,27 @@ fn config_left_above(helper: &Helper, from: &Path, to: &Path) -> Option<Notice> 
 }
 
 /// The model's history still speaks of the directory that it knew last.
-pub fn note_for_model(Note { known, now }: &Note) -> Option<String> {
+pub fn note_for_model(Note { known, now, told }: &Note) -> Option<String> {
     if paths::same_dir(known, now) {
         return None;
     }
     let are_worktrees = |(old, new): &(Checkout, Checkout)| old.common_dir == new.common_dir && old.root != new.root;
     let about_old = if presence::is_gone(known) {
-        " The old directory no longer exists, so do not read or write there.".to_owned()
-    } else if let Some((old, new)) = Checkout::around(known).zip(Checkout::around(now)).filter(are_worktrees) {
-        format!(
-            " The old directory is in another worktree of this git repository, and {}",
-            compare::describe(&old, &new)
-        )
+        Some("no longer exists, so do not read or write there.".to_owned())
     } else {
-        String::new()
+        let worktrees = Checkout::around(known).zip(Checkout::around(now)).filter(are_worktrees);
+        worktrees.map(|(old, new)| {
+            format!("is in another worktree of this git repository, and {}", compare::describe(&old, &new))
+        })
     };
+    let (known, now) = (show(known), show(now));
+    if let Some(told) = told {
+        let news = about_old.filter(|about_old| !told.ends_with(about_old))?;
+        return Some(format!("[pi-cwd] The working directory is still {now}. The old directory, {known}, {news}"));
+    }
+    let about_old = about_old.map(|fact| format!(" The old directory {fact}")).unwrap_or_default();
     Some(format!(
-        "[pi-cwd] The working directory has changed from {} to {}. Relative paths before this point meant the old directory.{about_old}",
-        show(known),
-        show(now)
+        "[pi-cwd] The working directory has changed from {known} to {now}. Relative paths before this point meant the old directory.{about_old}"
     ))
 }
 

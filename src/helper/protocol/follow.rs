@@ -41,5 +41,7 @@ messages! {
         /// The directory that the model knew last.
         pub known: PathBuf,
         pub now: PathBuf,
+        /// The note that the model has about this same move, if the session has been away and come back since.
+        pub told: Option<String>,
     }
 }
