@@ -1147,13 +1147,30 @@ async function tellModel(pi, ctx, text) {
   pi.sendMessage({ customType: NOTE, content: `[pi-cwd] ${text}`, display: false, details }, { triggerTurn: false });
 }
 async function noteAnyMove(pi, ctx) {
-  const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
-  if (!known || known === now || known === now.replaceAll("\\", "/")) return;
-  const content = await shared().helper.call("note", { known, now }).catch(() => null);
-  if (!content || lastKnownDirectory(ctx) !== known) return;
+  const note = noteDue(ctx);
+  if (!note) return;
+  const content = await shared().helper.call("note", note).catch(() => null);
+  if (!content || noteDue(ctx)?.known !== note.known) return;
   const lateBy = commandsSinceMove(ctx);
-  const details = { version: 2, from: known, to: now, ...lateBy > 0 && { lateBy } };
+  const details = { version: 2, from: note.known, to: note.now, ...lateBy > 0 && { lateBy } };
   pi.sendMessage({ customType: NOTE, content, display: false, details }, { triggerTurn: false });
+}
+function noteDue(ctx) {
+  const [known, now] = [lastKnownDirectory(ctx), ctx.cwd];
+  if (!known) return void 0;
+  return known === now || known === now.replaceAll("\\", "/") ? noteToRenew(ctx) : { known, now, told: null };
+}
+function noteToRenew(ctx) {
+  let hasComeBack = false;
+  for (const entry of newestFirst(ctx)) {
+    const visit = visitOf(entry);
+    hasComeBack ||= visit !== void 0 && visit.from !== visit.to;
+    if (!hasComeBack && entry.type === "message" && entry.message.role === "assistant") return void 0;
+    if (entry.type !== "custom_message" || entry.customType !== NOTE) continue;
+    const known = detailsOf(entry)?.from;
+    if (known) return hasComeBack ? { known, now: ctx.cwd, told: String(entry.content) } : void 0;
+  }
+  return void 0;
 }
 function lastKnownDirectory(ctx) {
   let then;

@@ -1,11 +1,12 @@
 //! Having git write all the files of a worktree or a submodule to a [`Draft`].
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::draft::Draft;
-use crate::git::command::{GitCommand, git, path_of};
+use crate::git::command::{GitCommand, fields, git, path_of};
 use crate::git::listing::SET_ENTRIES;
 use crate::system::busy;
 
@@ -46,10 +47,16 @@ impl DraftCheckout<'_> {
             self.git(&["sparse-checkout", "reapply"]).succeeds()?;
         }
         // A file in conflict has several versions in the index, and none of them has been written.
-        let conflicts = self.git(&["diff-files", "--name-only", "--diff-filter=U", "-z"]).text()?;
-        for file in conflicts.split_terminator('\0') {
-            let write = |version: &str| self.git(&["--literal-pathspecs", "checkout", version, "--", file]).succeeds();
-            let _ = write("--merge")? || write("--ours")? || write("--theirs")?;
+        let mut conflicts = BTreeSet::new();
+        self.git(&["ls-files", "-z", "--unmerged"]).each(|record| {
+            let ([_, _, stage], file) = fields(record)?;
+            // A file that both sides have deleted has only their ancestor's version.
+            conflicts.extend((stage != "1").then_some(file));
+            Ok(())
+        })?;
+        for file in conflicts {
+            let write = |version: &str| self.git(&["--literal-pathspecs", "checkout", version, "--"]).arg(&file).run();
+            write("--merge").or_else(|_| write("--ours")).or_else(|_| write("--theirs"))?;
         }
         Ok(())
     }

@@ -4,24 +4,27 @@
 //! dependency, would change this worktree.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::sources::Sources;
 use crate::git::command::git;
-use crate::git::commits;
+use crate::git::{commits, pull_request_mark};
 use crate::system::error::{Code, Failure};
 
 /// git runs an alias as it runs a hook, with its own shell on Windows. It adds the arguments at the end.
 const ALIAS: &str = "alias.pi-cwd-hook=!unset GIT_DIR GIT_WORK_TREE GIT_PREFIX GIT_CONFIG_PARAMETERS; exec >&2;";
 const RUN_FILE: &str = r#"test ! -x "$1" || exec"#;
 
-/// Returns what the first hook that fails has printed. A relative `core.hooksPath` starts from the first of `places`
+/// Returns what the first hook that fails has printed. A relative `core.hooksPath` starts from the first source
 /// that has the hook, so a branch cannot bring its own.
-pub fn run(dir: &Path, places: &[PathBuf]) -> Result<Option<String>> {
+pub fn run(dir: &Path, sources: &Sources) -> Result<Option<String>> {
+    let mut places = Vec::from_iter(sources.own.iter().map(|own| own.root.clone()));
+    places.extend(places.is_empty().then(|| pull_request_mark::place_outside(&sources.left)));
     let mut hooks: Vec<(String, Option<OsString>)> =
         settings(dir)?.into_iter().map(|command| (command, None)).collect();
-    for place in places {
+    for place in &places {
         let named = git(place, &["rev-parse", "--git-path", "hooks/post-checkout"]).with_hooks().text()?;
         let file = place.join(named.trim_end_matches('\n'));
         if file.is_file() {

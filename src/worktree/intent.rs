@@ -178,7 +178,6 @@ pub fn ensure_finished(dir: &Path) -> Result<()> {
 }
 
 /// Whether anything is recorded in `record`, which is git's folder for a worktree.
-#[allow(dead_code)] // Until `--done` asks.
 pub fn is_unfinished(record: &Path) -> bool {
     Intent::read(record.join(FILE)).map_or(true, |intent| intent.is_some_and(|intent| intent.has_work()))
 }

@@ -7,6 +7,7 @@ use fs_err::{File, OpenOptions};
 use same_file::Handle;
 
 use super::discard;
+use crate::system::busy;
 use crate::system::text::show;
 use crate::system::waiting::Wait;
 use crate::transaction::lock::try_lock;
@@ -29,7 +30,7 @@ impl WorktreeLock {
         let path = file_about(common_dir, dir, "lock");
         let (mut wait, mut was_waited_for) = (Wait::start(), false);
         loop {
-            let file = OpenOptions::new().write(true).create(true).truncate(false).open(&path)?;
+            let file = busy::retry(|| OpenOptions::new().write(true).create(true).truncate(false).open(&path))?;
             // The last holder may have deleted the file since we opened it.
             if try_lock(&file)? && Handle::from_path(&path).ok() == Some(Handle::from_file(file.file().try_clone()?)?) {
                 return Ok(Self { file, was_waited_for });

@@ -14,7 +14,6 @@ pub fn mark_branch(place: &Path, name: &str) -> Result<()> {
     git(place, &["config", "--", &format!("branch.{name}.{MARK}"), "true"]).run()
 }
 
-#[allow(dead_code)] // Until `--done` asks.
 pub fn is_our_branch(common_dir: &Path, name: &str) -> bool {
     let mut settings = config::read(&common_dir.join("config")).into_iter();
     settings.any(|setting| {

@@ -15,11 +15,12 @@ use super::file_names::FileNames;
 use super::intent::{self, Intent, MakingStep};
 use super::lock::WorktreeLock;
 use super::readers::Readers;
+use super::sources::Sources;
 use super::{hook, included, missing, register, submodules};
-use crate::git::checkout::{self, Checkout};
+use crate::git::checkout::Checkout;
 use crate::git::command::git;
-use crate::git::worktrees::{self, ListedWorktree};
-use crate::git::{commits, head, pull_request_mark};
+use crate::git::worktrees::ListedWorktree;
+use crate::git::{commits, pull_request_mark};
 use crate::session::Store;
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
@@ -38,8 +39,8 @@ pub struct Making {
     pub notices: Vec<Notice>,
     /// The changes that this command asks for, from when they are planned until they are copied.
     planned: Option<ChangePlan>,
-    /// This command has seen to the changes, so they need not be asked for again.
-    has_changes: bool,
+    /// The changes of the session's checkout have been seen to.
+    pub has_changes: bool,
 }
 
 impl Making {
@@ -128,11 +129,13 @@ impl Making {
     }
 
     fn take_steps(&mut self, mut intent: Intent, is_resumed: bool) -> Result<()> {
-        if !intent.steps.is_empty() {
-            intent.begin()?;
+        if intent.steps.is_empty() {
+            return Ok(());
         }
+        let sources = Sources::find(intent.source.as_deref(), &self.here, &self.dir)?;
+        intent.begin()?;
         while let Some(step) = intent.steps.first().cloned() {
-            let taken = interrupt::check().and_then(|()| self.take(&step, &mut intent, is_resumed));
+            let taken = interrupt::check().and_then(|()| self.take(&step, &mut intent, &sources, is_resumed));
             let hook_output = taken.map_err(|error| self.failure(&intent, error))?;
             intent.steps.remove(0);
             intent.steps.extend(hook_output.clone().map(MakingStep::SayHookFailed));
@@ -160,37 +163,31 @@ impl Making {
     }
 
     /// Returns what a hook that failed has printed.
-    fn take(&mut self, step: &MakingStep, intent: &mut Intent, is_resumed: bool) -> Result<Option<String>> {
-        let source =
-            intent.source.as_deref().and_then(|root| Checkout::around(root).filter(|found| found.root == root));
-        let source = source.filter(|source| source.common_dir == self.here.common_dir);
-        let from = source.clone().unwrap_or_else(|| self.here.clone());
-        let is_pull_request = || pull_request_mark::around(&self.dir).is_some();
+    fn take(
+        &mut self,
+        step: &MakingStep,
+        intent: &mut Intent,
+        from: &Sources,
+        is_resumed: bool,
+    ) -> Result<Option<String>> {
+        use MakingStep::{Changes, CheckOut, DropHalfCopies, Hook, IncludedFiles, Restore, SayHookFailed, Submodules};
         let notices = match step {
-            MakingStep::Restore => waiting::doing("Checking out the worktree", || self.restore(&from))?,
-            MakingStep::CheckOut => waiting::doing("Checking out the worktree", || self.check_out(&from, intent))?,
-            MakingStep::Changes(paths) => waiting::doing("Copying your changes", || self.apply_changes(source, paths))?,
-            MakingStep::Submodules => {
-                let original = self.checkouts_from(&from).into_iter().next();
-                let copy = |original| submodules::check_out_all(&original, &self.worktree()?);
-                waiting::doing("Checking out submodules", || original.map(copy)).transpose()?.unwrap_or_default()
+            Restore => waiting::doing("Checking out the worktree", || self.restore(&from.left))?,
+            CheckOut => waiting::doing("Checking out the worktree", || self.check_out(&from.left, intent))?,
+            Changes(paths) => waiting::doing("Copying your changes", || self.apply_changes(intent, from, paths))?,
+            Submodules => {
+                let copy = |original| submodules::check_out_all(original, &self.worktree()?);
+                waiting::doing("Checking out submodules", || from.all.first().map(copy))
+                    .transpose()?
+                    .unwrap_or_default()
             }
-            MakingStep::DropHalfCopies | MakingStep::IncludedFiles | MakingStep::Hook if is_pull_request() => {
-                Vec::new()
+            DropHalfCopies | IncludedFiles | Hook if pull_request_mark::around(&self.dir).is_some() => Vec::new(),
+            DropHalfCopies => included::drop_half_copies(from, &self.dir).map(|()| Vec::new())?,
+            IncludedFiles => {
+                waiting::doing("Looking for files to copy", || included::copy(from, &self.dir, is_resumed))?
             }
-            MakingStep::DropHalfCopies => {
-                included::drop_half_copies(&self.own_checkouts_from(&from), &self.dir).map(|()| Vec::new())?
-            }
-            MakingStep::IncludedFiles => {
-                let copy = || included::copy(&self.own_checkouts_from(&from), &from.root, &self.dir, is_resumed);
-                waiting::doing("Looking for files to copy", copy)?
-            }
-            MakingStep::Hook => {
-                let mut places = Vec::from_iter(self.own_checkouts_from(&from).into_iter().map(|own| own.root));
-                places.extend(places.is_empty().then(|| pull_request_mark::place_outside(&from)));
-                return waiting::doing("Running the post-checkout hook", || hook::run(&self.dir, &places));
-            }
-            MakingStep::SayHookFailed(output) => {
+            Hook => return waiting::doing("Running the post-checkout hook", || hook::run(&self.dir, from)),
+            SayHookFailed(output) => {
                 vec![Notice::warning(format!("Its post-checkout hook failed when it was made{}", after_colon(output)))]
             }
         };
@@ -219,8 +216,10 @@ impl Making {
         Ok(vec![Notice::info("Restored the worktree, with all that was committed or staged.")])
     }
 
-    fn apply_changes(&mut self, source: Option<Checkout>, paths: &[String]) -> Result<Vec<Notice>> {
+    fn apply_changes(&mut self, intent: &Intent, from: &Sources, paths: &[String]) -> Result<Vec<Notice>> {
         let worktree = self.worktree()?;
+        let source = Some(&from.left).filter(|left| Some(&left.root) == intent.source.as_ref());
+        self.has_changes |= source == Some(&self.here);
         let plan = match self.planned.take() {
             _ if paths.is_empty() => return Ok(vec![Notice::info("There were no uncommitted changes to copy.")]),
             Some(plan) => plan,
@@ -232,7 +231,7 @@ impl Making {
             },
         };
         let left = plan.apply(&worktree)?;
-        let copied = plan.changes.keys().len().saturating_sub(left.len());
+        let copied = plan.len().saturating_sub(left.len());
         let mut notices = vec![Notice::info(format!("Copied your uncommitted changes to {}.", count(copied, "file")))];
         if !left.is_empty() {
             let left = <FileNames>::from_iter(left);
@@ -240,29 +239,6 @@ impl Making {
                 .push(Notice::warning(format!("Your changes to {left} stay behind: this worktree has its own there.")));
         }
         Ok(notices)
-    }
-
-    /// The checkouts that can give the worktree what git does not, the best first: `source`, the main checkout, and
-    /// that of the default branch.
-    fn checkouts_from(&self, source: &Checkout) -> Vec<Checkout> {
-        let common_dir = &source.common_dir;
-        let remotes_head =
-            checkout::pointer(&common_dir.join("refs/remotes/origin/HEAD"), "ref: refs/remotes/origin/", Path::new(""));
-        let default = remotes_head.map(|name| name.to_string_lossy().into_owned()).or_else(|| head::branch(common_dir));
-        let others = worktrees::listed(source).into_iter().filter(|tree| {
-            tree.is_at(&tree.dir) && (tree.record == *common_dir || (default.is_some() && tree.branch() == default))
-        });
-        let others = others.filter_map(|tree| Checkout::around(&tree.dir)).filter(|other| other.root != source.root);
-        [source.clone()]
-            .into_iter()
-            .chain(others)
-            .filter(|one| changes::has_files(one) && one.root != self.dir)
-            .collect()
-    }
-
-    /// Those that hold no pull request.
-    fn own_checkouts_from(&self, source: &Checkout) -> Vec<Checkout> {
-        self.checkouts_from(source).into_iter().filter(|one| pull_request_mark::around(&one.root).is_none()).collect()
     }
 
     /// The commit that the worktree has checked out, or will have.
@@ -286,9 +262,9 @@ impl Making {
 }
 
 /// The changes to `paths` that an earlier command asked for, as they are now.
-fn plan_again(source: Option<Checkout>, worktree: &Checkout, paths: &[String]) -> Result<ChangePlan> {
+fn plan_again(source: Option<&Checkout>, worktree: &Checkout, paths: &[String]) -> Result<ChangePlan> {
     let source = source.ok_or_else(|| Code::Conflict.because("the checkout that had them is gone"))?;
-    let mut plan = ChangePlan::new(&source, &commits::head(&worktree.root)?.context("the worktree has no commit")?)?;
+    let mut plan = ChangePlan::new(source, &commits::head(&worktree.root)?.context("the worktree has no commit")?)?;
     let paths: HashSet<&str> = paths.iter().map(String::as_str).collect();
     plan.changes.retain(|path, _| paths.contains(&*path.to_string_lossy()));
     Ok(plan)

@@ -24,4 +24,5 @@ pub mod moved;
 pub mod place;
 mod readers;
 mod register;
+mod sources;
 pub mod submodules;

@@ -13,8 +13,8 @@ use super::draft::Draft;
 use super::{copy, discard};
 use crate::git::checkout::Checkout;
 use crate::git::command::{GitCommand, git, path_of};
+use crate::git::config;
 use crate::git::listing::{self, FileMode};
-use crate::git::{commits, config};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::paths::{self, folder_of};
@@ -32,7 +32,7 @@ pub fn checked_out_at(root: &Path, path: &Path) -> Option<Checkout> {
 }
 
 /// Checks out in `worktree` the submodules that are checked out in `source`, and theirs in turn. Returns a warning for
-/// each that another try would not bring either.
+/// each that has to come from its remote.
 pub fn check_out_all(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notice>> {
     let mut warnings = Vec::new();
     if !source.root.join(".gitmodules").exists() {
@@ -45,7 +45,7 @@ pub fn check_out_all(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notic
         let Some(original) = is_wanted.then(|| checked_out_at(&source.root, &path)).flatten() else { continue };
         match check_out(source, worktree, &path, &tracked.object) {
             Ok(submodule) => warnings.extend(check_out_all(&original, &submodule)?),
-            Err(error) if matches!(Failure::of(&error).code, Code::Conflict | Code::NotFound) => {
+            Err(error) if is_lasting(&Failure::of(&error)) => {
                 let command = format!("git -C {} submodule update --init -- {}", quote(&worktree.root), quote(&path));
                 let text = format!("The submodule {} is not checked out: {}", show(&path), Failure::of(&error));
                 warnings.push(Notice::warning(text).hint(format!("to get it from its remote, run `{command}`")));
@@ -54,6 +54,12 @@ pub fn check_out_all(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notic
         }
     }
     Ok(warnings)
+}
+
+/// Whether the cause is what the local copy lacks, or what is in the way, and not something like a full disk.
+fn is_lasting(Failure { code, message, .. }: &Failure) -> bool {
+    let needs_network = ["filter lfs", "git-lfs", "promisor"].iter().any(|word| message.contains(word));
+    matches!(code, Code::Conflict | Code::NotFound) || (needs_network && !message.contains("space left"))
 }
 
 /// Fills the empty folder `path` of `worktree` with `commit` of the submodule that `source` has there. One that is
@@ -72,7 +78,7 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
     }
     if has_had_files {
         ensure_meant_for(&git_dir, &dir)?;
-    } else if !commits::exists(&original.root, commit)? {
+    } else if git(&original.root, &["rev-list", "--ignore-missing", "-1", commit, "--"]).text()?.is_empty() {
         bail!(Code::NotFound.because("its local copy lacks the commit that this branch needs"));
     } else if !git_dir.exists() || config::core(&git_dir, "bare").is_some_and(|bare| bare == "true") {
         // Release 0.3 may have left a mirror, which never had a working tree.

@@ -131,7 +131,7 @@ pub fn make_ready(
     if making.is_new && !request.target.is_dir() {
         request.target = dir;
     }
-    request.worktree = Some(reached(making, false));
+    request.worktree = Some(reached(making));
     Ok(None)
 }
 
@@ -163,7 +163,7 @@ fn make(
         making.copy_changes()?;
     }
     request.target = origin.same_subdirectory_in(&making.dir);
-    request.worktree = Some(reached(making, wanted.with_changes));
+    request.worktree = Some(reached(making));
     Ok(None)
 }
 
@@ -173,8 +173,8 @@ fn note_if_made(helper: &mut Helper, seat: u32, making: &Making) -> Result<()> {
     Ok(())
 }
 
-fn reached(Making { dir, is_new, notices, .. }: Making, with_changes: bool) -> WorktreeStage {
-    WorktreeStage::There(ReachedWorktree { dir, is_new, with_changes, notices })
+fn reached(Making { dir, is_new, has_changes, notices, .. }: Making) -> WorktreeStage {
+    WorktreeStage::There(ReachedWorktree { dir, is_new, with_changes: has_changes, notices })
 }
 
 /// For a session that comes to `target`, in a linked worktree or in one that it asked for by its branch.

@@ -9,5 +9,4 @@ mod plan;
 mod room;
 
 pub use self::plan::{ChangePlan, has_changes, has_files};
-#[allow(unused_imports)] // Until `--done` asks.
 pub use self::room::verify;

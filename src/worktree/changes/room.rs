@@ -44,7 +44,6 @@ impl SurveyedChange<'_> {
 }
 
 /// Fails unless every change that `source` has now is in `target`. The copies are synced, so the source may go next.
-#[allow(dead_code)] // Until `--done` asks.
 pub fn verify(source: &Checkout, target: &Checkout) -> Result<()> {
     let plan = ChangePlan::new(source, &head_of(target)?)?;
     let survey = plan.survey(target)?;

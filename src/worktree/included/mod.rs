@@ -17,6 +17,7 @@ use self::tally::Omission;
 pub use self::tally::virtualenv_stays;
 use super::draft::is_real_folder;
 use super::file_names::FileNames;
+use super::sources::Sources;
 use super::{copy, discard, readers};
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, git};
@@ -28,9 +29,8 @@ use crate::system::text::{count, show};
 use crate::system::{parallel, paths};
 
 /// Copies to the worktree at `root`, from the first of `sources` that has a list. Without one, says what stays behind.
-/// `left` is the checkout that the user expects them from.
 /// A copy that `is_resumed` finds its own earlier files in the way, which is not worth a word.
-pub fn copy(sources: &[Checkout], left: &Path, root: &Path, is_resumed: bool) -> Result<Vec<Notice>> {
+pub fn copy(Sources { own: sources, left, .. }: &Sources, root: &Path, is_resumed: bool) -> Result<Vec<Notice>> {
     let mut notices = Vec::new();
     let list = IncludeList::first_of(sources)?;
     if let Some(list) = &list {
@@ -41,7 +41,7 @@ pub fn copy(sources: &[Checkout], left: &Path, root: &Path, is_resumed: bool) ->
         let mut tally = tally?;
         uncopyable?.into_iter().for_each(|(path, omission)| tally.omit(omission, &path));
         tally.omitted.retain(|omission, _| !is_resumed || *omission != Omission::InTheWay);
-        let from = if list.source.root == left { String::new() } else { format!(", from {}", show(&list.source.root)) };
+        let from = if list.source == left { String::new() } else { format!(", from {}", show(&list.source.root)) };
         let copied = format!("Copied {} that {LIST} names{from}.", count(tally.copied, "file"));
         notices.extend((tally.copied > 0).then(|| Notice::info(copied)));
         notices.extend(tally.notices());
@@ -83,9 +83,9 @@ fn staying_behind(source: &Checkout, root: &Path) -> Option<Notice> {
 
 /// Deletes each file that release 0.3 was killed while copying. It kept a file private until it was whole, and the system
 /// writes whole pages. The source has every byte of it.
-pub fn drop_half_copies(sources: &[Checkout], root: &Path) -> Result<()> {
+pub fn drop_half_copies(sources: &Sources, root: &Path) -> Result<()> {
     const PAGE: u64 = 4096;
-    let Some(list) = IncludeList::first_of(sources)? else { return Ok(()) };
+    let Some(list) = IncludeList::first_of(&sources.own)? else { return Ok(()) };
     let tracked = listing::in_index(root)?;
     let is_half = |file: &PathBuf| -> std::io::Result<bool> {
         let (original, copy) = (list.source.root.join(file), root.join(file));

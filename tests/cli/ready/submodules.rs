@@ -94,6 +94,10 @@ fn large_files_come_from_the_local_copy() {
     );
     assert_eq!(project.cwd("a", "-w new"), "");
     assert_eq!(project.sh("a-new", "cat 'the lib/file'"), "large\n");
+
+    project.sh("a/the lib", "git config filter.lfs.required true; rm -r $(git rev-parse --git-dir)/lfs");
+    let said = project.cwd("a", "-w without");
+    assert!(said.starts_with("The submodule the lib is not checked out: ") && said.contains("filter lfs"), "{said}");
 }
 
 #[test]

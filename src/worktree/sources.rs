@@ -1,0 +1,35 @@
+//! The checkouts from which a new worktree gets what git does not give it.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::changes;
+use super::done::default_branch::KnownBranches;
+use crate::git::checkout::Checkout;
+use crate::git::{pull_request_mark, worktrees};
+
+pub struct Sources {
+    /// The checkout in which the worktree was asked for or, if that is gone, the one that the session is in.
+    pub left: Checkout,
+    /// Those that have files, the best first: the one that was left, the main checkout, and the default branch's.
+    pub all: Vec<Checkout>,
+    /// Those of them that hold no pull request.
+    pub own: Vec<Checkout>,
+}
+
+impl Sources {
+    /// For the worktree at `dir`, which was asked for in the checkout with the top `asked_in`.
+    pub fn find(asked_in: Option<&Path>, here: &Checkout, dir: &Path) -> Result<Self> {
+        let at = |top: &Path| Checkout::around(top).filter(|one| one.root == top && one.common_dir == here.common_dir);
+        let left = asked_in.and_then(at).unwrap_or_else(|| here.clone());
+        let default = KnownBranches::read(here)?.default;
+        let others = worktrees::listed(here).into_iter().filter(|tree| {
+            tree.dir != left.root && (tree.record == tree.common_dir || (default.is_some() && tree.branch() == default))
+        });
+        let candidates = [left.clone()].into_iter().chain(others.filter_map(|tree| at(&tree.dir)));
+        let all: Vec<_> = candidates.filter(|one| changes::has_files(one) && one.root != dir).collect();
+        let own = all.iter().filter(|one| pull_request_mark::around(&one.root).is_none()).cloned().collect();
+        Ok(Self { left, all, own })
+    }
+}
