@@ -14,4 +14,4 @@ cargo test --locked -- --skip crash git:: worktree branches ready 'done' complet
 
 shopt -s nullglob
 TOOL_VERSIONS=oldest PI_VERSIONS=1.11.0 ./e2e-test.sh \
-  tests/e2e/{direnv,mise,environment,worktree,branches,pull,ready,done}*.test.mjs
+  tests/e2e/{direnv,mise,environment,keys,*variables,worktrees,branches,ready,done}*.test.mjs
