@@ -127,7 +127,7 @@ fn a_further_press_runs_git_once_and_does_not_look_at_every_place() {
         world.mkdir(format!("project-{number}"));
         world.session(&format!("project-{number}"), &format!("s{number}"));
     }
-    for line in ["proj", "project-"] {
+    for line in ["proj", "-w orig"] {
         let calls = calls_in_a_second_press(&world, line);
         assert_eq!(calls("execve"), 1, "{line}");
         assert!((1..400).contains(&calls("statx")), "{line}: {}", calls("statx"));
