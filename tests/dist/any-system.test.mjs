@@ -12,7 +12,7 @@ const isWindows = process.platform === "win32";
 const scenario = isWindows ? windowsScenario : unixScenario;
 
 scenario(
-  "the tarball gives /cwd and pi-cwd, which move and resume a session, and can be removed",
+  "the tarball gives /cwd and pi-cwd, which begin, resume and end a task, and can be removed",
   async (world) => {
     const prefix = world.path("global");
     Object.assign(world.env, {

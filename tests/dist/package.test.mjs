@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { ended } from "../e2e/support/wait.mjs";
 import {
   assertMoves,
   INSTALLED,
@@ -72,11 +73,13 @@ userScenario("a running pi goes on moving through an upgrade", async (world) => 
   assert.equal(JSON.parse(world.read(join(INSTALLED, "package.json"))).version, VERSION);
   assert.match(fs.readlinkSync(`/proc/${helper}/exe`), /\(deleted\)$/);
   await assertMoves(world, pi, world.b);
-  await pi.command("/again");
-  await assertMoves(world, pi, world.a);
-
   // The new binary asks the old helper for a move.
-  await succeeds(world.run(world.path(INSTALLED, "bin", SYSTEM, "pi-cwd"), ["mv", await pi.file(), world.b]));
+  await succeeds(world.run(world.path(INSTALLED, "bin", SYSTEM, "pi-cwd"), ["mv", await pi.file(), world.a]));
+  assert.equal(await pi.bash("pi-cwd root"), world.a);
+
+  await pi.command("/again");
+  await ended(helper);
+  await assertMoves(world, pi, world.b);
   assert.equal(await pi.bash("pi-cwd root"), world.b);
   await pi.quit();
   assert.equal(dirname(await world.onlyFile()), world.folderOf(world.b));

@@ -19,7 +19,7 @@ export function typed(world, line) {
   return world.run(line, [], { shell: true, cwd: world.a });
 }
 
-/** Moves a session into a new worktree, and comes back to it from the directory that it left. */
+/** Moves a session into a new worktree, comes back to it from the directory that it left, and ends the task. */
 export async function assertFirstSteps(world) {
   world.env = world.envWithPi();
   delete world.env.PI_CWD_BIN;
@@ -38,6 +38,15 @@ export async function assertFirstSteps(world) {
   const file = await world.onlyFile();
   assert.equal(dirname(file), world.folderOf(worktree));
   assert.match(bodyOf(file), /first question.*second question.*FACT-OF-THE-WORKTREE/s);
+
+  world.git(worktree, "add", "fact.txt");
+  world.git(worktree, "commit", "-m", "fix");
+  world.git(world.a, "merge", "fix-login");
+  await succeeds(typed(world, 'pi-cwd resume -- -p "/cwd --done"'));
+  await world.helpersGone();
+  assert.ok(!world.exists(worktree));
+  assert.equal(dirname(await world.onlyFile()), world.folderOf(world.a));
+  assert.match(bodyOf(await world.onlyFile()), /first question.*second question/s);
 }
 
 /**
@@ -46,7 +55,7 @@ export async function assertFirstSteps(world) {
  */
 export async function assertRemoved(world, sources = []) {
   assert.notEqual((await typed(world, "pi-cwd --version")).code, 0);
-  const pi = await world.rpc({ ...PLAIN, cwd: world.path("a-fix-login"), args: ["-c"] });
+  const pi = await world.rpc({ ...PLAIN, args: ["-c"] });
   assert.equal(await pi.file(), await world.onlyFile());
   const { commands } = await pi.send("get_commands");
   assert.ok(!commands.some(({ name }) => name === "cwd"));
