@@ -66,7 +66,6 @@ pub fn others_in_checkout(store: &Store, root: &Path, own: Option<&Held>) -> Res
 }
 
 /// [`RunningPis::others_in`] for one directory.
-#[cfg_attr(not(test), allow(dead_code))]
 pub fn others_in(store: &Store, dir: &Path, own: Option<&Held>) -> Result<Vec<String>> {
     Ok(RunningPis::find(store)?.others_in(dir, own))
 }

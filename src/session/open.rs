@@ -16,10 +16,11 @@ use super::file::Found;
 use super::{Session, Store};
 use crate::state::record;
 use crate::system::text::show;
-use crate::system::{busy, paths, process};
+use crate::system::{paths, process, whole_file};
 
 pub const LOCK_FILE: &str = "lock";
 pub const LEASE_FILE: &str = "lease.json";
+const MAX_LEASE_MIB: u64 = 16;
 /// In place of a seat, this marks a session that pi is about to open.
 pub const OPENING: u32 = 0;
 
@@ -48,7 +49,7 @@ pub struct Lease {
 impl Lease {
     /// `None` if there is none, or it cannot be read.
     pub fn read(lease_dir: &Path) -> Option<Self> {
-        record::parse(&lease_bytes(lease_dir).ok()?, lease_dir).ok()
+        record::find(&lease_dir.join(LEASE_FILE))
     }
 
     pub fn pi_lives(&self) -> bool {
@@ -137,9 +138,9 @@ impl OpenSessions {
     pub fn read(store: &Store) -> Result<Self> {
         let mut all = Self::default();
         for lease_dir in paths::try_entries(&leases_dir(store))? {
-            let bytes = match lease_bytes(&lease_dir) {
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
-                bytes => bytes.unwrap_or_default(),
+            let Some(bytes) = whole_file::bytes(MAX_LEASE_MIB, &lease_dir.join(LEASE_FILE)).unwrap_or(Some(Vec::new()))
+            else {
+                continue;
             };
             let has_helper = may_be_locked(&lease_dir.join(LOCK_FILE));
             match record::parse::<Lease>(&bytes, &lease_dir).ok() {
@@ -198,10 +199,6 @@ pub fn leases_dir(store: &Store) -> PathBuf {
 
 pub fn lease_dirs(store: &Store) -> impl Iterator<Item = PathBuf> + use<> {
     paths::entries(&leases_dir(store)).map(|entry| entry.path())
-}
-
-fn lease_bytes(lease_dir: &Path) -> std::io::Result<Vec<u8>> {
-    busy::retry(|| std::fs::read(lease_dir.join(LEASE_FILE)))
 }
 
 /// Whether a living process holds the lock on `path`.
