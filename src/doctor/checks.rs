@@ -27,7 +27,7 @@ pub const CHECKS: [Examination; 8] = [
     fragments::check,
     duplicates,
     misfiled,
-    left_sidecars,
+    waiting_sidecars,
     moved_parents,
     gone_directories,
 ];
@@ -137,7 +137,7 @@ fn misfiled(survey: &Survey) -> Result<Vec<Problem>> {
     Ok(problems)
 }
 
-fn left_sidecars(survey: &Survey) -> Result<Vec<Problem>> {
+fn waiting_sidecars(survey: &Survey) -> Result<Vec<Problem>> {
     let problem = |waiting: WaitingSidecars| {
         let sidecar = waiting.sidecars().next().filter(|_| waiting.to.exists())?;
         let message = format!("{} stayed behind when its session moved to {}", show(&sidecar), show(&waiting.to));

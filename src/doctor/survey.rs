@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::problem::{Problem, ProblemKind, Repair};
+use crate::lease::unleased::UnleasedPis;
 use crate::session::nested::Nested;
 use crate::session::open::OpenSessions;
 use crate::session::scan::{Scan, Unreadable};
@@ -23,6 +24,7 @@ pub fn fix_command() -> String {
 pub struct Survey<'a> {
     pub store: &'a Store,
     pub open: OpenSessions,
+    unleased: UnleasedPis<'a>,
     pub sessions: Vec<Session>,
     pub nested: Vec<Nested>,
     pub headerless: Vec<PathBuf>,
@@ -42,7 +44,8 @@ impl<'a> Survey<'a> {
         let headerless = headerless.filter(|file| is_examined(file) && file.is_file()).collect();
         // A file may have been moved since its folder was listed, and a link may lead nowhere.
         unreadable.retain(|own| own.path.try_exists().unwrap_or(true) && !changing.contains(&own.path));
-        Ok(Self { store, open: OpenSessions::read(store)?, sessions, nested, headerless, unreadable })
+        let open = OpenSessions::read(store)?;
+        Ok(Self { store, unleased: UnleasedPis::new(store, &open), open, sessions, nested, headerless, unreadable })
     }
 
     /// A problem that `--fix` fixes, as soon as no pi has `session` open.
@@ -54,7 +57,10 @@ impl<'a> Survey<'a> {
         session: &Session,
         repair: Repair,
     ) -> Problem {
-        match self.open.obstacle(&session.path, &session.header.id, None) {
+        // A pi without a lease would write on under the name that the repair takes away.
+        let leaving = repair.mv().filter(|mv| !mv.in_place());
+        let unleased = || self.unleased.obstacle(&leaving?.old_cwd()?);
+        match self.open.obstacle(&session.path, &session.header.id, None).or_else(unleased) {
             Some(obstacle) => {
                 Problem::new(kind, path, format!("{message}; it is {obstacle}, so quit that first"), fix_command())
             }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, ShellRequest, WAITING, WITHDRAWABLE};
+use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, ShellRequest, WAITING};
 use crate::session::open::{self, Held, LOCK_FILE, Lease};
 use crate::state::record;
 use crate::system::error::{Code, Failure};
@@ -63,7 +63,8 @@ struct Sent<'a> {
 
 impl<'a> Sent<'a> {
     fn post(held: &'a Held, request: &ShellRequest) -> Result<Self> {
-        let name = journal::unique_name() + WITHDRAWABLE;
+        // Without this ending, the helper of a pi that has not reloaded since 0.3 would ignore a withdrawal.
+        let name = journal::unique_name() + "-w";
         let waiting = disk::create_private(&request::file(&held.lease_dir, &name, WAITING))?;
         let locked = lock::try_lock(&waiting);
         let sent = Self { held, name, waiting: Some(waiting) };
@@ -95,7 +96,7 @@ impl<'a> Sent<'a> {
             if paused.is_ok() && deadline.is_none_or(|deadline| wait.elapsed() < deadline) {
                 continue;
             }
-            if !self.withdraw(&lease) {
+            if !self.withdraw() {
                 return Ok(Answer::Continues("has taken the request, and moves when it can"));
             }
             bail!(self.withdrawn(paused.is_err(), doing));
@@ -103,14 +104,14 @@ impl<'a> Sent<'a> {
     }
 
     /// Says whether it is certain that pi will not act on the request.
-    fn withdraw(&mut self, lease: &Lease) -> bool {
+    fn withdraw(&mut self) -> bool {
         let was_unread = erase::claimed(&self.file(REQUEST));
         if cfg!(windows) {
             // A deleted file may keep its name while it is open, and the helper could still accept it.
             self.waiting.take();
         }
         let was_not_accepted = erase::claimed(&self.file(WAITING));
-        was_unread || (was_not_accepted && lease.allows_withdrawal)
+        was_unread || was_not_accepted
     }
 
     fn withdrawn(&self, interrupted: bool, doing: &str) -> Failure {

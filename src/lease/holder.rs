@@ -78,8 +78,7 @@ impl Holder {
 
     pub fn publish_state(&self, sessions: Vec<OpenSession>, is_asking: bool) -> Result<()> {
         let (pid, start_mark, client) = (self.pid, self.start_mark.clone(), self.client.clone());
-        let lease =
-            Lease { version: record::VERSION, pid, sessions, start_mark, client, allows_withdrawal: true, is_asking };
+        let lease = Lease { version: record::VERSION, pid, sessions, start_mark, client, is_asking };
         record::write(&self.dir.join(LEASE_FILE), &lease)
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, ShellRequest, WAITING, WITHDRAWABLE};
+use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, ShellRequest, WAITING};
 use crate::session::open;
 use crate::state::record;
 use crate::system::error::Code;
@@ -74,9 +74,8 @@ pub fn take(lease_dir: &Path) -> Vec<(String, ShellRequest)> {
 
 /// Fails if the shell has withdrawn the request.
 pub fn ensure_wanted(lease_dir: &Path, name: &str) -> Result<()> {
-    let is_wanted = !name.ends_with(WITHDRAWABLE)
-        || open::is_locked(&request::file(lease_dir, name, WAITING))
-        || request::file(lease_dir, name, ACCEPTED).exists();
+    let is_wanted =
+        open::is_locked(&request::file(lease_dir, name, WAITING)) || request::file(lease_dir, name, ACCEPTED).exists();
     if !is_wanted {
         bail!(Code::Interrupted.because("the shell withdrew its request to move this session"));
     }

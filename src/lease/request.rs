@@ -18,8 +18,6 @@ pub const REQUEST: &str = "request";
 pub const REPLY: &str = "reply";
 pub const WAITING: &str = "waiting";
 pub const ACCEPTED: &str = "accepted";
-/// Ends the name of a request that has a waiting file. The first release's requests have none.
-pub const WITHDRAWABLE: &str = "-w";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

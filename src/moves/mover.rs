@@ -1,6 +1,6 @@
 //! One command's moves: a list of sessions goes in, is moved batch by batch, and a report comes out.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -43,6 +43,8 @@ pub struct Mover<'a> {
     /// Puts a question to the user, if one is at the terminal.
     pub confirm: Option<fn(&str) -> Result<bool>>,
     unleased: UnleasedPis<'a>,
+    /// What was found out about such pis, by the old and the new directory.
+    obstacles: HashMap<(Option<PathBuf>, PathBuf), Option<String>>,
     progress: ProgressBar,
     limit: BatchLimit,
     batch: Batch,
@@ -71,6 +73,7 @@ impl<'a> Mover<'a> {
             store,
             unleased: UnleasedPis::new(store, &open),
             open,
+            obstacles: HashMap::new(),
             confirm: None,
             dry_run,
             report,
@@ -82,7 +85,7 @@ impl<'a> Mover<'a> {
         })
     }
 
-    /// Call this after the user has taken their time to answer a question.
+    /// Call this after the user has taken their time to answer a question, and before anything moves.
     pub fn look_at_pis_again(&mut self) -> Result<()> {
         self.open = OpenSessions::read(self.store)?;
         self.unleased = UnleasedPis::new(self.store, &self.open);
@@ -107,24 +110,24 @@ impl<'a> Mover<'a> {
     /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
     pub fn move_all(
         &mut self,
-        sessions: Agreed,
+        Agreed(mut sessions): Agreed,
         mut is_set_aside: impl FnMut(&Session, &Target) -> bool,
     ) -> Result<()> {
         let is_closed = |found: &Found| found.file.as_ref().is_some_and(|file| !self.open.has(file, &found.id));
-        let (closed, open): (Vec<_>, Vec<_>) = sessions.0.iter().partition(|(found, _)| is_closed(found));
-        self.expect(closed.iter().filter_map(|(found, _)| found.file.as_deref()));
-        for (found, target) in closed {
-            let plan = self.plan(found, target, &mut is_set_aside);
-            self.add(file_of(found), plan)?;
+        let open: Vec<_> = sessions.extract_if(.., |(found, _)| !is_closed(found)).collect();
+        self.expect(sessions.iter().map(|(found, _)| file_of(found)));
+        for (found, target) in sessions {
+            let plan = self.plan(&found, &target, &mut is_set_aside);
+            self.add(file_of(&found), plan)?;
         }
         self.flush()?;
         for (found, target) in open {
             // A pi may quit before it is asked.
-            let plan = match self.hand_to_pi(found, target) {
-                Ok(false) => self.plan(found, target, &mut is_set_aside),
+            let plan = match self.hand_to_pi(&found, &target) {
+                Ok(false) => self.plan(&found, &target, &mut is_set_aside),
                 handed => handed.map(|_| None),
             };
-            self.add(file_of(found), plan)?;
+            self.add(file_of(&found), plan)?;
             self.flush()?;
         }
         Ok(())
@@ -132,7 +135,7 @@ impl<'a> Mover<'a> {
 
     /// For a session that no lease holds. `None` if it is set aside.
     fn plan(
-        &self,
+        &mut self,
         found: &Found,
         target: &Target,
         mut is_set_aside: impl FnMut(&Session, &Target) -> bool,
@@ -154,15 +157,16 @@ impl<'a> Mover<'a> {
 
     /// Fails while a pi without a lease runs in `old`, a session's directory, or in `new` if that may be the same
     /// directory under its new name. Such a pi would write on into the old file.
-    pub fn ensure_no_unleased_pi(&self, old: Option<&Path>, new: &Path) -> Result<()> {
+    pub fn ensure_no_unleased_pi(&mut self, old: Option<&Path>, new: &Path) -> Result<()> {
         let is_rename = self.run.as_ref().is_some_and(|run| run.project.is_some());
-        let in_new = || self.unleased.obstacle(new).filter(|_| is_rename || old.is_none_or(presence::is_gone));
-        match old.and_then(|old| self.unleased.obstacle(old)).or_else(in_new) {
-            Some(obstacle) => {
-                bail!(Code::SessionOpen.because(format!("the session is {obstacle}")).hint(unleased::HINT))
-            }
-            None => Ok(()),
+        let find = || {
+            let new = (is_rename || old.is_none_or(presence::is_gone)).then_some(new);
+            old.into_iter().chain(new).find_map(|dir| self.unleased.obstacle(dir))
+        };
+        if let Some(obstacle) = self.obstacles.entry((old.map(Path::to_owned), new.to_owned())).or_insert_with(find) {
+            bail!(Code::SessionOpen.because(format!("the session is {obstacle}")).hint(unleased::HINT));
         }
+        Ok(())
     }
 
     /// Announces the files that are going to be moved.

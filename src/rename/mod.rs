@@ -9,8 +9,3 @@ pub mod renames;
 pub mod sidecars;
 pub mod subagents;
 mod worktrees;
-
-/// Until the helper has switched.
-pub mod trust_decisions {
-    pub use crate::trust::carry::Grants;
-}

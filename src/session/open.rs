@@ -38,9 +38,6 @@ pub struct Lease {
     /// Tells apart the extensions of one process, should it have several.
     #[serde(default)]
     pub client: Option<String>,
-    /// The helper drops a request that the shell has withdrawn.
-    #[serde(default)]
-    pub allows_withdrawal: bool,
     /// pi waits for its user to answer a question.
     #[serde(default)]
     pub is_asking: bool,

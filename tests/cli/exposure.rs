@@ -191,6 +191,10 @@ fn a_session_stays_while_a_pi_without_a_lease_could_have_it_open() {
     // A pi in another project cannot have it yet, but may once it is there.
     world.json(&["mv", "s", "c"]);
     assert_stays(&["undo"], pi.id());
+    let misfiled = world.write(world.file("b", "t"), header("t", world.path("c")));
+    assert_eq!(answer(&world, &["doctor", "--fix"])["problems"][0]["path"], json!(misfiled));
     pi.wait().unwrap();
     world.json(&["undo"]);
+    world.json(&["doctor", "--fix"]);
+    assert_eq!(world.files_of("t"), [world.file("c", "t")]);
 }
