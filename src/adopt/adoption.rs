@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::evidence::PairKind;
 use super::pairs::{Claim, Pair};
-use super::records;
+use super::records::record_arrivals;
 use super::search::Search;
 use crate::destination::renaming::Renaming;
 use crate::moves::mover::Mover;
@@ -76,8 +76,6 @@ pub fn adopt(
         scan = Scan { warnings: scan.warnings, ..Scan::take(store, [dir]) };
     }
     let report = project::run(mover, scan, &job(dir, &pairs, grants), || None)?;
-    // This is proof for the next rename, if that comes before pi has run there.
-    records::record_arrivals(store, &report);
     Ok(Adopted { pairs, report })
 }
 
@@ -118,7 +116,14 @@ fn ensure_named_exist(named: &[(String, PathBuf)], pairs: &[Decided]) -> Result<
 fn job(dir: &Path, pairs: &[Decided], grants: Grants) -> Job {
     // No `mv --from` has an empty OLD.
     let name = (String::new(), dir.to_owned());
-    let mut job = Job { name, places: Default::default(), files: Default::default(), renamings: Vec::new(), grants };
+    let mut job = Job {
+        name,
+        places: Default::default(),
+        files: Default::default(),
+        renamings: Vec::new(),
+        grants,
+        record_arrivals,
+    };
     for pair in with(AdoptAnswer::Accepted, pairs) {
         for (claim, place) in pair.destinations.clone() {
             match claim {

@@ -28,13 +28,8 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
         let new = Target::existing(&target_directory(store, dir)?).map_err(|error| {
             Failure::of(&error).hint("NEW must be a directory: move the project first, then its sessions")
         })?;
-        let report = project::move_renamed(
-            mover,
-            args.from.as_deref().unwrap_or_default(),
-            &new,
-            Grants::from_flag(args.trust),
-        )?;
-        records::record_arrivals(store, &report);
+        let (old, grants) = (args.from.as_deref().unwrap_or_default(), Grants::from_flag(args.trust));
+        let report = project::move_renamed(mover, old, &new, grants, records::record_arrivals)?;
         let status = report::print(&report, Ending::WithUndo, out);
         report::tell_trust(store, &report, &args.change, out);
         return status;

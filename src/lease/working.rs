@@ -60,7 +60,6 @@ fn is_inside(dir: &Path, path: &Path) -> bool {
 }
 
 /// [`RunningPis::others_in_checkout`] for one checkout.
-#[cfg_attr(not(test), allow(dead_code))]
 pub fn others_in_checkout(store: &Store, root: &Path, own: Option<&Held>) -> Result<Vec<String>> {
     Ok(RunningPis::find(store)?.others_in_checkout(root, own))
 }

@@ -101,7 +101,6 @@ impl MovedAway {
     }
 
     /// Unlike [`Self::modified`], this stays as it is while the session goes on elsewhere.
-    #[allow(dead_code)] // Until the helper asks.
     pub fn written_before_leaving(&self) -> Timestamp {
         self.departure.written.unwrap_or(self.modified)
     }

@@ -1,6 +1,6 @@
 //! One command's moves: a list of sessions goes in, is moved batch by batch, and a report comes out.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -101,6 +101,8 @@ impl<'a> Mover<'a> {
             }
             self.look_at_pis_again()?;
         }
+        let (store, dirs) = (self.store, BTreeSet::from_iter(sessions.iter().map(|(_, target)| &target.dir)));
+        dirs.into_iter().flat_map(|dir| store.ignored_settings(dir)).for_each(|warning| self.warn_once(warning));
         Ok(Agreed(sessions))
     }
 

@@ -38,10 +38,20 @@ pub struct Job {
     /// The directories that were renamed, whose trust decisions go along.
     pub renamings: Vec<Renaming>,
     pub grants: Grants,
+    pub record_arrivals: RecordArrivals,
 }
 
+/// Records where the sessions are now, as proof for the next rename. The command counts as finished only after it.
+pub type RecordArrivals = fn(&Store, &Report);
+
 /// `mv --from OLD NEW`.
-pub fn move_renamed(mut mover: Mover, old: &str, new: &Target, grants: Grants) -> Result<Report> {
+pub fn move_renamed(
+    mut mover: Mover,
+    old: &str,
+    new: &Target,
+    grants: Grants,
+    record_arrivals: RecordArrivals,
+) -> Result<Report> {
     let store = mover.store;
     let mut renaming = Renaming::typed(store, old, new)?;
     let scan = Scan::take(store, renaming.old.iter().map(Path::new).chain([&*new.dir]));
@@ -52,8 +62,14 @@ pub fn move_renamed(mut mover: Mover, old: &str, new: &Target, grants: Grants) -
 
     let places: BTreeMap<_, _> = cwds.iter().filter_map(|cwd| Some((cwd.clone(), renaming.place_of(cwd)?))).collect();
     let old = renaming.old[0].clone();
-    let job =
-        Job { name: (old.clone(), new.dir.clone()), places, files: BTreeMap::new(), renamings: vec![renaming], grants };
+    let job = Job {
+        name: (old.clone(), new.dir.clone()),
+        places,
+        files: BTreeMap::new(),
+        renamings: vec![renaming],
+        grants,
+        record_arrivals,
+    };
     run(mover, scan, &job, || Some(no_match(&old, cwds.iter().filter(|cwd| !job.places.contains_key(*cwd)))))
 }
 
@@ -88,7 +104,7 @@ pub fn run(mut mover: Mover, scan: Scan, job: &Job, if_none: impl FnOnce() -> Op
         }
         let result = members.move_all(mover, sessions);
         if !mover.dry_run {
-            end(mover, &run, &job.renamings, departures, is_resumed);
+            end(mover, &run, job, departures, is_resumed);
         }
         worktrees::warn_of_broken(&mut mover.report, &job.renamings);
         result
@@ -118,11 +134,12 @@ fn go_on_without_trust(report: &mut Report, error: &anyhow::Error) {
 }
 
 /// This is called even after Ctrl-C, since some sessions may have moved by then.
-fn end(mover: &mut Mover, run: &Run, renamings: &[Renaming], departures: RenamedDepartures, is_resumed: bool) {
+fn end(mover: &mut Mover, run: &Run, job: &Job, departures: RenamedDepartures, is_resumed: bool) {
     let (store, is_interrupted) = (mover.store, interrupt::check().is_err());
     if is_resumed || mover.report.sessions.iter().any(|session| session.status != Status::Unchanged) {
+        (job.record_arrivals)(store, &mover.report);
         departures.follow(store, run);
-        if let Err(error) = renames::record(store, run, renamings) {
+        if let Err(error) = renames::record(store, run, &job.renamings) {
             mover.report.warnings.push(Notice::warning(format!("`/cwd -` will not know of the rename: {error:#}")));
         }
     } else if is_interrupted || !mover.report.failed.is_empty() {
@@ -159,7 +176,6 @@ pub fn forget_rename(store: &Store, run: &Run) -> Result<()> {
 /// Moves the sessions of `from`, which may be gone, and of the directories below it. `place` gives the target for
 /// each of those directories. This is no rename: no trust follows, and it is not the command that `undo` reverses.
 /// A session that a pi has open is a failure in the report.
-#[allow(dead_code)] // Until ending a task calls it.
 pub fn move_away(store: &Store, from: &Path, place: impl Fn(&Path) -> PathBuf) -> Result<Report> {
     let mut mover = Mover::start(store, false, ProgressBar::hidden())?;
     // No pi is asked, since ours is waiting for us. The transaction refuses the sessions that are open.

@@ -74,6 +74,15 @@ fn nothing_is_asked_where_git_would_add_nothing_new_or_the_project_is_trusted() 
 }
 
 #[test]
+fn a_session_dir_that_pi_cannot_read_is_named() {
+    let world = with_session_dir_in_checkout();
+    world.write("b/.pi/settings.json", r#"{"sessionDir": "talks",}"#);
+    let said = String::from_utf8(world.run(&["mv", "s", "b"]).stderr).unwrap();
+    assert!(said.contains("so its sessionDir does not count"), "{said}");
+    assert_eq!(world.files_of("s"), [world.file("b", "s")]);
+}
+
+#[test]
 fn a_terminal_is_asked_about_the_checkout() {
     let world = with_session_dir_in_checkout();
     for (key, file) in [("n", world.file("a", "s")), ("y", world.path("b/talks/2026_s.jsonl"))] {
@@ -195,6 +204,6 @@ fn a_session_stays_while_a_pi_without_a_lease_could_have_it_open() {
     assert_eq!(answer(&world, &["doctor", "--fix"])["problems"][0]["path"], json!(misfiled));
     pi.wait().unwrap();
     world.json(&["undo"]);
-    world.json(&["doctor", "--fix"]);
+    assert_eq!(answer(&world, &["doctor", "--fix"])["fixed"][0]["path"], json!(misfiled));
     assert_eq!(world.files_of("t"), [world.file("c", "t")]);
 }
