@@ -15,8 +15,6 @@ use crate::system::paths::{self, absolute, expand_home, folder_of, same_file};
 use crate::system::text::{quote, show};
 use crate::system::{presence, whole_file};
 
-pub const AGENT_DIR_VAR: &str = "PI_CODING_AGENT_DIR";
-
 #[derive(Clone, Debug)]
 pub struct Store {
     pub agent_dir: PathBuf,
