@@ -105,5 +105,9 @@ fn glob(text: &str) -> Result<Glob, globset::Error> {
 }
 
 fn matcher(globs: impl IntoIterator<Item = Glob>) -> Result<GlobSet> {
-    GlobSet::new(globs).map_err(|_| Code::InvalidInput.because("the globs of the scope are too complex").into())
+    let globs = Vec::from_iter(globs);
+    // The starts of very deep globs add up to far more than the scope itself.
+    let fits = globs.iter().map(|glob| glob.glob().len()).sum::<usize>() <= MAX_GLOBS * MAX_GLOB_BYTES;
+    let matcher = fits.then(|| GlobSet::new(globs).ok()).flatten();
+    matcher.ok_or_else(|| Code::InvalidInput.because("the globs of the scope are too complex").into())
 }

@@ -201,6 +201,7 @@ fn a_policy_past_the_limits_is_refused() {
     for (scope, cause) in [
         (vec!["*a".repeat(200_000)], "256 globs of 256 bytes"),
         (vec!["*".to_owned(); 257], "256 globs of 256 bytes"),
+        ((0..9).map(|n| format!("{n}{}", "a/".repeat(127))).collect(), "too complex"),
         (vec!["a".repeat(1 << 20)], "limit of 1 MiB"),
     ] {
         let (succeeded, said) = list(scope);
