@@ -58,7 +58,7 @@ impl<'a> UnleasedPis<'a> {
         let is_unleased_pi = |suspect: &&Suspect| {
             let process = &suspect.process;
             *suspect.is_unleased_pi.get_or_init(|| {
-                !self.leased.contains(&process.pid) && may_use(self.store, process) && !self.has_helper(process)
+                !self.leased.contains(&process.pid) && may_use(self.store, process) && !has_helper(process)
             })
         };
         let wanted = self.processes().iter().filter(move |suspect| is_wanted(suspect));
@@ -73,14 +73,13 @@ impl<'a> UnleasedPis<'a> {
         };
         self.processes.get_or_init(|| processes::all().into_iter().map(suspect).collect())
     }
+}
 
-    /// A pi with a helper has the extension, so its lease is on its way, or lies in another agent dir.
-    fn has_helper(&self, pi: &RunningProcess) -> bool {
-        let children = self.processes().iter().filter(|other| other.process.parent == Some(pi.pid));
-        children.filter_map(|child| processes::command_of(child.process.pid)).any(|command| {
-            name_of(&command.program).starts_with("pi-cwd") && command.args.get(1).is_some_and(|arg| arg == "serve")
-        })
-    }
+/// A pi with a helper has the extension, so its lease is on its way, or lies in another agent dir.
+fn has_helper(pi: &RunningProcess) -> bool {
+    processes::children_of(pi.pid).into_iter().filter_map(processes::command_of).any(|command| {
+        name_of(&command.program).starts_with("pi-cwd") && command.args.get(1).is_some_and(|arg| arg == "serve")
+    })
 }
 
 fn describe(pi: &RunningProcess) -> String {
@@ -111,7 +110,7 @@ fn may_use(store: &Store, process: &RunningProcess) -> bool {
     // its variables name has not changed since then, it was given `--agent-dir`.
     let may_hide_flag = is_runtime(&command.program) && command.args.len() == 1;
     let has_changed = |dir: &Path| {
-        dir.metadata().and_then(|dir| dir.modified()).is_ok_and(|changed| changed + CLOCK_SLACK >= process.started)
+        dir.metadata().and_then(|dir| dir.modified()).is_ok_and(|changed| changed + CLOCK_SLACK >= command.started)
     };
     paths::same_dir(&agent_dir, &store.agent_dir)
         || (may_hide_flag && !has_changed(&agent_dir) && has_changed(&store.agent_dir))

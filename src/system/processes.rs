@@ -5,19 +5,18 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-pub use self::system::{all, command_of};
+pub use self::system::{all, children_of, command_of};
 
 pub struct RunningProcess {
     pub pid: u32,
-    pub parent: Option<u32>,
     pub cwd: PathBuf,
-    /// To the second.
-    pub started: SystemTime,
 }
 
 /// How a process was started. It may have overwritten its arguments since, as Node does when it sets a title.
 pub struct ProcessCommand {
     pub program: PathBuf,
+    /// To the second.
+    pub started: SystemTime,
     /// The first is the program's name. Empty ones are left out.
     pub args: Vec<String>,
     /// Each is `NAME=value`.
@@ -39,23 +38,33 @@ mod system {
     use std::time::{Duration, UNIX_EPOCH};
 
     use sysinfo::UpdateKind::Always;
-    use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
     use super::{ProcessCommand, RunningProcess};
 
+    /// Every move asks this, and `sysinfo` would read several files for each process.
+    #[cfg(target_os = "linux")]
     pub fn all() -> Vec<RunningProcess> {
-        let running = |process: &Process| {
-            let cwd = process.cwd()?.to_str()?;
-            Some(RunningProcess {
-                pid: process.pid().as_u32(),
-                parent: process.parent().map(Pid::as_u32),
-                // Linux adds this to the path of a directory that was removed.
-                cwd: cwd.strip_suffix(" (deleted)").unwrap_or(cwd).into(),
-                started: UNIX_EPOCH + Duration::from_secs(process.start_time()),
-            })
+        let running = |entry: std::fs::DirEntry| {
+            let pid = entry.file_name().to_str()?.parse().ok()?;
+            let cwd = entry.path().join("cwd").read_link().ok()?;
+            // Linux adds this to the path of a directory that was removed.
+            Some(RunningProcess { pid, cwd: cwd.to_str()?.trim_end_matches(" (deleted)").into() })
         };
+        crate::system::paths::entries("/proc".as_ref()).filter_map(running).collect()
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn all() -> Vec<RunningProcess> {
         let system = look(ProcessesToUpdate::All, ProcessRefreshKind::nothing().with_cwd(Always));
-        system.processes().values().filter_map(running).collect()
+        let processes = system.processes().iter();
+        processes.filter_map(|(pid, own)| Some(RunningProcess { pid: pid.as_u32(), cwd: own.cwd()?.into() })).collect()
+    }
+
+    pub fn children_of(parent: u32) -> Vec<u32> {
+        let system = look(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
+        let children = system.processes().values().filter(|process| process.parent() == Some(Pid::from_u32(parent)));
+        children.map(|child| child.pid().as_u32()).collect()
     }
 
     pub fn command_of(pid: u32) -> Option<ProcessCommand> {
@@ -66,6 +75,7 @@ mod system {
         let texts = |all: &[OsString]| all.iter().map(|one| one.to_string_lossy().into_owned()).collect();
         Some(ProcessCommand {
             program: process.exe()?.to_owned(),
+            started: UNIX_EPOCH + Duration::from_secs(process.start_time()),
             args: texts(process.cmd()),
             variables: texts(process.environ()),
         })
@@ -95,23 +105,30 @@ mod system {
     const MAX_COMMAND_BYTES: usize = 1 << 20;
 
     pub fn all() -> Vec<RunningProcess> {
+        pids().filter_map(running).collect()
+    }
+
+    pub fn children_of(parent: u32) -> Vec<u32> {
+        pids().filter(|&pid| facts(pid).is_some_and(|facts| facts.pbi_ppid == parent)).collect()
+    }
+
+    fn pids() -> impl Iterator<Item = u32> {
         let mut pids = vec![0_u32; MAX_PROCESSES];
         // SAFETY: the call writes no more than the size that it is given.
         let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as i32) };
-        pids.into_iter().take(count.max(0) as usize).filter_map(running).collect()
+        pids.into_iter().take(count.max(0) as usize)
+    }
+
+    fn facts(pid: u32) -> Option<libc::proc_bsdinfo> {
+        // SAFETY: the structure is plain data.
+        unsafe { information(pid, libc::PROC_PIDTBSDINFO) }
     }
 
     fn running(pid: u32) -> Option<RunningProcess> {
-        // SAFETY: both structures are plain data.
-        let (facts, dirs): (libc::proc_bsdinfo, libc::proc_vnodepathinfo) =
-            unsafe { (information(pid, libc::PROC_PIDTBSDINFO)?, information(pid, libc::PROC_PIDVNODEPATHINFO)?) };
+        // SAFETY: the structure is plain data.
+        let dirs: libc::proc_vnodepathinfo = unsafe { information(pid, libc::PROC_PIDVNODEPATHINFO)? };
         let cwd: Vec<u8> = dirs.pvi_cdir.vip_path.as_flattened().iter().map(|&byte| byte as u8).collect();
-        Some(RunningProcess {
-            pid,
-            parent: Some(facts.pbi_ppid),
-            cwd: CStr::from_bytes_until_nul(&cwd).ok()?.to_str().ok()?.into(),
-            started: UNIX_EPOCH + Duration::from_secs(facts.pbi_start_tvsec),
-        })
+        Some(RunningProcess { pid, cwd: CStr::from_bytes_until_nul(&cwd).ok()?.to_str().ok()?.into() })
     }
 
     /// The system gives the number of arguments, the program, some padding, the arguments, and the variables.
@@ -126,6 +143,7 @@ mod system {
         let (program, rest) = text.split_once('\0')?;
         let mut words = rest.trim_start_matches('\0').split('\0').map(str::to_owned);
         let args = words.by_ref().take(u32::from_ne_bytes(*count) as usize).filter(|arg| !arg.is_empty()).collect();
-        Some(ProcessCommand { program: program.into(), args, variables: words.collect() })
+        let started = UNIX_EPOCH + Duration::from_secs(facts(pid)?.pbi_start_tvsec);
+        Some(ProcessCommand { program: program.into(), started, args, variables: words.collect() })
     }
 }
