@@ -11,7 +11,7 @@ use crate::git::checkout::Checkout;
 use crate::git::command::git;
 use crate::git::{commits, config, worktrees};
 use crate::system::notice::Notice;
-use crate::system::text::{count, quote, show};
+use crate::system::text::{quote, show};
 use crate::worktree::branch::fetch::{self, Miss, RemoteRef};
 use crate::worktree::branch::update;
 
@@ -60,10 +60,9 @@ impl TaskBranch {
             _ if self.pull_request.is_some() && update::came_from_remote(checkout, &self.name)? => {
                 verdict(true, "is not merged, but its pull request has all its commits".to_owned())
             }
-            Some(MergeState::Ahead { of, commits }) => verdict(
-                false,
-                format!("is not merged, so it stays: it is {} ahead of {}", count(commits, "commit"), show(of)),
-            ),
+            Some(MergeState::Ahead { of, commits }) => {
+                verdict(false, format!("is not merged, so it stays: it is {commits} ahead of {}", show(of)))
+            }
             None => verdict(false, "stays, as the repository has no default branch to compare it with".to_owned()),
         }
     }

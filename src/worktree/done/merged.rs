@@ -15,6 +15,8 @@ use crate::worktree::merge::{Merger, Version, have_same_bytes};
 
 /// With more paths than fit on a command line, git lists every commit, and we pick.
 const MAX_PATHS: usize = 100;
+/// A branch that is further ahead is no task, and is not compared.
+const MAX_COMMITS: usize = 1000;
 const RAW: [&str; 6] = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
 
 /// Where a commit stands. Each name is that of the default branch, here or on a remote.
@@ -25,7 +27,8 @@ pub enum MergeState {
     CopiedTo(String),
     Ahead {
         of: String,
-        commits: usize,
+        /// How many, for a message.
+        commits: String,
     },
 }
 
@@ -34,18 +37,21 @@ pub fn state(dir: &Path, tip: &str, branches: &KnownBranches, limit: Duration) -
     let search = CopySearch { dir, tip, deadline: Instant::now() + limit };
     let mut lacking = Vec::new();
     for copy in branches.default_copies() {
-        match search.count_apart(copy.commit)? {
-            (_, 0) => return Ok(Some(MergeState::PartOf(copy.label.to_owned()))),
-            (behind, ahead) => lacking.push((copy, behind, ahead)),
+        let ours = search.own_patches(copy.commit)?;
+        if ours.is_empty() {
+            return Ok(Some(MergeState::PartOf(copy.label.to_owned())));
         }
+        lacking.push((copy, ours));
     }
-    let copied =
-        lacking.iter().find(|(copy, behind, _)| *behind > 0 && search.is_copied_to(copy.commit).unwrap_or(false));
-    if let Some((copy, ..)) = copied {
+    if let Some((copy, _)) = lacking.iter().find(|(copy, ours)| search.is_copied_to(copy.commit, ours).unwrap_or(false))
+    {
         return Ok(Some(MergeState::CopiedTo(copy.label.to_owned())));
     }
-    let nearest = lacking.into_iter().min_by_key(|(.., ahead)| *ahead);
-    Ok(nearest.map(|(copy, _, commits)| MergeState::Ahead { of: copy.label.to_owned(), commits }))
+    let nearest = lacking.into_iter().min_by_key(|(_, ours)| ours.len());
+    Ok(nearest.map(|(copy, ours)| {
+        let commits = if ours.len() > MAX_COMMITS { format!("over {MAX_COMMITS}") } else { ours.len().to_string() };
+        MergeState::Ahead { of: copy.label.to_owned(), commits }
+    }))
 }
 
 /// A path's mode and object, as git prints them. Both are zeros where there is no such path.
@@ -79,39 +85,39 @@ impl CopySearch<'_> {
         git(self.dir, args).env("GIT_NO_REPLACE_OBJECTS", "1")
     }
 
-    /// How many commits only `default` has, and how many only the tip has.
-    fn count_apart(&self, default: &str) -> Result<(usize, usize)> {
+    /// The commits that `default` lacks.
+    fn own_patches(&self, default: &str) -> Result<Vec<Patch>> {
         if default == self.tip {
-            return Ok((0, 0));
+            return Ok(Vec::new());
         }
-        let counts =
-            self.git(&["rev-list", "--left-right", "--count", &format!("{default}...{}", self.tip), "--"]).text()?;
-        let (behind, ahead) = counts.trim().split_once('\t').context("git did not count the commits")?;
-        Ok((behind.parse()?, ahead.parse()?))
+        read(self.log(default, self.tip).arg(format!("--max-count={}", MAX_COMMITS + 1)).arg("--"), Vec::new())
     }
 
-    fn is_copied_to(&self, default: &str) -> Result<bool> {
-        let whole = self.difference(default, self.tip)?;
-        // Any branch would seem to have the work of one that has no net change.
-        if whole.changes.is_empty() {
+    fn is_copied_to(&self, default: &str, ours: &[Patch]) -> Result<bool> {
+        let paths: BTreeSet<_> = ours.iter().flat_map(|patch| patch.changes.keys()).collect();
+        if paths.is_empty() || ours.len() > MAX_COMMITS {
             return Ok(false);
         }
-        let theirs = self.patches(self.tip, default, whole.changes.keys().collect())?;
+        let mut log = self.log(self.tip, default).within(self.time_left()).arg("--");
+        if paths.len() <= MAX_PATHS {
+            log = paths.into_iter().fold(log, GitCommand::arg);
+        }
+        let theirs = read(log, Vec::new())?;
         if theirs.is_empty() {
             return Ok(false);
         }
-        Ok(self.find_copy(&whole, &theirs)?.is_some() || self.is_rebased_onto(default)?)
+        // Any branch would seem to have the work of one that has no net change.
+        let whole = self.difference(default, self.tip)?;
+        Ok(!whole.changes.is_empty()
+            && (self.find_copy(&whole, &theirs)?.is_some() || self.has_each_a_copy(ours, theirs)?))
     }
 
-    /// Whether each commit has a copy of its own there.
-    fn is_rebased_onto(&self, default: &str) -> Result<bool> {
-        let ours = self.patches(default, self.tip, BTreeSet::new())?;
+    /// As after a rebase.
+    fn has_each_a_copy(&self, ours: &[Patch], mut theirs: Vec<Patch>) -> Result<bool> {
         // A merge can have changes of its own, which no rebase copies.
         if ours.iter().any(|patch| patch.is_merge) {
             return Ok(false);
         }
-        let mut theirs =
-            self.patches(self.tip, default, ours.iter().flat_map(|patch| patch.changes.keys()).collect())?;
         for patch in ours.iter().filter(|patch| !patch.changes.is_empty()) {
             let Some(copy) = self.find_copy(patch, &theirs)? else { return Ok(false) };
             theirs.remove(copy);
@@ -162,7 +168,7 @@ impl CopySearch<'_> {
         if result.mode != *mode || [before, after, onto].iter().any(|entry| !entry.mode.starts_with("100")) {
             return Ok(false);
         }
-        ensure!(Instant::now() < self.deadline, "the comparison takes too long");
+        ensure!(!self.time_left().is_zero(), "the comparison takes too long");
         let [before, after, onto, result] = [before, after, onto, result].map(|entry| Version::Object(&entry.object));
         let merger = Merger::new(self.dir)?;
         let Some(merged) = merger.merge(path, before, after, onto)? else { return Ok(false) };
@@ -173,46 +179,42 @@ impl CopySearch<'_> {
     fn difference(&self, from: &str, to: &str) -> Result<Patch> {
         let start = Patch { commit: to.to_owned(), ..Patch::default() };
         let patches =
-            self.read(self.git(&[&["diff-tree", "--merge-base"], &RAW[..], &[from, to, "--"]].concat()), vec![start])?;
+            read(self.git(&[&["diff-tree", "--merge-base"], &RAW[..], &[from, to, "--"]].concat()), vec![start])?;
         Ok(patches.into_iter().next().unwrap_or_default())
     }
 
-    /// The commits that `to` has and `from` lacks, oldest first. Those that change none of `paths` may be left out.
-    fn patches(&self, from: &str, to: &str, paths: BTreeSet<&PathBuf>) -> Result<Vec<Patch>> {
+    /// Lists the commits that `to` has and `from` lacks, oldest first, each with all its changes.
+    fn log(&self, from: &str, to: &str) -> GitCommand {
         let log = ["--literal-pathspecs", "-c", "log.follow=false", "log", "--format=%H %P", "--reverse", "--no-color"];
         let whole = ["--full-history", "--full-diff", "--no-relative", "--no-show-signature", "--diff-merges=off"];
-        let mut command = self.git(&[&log[..], &whole, &RAW, &[&format!("{from}..{to}"), "--"]].concat());
-        if paths.len() <= MAX_PATHS {
-            command = paths.into_iter().fold(command, GitCommand::arg);
-        }
-        self.read(command, Vec::new())
+        self.git(&[&log[..], &whole, &RAW, &[&format!("{from}..{to}")]].concat())
     }
 
-    /// Adds what git lists to `patches`: a commit with its parents, then two records for each path that it has changed.
-    fn read(&self, command: GitCommand, mut patches: Vec<Patch>) -> Result<Vec<Patch>> {
-        let mut change = None;
-        command.within(self.deadline.saturating_duration_since(Instant::now())).each(|record| {
-            if let Some(change) = change.take() {
-                patches
-                    .last_mut()
-                    .context("git listed a change without a commit")?
-                    .changes
-                    .insert(path_of(record), change);
-                return Ok(());
-            }
-            let text = String::from_utf8_lossy(record);
-            let entry = |mode: &str, object: &str| TreeEntry { mode: mode.to_owned(), object: object.to_owned() };
-            match text.split_whitespace().collect::<Vec<_>>()[..] {
-                [old_mode, mode, old, object, _] if old_mode.starts_with(':') => {
-                    change = Some(PathChange { before: entry(&old_mode[1..], old), after: entry(mode, object) });
-                }
-                [commit, ref parents @ ..] => {
-                    patches.push(Patch { commit: commit.to_owned(), is_merge: parents.len() > 1, ..Patch::default() });
-                }
-                [] => {}
-            }
-            Ok(())
-        })?;
-        Ok(patches)
+    fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
     }
+}
+
+/// Adds what git lists to `patches`: a commit with its parents, then two records for each path that it has changed.
+fn read(command: GitCommand, mut patches: Vec<Patch>) -> Result<Vec<Patch>> {
+    let mut change = None;
+    command.each(|record| {
+        if let Some(change) = change.take() {
+            patches.last_mut().context("git listed a change without a commit")?.changes.insert(path_of(record), change);
+            return Ok(());
+        }
+        let text = String::from_utf8_lossy(record);
+        let entry = |mode: &str, object: &str| TreeEntry { mode: mode.to_owned(), object: object.to_owned() };
+        match text.split_whitespace().collect::<Vec<_>>()[..] {
+            [old_mode, mode, old, object, _] if old_mode.starts_with(':') => {
+                change = Some(PathChange { before: entry(&old_mode[1..], old), after: entry(mode, object) });
+            }
+            [commit, ref parents @ ..] => {
+                patches.push(Patch { commit: commit.to_owned(), is_merge: parents.len() > 1, ..Patch::default() });
+            }
+            [] => {}
+        }
+        Ok(())
+    })?;
+    Ok(patches)
 }

@@ -74,7 +74,7 @@ fn the_remote_is_asked_first_and_done_without_if_it_does_not_answer() {
     repo.sh("fix", "commit work 1; commit work 2; git push -q origin fix");
     assert_says(
         repo.cwd("fix", "--done"),
-        "fix is not merged, so it stays: it is 2 commits ahead of develop.\n> Remove the worktree\n> Cancel",
+        "fix is not merged, so it stays: it is 2 ahead of develop.\n> Remove the worktree\n> Cancel",
     );
     repo.sh("a", "git merge -q --squash fix; git commit -qm squashed");
     assert_eq!(repo.cwd("fix", "../clone"), "Moved to /home/clone");
