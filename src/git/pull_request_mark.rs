@@ -2,6 +2,7 @@
 //! follows a rename and goes when the branch does. We mark its worktree too, since the code stays when `HEAD` leaves the
 //! branch. A branch that the user fetched with git has no mark, and is known by where it came from.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -71,15 +72,24 @@ pub fn place_outside(checkout: &Checkout) -> PathBuf {
 /// Tells which refs of a repository hold pull requests.
 pub struct PullRequestRefs {
     common_dir: PathBuf,
-    settings: Vec<GitSetting>,
+    refspecs: Vec<GitSetting>,
+    /// By the branch's name and the key.
+    branch_settings: HashMap<(String, String), String>,
 }
 
 impl PullRequestRefs {
     pub fn read(common_dir: &Path) -> Self {
         // People put the refspec for pull requests into their own settings, so that every clone has it.
         let own = paths::home().into_iter().flat_map(|home| [home.join(".config/git/config"), home.join(".gitconfig")]);
-        let settings = own.chain([common_dir.join("config")]).flat_map(|file| config::read(&file)).collect();
-        Self { common_dir: common_dir.to_owned(), settings }
+        let (mut refspecs, mut branch_settings) = (Vec::new(), HashMap::new());
+        for setting in own.chain([common_dir.join("config")]).flat_map(|file| config::read(&file)) {
+            if setting.section == "branch" {
+                branch_settings.insert((setting.subsection, setting.key), setting.value);
+            } else if setting.section == "remote" && setting.key == "fetch" {
+                refspecs.push(setting);
+            }
+        }
+        Self { common_dir: common_dir.to_owned(), refspecs, branch_settings }
     }
 
     /// The number of the pull request that the ref with this full name holds.
@@ -106,8 +116,7 @@ impl PullRequestRefs {
 
     /// The remote, and the name there, of the pull request that a refspec fetches into the ref `ours`.
     pub fn source_of(&self, ours: &str) -> Option<(&str, String)> {
-        let refspecs = self.settings.iter().filter(|setting| setting.section == "remote" && setting.key == "fetch");
-        let mut sources = refspecs.filter_map(|refspec| {
+        let mut sources = self.refspecs.iter().filter_map(|refspec| {
             let (from, to) = refspec.value.trim_start_matches('+').split_once(':')?;
             Some((&*refspec.subsection, from.replace('*', config::star_in(to, ours)?)))
         });
@@ -115,10 +124,7 @@ impl PullRequestRefs {
     }
 
     pub fn setting_of(&self, branch: &str, key: &str) -> Option<&str> {
-        let is_it = |setting: &&GitSetting| {
-            setting.section == "branch" && setting.subsection == branch && setting.key.eq_ignore_ascii_case(key)
-        };
-        self.settings.iter().rfind(is_it).map(|setting| &*setting.value)
+        self.branch_settings.get(&(branch.to_owned(), key.to_lowercase())).map(String::as_str)
     }
 
     fn by_name(&self, name: &str) -> Option<u64> {

@@ -21,6 +21,8 @@ pub struct Helper {
     pub seats: Seats,
     /// The directories in which the user has let `--approve` apply.
     pub approved: HashSet<PathBuf>,
+    /// The directories that pi may have come to trust in this run. It does not decide twice about one.
+    pub trusted_by_pi: HashSet<PathBuf>,
     /// The directories in which we have looked for sessions that were left behind.
     pub looked_in: HashSet<PathBuf>,
     pub inputs: Sender<Input>,
@@ -37,7 +39,7 @@ impl Helper {
         owner::work_for_owner_of(&store.agent_dir);
         own_command::work_on(&store.agent_dir, &store.flags);
         let (seats, approved) = (Seats::new(pid, client, inputs.clone()), HashSet::from([launch.dir.clone()]));
-        Ok(Self { launch, store, seats, approved, looked_in: HashSet::new(), inputs })
+        Ok(Self { launch, store, seats, approved, trusted_by_pi: HashSet::new(), looked_in: HashSet::new(), inputs })
     }
 
     /// Read afresh each time, so that a change applies at once.

@@ -18,7 +18,11 @@ pub fn answer(helper: &mut Helper, call: &Trust) -> Option<bool> {
     }
     let inherited =
         helper.settings().ok().and_then(|settings| worktree::inherited(&helper.store, &settings, &call.dir));
-    helper.seats.set_asking(call.can_ask && inherited.is_none() && saved::decision(&helper.store, &call.dir).is_none());
+    let decision = inherited.or_else(|| saved::decision(&helper.store, &call.dir));
+    helper.seats.set_asking(call.can_ask && decision.is_none());
+    if decision.unwrap_or(call.can_ask) {
+        helper.trusted_by_pi.insert(call.dir.clone());
+    }
     inherited
 }
 
@@ -28,24 +32,27 @@ pub fn is_widened_by_flag(helper: &Helper, dir: &Path) -> bool {
     helper.launch.approves() && !helper.approved.contains(dir) && saved::is_needed(&helper.store, dir) && !is_trusted()
 }
 
-/// What to ask before a move to `dir`. `--approve` outranks all that we could tell pi about it.
-#[allow(dead_code)]
+/// What to ask before a move to `dir`. `--approve`, and what pi has decided earlier in this run, outrank all that we
+/// could tell it.
 pub fn question(helper: &Helper, request: &MoveRequest, state: &PiState, dir: &Path) -> Result<Option<Decision>> {
-    if !helper.launch.approves() || request.agreed.contains(&Question::Trust) {
+    if request.agreed.contains(&Question::Trust) || !(helper.launch.approves() || helper.trusted_by_pi.contains(dir)) {
         return Ok(None);
     }
     if let Some(checkout) = pull_request::untrusted_at(&helper.store, dir) {
         return about_pull_request(helper, request, state, &checkout);
     }
+    if !is_widened_by_flag(helper, dir) {
+        return Ok(None);
+    }
     // A user who names the directory and passes the flag has said enough, unless they have also said no.
     // Their script goes on, with a warning.
     let is_refused = worktree::is_refused(&helper.store, &helper.settings()?, dir);
     let is_script = matches!(request.by, Asker::User | Asker::Shell) && !(state.is_terminal && state.can_ask);
-    if !is_widened_by_flag(helper, dir) || (is_script && !is_refused) {
+    if is_script && !is_refused {
         return Ok(None);
     }
     let code = format!("{}, which you have {}", show(dir), if is_refused { "refused to trust" } else { "not trusted" });
-    ask(request, state, "Trust that project for this run?", &code)
+    ask(helper, request, state, "Trust that project for this run?", &code)
 }
 
 /// The same for the worktree at `root`, which may be yet to make. A no then leaves the repository as it was.
@@ -83,18 +90,18 @@ fn about_pull_request(
         return Ok(None);
     }
     let code = format!("pull request #{pull_request}, a stranger's code, which you have not trusted");
-    ask(request, state, "Trust that pull request for this run?", &code)
+    ask(helper, request, state, "Trust that pull request for this run?", &code)
 }
 
-fn ask(request: &MoveRequest, state: &PiState, title: &str, code: &str) -> Result<Option<Decision>> {
-    let fact = format!("pi was started with --approve, so it would run the extensions and use the settings of {code}");
+fn ask(helper: &Helper, request: &MoveRequest, state: &PiState, title: &str, code: &str) -> Result<Option<Decision>> {
+    let (cause, remedy) = match helper.launch.approves() {
+        true => ("pi was started with --approve", "start pi without --approve"),
+        false => ("pi has trusted that directory earlier in this run", "restart pi"),
+    };
+    let fact = format!("{cause}, so it would run the extensions and use the settings of {code}");
     if !state.can_ask {
         let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
-        bail!(failure.hint("start pi without --approve"));
+        bail!(failure.hint(remedy));
     }
     Ok(Some(Decision::confirm(title, format!("{fact}."), request.agreeing(Question::Trust))))
-}
-
-pub fn is_refused(helper: &Helper, dir: &Path) -> bool {
-    worktree::is_refused(&helper.store, &helper.settings().unwrap_or_default(), dir)
 }

@@ -51,8 +51,9 @@ pub fn bring_up_to_date(
 /// Trust was given to the code that the user saw. A yes to `--approve` in this very request was for the code as it is now.
 fn needs_consent(helper: &Helper, request: &MoveRequest, root: &Path) -> Result<bool> {
     let has_agreed = request.agreed.iter().any(|question| matches!(question, Question::Trust | Question::Update));
-    Ok(!has_agreed
-        && (project_trust::is_approved(helper, root) || pull_request::is_any_part_trusted(&helper.store, root)?))
+    let is_trusted_for_now =
+        project_trust::is_approved(helper, root) || helper.trusted_by_pi.iter().any(|dir| dir.starts_with(root));
+    Ok(!has_agreed && (is_trusted_for_now || pull_request::is_any_part_trusted(&helper.store, root)?))
 }
 
 fn ask_to_update(request: &MoveRequest, state: &PiState, update: &BranchUpdate) -> Result<Decision> {
@@ -77,6 +78,7 @@ pub fn notice(helper: &Helper, from: Option<&Path>, dir: &Path) -> Option<Notice
     let care = "It gets no included files, and pi-cwd runs neither git's hooks nor its .envrc or mise.toml";
     let consequence = match helper.launch.approves() {
         true => "and because of --approve pi trusts it for this run",
+        false if helper.trusted_by_pi.contains(dir) => "and pi trusts it until it is restarted",
         false => "so it is untrusted until you save a decision for it with /trust",
     };
     Some(Notice::warning(format!("{fact}, {consequence}. {care}.")).again(format!("{fact}.")))

@@ -107,6 +107,9 @@ impl BranchUpdate {
 
     /// How the two differ, where the branch has commits that an update would drop.
     pub fn difference(&self) -> Notice {
+        if self.comparison.behind == 0 {
+            return Notice::info(self.difference_in_words());
+        }
         let notice = Notice::warning(self.difference_in_words()).for_model_too();
         notice.hint(self.comparison.advice(short_name(&self.theirs.ours)))
     }
@@ -141,7 +144,7 @@ pub fn came_from_remote(checkout: &Checkout, branch: &str) -> Result<bool> {
         let (command, result) = action.rsplit_once(": ").unwrap_or_default();
         let mut words = command.split(' ').filter(|word| !word.starts_with('-'));
         match (words.next(), words.next_back().map(|refspec| refspec.trim_start_matches('+').split(':').next())) {
-            (Some("branch"), None) => follows_it && result.starts_with("Created"),
+            (Some("branch"), None) => follows_it && result.strip_prefix("Created from ") == Some(&tip),
             (Some("pull"), None) => follows_it && result == "Fast-forward",
             (Some("fetch"), Some(Some(theirs))) => pull_request_mark::number_in(theirs) == Some(number),
             _ => false,
