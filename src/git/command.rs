@@ -163,7 +163,7 @@ impl GitCommand {
         program::stream_from(input, &mut self.command()?, self.deadline, take)
     }
 
-    pub(super) fn command(&self) -> Result<Command> {
+    fn command(&self) -> Result<Command> {
         let mut git = self.without_arguments();
         if self.freedom != Freedom::NetworkAndHooks || self.is_for_pull_request {
             git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting])).env("GIT_FLUSH", "0");

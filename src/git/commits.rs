@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::command::git;
 
@@ -23,6 +23,13 @@ pub fn exists(dir: &Path, commit: &str) -> Result<bool> {
 /// Whether the history of `later` includes `earlier`.
 pub fn includes(dir: &Path, later: &str, earlier: &str) -> Result<bool> {
     git(dir, &["merge-base", "--is-ancestor", earlier, later]).succeeds()
+}
+
+/// How many commits `one` has that `other` lacks, and the reverse.
+pub fn count_apart(dir: &Path, one: &str, other: &str) -> Result<(usize, usize)> {
+    let counts = git(dir, &["rev-list", "--left-right", "--count", &format!("{one}...{other}"), "--"]).text()?;
+    let (ahead, behind) = counts.trim().split_once('\t').context("git did not count the commits")?;
+    Ok((ahead.parse()?, behind.parse()?))
 }
 
 /// The commit that a revision means as the user typed it. `None` if it names no commit.

@@ -1,4 +1,4 @@
-//! The branch that a checkout holds.
+//! The branch that a checkout holds, and what git is in the middle of there.
 
 use std::path::Path;
 use std::time::Duration;
@@ -8,6 +8,23 @@ use crate::system::program;
 
 /// What `HEAD` names in a repository that keeps its refs in tables, which only git can read.
 const IN_A_TABLE: &str = ".invalid";
+
+/// What git keeps while it is in the middle of something, and the command that began it.
+const UNFINISHED: [(&str, &str); 8] = [
+    ("rebase-merge", "rebase"),
+    ("rebase-apply/applying", "am"),
+    ("rebase-apply", "rebase"),
+    ("MERGE_HEAD", "merge"),
+    ("REVERT_HEAD", "revert"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("sequencer", "cherry-pick"),
+    ("BISECT_START", "bisect"),
+];
+
+/// The git command, such as `rebase`, that is unfinished in the checkout of `git_dir`.
+pub fn unfinished_command(git_dir: &Path) -> Option<&'static str> {
+    UNFINISHED.iter().find(|(name, _)| git_dir.join(name).exists()).map(|(_, command)| *command)
+}
 
 /// `git_dir` is the checkout's own git folder. While git has detached `HEAD` to work on a branch, it is that branch.
 pub fn branch(git_dir: &Path) -> Option<String> {

@@ -4,7 +4,6 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::Result;
 
@@ -161,16 +160,4 @@ pub fn number_in(name: &str) -> Option<u64> {
         ["pull" | "merge-requests", number, "head" | "merge"] => number.parse().ok(),
         _ => None,
     }
-}
-
-#[allow(dead_code)]
-pub fn marked_branches(common_dir: &Path) -> std::collections::HashMap<String, u64> {
-    let settings = config::read(&common_dir.join("config")).into_iter();
-    let marks = settings.filter(|setting| setting.section == "branch" && setting.key.eq_ignore_ascii_case(BRANCH_MARK));
-    marks.map(|mark| (mark.subsection, mark.value.parse().unwrap_or_default())).collect()
-}
-
-#[allow(dead_code)]
-pub fn without_hooks(git: &mut Command) -> &mut Command {
-    git.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="])
 }

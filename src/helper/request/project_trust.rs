@@ -56,7 +56,6 @@ pub fn question(helper: &Helper, request: &MoveRequest, state: &PiState, dir: &P
 }
 
 /// The same for the worktree at `root`, which may be yet to make. A no then leaves the repository as it was.
-#[allow(dead_code)]
 pub fn question_before_making(
     helper: &Helper,
     request: &MoveRequest,

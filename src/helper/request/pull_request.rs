@@ -20,7 +20,6 @@ use crate::worktree::branch::switch::{self, Switched};
 use crate::worktree::branch::update::BranchUpdate;
 
 /// Brings the worktree at `dir` up to date with what the plan has fetched, or says why not, or asks first.
-#[allow(dead_code)]
 pub fn bring_up_to_date(
     helper: &mut Helper,
     seat: u32,
@@ -86,8 +85,4 @@ pub fn notice(helper: &Helper, from: Option<&Path>, dir: &Path) -> Option<Notice
 
 pub fn untrusted_at(helper: &Helper, dir: &Path) -> Option<PullRequestCheckout> {
     pull_request::untrusted_at(&helper.store, dir)
-}
-
-pub fn is_trusted(helper: &Helper, root: &Path, dir: &Path) -> bool {
-    pull_request::is_trusted(&helper.store, root, dir)
 }

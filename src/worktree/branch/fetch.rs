@@ -14,8 +14,6 @@ use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::system::waiting;
 
-pub const PULL_REQUESTS: &str = OUR_COPIES;
-
 /// A ref of a remote.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RemoteRef {

@@ -7,17 +7,13 @@ use anyhow::Result;
 use super::update::BranchUpdate;
 use crate::git::checkout::Checkout;
 use crate::git::command::{GitCommand, git};
-use crate::git::commits;
 use crate::git::listing::{self, FileMode, GitStatus};
+use crate::git::{commits, head};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::system::{interrupt, waiting};
 use crate::worktree::file_names::FileNames;
-
-/// The files by which git knows that a merge, a rebase or the like is under way.
-const UNDER_WAY: [&str; 7] =
-    ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_START", "rebase-merge", "rebase-apply", "sequencer"];
 
 pub enum Switched {
     /// With what is to be said about its submodules.
@@ -31,9 +27,11 @@ pub fn obstacle(checkout: &Checkout, update: &BranchUpdate) -> Result<Option<Str
     if !checkout.is_linked {
         return Ok(Some("it is checked out in the main checkout".into()));
     }
-    let is_under_way = UNDER_WAY.iter().any(|name| checkout.git_dir().join(name).exists());
-    if is_under_way || commits::head(&checkout.root)?.as_ref() != Some(&update.from) {
-        return Ok(Some("git is in the middle of something there".into()));
+    if let Some(command) = head::unfinished_command(&checkout.git_dir()) {
+        return Ok(Some(format!("a git {command} is unfinished there")));
+    }
+    if commits::head(&checkout.root)?.as_ref() != Some(&update.from) {
+        return Ok(Some("its worktree has moved to another commit meanwhile".into()));
     }
     let changed: FileNames<3> = GitStatus::of(&checkout.root)?.uncommitted.keys().collect();
     Ok((!changed.is_empty()).then(|| format!("its worktree has uncommitted changes ({changed})")))

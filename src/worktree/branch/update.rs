@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::fetch::{self, RemoteRef};
@@ -10,13 +10,12 @@ use crate::git::checkout::Checkout;
 use crate::git::command::git;
 use crate::git::commits::{self, short};
 use crate::git::pull_request_mark::{self, OUR_COPIES, PullRequestRefs};
+use crate::git::reflog::{self, ReflogEntry};
 use crate::system::notice::Notice;
 use crate::system::text::{count, quote, show};
 
 /// In a pull request's branch's section: a tip that the remote had. After a forced push, no ref says so any more.
 const FETCHED_TIP: &str = "piCwdFetched";
-/// How git's log of a branch starts the line for a commit that was made on it.
-const OWN_WORK: [&str; 5] = ["commit", "cherry-pick", "revert", "am", "rebase"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BranchUpdate {
@@ -37,10 +36,8 @@ pub struct Comparison {
 impl Comparison {
     /// `other` is the full name of a ref.
     pub fn of(dir: &Path, branch: &str, other: &str) -> Result<Self> {
-        let range = format!("refs/heads/{branch}...{other}");
-        let counts = git(dir, &["rev-list", "--left-right", "--count", &range, "--"]).text()?;
-        let (ahead, behind) = counts.trim().split_once('\t').context("git did not count the commits")?;
-        Ok(Self { ahead: ahead.parse()?, behind: behind.parse()? })
+        let (ahead, behind) = commits::count_apart(dir, &format!("refs/heads/{branch}"), other)?;
+        Ok(Self { ahead, behind })
     }
 
     /// For a branch that the user named by its local name, and that tracks the ref `other`.
@@ -81,9 +78,10 @@ impl BranchUpdate {
         // The user may have pushed commits to the pull request, which its author has since pushed away.
         let dir = checkout.place_for_git();
         let dropped = git(dir, &["rev-list", &format!("{}..{}", self.to, self.from), "--"]).text()?;
-        let is_own =
-            |action: &str| OWN_WORK.iter().any(|work| action.starts_with(work)) || action.contains("Merge made");
-        Ok(!log_of(dir, &self.branch)?.iter().any(|(commit, action)| is_own(action) && dropped.contains(commit)))
+        let is_own = |entry: &ReflogEntry| {
+            entry.is_own_work() || entry.action.contains("(finish)") || entry.action.contains("Merge made")
+        };
+        Ok(!log_of(dir, &self.branch)?.iter().any(|entry| is_own(entry) && dropped.contains(&entry.commit)))
     }
 
     /// Moves a branch that no worktree holds, unless it has moved since.
@@ -150,7 +148,7 @@ pub fn came_from_remote(checkout: &Checkout, branch: &str) -> Result<bool> {
             _ => false,
         }
     };
-    Ok(log_of(dir, branch)?.first().is_some_and(|(commit, action)| *commit == tip && is_from_it(action)))
+    Ok(log_of(dir, branch)?.last().is_some_and(|entry| entry.commit == tip && is_from_it(&entry.action)))
 }
 
 /// To be called before a fetch, which may take away the proof.
@@ -162,15 +160,8 @@ pub fn remember_if_from_remote(checkout: &Checkout, branch: &str, tip: &str) -> 
     Ok(())
 }
 
-/// Each commit that the branch has been at, and what brought it there, the latest first.
-fn log_of(dir: &Path, branch: &str) -> Result<Vec<(String, String)>> {
-    let name = format!("refs/heads/{branch}");
-    let log = git(dir, &["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", &name, "--"]).text()?;
-    Ok(log
-        .lines()
-        .filter_map(|line| line.split_once(' '))
-        .map(|(commit, action)| (commit.into(), action.into()))
-        .collect())
+fn log_of(dir: &Path, branch: &str) -> Result<Vec<ReflogEntry>> {
+    reflog::read(git(dir, &[]), &format!("refs/heads/{branch}"))
 }
 
 fn short_name(name: &str) -> &str {

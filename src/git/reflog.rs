@@ -1,0 +1,28 @@
+//! Reading git's log of where a branch or `HEAD` has been.
+
+use anyhow::Result;
+
+use super::command::GitCommand;
+
+/// How the log starts the line for a commit that was made there.
+const OWN_WORK: [&str; 4] = ["commit", "cherry-pick", "revert", "am"];
+
+pub struct ReflogEntry {
+    pub commit: String,
+    /// What led to it, in git's words.
+    pub action: String,
+}
+
+impl ReflogEntry {
+    pub fn is_own_work(&self) -> bool {
+        OWN_WORK.iter().any(|work| self.action.starts_with(work))
+    }
+}
+
+/// The entries of the ref with this full name, oldest first. `git` has no arguments yet.
+pub fn read(git: GitCommand, name: &str) -> Result<Vec<ReflogEntry>> {
+    let args = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", name, "--"];
+    let log = args.into_iter().fold(git, GitCommand::arg).text()?;
+    let entries = log.lines().rev().filter_map(|line| line.split_once(' '));
+    Ok(entries.map(|(commit, action)| ReflogEntry { commit: commit.into(), action: action.into() }).collect())
+}
