@@ -1,5 +1,8 @@
 //! Where a worktree's branch starts: `--base`, a remote's branch, a pull request.
 
+mod strangers;
+mod updates;
+
 use std::io::{Read, Write};
 use std::net::TcpListener;
 
@@ -18,6 +21,15 @@ fn with_remote() -> World {
         git switch main",
     );
     world
+}
+
+/// The transcript, with each commit of `c` named by its subject, since ids differ from run to run.
+fn subjects_for_ids(world: &World) -> String {
+    let list = "git -C c cat-file --batch-all-objects --batch-check | awk '$2 == \"commit\" { print $1 }' |
+        git -C c log --no-walk --stdin --abbrev=10 --format='%h <%s>'";
+    let commits = String::from_utf8(world.program("sh").args(["-c", list]).output().unwrap().stdout).unwrap();
+    let commits = commits.lines().filter_map(|line| line.split_once(' '));
+    commits.fold(world.transcript.clone(), |text, (id, subject)| text.replace(id, subject))
 }
 
 const ADVANCE_THEIRS: &str = "cd a; git switch theirs; git commit --allow-empty -m newer; git switch main";
@@ -47,6 +59,55 @@ fn base_starts_a_new_branch_and_does_not_track() {
 }
 
 #[test]
+fn it_starts_from_what_was_meant() {
+    let mut world = with_remote();
+    world.prepare(
+        "git -C a tag v1 theirs; git clone a c; git clone --single-branch a single; git -C a commit --allow-empty -m newer
+        git -C a branch late; git clone a fork; git -C c remote add fork ../fork; git -C fork branch theirs; git -C c fetch fork",
+    );
+    world.play(
+        "c> /cwd -w fresh --base origin/main
+        c> /cwd -w later --base origin/late~1
+        c> /cwd -w none --base origin/none
+        c> /cwd -w v1
+        c> /cwd -w theirs
+        git -C c config checkout.defaultRemote fork; git -C c config branch.autoSetupRebase always
+        c> /cwd -w theirs
+        git -C c config branch.theirs.rebase; git -C c switch -q --detach
+        c> /cwd -w loose
+        git -C c for-each-ref --format='%(refname:short): %(subject) [%(upstream)]' refs/heads
+        single> /cwd -w theirs
+        single> /cwd -w late --base main
+        single> /cwd -w mine
+        mv a away
+        single> /cwd -w offline
+        c> /cwd -w stale --base origin/HEAD",
+    );
+    assert_snapshot!(subjects_for_ids(&world));
+}
+
+#[test]
+fn a_pull_request_by_its_address() {
+    let mut world = with_remote();
+    // git takes each address for a repository on this disk.
+    world.prepare(
+        r#"git clone a c; git clone --mirror a fork.git; git -C fork.git update-ref refs/pull/12/head theirs; cd c
+        git remote set-url origin git@example.com:own/app.git; git config url."$HOME/a".insteadOf git@example.com:own/app.git
+        git remote add other https://example.com/fork/app; git config url."$HOME/fork.git".insteadOf https://example.com/fork/app"#,
+    );
+    world.play(
+        "c> /cwd -w https://example.com/fork/app/pull/12
+        c> /cwd -w https://example.com/own/app/pull/12/files#diff-1
+        c> /cwd -w #12
+        c> /cwd -w https://example.com/own/app/-/merge_requests/7
+        for dir in c-pr-12-other c-pr-12 c-pr-7; do git -C $dir log -1 --format=%s; done
+        c> /cwd -w https://example.com/else/app/pull/12
+        c> /cwd -w https://example.com/own/app/issues/12",
+    );
+    assert_snapshot!(world.transcript);
+}
+
+#[test]
 fn a_remote_branch_is_fetched_and_tracked_however_the_clone_was_made() {
     for how in ["", "--single-branch", "--depth=1", "--bare", "--bare --single-branch", "--origin=my/fork"] {
         let (mut world, remote) = (with_remote(), if how.contains("fork") { "my/fork" } else { "origin" });
@@ -64,21 +125,22 @@ fn a_remote_branch_is_fetched_and_tracked_however_the_clone_was_made() {
 }
 
 #[test]
-fn a_fetch_never_moves_a_local_branch() {
+fn a_local_branch_catches_up_only_if_named_by_its_remote() {
     let mut world = with_remote();
     world.prepare("git clone a c; git -C c branch theirs origin/theirs; git -C c branch origin/odd");
     world.prepare("git clone --mirror a mirror.git; git clone --bare a bare.git");
     world.prepare(ADVANCE_THEIRS);
     world.play(
-        "c> /cwd -w origin/theirs
+        "git -C c fetch -q
         c> /cwd -w theirs
+        c> /cwd -w origin/theirs
         mirror.git> /cwd -w origin/theirs
         bare.git> /cwd -w origin/theirs
         for dir in c mirror bare; do git -C $dir-theirs log -1 --format=%s; done
         git -C bare-theirs rev-parse --abbrev-ref @{upstream}
         c> /cwd -w origin/odd",
     );
-    assert_snapshot!(world.transcript);
+    assert_snapshot!(subjects_for_ids(&world));
 }
 
 #[test]
@@ -122,7 +184,7 @@ fn a_pull_request_runs_no_hook_now_or_later() {
         c-pr-12> /cwd -w theirs
         cat hooked",
     );
-    assert_snapshot!(world.transcript);
+    assert_snapshot!(subjects_for_ids(&world));
 
     world
         .prepare("git -C c-pr-12 switch --detach; git -C c worktree add -f ../by-hand pr-12; mkdir -p c-pr-12/deep/er");
@@ -210,7 +272,7 @@ fn tab_offers_the_options_and_their_refs() {
         values.sort();
         values.join("|")
     };
-    assert_eq!(offers("-w x "), "--base |--keep-cache |--with-changes ");
+    assert_eq!(offers("-w x "), "--base |--keep-cache |--move-changes |--with-changes ");
     assert_eq!(offers("-w x --w"), "--with-changes ");
     assert_eq!(offers("-w x --base"), "--base ");
     assert_eq!(offers("--b"), "--base ");

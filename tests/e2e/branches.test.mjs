@@ -32,7 +32,7 @@ scenario("a pull request is untrusted however it is entered, until a decision is
   assert.match(await pi.moveTo("-w #12"), warning);
   for (const way of ["-", "-w pr-12", tree]) {
     await pi.moveTo(api);
-    assert.match(await pi.moveTo(way), warning);
+    assert.match(await pi.moveTo(way), /^warning: This is a stranger's code, from pull request #12\.$/m);
   }
   await pi.moveTo(api);
   assert.equal((await world.cli("mv", await pi.file(), tree)).code, 0);

@@ -25,7 +25,7 @@ scenario("under --approve, the user is asked before an untrusted project's code 
   assert.deepEqual([hasRun(), pi.dialogs().length], [true, 2]);
 });
 
-scenario("with nobody to ask, the agent is refused and the user's script is warned", async (world) => {
+scenario("with nobody to ask, the agent is refused, and so is the user's script after a refusal", async (world) => {
   const hasRun = project(world, "b");
   world.trust({ [world.b]: false });
   world.settings({ agentTool: true, allow: [world.b] });
@@ -33,10 +33,30 @@ scenario("with nobody to ask, the agent is refused and the user's script is warn
   await world.pi(["--approve", "-p", "go"]);
   assert.match(
     JSON.stringify(world.model.requests.at(-1).messages.at(-1)),
-    /you have not trusted, and nobody can be asked/,
+    /you have refused to trust, and nobody can be asked/,
   );
   assert.ok(!hasRun());
+  const refused = await world.pi(["--approve", "-p", "/cwd ../b"]);
+  assert.match(refused.stderr, /which you have refused to trust, and nobody can be asked/);
+  assert.ok(!hasRun());
+  world.trust({});
   assert.match((await world.pi(["--approve", "-p", "/cwd ../b"])).stderr, /^Moved to .*\nBecause of --approve/);
+});
+
+scenario("a trusted project's new worktree has its extensions, and no decision is saved for it", async (world) => {
+  world.commit(world.a);
+  world.extension("a/.pi/extensions/own.js", `fs.appendFileSync("${world.path("ran")}", import.meta.url);`);
+  world.git(world.a, "add", "-A");
+  world.git(world.a, "commit", "-m", "guard");
+  world.trust({ [world.a]: true });
+  await world.pi(["-p", "/cwd -w fix"]);
+  assert.match(world.read("ran"), /a-fix/);
+  assert.deepEqual(JSON.parse(world.read(".pi/agent/trust.json")), { [world.a]: true });
+
+  world.write("ran", "");
+  world.trust({});
+  await world.pi(["-p", "hello"], { cwd: world.path("a-fix") });
+  assert.equal(world.read("ran"), "");
 });
 
 scenario(
