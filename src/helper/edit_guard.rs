@@ -84,8 +84,8 @@ fn old_path_in<'a>(command: &str, call: &'a ToolCall) -> Option<OldPath<'a>> {
     let roots: BTreeSet<_> =
         dirs_left.into_iter().flat_map(|dir| checkouts_around(dir)).map(|left| left.root).collect();
     let words = roots.iter().flat_map(|root| paths_in(&text, root, &call.cwd));
-    let paths = words.map(|word| paths::expand_home(Path::new(word)));
-    paths.filter(|path| path.is_absolute()).find_map(|path| old_path(&path, call))
+    let is_full = |word: &&str| word.starts_with(['/', '~']) || Path::new(word).is_absolute();
+    words.filter(is_full).find_map(|word| old_path(&typed::resolve(word, &call.cwd).ok()?, call))
 }
 
 /// pi's tools drop an `@`, and know `~` and `file://`.
