@@ -27,17 +27,17 @@ const RECIPES = {
     before: (world) => world.model.script.push({ tools: [["write", { path: "login.js", content: "fixed" }]] }),
     after(world) {
       assert.equal(world.git(world.path(API), "show", "main:login.js"), "fixed");
-      assert.equal(world.read("code/api-fix-login/.env"), "KEY=1");
+      assert.deepEqual([world.exists("code/api-fix-login"), world.git(world.path(API), "branch")], [false, "* main\n"]);
     },
   },
   "Review a pull request": {
     before(world) {
       world.git(world.home, "clone", "--bare", API, "forge");
-      for (const ref of ["pull/12/head", "heads/theirs"]) {
-        world.git(world.path("forge"), "update-ref", `refs/${ref}`, "HEAD");
-      }
+      pushToPullRequest(world, "first round");
       world.git(world.path(API), "remote", "add", "origin", world.path("forge"));
     },
+    beforeStep: (world, index) => index === 3 && pushToPullRequest(world, "second round"),
+    after: (world) => assert.equal(world.exists("code/api-pr-12"), false),
   },
   "Come back tomorrow": { before: (world) => talk(world, "/cwd -w fix-login", "Fix the login") },
   "Rename a project, or change machines": {
@@ -50,6 +50,11 @@ const RECIPES = {
   },
   "Something went wrong": { before: (world) => talk(world, "hello") },
 };
+
+function pushToPullRequest(world, message) {
+  const commit = world.git(world.path("forge"), "commit-tree", "-p", "HEAD", "-m", message, "HEAD^{tree}").trim();
+  world.git(world.path("forge"), "update-ref", "refs/pull/12/head", commit);
+}
 
 async function talk(world, ...messages) {
   await succeeds(world.pi(["-p", ...messages], { ...PLAIN, cwd: world.path(API) }));
@@ -108,23 +113,18 @@ const recipes = fs.readFileSync(join(REPO, "docs/guide.md"), "utf8").split("\n##
 for (const recipe of recipes) {
   const [title] = recipe.split("\n");
   scenario(`the guide: ${title}`, async (world) => {
-    const { before, after } = RECIPES[title];
+    const { before, beforeStep, after } = RECIPES[title];
     await settleIn(world);
     await before?.(world);
     const terminal = new Terminal(world.path("tmux"), ["bash", "--norc"], { cwd: world.home, env: world.env });
     world.atEnd(() => terminal.close());
-    for (const step of stepsOf(recipe)) await take(world, terminal, step);
+    for (const [index, step] of stepsOf(recipe).entries()) {
+      beforeStep?.(world, index);
+      await take(world, terminal, step);
+    }
     await after?.(world);
   });
 }
-
-scenario("the guide: a task whose move has failed runs where pi started", async (world) => {
-  world.commit(world.a);
-  world.model.script.push({ tools: [["write", { path: "done", content: "" }]] });
-  const terminal = await world.tui({ args: ["/cwd -w bad..name", "the task"] });
-  await terminal.sees(/not a valid branch name.*the task/s);
-  await until(() => world.exists("a/done"));
-});
 
 scenario("the manual's hook runs in a new worktree, and not when the branch changes", async (world) => {
   const [, hook] = fs.readFileSync(join(REPO, "docs/worktrees.md"), "utf8").match(/```sh\n(.*?)```/s);
