@@ -37,13 +37,14 @@ export async function follow(ctx: ExtensionContext, from: string, to: string, ch
 }
 
 export function followCall(ctx: ExtensionContext, from: string, to: string): Follow {
+  const variables = { ...process.env };
   return {
     from,
     to,
     processDir: processDir(),
     isTerminal: ctx.mode === "tui",
-    piVariables: process.env as Record<string, string>,
-    commandVariables: commandVariables() as Record<string, string>,
+    piVariables: variables as Record<string, string>,
+    commandVariables: commandVariables(variables) as Record<string, string>,
     providers: providersInUse(ctx),
     state: environmentState(),
   };

@@ -1,7 +1,7 @@
 /** pi keeps the variables that its model depends on. Commands get those of the session's directory in their place. */
 
 import { realpathSync } from "node:fs";
-import { dirname, parse, sep } from "node:path";
+import { basename, dirname, parse, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { putBinaryOnPath } from "./common/binary.ts";
 import { kept } from "./common/kept.ts";
@@ -67,8 +67,8 @@ export function canGiveCommandsTheirOwn(): boolean {
 }
 
 /** What a command gets that asks for pi's variables. */
-export function commandVariables(): Variables {
-  return hasCommandsOnly(environmentState()) ? forCommand(process.env) : process.env;
+export function commandVariables(pis: Variables = process.env): Variables {
+  return hasCommandsOnly(environmentState()) ? forCommand(pis) : pis;
 }
 
 function variablesFor(launch: Launch): Variables {
@@ -112,7 +112,8 @@ function isAnotherPi({ words, variables }: Launch): boolean {
   const line = isShell ? (words.at(-1) ?? "").split(/[\s"'^]+/).filter(Boolean) : words;
   const [program = "", script = ""] = line;
   if ([program, script].some((word) => word && real(word) === real(process.argv[1] ?? ""))) return true;
-  if (parse(program).name === process.title.replace(/-rpc$/, "")) return true;
+  if (basename(program).replace(/\.(exe|cmd)$/i, "") === process.title.replace(/-rpc$/, "")) return true;
+  if (program === process.execPath && !/^(node|bun)/i.test(basename(program))) return true;
   const isToldOfPi = Object.keys(variables).some((name) => name.startsWith("PI_") && !(name in process.env));
   return line.includes(process.execPath) && isToldOfPi;
 }

@@ -19,7 +19,7 @@ export interface Launch {
 }
 
 type Adjust = (launch: Launch) => Variables;
-type Start = (this: unknown, ...args: unknown[]) => unknown;
+type Starter = (this: unknown, ...args: unknown[]) => unknown;
 
 interface NodeOptions {
   args: string[];
@@ -75,7 +75,7 @@ function install(): boolean {
 }
 
 function wrap(owner: object, name: string, change: (args: unknown[], adjust: Adjust) => unknown[]): void {
-  const methods = owner as Record<string, Start>;
+  const methods = owner as Record<string, Starter>;
   const original = methods[name];
   if (!original) throw new Error(`there is no ${name}`);
   methods[name] = function (...args: unknown[]): unknown {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::keep::{Keep, KeyProvider, is_pis_own, locates_pi};
 use super::names::{differing, is_bookkeeping, list};
-use super::shell::{EnvironmentMemory, Route, Shell};
+use super::shell::{EnvironmentMemory, Route, TargetShell};
 use super::{credential_files, key_files, shims};
 use crate::session::Store;
 use crate::system::notice::Notice;
@@ -56,7 +56,8 @@ pub fn change(
     providers: impl FnOnce() -> Vec<KeyProvider>,
 ) -> EnvironmentChange {
     let Route { store, settings, process_dir, to, .. } = route;
-    let Shell { variables: wanted, memory, mut notices, leftovers } = Shell::after(route, present.in_commands, memory);
+    let TargetShell { variables: wanted, memory, mut notices, leftovers } =
+        TargetShell::after(route, present.in_commands, memory);
     let mut in_pi = present.in_pi.clone();
     if settings.environment && process_dir != to {
         credential_files::make_absolute(&mut in_pi, process_dir);

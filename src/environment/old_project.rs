@@ -30,6 +30,13 @@ impl OldProject {
         path.starts_with(&self.top) && !is_in_new && !is_ours()
     }
 
+    /// Whether the new project is another checkout of the same repository.
+    pub fn is_same_repository(&self) -> bool {
+        let repository = |top: &Path| Checkout::around(top).filter(|it| it.root == top).map(|it| it.common_dir);
+        let is_either_linked = [&self.top, &self.new_top].iter().any(|top| top.join(".git").is_file());
+        is_either_linked && repository(&self.top).is_some_and(|own| Some(own) == repository(&self.new_top))
+    }
+
     /// Where in the old project an absolute path leads, counted from its top.
     pub fn place_of(&self, path: &Path) -> Option<PathBuf> {
         let real = path.is_absolute().then(|| paths::real(path))?.ok().filter(|real| self.holds(real))?;
@@ -53,9 +60,4 @@ pub fn project_of(dir: &Path) -> PathBuf {
 /// The home directory and those above it hold projects, and are none.
 pub fn is_above_projects(dir: &Path) -> bool {
     paths::home().and_then(|home| paths::real(&home).ok()).is_some_and(|home| home.starts_with(dir))
-}
-
-pub fn are_one_repository(one: &Path, other: &Path) -> bool {
-    let repository = |top: &Path| Checkout::around(top).filter(|it| it.root == top).map(|it| it.common_dir);
-    repository(one).is_some_and(|own| Some(own) == repository(other))
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::old_project::{OldProject, are_one_repository};
+use super::old_project::{OldProject, project_of};
 use super::set_aside::SetAside;
 use crate::system::variables::{self, Variables};
 
@@ -16,13 +16,16 @@ pub fn leave(
     variables: &mut Variables,
     dir: &Path,
     old: &OldProject,
+    launch_dir: &Path,
     is_trusted: impl Fn() -> bool,
 ) -> Option<SetAside> {
-    let is_other_checkout = are_one_repository(&old.top, &old.new_top);
+    let is_other_checkout = old.is_same_repository();
+    // The project where pi started was meant to have these entries, such as that of a library which the session visited.
+    let is_meant = || !is_other_checkout && old.new_top == project_of(launch_dir);
     let mut set_aside = None;
     for name in FOR_CODE.into_iter().chain(FOR_PROGRAMS.into_iter().filter(|_| is_other_checkout)) {
         for entry in variables::list_in(variables, name) {
-            let Some(place) = old.place_of(&entry) else { continue };
+            let Some(place) = old.place_of(&entry).filter(|_| !is_meant()) else { continue };
             let here = (is_other_checkout && is_trusted()).then(|| old.new_top.iter().chain(&place).collect());
             set_aside.get_or_insert_with(|| SetAside::on_leaving(dir)).change_entry(variables, name, entry, here);
         }

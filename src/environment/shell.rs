@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::leftovers::{self, NamedLeftovers};
 use super::mise::Mise;
 use super::names::{differing, is_bookkeeping};
-use super::old_project::{OldProject, are_one_repository, project_of};
+use super::old_project::OldProject;
 use super::set_aside::SetAside;
 use super::{conda, credential_files, direnv, git_dir, search_paths, shims, virtualenv};
 use crate::session::Store;
@@ -37,7 +37,7 @@ pub struct EnvironmentMemory {
     named: NamedLeftovers,
 }
 
-pub struct Shell {
+pub struct TargetShell {
     pub variables: Variables,
     pub memory: EnvironmentMemory,
     pub notices: Vec<Notice>,
@@ -45,7 +45,7 @@ pub struct Shell {
     pub leftovers: Vec<String>,
 }
 
-impl Shell {
+impl TargetShell {
     /// Never fails: what cannot be done is left out, with a warning.
     pub fn after(route: Route, before: &Variables, memory: EnvironmentMemory) -> Self {
         let mut shell = Self { variables: before.clone(), memory, notices: Vec::new(), leftovers: Vec::new() };
@@ -114,11 +114,7 @@ impl Shell {
             still_aside.extend(conda::leave(variables, dir, to));
             let Some(old) = OldProject::between(dir, to) else { continue };
             still_aside.extend(git_dir::leave(variables, dir, &old));
-            // The project where pi started was meant to have these entries, such as a library that the session visited.
-            let is_back = old.new_top == project_of(&store.launch_dir) && !are_one_repository(&old.top, &old.new_top);
-            if !is_back {
-                still_aside.extend(search_paths::leave(variables, dir, &old, is_trusted));
-            }
+            still_aside.extend(search_paths::leave(variables, dir, &old, &store.launch_dir, is_trusted));
             old_projects.push(old);
         }
         self.memory.set_aside = still_aside;

@@ -163,6 +163,15 @@ fn a_search_path_follows_into_a_trusted_checkout_only() {
 }
 
 #[test]
+fn a_library_that_was_only_visited_stays_on_the_search_path() {
+    let world = World::new();
+    // This pi has started in the home directory.
+    world.mkdir("a/.git");
+    let mut pi = MovingPi::with(&world, &[("PYTHONPATH", "~/a")]);
+    assert_eq!([pi.after("", "a"), pi.after("a", "b"), pi.after("b", "")], ["PYTHONPATH=~/a", "", "PYTHONPATH=~/a"]);
+}
+
+#[test]
 fn pi_keeps_the_variables_of_the_provider_in_use() {
     for (provider, name) in [("llama.cpp", "LLAMA_API_KEY"), ("amazon-bedrock", "AWS_PROFILE")] {
         let world = World::new();
