@@ -372,7 +372,7 @@ function caller() {
 
 // extension/variables.ts
 import { realpathSync } from "node:fs";
-import { dirname as dirname2, parse, sep as sep2 } from "node:path";
+import { basename as basename2, dirname as dirname2, parse, sep as sep2 } from "node:path";
 import { pathToFileURL } from "node:url";
 var STATE_VARIABLE = "PI_CWD_ENVIRONMENT";
 var CLOUD_LIBRARIES = /node_modules[\\/](@aws-sdk|@smithy|google-auth-library)[\\/]/;
@@ -414,8 +414,8 @@ function hasCommandsOnly(state3) {
 function canGiveCommandsTheirOwn() {
   return adjustLaunches(variablesFor);
 }
-function commandVariables() {
-  return hasCommandsOnly(environmentState()) ? forCommand(process.env) : process.env;
+function commandVariables(pis = process.env) {
+  return hasCommandsOnly(environmentState()) ? forCommand(pis) : pis;
 }
 function variablesFor(launch) {
   const state3 = environmentState();
@@ -449,7 +449,8 @@ function isAnotherPi({ words, variables }) {
   const line = isShell ? (words.at(-1) ?? "").split(/[\s"'^]+/).filter(Boolean) : words;
   const [program = "", script = ""] = line;
   if ([program, script].some((word) => word && real(word) === real(process.argv[1] ?? ""))) return true;
-  if (parse(program).name === process.title.replace(/-rpc$/, "")) return true;
+  if (basename2(program).replace(/\.(exe|cmd)$/i, "") === process.title.replace(/-rpc$/, "")) return true;
+  if (program === process.execPath && !/^(node|bun)/i.test(basename2(program))) return true;
   const isToldOfPi = Object.keys(variables).some((name) => name.startsWith("PI_") && !(name in process.env));
   return line.includes(process.execPath) && isToldOfPi;
 }
@@ -1066,13 +1067,14 @@ async function follow(ctx, from, to, chdir) {
   }
 }
 function followCall(ctx, from, to) {
+  const variables = { ...process.env };
   return {
     from,
     to,
     processDir: processDir(),
     isTerminal: ctx.mode === "tui",
-    piVariables: process.env,
-    commandVariables: commandVariables(),
+    piVariables: variables,
+    commandVariables: commandVariables(variables),
     providers: providersInUse(ctx),
     state: environmentState()
   };

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::old_project::project_of;
 use crate::system::variables::{self, Variables};
 
+/// mise builds `PATH` afresh from this copy of it.
+const MISES_PATH: &str = "__MISE_ORIG_PATH";
+
 /// One thing that was changed on leaving a directory, such as a virtualenv. It is put back whole, or not at all.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -56,6 +59,9 @@ impl SetAside {
 
     /// Replaces an entry, or removes it if `now` is `None`. One that is not in the list will be put back at its start.
     pub fn change_entry(&mut self, variables: &mut Variables, name: &str, was: PathBuf, now: Option<PathBuf>) {
+        if name == "PATH" && variables::list_in(variables, MISES_PATH).contains(&was) {
+            self.change_entry(variables, MISES_PATH, was.clone(), now.clone());
+        }
         let mut list = variables::list_in(variables, name);
         let index = list.iter().position(|entry| *entry == was).unwrap_or(0);
         list.retain(|entry| *entry != was);

@@ -72,7 +72,7 @@ scenario("mise and direnv work together", async (world) => {
   assert.deepEqual([await shown(pi), await pi.bash("echo $BY_DIRENV")], ["secret-b,,yes,2.0.0", "secret-b"]);
   await pi.moveTo(world.mkdir("c"));
   assert.deepEqual([await shown(pi), await pi.bash("echo [$BY_DIRENV]")], [",,yes,", "[]"]);
-  assert.doesNotMatch(await pi.bash("echo $PATH"), new RegExp(`${world.home}/(a|b|\\.local)/`));
+  assert.doesNotMatch(await pi.bash("echo $PATH"), new RegExp(`${world.home}/(a|b|\\.local/share/mise/installs)/`));
 });
 
 scenario("what was set aside stays out of PATH while mise changes it, and comes back", async (world) => {
