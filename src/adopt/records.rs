@@ -93,7 +93,6 @@ pub fn record_arrivals(store: &Store, report: &Report) {
 }
 
 /// Removes what is on record of `dir` and the directories below it. `adopt` can then only guess about their sessions.
-#[allow(dead_code)] // Until its caller has landed.
 pub fn forget(store: &Store, dir: &Path) -> Result<()> {
     for file in paths::try_entries(&folder(store))? {
         let Some(DirectoryRecord { path, .. }) = record::find(&file) else { continue };

@@ -20,7 +20,6 @@ pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: &(impl Fn(&T) ->
 }
 
 /// [`map`] for work so slow that one item is worth a thread, such as running a program.
-#[allow(dead_code)] // Until its caller has landed.
 pub fn map_slow<T: Sync, R: Send>(items: &[T], work: &(impl Fn(&T) -> R + Sync)) -> Vec<R> {
     const MAX_THREADS: usize = 8;
     map_in_shares(items, 1, thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS), work)
