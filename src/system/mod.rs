@@ -16,6 +16,7 @@ pub mod presence;
 pub mod process;
 pub mod processes;
 pub mod program;
+pub mod readers;
 pub mod text;
 pub mod unsupported;
 pub mod variables;

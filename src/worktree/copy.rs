@@ -14,8 +14,8 @@ use anyhow::Result;
 use super::discard;
 use super::draft::{Draft, is_real_folder};
 use super::merge::have_same_bytes;
-use super::readers::{self, Readers};
 use crate::system::paths::{self, folder_of};
+use crate::system::readers::{self, Readers};
 use crate::system::waiting::Wait;
 use crate::system::{interrupt, parallel};
 

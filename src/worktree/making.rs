@@ -14,7 +14,6 @@ use super::draft::Draft;
 use super::file_names::FileNames;
 use super::intent::{self, Intent, MakingStep};
 use super::lock::WorktreeLock;
-use super::readers::Readers;
 use super::sources::Sources;
 use super::{hook, included, missing, register, submodules};
 use crate::git::checkout::Checkout;
@@ -24,6 +23,7 @@ use crate::git::{commits, pull_request_mark};
 use crate::session::Store;
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
+use crate::system::readers::Readers;
 use crate::system::text::{count, show};
 use crate::system::{interrupt, paths, waiting};
 

@@ -8,13 +8,13 @@ use anyhow::{Result, bail};
 use super::check_out::DraftCheckout;
 use super::draft::Draft;
 use super::moved;
-use super::readers::Readers;
 use crate::git::checkout::{self, Checkout};
 use crate::git::pull_request_mark;
 use crate::git::worktrees::ListedWorktree;
 use crate::system::error::{Code, Failure};
 use crate::system::paths;
 use crate::system::presence::{self, Presence};
+use crate::system::readers::Readers;
 use crate::system::text::{quote, show};
 
 impl ListedWorktree {

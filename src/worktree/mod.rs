@@ -22,7 +22,6 @@ pub mod merge;
 pub mod missing;
 pub mod moved;
 pub mod place;
-mod readers;
 mod register;
 mod sources;
 pub mod submodules;

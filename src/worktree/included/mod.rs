@@ -18,7 +18,7 @@ pub use self::tally::virtualenv_stays;
 use super::draft::is_real_folder;
 use super::file_names::FileNames;
 use super::sources::Sources;
-use super::{copy, discard, readers};
+use super::{copy, discard};
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, git};
 use crate::git::listing::{self, GitStatus};
@@ -26,7 +26,7 @@ use crate::git::nested::{self, Inside};
 use crate::session::compare;
 use crate::system::notice::Notice;
 use crate::system::text::{count, show};
-use crate::system::{parallel, paths};
+use crate::system::{parallel, paths, readers};
 
 /// Copies to the worktree at `root`, from the first of `sources` that has a list. Without one, says what stays behind.
 /// A copy that `is_resumed` finds its own earlier files in the way, which is not worth a word.
