@@ -13,7 +13,8 @@ impl Project {
             None => json!({ "left": { "entry": index.to_string(), "dir": self.0.path(text) } }),
         };
         let past: Vec<Value> = past.iter().rev().enumerate().map(happening).rev().collect();
-        let edit = json!({ "path": in_home(path), "cwd": self.0.path(cwd), "message": message, "past": past });
+        let edit =
+            json!({ "subject": { "file": in_home(path) }, "cwd": self.0.path(cwd), "message": message, "past": past });
         helper.call("edit", edit).unwrap().as_str().map(|reason| self.without_home(reason))
     }
 
