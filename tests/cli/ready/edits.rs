@@ -15,7 +15,7 @@ impl Project {
         let past: Vec<Value> = past.iter().rev().enumerate().map(happening).rev().collect();
         let edit =
             json!({ "subject": { "file": in_home(path) }, "cwd": self.0.path(cwd), "message": message, "past": past });
-        helper.call("edit", edit).unwrap().as_str().map(|reason| self.without_home(reason))
+        helper.call("guard", edit).unwrap().as_str().map(|reason| self.without_home(reason))
     }
 
     /// The path that the model is pointed to, if its first edit is stopped.
