@@ -1,5 +1,6 @@
 //! One pi at a time makes, finishes or removes a worktree.
 
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -14,7 +15,8 @@ use crate::transaction::lock::try_lock;
 
 /// A file in the repository's git folder, which is there only while it is held, or after a crash.
 pub struct WorktreeLock {
-    file: File,
+    /// `None` in a repository that cannot be written. Nothing can be made there, but a worktree can still be entered.
+    file: Option<File>,
     /// Another pi had it, so what was found out before may no longer be true.
     pub was_waited_for: bool,
 }
@@ -30,10 +32,13 @@ impl WorktreeLock {
         let path = file_about(common_dir, dir, "lock");
         let (mut wait, mut was_waited_for) = (Wait::start(), false);
         loop {
-            let file = busy::retry(|| OpenOptions::new().write(true).create(true).truncate(false).open(&path))?;
+            let file = match busy::retry(|| OpenOptions::new().write(true).create(true).truncate(false).open(&path)) {
+                Err(error) if is_read_only(&error) && !path.exists() => return Ok(Self { file: None, was_waited_for }),
+                opened => opened?,
+            };
             // The last holder may have deleted the file since we opened it.
             if try_lock(&file)? && Handle::from_path(&path).ok() == Some(Handle::from_file(file.file().try_clone()?)?) {
-                return Ok(Self { file, was_waited_for });
+                return Ok(Self { file: Some(file), was_waited_for });
             }
             was_waited_for = true;
             wait.pause(|| format!("another pi, which is working on {}", show(dir)))?;
@@ -43,8 +48,12 @@ impl WorktreeLock {
 
 impl Drop for WorktreeLock {
     fn drop(&mut self) {
-        let _ = discard::own_file(self.file.path());
+        let _ = self.file.as_ref().map(|file| discard::own_file(file.path()));
     }
+}
+
+fn is_read_only(error: &io::Error) -> bool {
+    cfg!(unix) && matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
 }
 
 /// A file of ours in `folder` that is about `dir`. Its name has the FNV hash of that path, which no release changes.
