@@ -211,7 +211,7 @@ pair: [string, string], };
 /**
  * A line typed after `/cwd`, or the path that the agent or an extension gave.
  */
-export type Line = { text: string, by: Asker, keepCache: boolean, };
+export type TypedLine = { text: string, by: Asker, keepCache: boolean, };
 
 /**
  * The session that `pi -c` would have continued, had it not moved away.
@@ -379,7 +379,7 @@ export type ReplyTo = { name: string, reply: Reply, };
 /**
  * Something to decide about. It holds all the answers so far, so that any helper can take it up.
  */
-export type Request = { "line": Line } | { "move": MoveRequest } | { "adopt": AdoptRequest } | { "leave": TaskEnd } | { "remove": TaskEnd } | { "stash": ChangesLeft } | { "abandon": Request | null } | "vanished";
+export type Request = { "line": TypedLine } | { "move": MoveRequest } | { "adopt": AdoptRequest } | { "leave": TaskEnd } | { "remove": TaskEnd } | { "stash": ChangesLeft } | { "abandon": Request | null } | "vanished";
 
 /**
  * One shell command.

@@ -56,7 +56,7 @@ messages! {
     /// Something to decide about. It holds all the answers so far, so that any helper can take it up.
     #[derive(Clone)]
     pub enum Request {
-        Line(Line),
+        Line(TypedLine),
         Move(Box<MoveRequest>),
         Adopt(AdoptRequest),
         /// The user has agreed to end a task, and the session may still be in its worktree.
@@ -71,7 +71,7 @@ messages! {
 
     /// A line typed after `/cwd`, or the path that the agent or an extension gave.
     #[derive(Clone)]
-    pub struct Line {
+    pub struct TypedLine {
         pub text: String,
         pub by: Asker,
         pub keep_cache: bool,

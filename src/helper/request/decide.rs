@@ -12,7 +12,7 @@ use crate::adopt::present_path;
 use crate::destination::{Target, typed};
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::done::ChangesLeft;
-use crate::helper::protocol::{Asker, Decision, Line, MoveRequest, PiState, Request, WorktreeStage};
+use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Request, TypedLine, WorktreeStage};
 use crate::helper::state::Helper;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
@@ -49,7 +49,7 @@ pub fn decide(helper: &mut Helper, seat: u32, request: Request, state: &PiState)
 }
 
 /// Reads what the user typed after `/cwd`, or the path that the agent or an extension gave.
-fn read(helper: &mut Helper, seat: u32, call: &Line, state: &PiState) -> Result<Decision> {
+fn read(helper: &mut Helper, seat: u32, call: &TypedLine, state: &PiState) -> Result<Decision> {
     let by = &call.by;
     let here = helper.seats.get(seat)?;
     let base = here.base();
