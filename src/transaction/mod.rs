@@ -21,7 +21,6 @@ pub mod sidecars;
 pub mod step;
 mod tail;
 pub mod waiting_sidecars;
-mod writeback;
 
 pub use self::outcome::Outcome;
 pub use self::sequence::{Settled, Transaction};

@@ -20,7 +20,7 @@ use super::lock::StoreLock;
 use super::outcome::Outcome;
 use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
-use super::{erase, privacy, waiting_sidecars, writeback};
+use super::{erase, privacy, waiting_sidecars};
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
 use crate::system::error::{Code, Failure, SharedError};
@@ -83,11 +83,9 @@ impl Transaction {
 
         this.all(|this| Ok(this.journal.record.created.iter().try_for_each(|dir| owner::create_dirs(dir))?));
         this.note_private_folders();
-        writeback::alongside(syncs, |note_written| {
-            for (step, body) in this.steps.iter_mut().zip(&bodies) {
-                attempt(step, |step| step.write(body, syncs, progress).map(|()| note_written(step.temp_copy())));
-            }
-        });
+        for (step, body) in this.steps.iter_mut().zip(&bodies) {
+            attempt(step, |step| step.write(body, syncs, progress));
+        }
         this.all(|this| Ok(syncs.files_in(&this.new_folders())?));
         this.all(|_| interrupt::check());
         this.refuse_open(store, own);

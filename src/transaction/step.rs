@@ -62,7 +62,7 @@ impl Step {
     }
 
     /// The new file, until it is published.
-    pub fn temp_copy(&self) -> PathBuf {
+    fn temp_copy(&self) -> PathBuf {
         self.temp_beside(&self.mv.dest)
     }
 
