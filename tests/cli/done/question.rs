@@ -184,3 +184,16 @@ fn a_repository_that_keeps_its_refs_in_tables() {
     assert_says(pi.choose("delete"), "Deleted the branch fix.");
     assert_eq!(repo.sh("b", "git branch --format='%(refname:short)' | xargs"), "left main");
 }
+
+#[test]
+fn a_session_in_a_submodule_ends_the_worktree_around_it_but_the_agent_cannot() {
+    let repo = Repo::starting_with("git init -q ../lib; (cd ../lib; commit lib 1); git submodule -q add ../lib lib");
+    let mut pi = repo.pi_in("a").unattended();
+    pi.cwd("-w fix");
+    // So many folders are deleted on several threads.
+    repo.sh("", "mkdir a/build; for n in $(seq 70); do mkdir -p a-fix/build/$n; touch a-fix/build/$n/out; done");
+    pi.cwd("lib");
+    assert_says(pi.decide(json!({ "line": { "text": "--done", "by": "agent", "keepCache": false } })), "! ");
+    assert_eq!(pi.cwd("--done"), "Moved to /home/a/lib\nRemoved the worktree /home/a-fix.");
+    assert_eq!(repo.sh("", "ls -A | xargs"), ".gitconfig .pi a a-topic b lib");
+}
