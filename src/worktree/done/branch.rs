@@ -89,7 +89,7 @@ impl TaskBranch {
         let is_left = settings.iter().any(|setting| setting.section == "branch" && setting.subsection == self.name);
         ensure!(!is_left, "git cannot remove the settings of the branch {name}");
         self.pull_request.map(|number| fetch::forget_pull_request(checkout, number)).transpose()?;
-        let command = format!("git branch {} {:.12}", quote(&self.name), self.tip);
+        let command = format!("git branch {} {}", quote(&self.name), commits::short(&self.tip));
         Ok(Notice::info(format!("Deleted the branch {name}. To bring it back, run `{command}`.")))
     }
 }

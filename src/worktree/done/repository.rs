@@ -7,20 +7,10 @@ use anyhow::{Result, bail};
 
 use super::history;
 use crate::git::command::{GitCommand, git};
+use crate::git::{commits, head};
 use crate::system::error::Code;
 use crate::system::text::{quote, show};
 
-/// What git keeps while it is in the middle of something, and the command that began it.
-const UNFINISHED: [(&str, &str); 8] = [
-    ("rebase-merge", "rebase"),
-    ("rebase-apply/applying", "am"),
-    ("rebase-apply", "rebase"),
-    ("MERGE_HEAD", "merge"),
-    ("REVERT_HEAD", "revert"),
-    ("CHERRY_PICK_HEAD", "cherry-pick"),
-    ("sequencer", "cherry-pick"),
-    ("BISECT_START", "bisect"),
-];
 /// Each worktree has its own refs of these kinds.
 const OWN_REFS: [&str; 3] = ["refs/worktree/*", "refs/bisect/*", "refs/rewritten/*"];
 
@@ -42,8 +32,8 @@ impl GitFolder<'_> {
 
     pub fn ensure_idle(&self) -> Result<()> {
         let place = show(self.place);
-        if let Some((_, command)) = UNFINISHED.iter().find(|(name, _)| self.path.join(name).exists()) {
-            let stop = if *command == "bisect" { "reset" } else { "--abort" };
+        if let Some(command) = head::unfinished_command(self.path) {
+            let stop = if command == "bisect" { "reset" } else { "--abort" };
             let hint = format!("finish it, or run `git -C {} {command} {stop}`", quote(self.place));
             bail!(Code::Refused.because(format!("a git {command} is unfinished in {place}")).hint(hint));
         }
@@ -71,15 +61,13 @@ impl GitFolder<'_> {
             .iter()
             .fold(self.commits_of_head(&["--max-count=1"])?, |list, refs| list.arg(format!("--glob={refs}")));
         let unheld = OWN_REFS.iter().fold(own.arg("--not"), |list, refs| list.arg(format!("--exclude={refs}")));
-        let Some(commit) = unheld.arg("--glob=refs/*").arg("--").text()?.get(..12).map(str::to_owned) else {
+        let unheld = unheld.arg("--glob=refs/*").arg("--").text()?;
+        if unheld.is_empty() {
             return Ok(());
-        };
+        }
+        let commit = commits::short(&unheld);
         let cause = format!("{} has the commit {commit}, which is on no branch", show(self.place));
-        bail!(
-            Code::Refused
-                .because(cause)
-                .hint(format!("to keep it, run `git branch NAME {commit}`; you can delete that branch afterwards"))
-        )
+        bail!(Code::Refused.because(cause).hint(format!("give it one with `git branch NAME {commit}`, and try again")))
     }
 
     /// For a whole repository. Each commit must be on one of its remotes, or in `twin`, a git folder that stays.
@@ -93,11 +81,13 @@ impl GitFolder<'_> {
             let unheld =
                 twin.map(|twin| git_for(twin, &["rev-list", "--max-count=1", tip, "--not", "--all", "--"]).line());
             if unheld.transpose()?.flatten().is_none_or(|commit| !commit.is_empty()) {
-                let cause = format!(
-                    "the repository in {} has the commit {tip:.12}, which exists nowhere else",
-                    show(self.place)
+                let (place, commit) = (show(self.place), commits::short(tip));
+                let cause = format!("the repository in {place} has the commit {commit}, which exists nowhere else");
+                bail!(
+                    Code::Refused
+                        .because(cause)
+                        .hint("push it, drop it if it is a stash, or move that repository out of the worktree")
                 );
-                bail!(Code::Refused.because(cause).hint("push it, or move that repository out of the worktree"));
             }
         }
         Ok(())
@@ -107,7 +97,7 @@ impl GitFolder<'_> {
     fn commits_of_head(&self, options: &[&str]) -> Result<GitCommand> {
         let list = self.git(&[&["rev-list"], options].concat());
         let Some(head) = self.git(&["rev-parse", "--quiet", "--verify", "HEAD"]).line()? else { return Ok(list) };
-        let left = history::left_behind(self.git(&history::READ_REFLOG))?;
+        let left = history::left_behind(self.git(&[]))?;
         Ok(left.iter().fold(list.arg("--ignore-missing").arg(head), GitCommand::arg))
     }
 }

@@ -11,7 +11,7 @@ fn the_sessions_come_home_and_the_worktree_and_our_branch_go() {
     let mut pi = repo.pi_in("a/src");
     pi.cwd("-w fix");
     let tip =
-        repo.sh("a-fix", "commit src/code 1; mkdir only-here; git -C ../a merge -q fix; git rev-parse --short=12 HEAD");
+        repo.sh("a-fix", "commit src/code 1; mkdir only-here; git -C ../a merge -q fix; git rev-parse --short=10 HEAD");
     for (dir, id) in [("a-fix", "top"), ("a-fix/src", "below"), ("a-fix/only-here", "lost")] {
         repo.0.session(dir, id);
     }
