@@ -22,6 +22,7 @@ fn reviewing() -> World {
 
 #[test]
 fn a_pull_request_is_followed_through_a_forced_push() {
+    // With the newer protocol, the `git pull` of 2.34 does not find a ref that is no branch.
     let mut world = reviewing();
     world.play(
         "sh push pull/12/head second
@@ -31,7 +32,7 @@ fn a_pull_request_is_followed_through_a_forced_push() {
         c> /cwd -w #12
         ls c-pr-12; git -C c-pr-12 status --short --branch
         c> /cwd -w #12
-        sh push pull/12/head pulled; git -C c-pr-12 pull -q; sh push main again
+        sh push pull/12/head pulled; git -C c-pr-12 -c protocol.version=0 pull -q; sh push main again
         c> /cwd -w #12
         git -C c worktree remove ../c-pr-12; sh push main removed
         c> /cwd -w #12
