@@ -14,6 +14,7 @@ use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::show;
 use crate::system::{paths, presence};
+use crate::trust::pull_request::untrusted_at;
 use crate::trust::saved;
 use crate::worktree::compare;
 use crate::worktree::done::finished;
@@ -93,7 +94,7 @@ pub fn notices(helper: &Helper, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
         ).hint(format!("`{PI_CWD} install` installs it for every project")));
     }
     // Of a pull request that has been said.
-    if !arrival.trusted && pull_request::untrusted_at(helper, cwd).is_none() {
+    if !arrival.trusted && untrusted_at(&helper.store, cwd).is_none() {
         notices.push(Notice::warning(format!(
             "{} is not trusted, so its own settings, extensions and skills are not loaded.",
             show(cwd)

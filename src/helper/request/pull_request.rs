@@ -7,7 +7,6 @@ use anyhow::{Context, Result, bail};
 use super::project_trust;
 use crate::git::checkout::Checkout;
 use crate::git::commits::short;
-use crate::git::pull_request_mark::PullRequestCheckout;
 use crate::helper::protocol::{Decision, MoveRequest, PiState, Question};
 use crate::helper::state::Helper;
 use crate::lease::working;
@@ -71,8 +70,8 @@ fn ask_to_update(request: &MoveRequest, state: &PiState, update: &BranchUpdate) 
 
 /// For a session that comes to `dir` from outside its checkout, or starts there.
 pub fn notice(helper: &Helper, from: Option<&Path>, dir: &Path) -> Option<Notice> {
-    let checkout =
-        untrusted_at(helper, dir).filter(|checkout| !from.is_some_and(|from| from.starts_with(&checkout.root)))?;
+    let checkout = pull_request::untrusted_at(&helper.store, dir)
+        .filter(|checkout| !from.is_some_and(|from| from.starts_with(&checkout.root)))?;
     let fact = format!("This is a stranger's code, from pull request #{}", checkout.pull_request);
     let care = "It gets no included files, and pi-cwd runs neither git's hooks nor its .envrc or mise.toml";
     let consequence = match helper.launch.approves() {
@@ -81,8 +80,4 @@ pub fn notice(helper: &Helper, from: Option<&Path>, dir: &Path) -> Option<Notice
         false => "so it is untrusted until you save a decision for it with /trust",
     };
     Some(Notice::warning(format!("{fact}, {consequence}. {care}.")).again(format!("{fact}.")))
-}
-
-pub fn untrusted_at(helper: &Helper, dir: &Path) -> Option<PullRequestCheckout> {
-    pull_request::untrusted_at(&helper.store, dir)
 }
