@@ -209,11 +209,6 @@ export type LikelyHome = { label: string,
 pair: [string, string], };
 
 /**
- * A line typed after `/cwd`, or the path that the agent or an extension gave.
- */
-export type TypedLine = { text: string, by: Asker, keepCache: boolean, };
-
-/**
  * The session that `pi -c` would have continued, had it not moved away.
  */
 export type MeantSession = {
@@ -454,6 +449,11 @@ past: Array<Happening>, };
 export type Trust = { dir: string, canAsk: boolean, };
 
 export type Typed = { seat: number, text: string, history: Array<Visit>, };
+
+/**
+ * A line typed after `/cwd`, or the path that the agent or an extension gave.
+ */
+export type TypedLine = { text: string, by: Asker, keepCache: boolean, };
 
 export type Visit = { from: string, to: string,
 /**
