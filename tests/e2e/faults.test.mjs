@@ -201,9 +201,11 @@ scenario("an open fork is not rewritten, and doctor mends it later", async (worl
 });
 
 scenario("doctor rejoins what a pi without the extension wrote after its file was moved", async (world) => {
-  const pi = await world.talking({ load: [] });
-  const file = await pi.file();
-  await world.cli("mv", file, world.b);
+  await world.pi(["-p", "first question"], { load: [] });
+  const file = await world.onlyFile();
+  // Started in another directory, this pi is not noticed.
+  const pi = await world.rpc({ load: [], cwd: world.mkdir("elsewhere"), args: ["--session", file] });
+  assert.equal((await world.cli("mv", file, world.b)).code, 0);
   await pi.say("into the void");
   await pi.quit();
   assert.notEqual(entriesOf(file)[0].type, "session");
