@@ -195,7 +195,7 @@ scenario("a missing, failing or mismatched helper gives a notice that says how t
   const helpers = [
     [world.path("absent"), /cannot be started/],
     [script("failing", "echo broken >&2; exit 3"), /stopped \(exit 3\) broken/],
-    [script("newer", `echo '{"protocol":99}'; exec cat >/dev/null`), /is not the version/],
+    [script("newer", `echo '{"version":"99.0.0"}'; exec cat >/dev/null`), /is not the version/],
     [script("stranger", "echo hello; exec cat >/dev/null"), /is not the version/],
   ];
   for (const [PI_CWD_BIN, cause] of helpers) {
@@ -204,7 +204,9 @@ scenario("a missing, failing or mismatched helper gives a notice that says how t
     assert.match(said, cause);
     assert.match(said, /^error: .*\nhint: point PI_CWD_BIN at/);
     await pi.say("pi goes on");
-    assert.equal((await world.pi(["-p", "/cwd ../b", "hello"], { env: { PI_CWD_BIN } })).stdout, "ok\n");
+    assert.equal((await world.pi(["-p", "hello"], { env: { PI_CWD_BIN } })).stdout, "ok\n");
+    const { code, stdout } = await world.pi(["-p", "/cwd ../b", "hello"], { env: { PI_CWD_BIN } });
+    assert.deepEqual([code, stdout], [1, ""]);
   }
 });
 
