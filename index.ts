@@ -9,6 +9,8 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 type Bundle = typeof import("./extension/register.ts");
 /** pi's loader takes a millisecond longer over a relative path. */
 const BUNDLE: string = new URL("./extension/generated/bundle.ts", import.meta.url).href;
+/** What the code is kept under. Every release has the same name for it, so that an upgrade waits for `/reload`. */
+const KEPT_AS: string = new URL("./extension/bundle.ts", import.meta.url).href;
 
 /**
  * In a new directory pi evaluates every extension's modules again, which would be most of what a
@@ -20,10 +22,10 @@ export default async function piCwd(pi: ExtensionAPI): Promise<void> {
   // This is the map of `extension/common/kept.ts`.
   scope[key] ??= new Map();
   const kept = scope[key];
-  const bundle = kept.get(BUNDLE) ?? ((await import(BUNDLE)) as Bundle);
-  kept.set(BUNDLE, bundle);
+  const bundle = kept.get(KEPT_AS) ?? ((await import(BUNDLE)) as Bundle);
+  kept.set(KEPT_AS, bundle);
   await bundle.register(pi);
   pi.on("session_shutdown", ({ reason }) => {
-    if (reason === "reload") kept.delete(BUNDLE);
+    if (reason === "reload") kept.delete(KEPT_AS);
   });
 }

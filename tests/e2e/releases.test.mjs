@@ -47,6 +47,19 @@ scenario(
   },
 );
 
+scenario("a move between an upgrade and /reload is made by the release that is running", async (world) => {
+  const pi = await installedPi(world);
+  const helper = await pi.helper();
+  upgrade(world);
+  // The next release may keep its files elsewhere.
+  fs.renameSync(world.path(INSTALLED, "extension/generated"), world.path(INSTALLED, "extension/next"));
+  world.write(`${INSTALLED}/index.ts`, world.read(`${INSTALLED}/index.ts`).replaceAll("/generated/", "/next/"));
+  await pi.moveTo(world.b);
+  await pi.moveTo("-");
+  assert.equal(await pi.helper(), helper);
+  await reloadReplaces(world, pi, helper);
+});
+
 scenario("/reload brings another build of the same version, and otherwise keeps the helper", async (world) => {
   const pi = await installedPi(world);
   const helper = await pi.helper();
