@@ -16,13 +16,20 @@ async function installedPi(world) {
   return world.talking({ load: [PROBE], env: { PI_CWD_BIN: "" } });
 }
 
-/** The same length keeps the binary whole, and a new file leaves the running one alone. */
-function upgrade(world, files = ["bin/pi-cwd", "extension/generated/bundle.ts", "package.json"]) {
-  for (const file of files.map((name) => world.path(INSTALLED, name))) {
-    const bytes = fs.readFileSync(file, "latin1").replaceAll(version, NEXT);
-    fs.rmSync(file);
-    fs.writeFileSync(file, bytes, { encoding: "latin1", mode: 0o755 });
-  }
+/** The next binary is this one behind a script, which changes the version in the first line that it prints. */
+const NEXT_BINARY = `#!/usr/bin/env bash
+  exec '${BINARY}' "$@" > >(read -r first; echo "\${first/${version}/${NEXT}}"; exec cat)\n`;
+
+/** A new file leaves the running one alone. */
+function upgradeBinary(world) {
+  fs.rmSync(world.path(INSTALLED, "bin/pi-cwd"));
+  fs.writeFileSync(world.path(INSTALLED, "bin/pi-cwd"), NEXT_BINARY, { mode: 0o755 });
+}
+
+function upgrade(world) {
+  upgradeBinary(world);
+  for (const file of ["extension/generated/bundle.ts", "package.json"].map((name) => join(INSTALLED, name)))
+    world.write(file, world.read(file).replaceAll(version, NEXT));
 }
 
 const isOpen = async (world) => JSON.parse((await world.cli("ls", "--all", "--json")).stdout)[0].open;
@@ -84,7 +91,7 @@ scenario("a helper of the next release says once to run /reload", async (world) 
 
 scenario("a binary that does not belong to its package is not blamed on an upgrade", async (world) => {
   assert.equal((await world.cli("install")).code, 0);
-  upgrade(world, ["bin/pi-cwd"]);
+  upgradeBinary(world);
   const pi = await world.talking({ load: [PROBE], env: { PI_CWD_BIN: "" } });
   assert.match(
     await pi.command("/cwd ../b"),
