@@ -99,7 +99,7 @@ pub fn unquote(text: &str, variable: &dyn Fn(&str) -> Option<String>, windows: b
                 plain.push(next);
                 rest = &rest[1..];
             }
-            ('$', _) if open_quote != Some('\'') => match split_variable(rest) {
+            ('$', _) if open_quote != Some('\'') => match variables::split_name(rest) {
                 Some((name, after)) => match variable(name).filter(|value| !value.is_empty()) {
                     Some(value) => (plain, rest) = (plain + &value, after),
                     None if starts_segment => bail!(Code::InvalidInput.because(format!("${name} is not set"))),
@@ -111,16 +111,6 @@ pub fn unquote(text: &str, variable: &dyn Fn(&str) -> Option<String>, windows: b
         }
     }
     Ok(plain)
-}
-
-/// The name in `NAME…` or `{NAME}…`, and what follows it.
-fn split_variable(text: &str) -> Option<(&str, &str)> {
-    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let (name, rest) = match text.strip_prefix('{') {
-        Some(braced) => braced.split_once('}')?,
-        None => text.split_at(text.find(|c| !is_name(c)).unwrap_or(text.len())),
-    };
-    (name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_name)).then_some((name, rest))
 }
 
 #[cfg(test)]

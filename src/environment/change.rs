@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::keep::{Keep, KeyProvider, is_pis_own, locates_pi};
+use super::mcp::ForServers;
 use super::names::{differing, is_bookkeeping, list};
 use super::shell::{EnvironmentMemory, Route, TargetShell};
-use super::{credential_files, key_files, shims};
+use super::{credential_files, shims};
 use crate::session::Store;
 use crate::system::notice::Notice;
 use crate::system::variables::{self, Variables};
@@ -29,6 +30,7 @@ pub struct CommandsOnly {
 #[serde(rename_all = "camelCase")]
 pub struct EnvironmentState {
     pub commands_only: BTreeMap<String, CommandsOnly>,
+    pub servers: Option<ForServers>,
     pub memory: EnvironmentMemory,
 }
 
@@ -92,27 +94,9 @@ pub fn change(
         list(&unchanged).map(|names| format!("Left as they were, because pi finds its files by them: {names}.")),
     ];
     notices.extend(lines.into_iter().flatten().chain(leftovers).map(Notice::info));
-    add_mcp_names(route, &mut commands_only);
-    let state = EnvironmentState { commands_only, memory };
+    let servers = (!commands_only.is_empty()).then(|| ForServers::read(store, to, &in_pi, &wanted));
+    let state = EnvironmentState { commands_only, servers, memory };
     EnvironmentChange { variables, state, key_commands: keep.commands, notices }
-}
-
-/// An MCP server may get a variable under another name, as by `"KEY": "$TEAM_KEY"`. pi fills that in from its own.
-fn add_mcp_names(Route { store, to, .. }: Route, commands_only: &mut BTreeMap<String, CommandsOnly>) {
-    if commands_only.is_empty() {
-        return;
-    }
-    for folder in [store.agent_dir.clone(), to.join(&store.brand.config_dir)] {
-        let settings = key_files::read(&folder.join("mcp.json")).unwrap_or_default();
-        let servers = settings["mcpServers"].as_object().into_iter().flat_map(|servers| servers.values());
-        for (name, value) in servers.filter_map(|server| server["env"].as_object()).flatten() {
-            let source = value.as_str().and_then(|value| value.strip_prefix('$')).unwrap_or_default();
-            if let Some(only) = commands_only.get(source.trim_matches(['{', '}'])).filter(|only| only.in_pi.is_some()) {
-                let only = only.clone();
-                commands_only.entry(name.clone()).or_insert(only);
-            }
-        }
-    }
 }
 
 fn summary(changes: &BTreeMap<String, Option<String>>) -> Option<String> {

@@ -11,6 +11,7 @@ mod git_dir;
 mod keep;
 pub mod key_files;
 mod leftovers;
+mod mcp;
 mod mise;
 mod names;
 mod old_project;

@@ -48,6 +48,16 @@ pub fn set_list(variables: &mut Variables, name: &str, entries: &[PathBuf]) {
     apply(variables, [(name.to_owned(), (!joined.is_empty()).then(|| joined.to_string_lossy().into_owned()))]);
 }
 
+/// The name in `NAME…` or `{NAME}…`, which follows a `$`, and the rest of the text.
+pub fn split_name(text: &str) -> Option<(&str, &str)> {
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let (name, rest) = match text.strip_prefix('{') {
+        Some(braced) => braced.split_once('}')?,
+        None => text.split_at(text.find(|c| !is_name(c)).unwrap_or(text.len())),
+    };
+    (name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_name)).then_some((name, rest))
+}
+
 fn is_same_name(one: &str, other: &str) -> bool {
     if cfg!(windows) { one.eq_ignore_ascii_case(other) } else { one == other }
 }

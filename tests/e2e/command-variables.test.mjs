@@ -1,8 +1,10 @@
 // pi keeps its model's variables, and whatever it starts gets those of the session's directory.
-// These also fail if pi, Node or Bun changes what extension/internals/spawn.ts relies on.
+// These also fail if pi, Node or Bun changes what spawn.ts and fetch.ts in extension/internals/ rely on.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { allow, shellIn } from "./support/direnv.mjs";
 import { modelsJson, withKey } from "./support/model.mjs";
@@ -62,6 +64,30 @@ coreScenario("the bash tool, `!`, MCP servers and extensions' programs get the t
   assert.equal(await pi.bash(SHOW), ",,,");
   await pi.moveTo(world.a);
   assert.equal(await pi.bash(SHOW), OF_A);
+});
+
+coreScenario("what mcp.json makes of a variable is the target's too", async (world) => {
+  const env = await twoAccounts(world);
+  const seen = [];
+  const remote = createServer(({ headers }, response) => {
+    seen.push([headers.authorization, headers["x-old"], headers["x-command"]].join());
+    response.writeHead(404).end();
+  }).listen(0, "127.0.0.1");
+  world.atEnd(() => remote.close().closeAllConnections());
+  await once(remote, "listening");
+  const headers = { Authorization: "Bearer $TEAM_TOKEN", "X-Old": "$SCRIPTED_OLD", "X-Command": "!echo $TEAM_TOKEN" };
+  const local = { command: "sh", args: ["-c", "echo $LONG > seen-by-server"], env: { LONG: "key=$TEAM_TOKEN;" } };
+  const url = `http://127.0.0.1:${remote.address().port}`;
+  world.write("b/.pi/mcp.json", { mcpServers: { local, remote: { url, headers } } });
+  world.trust({ [world.b]: true });
+
+  const pi = await world.talking({ env });
+  await pi.moveTo(world.b);
+  await pi.say("second question");
+  await until(() => seen.length > 0 && world.exists("b/seen-by-server") && world.read("b/seen-by-server"));
+  assert.deepEqual(new Set(seen), new Set(["Bearer key-of-b,,key-of-b"]));
+  assert.equal(world.read("b/seen-by-server"), "key=key-of-b;\n");
+  assert.deepEqual(world.model.keys, ["key-of-a", "key-of-a"]);
 });
 
 coreScenario("a pi that an extension starts keeps the model's key, and its commands do not", async (world) => {

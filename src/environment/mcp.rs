@@ -1,0 +1,87 @@
+//! `mcp.json` can hand a server a variable, as by `"Authorization": "Bearer $TOKEN"`. pi fills that in from its own
+//! variables, which may be the old project's.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::key_files;
+use crate::session::Store;
+use crate::session::store::texts_in;
+use crate::system::variables::{self, Variables};
+
+/// What MCP servers are to get in place of pi's own variables.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ForServers {
+    values: Vec<ServerValue>,
+    /// The commands that pi runs for a value. They are the user's commands, and not the model's.
+    commands: Vec<String>,
+}
+
+/// A header of the server at `url` or, without one, a variable of a server's program.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+struct ServerValue {
+    url: Option<String>,
+    name: String,
+    in_pi: String,
+    /// `None` if the target lacks a variable that it needs.
+    in_commands: Option<String>,
+}
+
+impl ForServers {
+    /// For the servers that pi starts in `dir`.
+    pub fn read(store: &Store, dir: &Path, in_pi: &Variables, in_commands: &Variables) -> Self {
+        let mut all = Self::default();
+        for folder in [store.agent_dir.clone(), dir.join(&store.brand.config_dir)] {
+            let servers = key_files::read(&folder.join("mcp.json")).unwrap_or_default()["mcpServers"].clone();
+            let commands = texts_in(&servers).into_iter().filter_map(|text| text.strip_prefix('!'));
+            all.commands.extend(commands.map(str::to_owned));
+            for server in servers.as_object().into_iter().flat_map(|servers| servers.values()) {
+                let url = server["url"].as_str().map(str::to_owned);
+                let values = server[if url.is_some() { "headers" } else { "env" }].as_object().into_iter().flatten();
+                all.values.extend(values.filter_map(|(name, value)| {
+                    let text = value.as_str().filter(|text| !text.starts_with('!'))?;
+                    let (in_pi, in_commands) = (filled(text, in_pi)?, filled(text, in_commands));
+                    let value = ServerValue { url: url.clone(), name: name.clone(), in_pi, in_commands };
+                    (value.in_commands.as_ref() != Some(&value.in_pi)).then_some(value)
+                }));
+            }
+        }
+        all
+    }
+}
+
+/// `text` as pi fills it in. `None` if a variable in it is unset or empty.
+fn filled(text: &str, given: &Variables) -> Option<String> {
+    let (mut done, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once('$') {
+        let (piece, next) = match variables::split_name(after) {
+            Some((name, next)) => (variables::value_in(given, name).filter(|value| !value.is_empty())?, next),
+            None if after.starts_with(['$', '!']) => after.split_at(1),
+            None => ("$", after),
+        };
+        (done, rest) = (done + before + piece, next);
+    }
+    Some(done + rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_filled_in_as_pi_does_it() {
+        let given = Variables::from([("KEY".into(), "k".into()), ("EMPTY".into(), String::new())]);
+        for (text, value) in [
+            ("Bearer $KEY/${KEY}x", Some("Bearer k/kx")),
+            ("$$KEY $!x $5 ${a b} $", Some("$KEY !x $5 ${a b} $")),
+            ("$KEYS", None),
+            ("$EMPTY", None),
+        ] {
+            assert_eq!(filled(text, &given).as_deref(), value, "{text}");
+        }
+    }
+}
