@@ -33,6 +33,12 @@ export function visitOf(entry: SessionEntry): StoredVisit | undefined {
   return typeof data?.from === "string" && typeof data.to === "string" ? (data as StoredVisit) : undefined;
 }
 
+/** The directory that a stored system prompt names. pi writes it with forward slashes. */
+export function directoryInPrompt(entry: SessionEntry): string | undefined {
+  const section = entry.type === "message" && entry.message.role === "system" && entry.message.sections?.cwd;
+  return section ? section.replace(/^<cwd>\n|\n<\/cwd>$/g, "") : undefined;
+}
+
 /** The entries of the present branch. A caller that stops early does not pay for the length of the session. */
 export function* newestFirst({ sessionManager }: ExtensionContext): Generator<SessionEntry> {
   let entry = sessionManager.getLeafEntry();

@@ -4,7 +4,8 @@
  */
 
 import { type ExtensionContext, parseArgs, type SessionEntry } from "@earendil-works/pi-coding-agent";
-import { newestFirst, visitOf } from "./history.ts";
+import { directoryInPrompt, newestFirst, visitOf } from "./history.ts";
+import { holdBack } from "./internals/hold-back.ts";
 
 export interface ModelName {
   provider: string;
@@ -19,6 +20,14 @@ export interface ModelMemory {
 export function loseModel(memory: ModelMemory, ctx: ExtensionContext, { provider, id }: ModelName): string {
   memory.lostModel = { provider, id, since: ctx.sessionManager.getLeafId() };
   return `The model ${provider}/${id} is not available here. No message is sent until you have picked one, with /model or --model.`;
+}
+
+/** For a session that has come to where this extension is not loaded. Returns what to tell the user. */
+export function loseModelUnseen(ctx: ExtensionContext, model: ModelName | undefined): string | undefined {
+  if (!model || ctx.modelRegistry.find(model.provider, model.id)) return undefined;
+  const memory: ModelMemory = {};
+  holdBack(ctx, () => missingModel(memory, ctx));
+  return loseModel(memory, ctx, model);
 }
 
 /** The model that was lost, unless the user has picked one since. Picking pi's own choice again makes no event, only an entry. */
@@ -52,10 +61,9 @@ function hasMovedSinceLastAnswer(ctx: ExtensionContext): boolean {
   let hasPassedAnswer = false;
   for (const entry of newestFirst(ctx)) {
     if (!hasPassedAnswer && visitOf(entry)) return true;
-    const message = entry.type === "message" ? entry.message : undefined;
-    const section = message?.role === "system" && message.sections?.cwd;
-    if (section) return !section.includes(`\n${ctx.cwd.replaceAll("\\", "/")}\n`);
-    hasPassedAnswer ||= message?.role === "assistant";
+    const named = directoryInPrompt(entry);
+    if (named) return named !== ctx.cwd.replaceAll("\\", "/");
+    hasPassedAnswer ||= entry.type === "message" && entry.message.role === "assistant";
   }
   return false;
 }

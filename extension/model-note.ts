@@ -5,7 +5,7 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Note } from "./generated/protocol.ts";
-import { NOTE, newestFirst, visitOf } from "./history.ts";
+import { directoryInPrompt, NOTE, newestFirst, visitOf } from "./history.ts";
 import { detailsOf, isShownCommand, type NoteDetails } from "./join-notes.ts";
 import { shared } from "./seat.ts";
 
@@ -70,8 +70,8 @@ function lastKnownDirectory(ctx: ExtensionContext): string | undefined {
     then = visitOf(entry)?.from ?? then;
     if (entry.type !== "message") continue;
     const { message } = entry;
-    const section = message.role === "system" && message.sections?.cwd;
-    if (section) return section.replace(/^<cwd>\n|\n<\/cwd>$/g, "");
+    const named = directoryInPrompt(entry);
+    if (named) return named;
     if (!hasAnswer && (message.role === "assistant" || isShownCommand(message))) implied = then;
     hasAnswer ||= message.role === "assistant";
   }

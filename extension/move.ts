@@ -7,6 +7,7 @@ import { ensureCommandsCanFollow, enterPendingDirectory } from "./follow.ts";
 import type { Arrival, Decision, Notice, PiState } from "./generated/protocol.ts";
 import { pinLeaf } from "./history.ts";
 import { canWatchOpening, watchOpening } from "./internals/session-manager.ts";
+import { loseModelUnseen } from "./lost-model.ts";
 import { complaint, refused, tell } from "./notify.ts";
 import type { FreshContext, Move } from "./phase.ts";
 import { type Instance, type Seat, serialize, shared, stepOf } from "./seat.ts";
@@ -55,6 +56,8 @@ export async function move(
 
   machine.enter({ name: "arrived", move });
   move.notices.push(...enterPendingDirectory());
+  const lost = !seat.instance && loseModelUnseen(fresh, choices.model);
+  if (lost) move.notices.push({ level: "warning", text: lost });
   const step = stepOf(seat);
   const commit = step
     ? helper.callWithRetry("commit", { step, arrival: arrival(seat, move, fresh) })

@@ -189,6 +189,21 @@ coreScenario("when the model stays behind with its project, nothing is sent unti
   assert.deepEqual(world.model.keys, ["own", "own", "none"]);
 });
 
+coreScenario("the same holds if pi-cwd stays behind too", async (world) => {
+  ownProvider(world);
+  world.write("a/.pi/settings.json", { packages: [REPO] });
+  const pi = await world.rpc({ load: [] });
+  await pi.send("set_model", { provider: "own", modelId: "private" });
+  await pi.say("a secret");
+  assert.match(await pi.moveTo(world.b), /own\/private is not available here\. No message is sent until/);
+  await assert.rejects(pi.say("more"), /This was not sent, because the model own\/private .*:\nmore/);
+  await assert.rejects(pi.send("compact"), /This was not sent/);
+  assert.deepEqual(world.model.keys, ["own"]);
+  await pi.send("set_model", { provider: "scripted", modelId: "one" });
+  await pi.say("picked");
+  assert.deepEqual(world.model.keys, ["own", "none"]);
+});
+
 scenario("the same holds in print mode, and after a move from the shell", async (world) => {
   ownProvider(world);
   const live = await world.pi(["-p", "--model", "own/private", "a secret", "/cwd ../b", "more"]);
