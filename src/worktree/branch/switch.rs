@@ -6,14 +6,16 @@ use anyhow::Result;
 
 use super::update::BranchUpdate;
 use crate::git::checkout::Checkout;
-use crate::git::command::{GitCommand, git};
-use crate::git::listing::{self, FileMode, GitStatus};
+use crate::git::command::git;
+use crate::git::listing::{self, FileMode, GitStatus, InIndex, OnDisk};
 use crate::git::{commits, head};
+use crate::session::compare;
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::system::{interrupt, waiting};
 use crate::worktree::file_names::FileNames;
+use crate::worktree::merge::{Merger, Version};
 
 pub enum Switched {
     /// With what is to be said about its submodules.
@@ -40,27 +42,44 @@ pub fn obstacle(checkout: &Checkout, update: &BranchUpdate) -> Result<Option<Str
 /// Updates a worktree that has no [`obstacle`]. If that fails, it is as it was.
 pub fn switch(root: &Path, update: &BranchUpdate) -> Result<Switched> {
     let onto_branch = ["--no-track", "-B", &update.branch];
-    let switched = waiting::doing("Updating the worktree", || check_out(root, &onto_branch, &update.from, &update.to))?;
+    let switched = waiting::doing("Updating the worktree", || check_out(root, &onto_branch, &update.to))?;
     Ok(switched.map_or_else(|| Switched::Done(interrupt::ignored(|| submodules(root))), Switched::Refused))
 }
 
-/// Returns the reason, if git refuses because a file that it does not track is in the way.
-fn check_out(root: &Path, how: &[&str], from: &str, to: &str) -> Result<Option<String>> {
+/// Returns the reason, if git refuses because a file of the user's is in the way.
+fn check_out(root: &Path, how: &[&str], to: &str) -> Result<Option<String>> {
     let checkout = git(root, &[&["checkout", "--quiet", "--no-overwrite-ignore"], how, &[to, "--"]].concat());
     let Err(error) = checkout.env("LC_ALL", "C").online().run() else { return Ok(None) };
     let Failure { code, message, .. } = Failure::of(&error);
-    if code == Code::Refused && message.contains("untracked") {
+    if code == Code::Refused && (message.contains("untracked") || message.contains("local changes")) {
         let files: FileNames<3> = message.lines().filter_map(|line| line.strip_prefix('\t')).map(Path::new).collect();
-        return Ok(Some(format!("that would overwrite what git ignores there ({files})")));
+        let what = if message.contains("untracked") { "what git ignores" } else { "uncommitted changes" };
+        return Ok(Some(format!("that would overwrite {what} there ({files})")));
     }
-    // git has looked for files in its way before it writes any, so all that differs now is its own doing.
-    interrupt::ignored(|| {
-        if GitStatus::of(root).is_ok_and(|status| !status.uncommitted.is_empty()) {
-            let steps = [git(root, &["read-tree", to]), git(root, &["reset", "--quiet", "--hard", from, "--"])];
-            steps.into_iter().map(GitCommand::online).try_for_each(GitCommand::run)?;
-        }
-        Err(error)
-    })
+    interrupt::ignored(|| take_back(root, to))?;
+    Err(error)
+}
+
+/// Undoes what git has written of the commit `to`. The user may have edited files meanwhile, and those stay.
+fn take_back(root: &Path, to: &str) -> Result<()> {
+    if GitStatus::of(root)?.uncommitted.is_empty() {
+        return Ok(());
+    }
+    git(root, &["read-tree", to]).run()?;
+    let (changes, merger) = (GitStatus::of(root)?.uncommitted, Merger::new(root)?);
+    let is_half_written = |path: &Path, object: &str| -> Result<bool> {
+        let (file, whole) = (root.join(path), merger.write(path, Version::Object(object))?);
+        Ok(compare::common(compare::from(&file, 0)?, compare::from(&whole, 0)?)? == file.metadata()?.len())
+    };
+    let written = changes.iter().filter(|(path, change)| match (&change.index, change.disk) {
+        (InIndex::Staged(_) | InIndex::Removed, OnDisk::AsStaged(_) | OnDisk::Nothing) => true,
+        (InIndex::Staged(new), OnDisk::Changed(_)) => is_half_written(path, &new.object).unwrap_or(false),
+        _ => false,
+    });
+    let written: Vec<_> = written.map(|(path, _)| (":(literal)", &**path)).collect();
+    let restore = git(root, &["restore", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul"]);
+    let restored = if written.is_empty() { Ok(()) } else { restore.reading(written).online().run() };
+    git(root, &["reset", "--quiet"]).run().and(restored)
 }
 
 /// Has each submodule that is checked out follow, and names those that cannot.
@@ -83,9 +102,11 @@ fn submodules(root: &Path) -> Vec<Notice> {
 }
 
 fn follow(submodule: &Path, to: &str) -> Result<Option<String>> {
-    let Some(from) = commits::head(submodule)?.filter(|from| from != to) else { return Ok(None) };
+    if commits::head(submodule)?.is_none_or(|from| from == to) {
+        return Ok(None);
+    }
     if !commits::exists(submodule, to)? {
         git(submodule, &["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", to]).online().run()?;
     }
-    check_out(submodule, &["--detach"], &from, to)
+    check_out(submodule, &["--detach"], to)
 }

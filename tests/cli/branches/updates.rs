@@ -106,6 +106,25 @@ fn an_update_that_fails_halfway_is_taken_back() {
     assert_eq!(std::fs::read_to_string(world.path("c-theirs/z")).unwrap(), "two\n");
 }
 
+/// The filter stands for a user who edits while git is at work, and for a full disk, which cuts `half` short.
+#[test]
+fn taking_an_update_back_spares_what_was_edited_meanwhile() {
+    let mut world = reviewing();
+    world.prepare("cd a; git switch theirs; echo one | tee edited gone half other; git add -A; git commit -m files; git switch main");
+    world.play("c> /cwd -w origin/theirs");
+    world.prepare(
+        "cd a; git switch theirs; echo 'z filter=broken' > .gitattributes; echo two | tee added edited file half z
+        rm gone; git add -A; git commit -m more; git switch main
+        cd ../c; git config filter.broken.smudge 'echo mine | tee edited other; printf tw > half; false'
+        git config filter.broken.clean cat; git config filter.broken.required true",
+    );
+    world.play("c> /cwd -w origin/theirs");
+    world.transcript.clear();
+    world.sh("cd c-theirs; git status --short; cat edited file gone half other");
+    let seen = Vec::from_iter(world.transcript.lines().skip(1));
+    assert_eq!(seen, [" M edited", " M other", "mine", "one", "one", "one", "mine"]);
+}
+
 #[test]
 fn a_submodule_follows() {
     let mut world = with_remote();
