@@ -3,6 +3,7 @@
 import { World } from "../tests/e2e/support/world.mjs";
 import { adopt } from "./adopt.ts";
 import { GROWTH } from "./growth.ts";
+import { history } from "./history.ts";
 import { cache, cwd, cwdWithDirenv, cwdWithMise, start, tabDirectories, tabPlaces } from "./in-pi.ts";
 import { type Bench, HEADING } from "./measure.ts";
 import { completeInRepository, tabInRepository } from "./names.ts";
@@ -11,6 +12,7 @@ import { done, worktree, worktreeList } from "./worktree.ts";
 
 const BENCHES: Record<string, Bench[]> = {
   cwd: [cwd(2), cwd(100), cwd(2, 30_000), cwdWithDirenv],
+  history: [history],
   mise: [cwdWithMise],
   worktree: [worktree],
   done: [done, worktreeList],
