@@ -109,7 +109,7 @@ export async function tab(world: World, work: string, text: string, floor: () =>
   const samples = await race(
     31,
     () => timed(floor),
-    () => timed(() => call({ op: "complete", seat: 1, text, history: [] })),
+    () => timed(() => call({ op: "complete", seat: 1, text, history: "[]" })),
   );
   helper.stdin.end();
   return row(work, samples);

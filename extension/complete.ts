@@ -25,7 +25,7 @@ export function addCompletion(ctx: ExtensionContext, seat: Seat, commandNames: (
       if (text === undefined) return inner.getSuggestions(lines, line, column, options);
       if (!options.force) return null;
       try {
-        const typed = { seat: seat.number, text, history: visitsOf(ctx) };
+        const typed = { seat: seat.number, text, history: JSON.stringify(visitsOf(ctx)) };
         const list = await shared().helper.callOptionally("complete", typed);
         if (!options.signal.aborted) listedFor = text;
         return list;

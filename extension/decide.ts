@@ -12,7 +12,7 @@ export function piState(ctx: ExtensionContext): PiState {
   const history = visitsOf(ctx);
   return {
     header: JSON.stringify(ctx.sessionManager.getHeader()),
-    history,
+    history: JSON.stringify(history),
     canAsk: ctx.hasUI,
     isTerminal: ctx.mode === "tui",
     bashRunning: isBashRunning(ctx),

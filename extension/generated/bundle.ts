@@ -152,6 +152,10 @@ function visitOf(entry) {
   const data = entry.data;
   return typeof data?.from === "string" && typeof data.to === "string" ? data : void 0;
 }
+function directoryInPrompt(entry) {
+  const section = entry.type === "message" && entry.message.role === "system" && entry.message.sections?.cwd;
+  return section ? section.replace(/^<cwd>\n|\n<\/cwd>$/g, "") : void 0;
+}
 function* newestFirst({ sessionManager }) {
   let entry = sessionManager.getLeafEntry();
   for (; entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : void 0) yield entry;
@@ -374,6 +378,21 @@ function caller() {
 import { realpathSync } from "node:fs";
 import { basename as basename2, dirname as dirname2, parse, sep as sep2 } from "node:path";
 import { pathToFileURL } from "node:url";
+
+// extension/internals/fetch.ts
+function correctRequests(correct) {
+  kept("fetch", () => {
+    const [original, hook2] = [globalThis.fetch, { correct }];
+    const corrected = (input, init) => {
+      const headers = hook2.correct(String(input), init?.headers);
+      return original(input, headers ? { ...init, headers } : init);
+    };
+    globalThis.fetch = Object.assign(corrected, original);
+    return hook2;
+  }).correct = correct;
+}
+
+// extension/variables.ts
 var STATE_VARIABLE = "PI_CWD_ENVIRONMENT";
 var CLOUD_LIBRARIES = /node_modules[\\/](@aws-sdk|@smithy|google-auth-library)[\\/]/;
 var held = () => kept("environment", () => ({ forKeys: /* @__PURE__ */ new Map() }));
@@ -407,6 +426,7 @@ function hold(state3) {
     if (isPath(name) && only?.inCommands) only.inCommands = withBinary(only.inCommands);
   }
   if (hasCommandsOnly(state3) || held().forKeys.size > 0) canGiveCommandsTheirOwn();
+  if (state3.servers?.values.some(({ url }) => url)) correctRequests(headersForServer);
 }
 function hasCommandsOnly(state3) {
   return Object.keys(state3?.commandsOnly ?? {}).length > 0;
@@ -436,10 +456,26 @@ function forCommand(given) {
     else if (inCommands === null) delete variables[name];
     else variables[name] = inCommands;
   }
+  for (const { url, name, inPi, inCommands } of environmentState()?.servers?.values ?? []) {
+    if (url || given[name] !== inPi) continue;
+    if (inCommands === null) delete variables[name];
+    else variables[name] = inCommands;
+  }
   return variables;
 }
-function servesPi({ hasDirectory, caller: caller2 }) {
-  if (hasDirectory) return false;
+function headersForServer(address, given) {
+  const values = environmentState()?.servers?.values.filter(({ url }) => url && URL.parse(url)?.href === address);
+  if (!values?.length) return void 0;
+  const headers = new Headers(given);
+  for (const { name, inPi, inCommands } of values) {
+    if (headers.get(name) !== inPi.trim()) continue;
+    if (inCommands === null) headers.delete(name);
+    else headers.set(name, inCommands);
+  }
+  return headers;
+}
+function servesPi({ words, hasDirectory, caller: caller2 }) {
+  if (hasDirectory || environmentState()?.servers?.commands.includes(words.at(-1) ?? "")) return false;
   const file = caller2();
   const code = dirname2(real(process.argv[1] ?? process.execPath));
   return [code + sep2, `${code}/`, `${pathToFileURL(code)}/`].some((it) => file.startsWith(it)) || CLOUD_LIBRARIES.test(file);
@@ -885,7 +921,7 @@ function piState(ctx) {
   const history = visitsOf(ctx);
   return {
     header: JSON.stringify(ctx.sessionManager.getHeader()),
-    history,
+    history: JSON.stringify(history),
     canAsk: ctx.hasUI,
     isTerminal: ctx.mode === "tui",
     bashRunning: isBashRunning(ctx),
@@ -1183,8 +1219,8 @@ function lastKnownDirectory(ctx) {
     then = visitOf(entry)?.from ?? then;
     if (entry.type !== "message") continue;
     const { message } = entry;
-    const section = message.role === "system" && message.sections?.cwd;
-    if (section) return section.replace(/^<cwd>\n|\n<\/cwd>$/g, "");
+    const named = directoryInPrompt(entry);
+    if (named) return named;
     if (!hasAnswer && (message.role === "assistant" || isShownCommand(message))) implied = then;
     hasAnswer ||= message.role === "assistant";
   }
@@ -1208,9 +1244,32 @@ import { parseArgs as parseArgs2 } from "@earendil-works/pi-coding-agent";
 
 // extension/lost-model.ts
 import { parseArgs } from "@earendil-works/pi-coding-agent";
+
+// extension/internals/hold-back.ts
+import { AgentSession as AgentSession2 } from "@earendil-works/pi-coding-agent";
+function holdBack({ sessionManager }, cause) {
+  const methods = AgentSession2.prototype;
+  for (const name of ["prompt", "compact"]) {
+    const original = methods[name];
+    methods[name] = async function(...args) {
+      const why = this.sessionManager === sessionManager && cause();
+      if (why) throw new Error(`This was not sent, because ${why}${name === "prompt" ? `:
+${args[0]}` : "."}`);
+      return original.apply(this, args);
+    };
+  }
+}
+
+// extension/lost-model.ts
 function loseModel(memory, ctx, { provider, id }) {
   memory.lostModel = { provider, id, since: ctx.sessionManager.getLeafId() };
   return `The model ${provider}/${id} is not available here. No message is sent until you have picked one, with /model or --model.`;
+}
+function loseModelUnseen(ctx, model) {
+  if (!model || ctx.modelRegistry.find(model.provider, model.id)) return void 0;
+  const memory = {};
+  holdBack(ctx, () => missingModel(memory, ctx));
+  return loseModel(memory, ctx, model);
 }
 function stillLost(memory, ctx) {
   const lost = memory.lostModel;
@@ -1236,12 +1295,9 @@ function hasMovedSinceLastAnswer(ctx) {
   let hasPassedAnswer = false;
   for (const entry of newestFirst(ctx)) {
     if (!hasPassedAnswer && visitOf(entry)) return true;
-    const message = entry.type === "message" ? entry.message : void 0;
-    const section = message?.role === "system" && message.sections?.cwd;
-    if (section) return !section.includes(`
-${ctx.cwd.replaceAll("\\", "/")}
-`);
-    hasPassedAnswer ||= message?.role === "assistant";
+    const named = directoryInPrompt(entry);
+    if (named) return named !== ctx.cwd.replaceAll("\\", "/");
+    hasPassedAnswer ||= entry.type === "message" && entry.message.role === "assistant";
   }
   return false;
 }
@@ -1433,6 +1489,8 @@ async function move(instance, seat, ctx, { request, unwritten, state: state3, ow
   });
   machine.enter({ name: "arrived", move: move2 });
   move2.notices.push(...enterPendingDirectory());
+  const lost = !seat.instance && loseModelUnseen(fresh, choices.model);
+  if (lost) move2.notices.push({ level: "warning", text: lost });
   const step = stepOf(seat);
   const commit = step ? helper.callWithRetry("commit", { step, arrival: arrival(seat, move2, fresh) }) : Promise.resolve([]);
   const closing = await commit.catch((error) => [complaint(error, "warning")]);
@@ -1950,7 +2008,7 @@ function addCompletion(ctx, seat, commandNames2) {
       if (text === void 0) return inner.getSuggestions(lines, line, column, options);
       if (!options.force) return null;
       try {
-        const typed = { seat: seat.number, text, history: visitsOf(ctx) };
+        const typed = { seat: seat.number, text, history: JSON.stringify(visitsOf(ctx)) };
         const list = await shared().helper.callOptionally("complete", typed);
         if (!options.signal.aborted) listedFor = text;
         return list;
@@ -1973,12 +2031,12 @@ function addCompletion(ctx, seat, commandNames2) {
 }
 
 // extension/internals/print-mode.ts
-import { AgentSession as AgentSession2 } from "@earendil-works/pi-coding-agent";
+import { AgentSession as AgentSession3 } from "@earendil-works/pi-coding-agent";
 function endPrintModeWhen(isOver) {
   kept("printMode", () => {
-    const { prompt } = AgentSession2.prototype;
+    const { prompt } = AgentSession3.prototype;
     if (typeof prompt !== "function") return false;
-    AgentSession2.prototype.prompt = async function(...args) {
+    AgentSession3.prototype.prompt = async function(...args) {
       if (args[1]?.source) return prompt.apply(this, args);
       if (!isOver()) await prompt.apply(this, args);
       if (isOver()) throw new Error("pi-cwd stopped this run, and nothing more was sent.");

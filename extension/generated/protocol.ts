@@ -124,7 +124,7 @@ export type EnvironmentMemory = { setAside: Array<SetAside>, named: Array<[strin
 /**
  * What pi holds from one move to the next, and gives to a pi that it starts.
  */
-export type EnvironmentState = { commandsOnly: { [key in string]: CommandsOnly }, memory: EnvironmentMemory, };
+export type EnvironmentState = { commandsOnly: { [key in string]: CommandsOnly }, servers: ForServers | null, memory: EnvironmentMemory, };
 
 /**
  * What the helper says without being asked.
@@ -165,6 +165,15 @@ terminal: [string, string] | null,
 withholdRestore: boolean, notices: Array<Notice>, };
 
 /**
+ * What MCP servers are to get in place of pi's own variables.
+ */
+export type ForServers = { values: Array<ServerValue>,
+/**
+ * The commands that pi runs for a value. They are the user's commands, and not the model's.
+ */
+commands: Array<string>, };
+
+/**
  * A question about sessions that may have been left behind by one of `homes`.
  */
 export type Guess = { title: string, homes: Array<LikelyHome>, };
@@ -177,6 +186,11 @@ export type HandOver = { step: MoveStep, follow: Follow | null, };
 export type HandedOverMove = { lease: OpenSession, followed: Followed | null, notices: Array<Notice>, };
 
 export type Happening = { "left": { entry: string, dir: string, } } | { "userSaid": string };
+
+/**
+ * The session's visits, as the JSON text of a list. It can be long and few calls need it, so it is read on demand.
+ */
+export type History = string;
 
 /**
  * Protects the sessions that pi may open in place of this seat's, and releases any others that were held for it.
@@ -326,7 +340,7 @@ script: string | null, };
 /**
  * What only pi knows about a session.
  */
-export type PiState = { header: string, history: Array<Visit>, canAsk: boolean,
+export type PiState = { header: string, history: History, canAsk: boolean,
 /**
  * pi shows its terminal interface.
  */
@@ -390,6 +404,15 @@ id: string,
 project: [string, string] | null, };
 
 /**
+ * A header of the server at `url` or, without one, a variable of a server's program.
+ */
+export type ServerValue = { url: string | null, name: string, inPi: string,
+/**
+ * `None` if the target lacks a variable that it needs.
+ */
+inCommands: string | null, };
+
+/**
  * One thing that was changed on leaving a directory, such as a virtualenv. It is put back whole, or not at all.
  */
 export type SetAside = { dir: string, project: string, values: Array<ChangedValue>, entries: Array<ChangedEntry>, };
@@ -448,7 +471,7 @@ past: Array<Happening>, };
 
 export type Trust = { dir: string, canAsk: boolean, };
 
-export type Typed = { seat: number, text: string, history: Array<Visit>, };
+export type Typed = { seat: number, text: string, history: History, };
 
 /**
  * A line typed after `/cwd`, or the path that the agent or an extension gave.

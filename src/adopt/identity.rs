@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::git::config;
+use crate::system::text::digest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -49,12 +50,6 @@ impl Identity {
     pub fn is_unique(self) -> bool {
         matches!(self, Self::Unique { .. })
     }
-}
-
-/// A short name for `text` that no release changes: 64-bit FNV-1a, in hexadecimal.
-pub fn digest(text: &str) -> String {
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
 }
 
 /// The digest of the address of the remote `origin`, in the repository whose git folder is `common_dir`.

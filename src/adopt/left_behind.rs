@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::homes::Reach;
-use super::identity::digest;
 use super::occupants::AtPath;
 use super::search::find_pairs;
 use crate::destination::complete::abbreviate;
@@ -15,7 +14,7 @@ use crate::session::{Session, Store, store};
 use crate::state;
 use crate::system::atomic::{self, Outlasts};
 use crate::system::paths;
-use crate::system::text::{count, show};
+use crate::system::text::{count, digest, show};
 
 /// Sessions that `adopt` would offer to bring to a directory.
 pub struct LeftBehind {

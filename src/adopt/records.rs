@@ -11,7 +11,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::identity::{self, Identity, digest};
+use super::identity::{self, Identity};
 use super::session_log;
 use crate::git::checkout::Checkout;
 use crate::moves::report::{Report, Status};
@@ -19,6 +19,7 @@ use crate::session::Store;
 use crate::state;
 use crate::state::record::{self, VERSION};
 use crate::system::paths;
+use crate::system::text::digest;
 use crate::transaction::erase;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,7 +64,7 @@ pub fn record(store: &Store, dir: &Path, ids: &[&str]) -> Result<()> {
         let Some(identity) = Identity::of(dir) else { continue };
         let repository = checkout.as_ref().filter(|checkout| checkout.root == dir).and_then(Repository::of);
         let path = dir.to_string_lossy().into_owned();
-        let key = digest(&serde_json::to_string(&(VERSION, identity, &repository))?);
+        let key = digest(serde_json::to_string(&(VERSION, identity, &repository))?);
         let file = folder(store).join(format!("{}-{key}.json", digest(&path)));
         keys.push(key.clone());
         // A power cut can leave an empty file.

@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::identity::digest;
 use crate::session::Store;
 use crate::state;
+use crate::system::text::digest;
 use crate::system::{owner, paths};
 
 /// A line is repeated if it lies further back than this, so that adding one costs the same however long the log is.

@@ -74,7 +74,7 @@ impl Repair {
     pub fn mv(&self) -> Option<&Move> {
         match self {
             Self::Merge { mv, .. } => Some(mv),
-            Self::Rewrite(plan) => Some(plan.mv()),
+            Self::Rewrite(plan) => Some(&plan.mv),
             Self::Recover | Self::Rejoin { .. } | Self::BringSidecars(_) => None,
         }
     }

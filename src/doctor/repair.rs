@@ -118,7 +118,7 @@ fn move_survivor(store: &Store, survivor: &Path, dir: &Path, forks: &mut Forks) 
     let is_homeless = |session: &Session| session.cwd().is_none_or(|cwd| cwd.is_relative() || presence::is_gone(cwd));
     let Some(session) = Session::read_if_any(survivor)?.filter(is_homeless) else { return Ok(Vec::new()) };
     let plan = Plan::to_target(store, &session, &Target::existing(dir)?, &[])?;
-    recover::all(&lock, None)?.ensure_settled(plan.mv())?;
+    recover::all(&lock, None)?.ensure_settled(&plan.mv)?;
     let outcome = runner::run_batch(&lock, vec![plan], None, forks, &ProgressBar::hidden())?;
     let failures = outcome.moves.into_iter().filter_map(|(_, result)| result.err());
     Ok(failures.map(|error| Notice::of_error(&error)).chain(outcome.warnings).collect())

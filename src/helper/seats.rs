@@ -177,14 +177,13 @@ impl Seats {
             return Ok(());
         }
         if self.holder.is_none() {
-            let (holder, inputs) =
-                (Holder::take(store, self.pid)?.serving(Some(self.client.clone())), self.inputs.clone());
+            let (holder, inputs) = (Holder::take(store, self.pid, &self.client)?, self.inputs.clone());
             inbox::wake_on_requests(holder.dir(), move || drop(inputs.send(Input::Requests)))?;
             self.holder = Some(holder);
         }
         self.holder()?.publish_state(state.0.clone(), state.1)?;
         if self.published.is_none() {
-            self.holder()?.end_earlier_leases(store, &state.0);
+            self.holder()?.end_earlier_leases(store);
         }
         self.published = Some(state);
         let closed = if self.seats.is_empty() { Vec::new() } else { std::mem::take(&mut self.closed_drafts) };

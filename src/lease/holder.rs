@@ -16,13 +16,13 @@ pub struct Holder {
     dir: PathBuf,
     pid: u32,
     start_mark: Option<String>,
-    client: Option<String>,
+    client: String,
     lock: Option<File>,
 }
 
 impl Holder {
     /// Never waits. If an earlier helper of this pi died, its lease is taken over, with the requests in it.
-    pub fn take(store: &Store, pid: u32) -> Result<Self> {
+    pub fn take(store: &Store, pid: u32, client: &str) -> Result<Self> {
         let is_ours = |dir: &PathBuf| {
             !open::is_locked(&dir.join(LOCK_FILE))
                 && Lease::read(dir).is_some_and(|lease| lease.pid == pid && lease.pi_lives())
@@ -33,7 +33,8 @@ impl Holder {
             let dir = earlier.take().unwrap_or_else(|| open::leases_dir(store).join(journal::unique_name()));
             match lock_folder(store, &dir) {
                 Ok(Some(lock)) => {
-                    return Ok(Self { dir, pid, start_mark: process::start_mark(pid), client: None, lock: Some(lock) });
+                    let (start_mark, client) = (process::start_mark(pid), client.to_owned());
+                    return Ok(Self { dir, pid, start_mark, client, lock: Some(lock) });
                 }
                 Ok(None) => {}
                 Err(error) => {
@@ -46,21 +47,11 @@ impl Holder {
         }
     }
 
-    pub fn serving(mut self, client: Option<String>) -> Self {
-        self.client = client;
-        self
-    }
-
     /// A helper that was replaced and is slow to die still has its lock, so [`Self::take`] passed its lease over.
-    /// That lease would count for as long as pi lives. Call this once ours lists `sessions`.
-    pub fn end_earlier_leases(&self, store: &Store, sessions: &[OpenSession]) {
-        let is_ours = |theirs: &OpenSession| sessions.iter().any(|own| own.seat == theirs.seat && own.id == theirs.id);
+    /// That lease would count for as long as pi lives. Call this once ours lists the sessions.
+    pub fn end_earlier_leases(&self, store: &Store) {
         let is_earlier = |lease: Lease| {
-            let is_same_client = match lease.client {
-                Some(_) => lease.client == self.client,
-                None => lease.sessions.iter().any(is_ours),
-            };
-            is_same_client && lease.pid == self.pid && lease.start_mark == self.start_mark
+            lease.client.as_ref() == Some(&self.client) && lease.pid == self.pid && lease.start_mark == self.start_mark
         };
         for dir in open::lease_dirs(store).filter(|dir| *dir != self.dir && Lease::read(dir).is_some_and(is_earlier)) {
             // Without its list a lease protects nothing, even where the locked folder has to stay.
@@ -77,7 +68,7 @@ impl Holder {
     }
 
     pub fn publish_state(&self, sessions: Vec<OpenSession>, is_asking: bool) -> Result<()> {
-        let (pid, start_mark, client) = (self.pid, self.start_mark.clone(), self.client.clone());
+        let (pid, start_mark, client) = (self.pid, self.start_mark.clone(), Some(self.client.clone()));
         let lease = Lease { version: record::VERSION, pid, sessions, start_mark, client, is_asking };
         record::write(&self.dir.join(LEASE_FILE), &lease)
     }

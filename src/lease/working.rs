@@ -82,7 +82,7 @@ mod tests {
         let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();
         let start = |pid: u32, cwd: &str| {
             let session = OpenSession { seat: 1, id: pid.to_string(), file: None, cwd: path(cwd), draft: false };
-            let holder = Holder::take(&store, pid).unwrap();
+            let holder = Holder::take(&store, pid, "").unwrap();
             holder.publish_state(vec![session.clone()], false).unwrap();
             (holder.held(&session), holder)
         };

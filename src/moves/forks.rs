@@ -73,7 +73,7 @@ impl Forks {
         let mut plans = Vec::new();
         for (parent, subagent) in subagents {
             let plan = Plan::repoint(&subagent, &parent);
-            plans.push((subagent.path, plan.and_then(|plan| ensure_closed(&open, plan.mv(), None).map(|()| plan))));
+            plans.push((subagent.path, plan.and_then(|plan| ensure_closed(&open, &plan.mv, None).map(|()| plan))));
         }
         for mv in moved.iter().filter(|mv| !self.of(mv).is_empty() && mv.dest.exists()) {
             for path in self.of(mv).iter().map(|path| self.moved.get(path).unwrap_or(path)) {
@@ -83,7 +83,7 @@ impl Forks {
                         return Ok(None);
                     }
                     let plan = Plan::repoint(&fork, &mv.dest)?;
-                    ensure_closed(&open, plan.mv(), None)?;
+                    ensure_closed(&open, &plan.mv, None)?;
                     Ok(Some(plan))
                 };
                 plans.extend(plan().transpose().map(|plan| (path.clone(), plan)));

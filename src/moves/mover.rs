@@ -274,7 +274,7 @@ impl<'a> Mover<'a> {
                 Err(error) => self.fail(&plan.mv.source, Failure::of(&error)),
             }
         }
-        let forks = self.forks.get_or_insert_with(|| Forks::scan(self.store, ready.iter().map(Plan::mv)));
+        let forks = self.forks.get_or_insert_with(|| Forks::scan(self.store, ready.iter().map(|plan| &plan.mv)));
         let run = self.run.as_ref();
         let outcome =
             last_command::remember(self.store, run, || runner::run_batch(lock, ready, run, forks, &self.progress))?;

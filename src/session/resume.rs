@@ -70,7 +70,7 @@ impl PiCommand<'_> {
 
     /// Every pi reads the variable, while --agent-dir exists only from 1.7.0.
     fn agent_dir_variable(&self) -> Option<(String, &Path)> {
-        self.store.must_name_agent_dir().then(|| (self.store.brand.agent_dir_variable(), &*self.store.agent_dir))
+        self.store.must_name_agent_dir.then(|| (self.store.brand.agent_dir_variable(), &*self.store.agent_dir))
     }
 
     fn arguments(&self) -> impl Iterator<Item = &OsStr> {

@@ -27,7 +27,7 @@ pub struct Store {
     pub flags: String,
     pub brand: Brand,
     /// A pi started from the same shell would not find the agent dir by itself.
-    must_name_agent_dir: bool,
+    pub must_name_agent_dir: bool,
     pub session_flag: Option<PathBuf>,
 }
 
@@ -84,17 +84,9 @@ impl Store {
         self.must_name_agent_dir |= agent_dir != self.agent_dir;
         self.user_dir = session_dir_setting(&agent_dir.join("settings.json"));
         self.flags = String::from_iter(self.must_name_agent_dir.then(|| format!("--agent-dir {} ", quote(&agent_dir))));
-        self.flags += &self.session_dir_flag();
+        self.flags.extend(self.session_flag.as_ref().map(|dir| format!("--session-dir {} ", quote(dir))));
         self.agent_dir = agent_dir;
         self
-    }
-
-    pub fn must_name_agent_dir(&self) -> bool {
-        self.must_name_agent_dir
-    }
-
-    fn session_dir_flag(&self) -> String {
-        self.session_flag.as_ref().map(|dir| format!("--session-dir {} ", quote(dir))).unwrap_or_default()
     }
 
     /// Our journal and leases.
@@ -198,14 +190,6 @@ impl Store {
     fn custom_folders(&self) -> impl Iterator<Item = PathBuf> {
         let users = self.user_dir.iter().map(|dir| absolute(as_pi_reads(dir), &self.launch_dir));
         [self.home(&self.launch_dir).dir].into_iter().chain(users)
-    }
-
-    /// Costs no more in a large store than in a small one.
-    pub fn has_fewer_files_than(&self, limit: usize) -> bool {
-        let defaults = paths::entries(&self.sessions_dir()).map(|entry| entry.path());
-        let folders = defaults.chain(self.custom_folders());
-        // A folder counts too, since an empty one also has to be looked into.
-        folders.flat_map(|folder| paths::entries(&folder).map(drop).chain([()])).take(limit).count() < limit
     }
 }
 

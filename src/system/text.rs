@@ -77,6 +77,12 @@ pub fn quote_for_pi_on_windows(path: &str) -> String {
     format!("\"{start}{}\"", utf8_percent_encode(&path, ESCAPED))
 }
 
+/// A short name for `text` that no release changes: 64-bit FNV-1a, in hexadecimal.
+pub fn digest(text: impl AsRef<OsStr>) -> String {
+    let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", text.as_ref().as_encoded_bytes().iter().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
 /// "1 session", "2 sessions".
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })

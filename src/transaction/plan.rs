@@ -170,10 +170,6 @@ impl Plan {
         if self.mv.unwritten { Self { body: Body::Entries(entries), ..self } } else { self }
     }
 
-    pub fn mv(&self) -> &Move {
-        &self.mv
-    }
-
     pub fn changes_nothing(&self) -> bool {
         let Move { old_header, new_header, length_with_bom, .. } = &self.mv;
         self.mv.in_place() && old_header == new_header && length_with_bom.is_none() && self.create.is_empty()

@@ -9,7 +9,7 @@ use same_file::Handle;
 
 use super::discard;
 use crate::system::busy;
-use crate::system::text::show;
+use crate::system::text::{digest, show};
 use crate::system::waiting::Wait;
 use crate::transaction::lock::try_lock;
 
@@ -56,9 +56,7 @@ fn is_read_only(error: &io::Error) -> bool {
     cfg!(unix) && matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
 }
 
-/// A file of ours in `folder` that is about `dir`. Its name has the FNV hash of that path, which no release changes.
+/// A file of ours in `folder` that is about `dir`.
 pub fn file_about(folder: &Path, dir: &Path, kind: &str) -> PathBuf {
-    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
-    let hash = dir.as_os_str().as_encoded_bytes().iter().fold(0xcbf2_9ce4_8422_2325, mix);
-    folder.join(format!(".pi-cwd-{hash:016x}-{kind}"))
+    folder.join(format!(".pi-cwd-{}-{kind}", digest(dir)))
 }

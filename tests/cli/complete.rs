@@ -109,7 +109,7 @@ fn calls_in_a_second_press(world: &World, line: &str) -> impl Fn(&str) -> usize 
     let mut helper = helper::Helper::start(world, strace);
     helper.open("s", &world.session("a", "s"), &world.path("a")).unwrap();
     let mut press = || {
-        let offered = helper.call("complete", serde_json::json!({ "seat": 1, "text": line, "history": [] })).unwrap();
+        let offered = helper.call("complete", serde_json::json!({ "seat": 1, "text": line, "history": "[]" })).unwrap();
         assert!(offered["items"][0].is_object(), "{offered}");
         std::fs::read_to_string(world.path("trace")).unwrap()
     };

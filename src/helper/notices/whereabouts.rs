@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::destination::complete::abbreviate;
 use crate::destination::places::Origin;
-use crate::helper::protocol::{PiState, Visit};
+use crate::helper::protocol::{History, PiState, Visit};
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::rename::renames;
@@ -18,7 +18,8 @@ const MAX_TRAIL_SHOWN: usize = 10;
 
 /// Every directory that the session has been in, in order, ending with `cwd`. A rename is not a visit, so
 /// a renamed directory stands under its present name. A move from the shell leaves no entry.
-pub fn trail(store: &Store, cwd: &Path, history: &[Visit]) -> Vec<PathBuf> {
+pub fn trail(store: &Store, cwd: &Path, history: &History) -> Vec<PathBuf> {
+    let history = history.visits();
     let mut present_names = HashMap::new();
     let mut trail = Vec::new();
     for (index, visit) in history.iter().enumerate() {
@@ -42,7 +43,7 @@ fn follow_renames(dir: &Path, later: &[Visit]) -> Option<PathBuf> {
     (now != dir && now.is_dir()).then_some(now)
 }
 
-pub fn origin(helper: &Helper, here: &Seat, history: &[Visit]) -> Origin {
+pub fn origin(helper: &Helper, here: &Seat, history: &History) -> Origin {
     Origin::new(here.base(), here.checkout(), trail(&helper.store, &here.session.cwd, history))
 }
 
@@ -73,7 +74,7 @@ pub fn show_all(helper: &Helper, here: &Seat, state: &PiState) -> Vec<Notice> {
 }
 
 /// Empty if the session's directory is where it was.
-pub fn vanished(helper: &Helper, here: &Seat, history: &[Visit]) -> Vec<Notice> {
+pub fn vanished(helper: &Helper, here: &Seat, history: &History) -> Vec<Notice> {
     let cwd = show(&here.session.cwd);
     let warning = match here.renamed_to() {
         Some(now) => Notice::warning(format!("{cwd} was renamed to {}", show(&now)))
@@ -85,7 +86,7 @@ pub fn vanished(helper: &Helper, here: &Seat, history: &[Visit]) -> Vec<Notice> 
 }
 
 /// Where to go from a directory that was deleted.
-pub fn way_out(helper: &Helper, here: &Seat, history: &[Visit]) -> String {
+pub fn way_out(helper: &Helper, here: &Seat, history: &History) -> String {
     if let Some(main) = here.main_checkout() {
         return format!("to go to the main checkout, run `/cwd {}`", show(abbreviate(&main)));
     }

@@ -13,13 +13,13 @@ messages! {
     pub struct Typed {
         pub seat: u32,
         pub text: String,
-        pub history: Vec<Visit>,
+        pub history: History,
     }
 
     /// What only pi knows about a session.
     pub struct PiState {
         pub header: String,
-        pub history: Vec<Visit>,
+        pub history: History,
         pub can_ask: bool,
         /// pi shows its terminal interface.
         pub is_terminal: bool,
@@ -28,6 +28,9 @@ messages! {
         /// The process's directory, which need not be the session's.
         pub process_dir: PathBuf,
     }
+
+    /// The session's visits, as the JSON text of a list. It can be long and few calls need it, so it is read on demand.
+    pub struct History(String);
 
     pub struct Visit {
         pub from: PathBuf,
@@ -197,5 +200,11 @@ impl Decision {
     /// A yes-or-no question.
     pub fn confirm(title: &str, label: impl Into<String>, if_yes: impl Into<Request>) -> Self {
         Self::ask(title, vec![Choice::new(label, if_yes)])
+    }
+}
+
+impl History {
+    pub fn visits(&self) -> Vec<Visit> {
+        serde_json::from_str(&self.0).unwrap_or_default()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use crate::helper::protocol::{self, CallVisitor, Event, Start};
+use crate::helper::protocol::{self, CallVisitor, Event, Start, Visit};
 
 #[derive(Default)]
 struct Generator {
@@ -40,6 +40,7 @@ fn the_extensions_protocol_is_up_to_date() {
     protocol::visit_calls(&mut generator);
     TypeVisitor::visit::<Start>(&mut generator);
     TypeVisitor::visit::<Event>(&mut generator);
+    TypeVisitor::visit::<Visit>(&mut generator);
     let declarations: Vec<_> = generator.declarations.into_values().collect();
     let text = format!(
         "// Generated from src/helper/protocol/ by `make generated`. Do not edit.\n\n\

@@ -8,6 +8,7 @@ use super::worktree;
 use crate::destination::places::{self, Destination, Effort, Origin, Place, PlaceSource};
 use crate::destination::{Target, suggest, typed};
 use crate::git::checkout::Checkout;
+use crate::git::worktrees;
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::{Choice, Decision, MoveRequest, PiState};
 use crate::helper::seats::Seat;
@@ -30,7 +31,7 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
         return Ok(Lookup::Request(Box::new(request)));
     };
     let origin = whereabouts::origin(helper, here, &state.history);
-    if worktree::deleted_among(&origin, &target.dir).is_some() {
+    if worktrees::deleted_at(&target.dir, origin.checkout.as_ref()).is_some() {
         return Ok(Lookup::Request(Box::new(request)));
     }
     let name = typed::as_name(text, &base);

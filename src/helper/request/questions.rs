@@ -37,7 +37,7 @@ pub fn next(helper: &Helper, seat: u32, mut request: MoveRequest, state: &PiStat
 
     let is_there = paths::same_dir(&target.dir, &helper.seats.get(seat)?.session.cwd);
     // After a plain move, `--keep-cache .` still saves the prefix if no request has gone out yet.
-    if is_there && !request.keep_cache && (plan.changes_nothing() || plan.mv().unwritten) {
+    if is_there && !request.keep_cache && (plan.changes_nothing() || plan.mv.unwritten) {
         let mut notices = vec![Notice::info(format!("Already in {}", show(&target.dir)))];
         if let Some(WorktreeStage::There(reached)) = request.worktree {
             notices.extend(reached.notices);
@@ -46,7 +46,7 @@ pub fn next(helper: &Helper, seat: u32, mut request: MoveRequest, state: &PiStat
     }
 
     if plan.chosen_by_project && request.by != Asker::Shell && is_open(Question::Storage) {
-        let (config, folder) = (&helper.store.brand.config_dir, show(folder_of(&plan.mv().dest)));
+        let (config, folder) = (&helper.store.brand.config_dir, show(folder_of(&plan.mv.dest)));
         let fact = format!("The target's {config}/settings.json keeps its sessions in {folder}");
         if !state.can_ask {
             bail!(
@@ -61,7 +61,7 @@ pub fn next(helper: &Helper, seat: u32, mut request: MoveRequest, state: &PiStat
     if !is_there && let Some(question) = project_trust::question(helper, &request, state, &target.dir)? {
         return Ok(question);
     }
-    let go = || Decision::Go { unwritten: plan.mv().unwritten, request: Box::new(request.clone()) };
+    let go = || Decision::Go { unwritten: plan.mv.unwritten, request: Box::new(request.clone()) };
     Ok(about_bash(&request, state).unwrap_or_else(go))
 }
 
@@ -105,7 +105,7 @@ pub fn plan(helper: &Helper, seat: u32, request: &MoveRequest, state: &PiState) 
         let header = Header::parse(&state.header).context("pi has no header for this session")?;
         Plan::to_target(&helper.store, &Session { path: file, header, size: 0 }, &target, &projects)?.unwritten()
     };
-    ensure_closed(&OpenSessions::read(&helper.store)?, plan.mv(), helper.seats.held(seat).ok().as_ref())?;
+    ensure_closed(&OpenSessions::read(&helper.store)?, &plan.mv, helper.seats.held(seat).ok().as_ref())?;
     Ok((target, plan))
 }
 

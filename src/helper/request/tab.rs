@@ -9,10 +9,10 @@ use crate::destination::complete::{self, Candidate};
 use crate::destination::places::{self, Origin};
 use crate::git::{branches, worktrees};
 use crate::helper::notices::whereabouts;
-use crate::helper::protocol::Visit;
+use crate::helper::protocol::History;
 use crate::helper::state::Helper;
 
-pub fn complete(helper: &Helper, seat: u32, line: &str, history: &[Visit]) -> Result<Completion> {
+pub fn complete(helper: &Helper, seat: u32, line: &str, history: &History) -> Result<Completion> {
     let origin = whereabouts::origin(helper, helper.seats.get(seat)?, history);
     let words = Words::read(line, &origin.cwd, options::named);
     Ok(match words.end {

@@ -33,10 +33,6 @@ pub fn deleted_at(here: &Seat, dir: &Path) -> Option<ListedWorktree> {
     worktrees::deleted_at(dir, here.checkout().as_ref())
 }
 
-pub fn deleted_among(origin: &Origin, dir: &Path) -> Option<ListedWorktree> {
-    worktrees::deleted_at(dir, origin.checkout.as_ref())
-}
-
 /// Refuses, or asks, what does not depend on the worktree's files. A no then leaves the repository as it was.
 pub fn question_before_making(
     helper: &Helper,

@@ -15,9 +15,6 @@ use crate::system::waiting::Wait;
 use crate::transaction::Settled;
 use crate::transaction::lock::StoreLock;
 
-/// So many headers are read in a millisecond or two.
-const QUICK_SEARCH: usize = 200;
-
 enum ForkSearch {
     NotStarted,
     Running(u64),
@@ -90,17 +87,14 @@ impl Closing {
     }
 
     fn start_search(&mut self, store: &Store, job: &mut ClosingMove) {
-        if !store.has_fewer_files_than(QUICK_SEARCH) {
-            self.searches += 1;
-            let (search, inputs, store) = (self.searches, self.inputs.clone(), store.clone());
-            let moves: Vec<_> = job.settled.moved().cloned().collect();
-            let scan = move || drop(inputs.send(Input::Forks(search, Forks::scan(&store, &moves))));
-            if std::thread::Builder::new().spawn(scan).is_ok() {
-                job.search = ForkSearch::Running(search);
-                return;
-            }
+        self.searches += 1;
+        let (search, inputs, own_store) = (self.searches, self.inputs.clone(), store.clone());
+        let moves: Vec<_> = job.settled.moved().cloned().collect();
+        let scan = move || drop(inputs.send(Input::Forks(search, Forks::scan(&own_store, &moves))));
+        match std::thread::Builder::new().spawn(scan) {
+            Ok(_) => job.search = ForkSearch::Running(search),
+            Err(_) => job.search_here(store),
         }
-        job.search_here(store);
     }
 
     /// Closes the job and returns its warnings, or keeps it for later.

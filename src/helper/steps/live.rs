@@ -37,7 +37,7 @@ impl Moves {
         self.leave(helper, closing, seat);
         let warnings = opening::recover_own(helper, closing, seat)?;
         let (target, plan) = questions::plan(helper, seat, &request, &state)?;
-        recover::ensure_no_other_move(&helper.store, &plan.mv().source, &plan.mv().id)?;
+        recover::ensure_no_other_move(&helper.store, &plan.mv.source, &plan.mv.id)?;
         let keep_cache = request.keep_cache || helper.settings()?.keep_cache;
         let mut notices = arrival::announcement(helper, seat, &request, &target)?;
         notices.extend(warnings);
@@ -46,7 +46,7 @@ impl Moves {
         if let Some(name) = &owed_reply {
             inbox::accept(helper.seats.lease_dir()?, name)?;
         }
-        let (file, unwritten) = (plan.mv().dest.clone(), plan.mv().unwritten);
+        let (file, unwritten) = (plan.mv.dest.clone(), plan.mv.unwritten);
         let prepared =
             Prepared::new(&helper.store, plan.with_entries(entries), request.run, &helper.seats.held(seat)?)?;
         let ticket = prepared.name().to_owned();

@@ -29,7 +29,7 @@ pub fn user_line(line: &str) -> Value {
 }
 
 pub fn pi_state(can_ask: bool) -> Value {
-    json!({ "header": "", "history": [], "canAsk": can_ask, "isTerminal": false, "bashRunning": false, "keepsCache": false, "processDir": "/" })
+    json!({ "header": "", "history": "[]", "canAsk": can_ask, "isTerminal": false, "bashRunning": false, "keepsCache": false, "processDir": "/" })
 }
 
 impl Helper {
@@ -60,7 +60,7 @@ impl Helper {
     /// The whole answer, with its `ok` or its `error`.
     pub fn answer(&mut self, op: &str, mut args: Value) -> Result<Value, Trouble> {
         (args["op"], args["id"]) = (op.into(), 1.into());
-        let usual = json!({ "history": [], "expectsFile": false, "isNew": false, "canAsk": false, "continues": false, "routes": [] });
+        let usual = json!({ "expectsFile": false, "isNew": false, "canAsk": false, "continues": false, "routes": [] });
         for (name, value) in usual.as_object().unwrap() {
             args.as_object_mut().unwrap().entry(name).or_insert(value.clone());
         }
