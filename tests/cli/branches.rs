@@ -266,7 +266,7 @@ fn tab_offers_the_options_and_their_refs() {
     let mut helper = world.helper();
     helper.open("s", &world.session("c", "s"), &world.path("c")).unwrap();
     let mut offers = |line: &str| {
-        let answer = helper.call("complete", json!({ "seat": 1, "text": line })).unwrap();
+        let answer = helper.call("complete", json!({ "seat": 1, "text": line, "history": "[]" })).unwrap();
         let mut values: Vec<_> =
             answer["items"].as_array().unwrap().iter().map(|item| item["value"].as_str().unwrap()).collect();
         values.sort();

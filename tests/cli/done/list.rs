@@ -35,7 +35,7 @@ fn tab_offers_the_branches_that_have_a_worktree_and_the_options_that_fit() {
     repo.sh("a", "git branch top");
     let mut pi = repo.pi_in("a");
     let mut offered = |text: &str| {
-        let answer = pi.helper.call("complete", json!({ "seat": 1, "text": text })).unwrap();
+        let answer = pi.helper.call("complete", json!({ "seat": 1, "text": text, "history": "[]" })).unwrap();
         Vec::from_iter(answer["items"].as_array().unwrap().iter().map(|item| item["label"].as_str().unwrap())).join(" ")
     };
     for (text, labels) in [
