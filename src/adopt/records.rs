@@ -147,10 +147,8 @@ mod tests {
         let path = |name: &str| paths::absolute(name, &paths::as_cwd(home.path()).unwrap());
         let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();
         let dirs = ["code", "code/app", "code/app/web", "code/app2"].map(path);
-        for dir in &dirs {
-            std::fs::create_dir(dir).unwrap();
-            record(&store, dir, &["s"]).unwrap();
-        }
+        dirs.iter().for_each(|dir| std::fs::create_dir(dir).unwrap());
+        dirs.iter().for_each(|dir| record(&store, dir, &["s"]).unwrap());
         forget(&store, &path("code/app")).unwrap();
         let (records, dirs) = (DirectoryRecords::list(&store), dirs.map(|dir| dir.to_string_lossy().into_owned()));
         assert_eq!(dirs.each_ref().map(|dir| records.at(dir).len()), [1, 0, 0, 1]);

@@ -95,7 +95,9 @@ mod tests {
     #[test]
     fn settings_as_editors_save_them() {
         let dir = tempfile::tempdir().unwrap();
-        let text = "{\r\n  \"keepCache\": true, \"chdir\": false, \"agentTool\": true, \"allow\": [\"/srv/项目\"]\r\n}";
+        let allowed = dir.path().join("项目");
+        let typed = serde_json::json!({ "keepCache": true, "chdir": false, "agentTool": true, "allow": [allowed] });
+        let text = &*format!("{typed:#}").replace('\n', "\r\n");
         let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         let load = |bytes: Vec<u8>| {
             std::fs::write(dir.path().join("pi-cwd.json"), bytes).unwrap();
@@ -105,7 +107,7 @@ mod tests {
             let settings = load(bytes).unwrap();
             assert_eq!(
                 (settings.keep_cache, settings.chdir, settings.agent_tool, settings.allow),
-                (true, false, true, vec!["/srv/项目".into()])
+                (true, false, true, vec![allowed.clone()])
             );
         }
         assert!(load(b"\n".into()).unwrap().chdir);
