@@ -22,23 +22,32 @@ scenario("/cwd --done removes the worktree that pi was started in", async (world
   assert.deepEqual([world.exists(tree), worktrees(world)], [false, 1]);
 });
 
-scenario("another program in the worktree costs nothing, and the same command finishes later", async (world) => {
-  const tree = repository(world);
-  const waits = "console.log('started'); process.stdin.resume()";
-  const other = spawn(process.execPath, ["-e", waits], { cwd: world.path(tree, "src"), env: world.env });
-  world.atEnd(() => other.kill());
-  await once(other.stdout, "data");
+// Windows renames neither directory. Wine renames the worktree while the program is below it, and then cannot delete it.
+for (const [where, held] of [
+  ["in", ""],
+  ["below", "src"],
+]) {
+  scenario(
+    `another program ${where} the worktree costs nothing, and the same command finishes later`,
+    async (world) => {
+      const tree = repository(world);
+      const waits = "console.log('started'); process.stdin.resume()";
+      const other = spawn(process.execPath, ["-e", waits], { cwd: world.path(tree, held), env: world.env });
+      world.atEnd(() => other.kill());
+      await once(other.stdout, "data");
 
-  const pi = await world.talking({ cwd: tree });
-  pi.answers.push(firstChoice, firstChoice);
-  const said = await pi.command("/cwd --done");
-  await assertStoredIn(world, world.a);
-  assert.equal(world.git(world.a, "show", "feature:src/code.txt"), "committed");
-  assert.equal(/Removed the worktree/.test(said), !world.exists(tree), said);
+      const pi = await world.talking({ cwd: tree });
+      pi.answers.push(firstChoice, firstChoice);
+      const said = await pi.command("/cwd --done");
+      assert.match(said, /another program may be using|removal is not finished/);
+      assert.equal(world.exists(world.path(tree, "src/code.txt")), /nothing was removed/.test(said), said);
+      assert.equal(world.git(world.a, "show", "feature:src/code.txt"), "committed");
 
-  other.stdin.end();
-  await once(other, "close");
-  // Wine may let a directory go that Windows would keep.
-  if (world.exists(tree)) assert.match(await pi.command("/cwd --done feature"), /Removed the worktree/);
-  assert.deepEqual([world.exists(tree), worktrees(world)], [false, 1]);
-});
+      other.stdin.end();
+      await once(other, "close");
+      assert.match(await pi.command("/cwd --done"), /Removed the worktree/);
+      await assertStoredIn(world, world.a);
+      assert.deepEqual([world.exists(tree), worktrees(world)], [false, 1]);
+    },
+  );
+}
