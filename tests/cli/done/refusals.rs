@@ -11,7 +11,10 @@ fn assert_refused(repo: &Repo, cases: &[(&str, &str, &str)]) {
         let before = repo.0.tree();
         let said = pi.cwd("--done topic");
         assert!(said.starts_with('!') && said.contains(refusal), "{make}:\n{said}");
-        assert!(repo.0.tree() == before, "{make}: something was changed");
+        let after = repo.0.tree();
+        let changed: Vec<_> =
+            before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path)).collect();
+        assert!(changed.is_empty(), "{make} changed {changed:?}");
         repo.sh("a-topic", undo);
     }
     assert_eq!(pi.cwd("--done topic"), REMOVED);

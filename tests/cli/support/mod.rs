@@ -13,6 +13,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_pi-cwd");
+const GIT_SETTINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gitconfig");
 
 /// A scratch home with the directories `a` and `b`, and a transcript of what was run in it.
 pub struct World {
@@ -75,7 +76,7 @@ impl World {
         let mut command = Command::new(program);
         let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
         command.env_clear().env("PATH", path).env("HOME", &self.home).env("LANG", "C.UTF-8").current_dir(&self.home);
-        command.envs(self.env.iter().cloned());
+        command.env("GIT_CONFIG_SYSTEM", GIT_SETTINGS).envs(self.env.iter().cloned());
         command
     }
 

@@ -70,6 +70,7 @@ export class World {
       LANG: "C.UTF-8",
       PI_OFFLINE: "1",
       PI_CWD_BIN: BINARY,
+      GIT_CONFIG_SYSTEM: join(REPO, "tests/gitconfig"),
       ...identity,
     };
     world.write(".pi/agent/models.json", modelsJson(world.model.url));
