@@ -211,7 +211,7 @@ fn a_pi_does_not_switch_to_a_subagent_whose_sidecar_is_on_its_way_or_gone() {
     parent.prepare(&world.path("b")).unwrap();
     assert!(other.hold(&child).is_err());
     parent.step("commit").unwrap();
-    parent.wait_until_idle().unwrap();
+    drop(parent);
     assert!(other.hold(&child).is_err());
     assert!(other.hold(&child_in(&world, "b")).is_ok());
 }

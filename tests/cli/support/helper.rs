@@ -77,9 +77,10 @@ impl Helper {
         self.wait_until_idle()
     }
 
-    /// As pi does before it switches to `file`.
+    /// As pi does before it switches to `file`. The lease gives a file up only after the answer, so this waits for that.
     pub fn hold(&mut self, file: &Path) -> Result<(), Trouble> {
-        self.call("hold", json!({ "seat": 1, "files": [file] })).map(drop)
+        let held = self.call("hold", json!({ "seat": 1, "files": [file] }));
+        self.wait_until_idle().and(held).map(drop)
     }
 
     /// Returns the new file.
