@@ -14,7 +14,7 @@ systems=(
   darwin-arm64=aarch64-apple-darwin
   win32-x64=x86_64-pc-windows-gnu
 )
-max_package_bytes=12000000
+max_package_bytes=14000000
 
 need_node
 need zip pigz

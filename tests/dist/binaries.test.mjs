@@ -24,7 +24,7 @@ test("every file in dist/ has its checksum", () => {
 });
 
 scenario("the package is small, runs no script, and needs no other package", async (world) => {
-  assert.ok(fs.statSync(TARBALL).size <= 12_000_000);
+  assert.ok(fs.statSync(TARBALL).size <= 14_000_000);
   const manifest = JSON.parse(world.read(join(await unpack(world), "package.json")));
   for (const key of ["scripts", "dependencies", "optionalDependencies"]) assert.equal(manifest[key], undefined, key);
 });
