@@ -1,5 +1,6 @@
 /** `make bench`: each piece of work beside its floor and pi's own code. `docs/performance.md` has the method. */
 
+import { execFileSync } from "node:child_process";
 import { World } from "../tests/e2e/support/world.mjs";
 import { adopt } from "./adopt.ts";
 import { GROWTH } from "./growth.ts";
@@ -28,12 +29,24 @@ const BENCHES: Record<string, Bench[]> = {
   cache: [cache(""), cache("--keep-cache ")],
 };
 
-console.log(HEADING);
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES)) {
+function benchesOf(name: string): Bench[] {
   const benches = BENCHES[name];
   if (!benches) throw new Error(`no row "${name}"; there are: ${Object.keys(BENCHES).join(", ")}`);
-  for (const bench of benches) {
-    const world = await World.create();
-    console.log(await bench(world).finally(() => world.destroy()));
+  return benches;
+}
+
+const args = process.argv.slice(2);
+if (args[0] === "--one") {
+  const bench = benchesOf(args[1] ?? "")[Number(args[2])] as Bench;
+  const world = await World.create();
+  console.log(await bench(world).finally(() => world.destroy()));
+} else {
+  console.log(HEADING);
+  // Each row gets a new Node. One that has grown takes tens of milliseconds to start a program, which flatters a ratio.
+  for (const name of args.length > 0 ? args : Object.keys(BENCHES)) {
+    for (const index of benchesOf(name).keys()) {
+      const own = [...process.execArgv, import.meta.filename, "--one", name, String(index)];
+      execFileSync(process.execPath, own, { stdio: "inherit" });
+    }
   }
 }
