@@ -1,21 +1,28 @@
 //! A program on a real terminal, in a tmux server of its own.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use super::{World, until};
 
-pub struct Terminal<'a>(&'a World);
+pub struct Terminal<'a> {
+    world: &'a World,
+    /// No two share one, since a server that was told to end still listens for a moment.
+    socket: String,
+}
 
 impl<'a> Terminal<'a> {
     pub fn start(world: &'a World, columns: usize, command: &[&str]) -> Self {
-        let terminal = Self(world);
+        static STARTED: AtomicUsize = AtomicUsize::new(0);
+        let terminal = Self { world, socket: format!("tmux-{}.socket", STARTED.fetch_add(1, Ordering::Relaxed)) };
         terminal.tmux(&[&["new-session", "-d", "-x", &columns.to_string(), "-y", "40"], command].concat());
         terminal
     }
 
     fn tmux(&self, args: &[&str]) -> String {
         let output = self
-            .0
+            .world
             .program("tmux")
-            .args(["-u", "-S", "tmux.socket", "-f", "/dev/null"])
+            .args(["-u", "-S", &self.socket, "-f", "/dev/null"])
             .args(args)
             .output()
             .expect("tmux is installed");
