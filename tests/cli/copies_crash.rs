@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::copies::{COMMAND, files, more, twice, with_sidecars};
-use crate::crash::{FULL, KILL, fault_points, trace_of, traced};
+use crate::crash::{FULL, KILL, assert_struck, fault_points, trace_of, traced};
 use crate::support::*;
 
 /// In memory, where a sync takes no time.
@@ -46,8 +46,7 @@ fn at_calls<T>(
             let world = quick_world();
             let prepared = prepare(&world);
             traced(&world, std::slice::from_ref(&fault)).args(command).output().unwrap();
-            let has_struck = |line: &String| line.contains("INJECTED") || line.contains("killed by SIGKILL");
-            assert!(trace_of(&world).iter().any(has_struck), "{fault} did not strike");
+            assert_struck(&world, &fault);
             let is_whole = |file: &PathBuf| body_of(file) == body("s") + &more();
             assert!(world.files_of("s").iter().any(is_whole), "{fault}: no file has the whole conversation");
             check(&world, prepared, &fault);

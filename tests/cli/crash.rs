@@ -153,6 +153,12 @@ impl Case {
             say(&new, "start");
             pi.step("commit").map(|notices| (true, notices))
         })();
+        // The helper closes a move after its answer. If pi quit meanwhile, the calls would come in another order,
+        // and a fault that is given by its number would hit another call, or none.
+        until(|| match self.world.litter() {
+            left if left.is_empty() || has_struck(&self.world) => Ok(()),
+            left => Err(format!("{left:?}")),
+        });
         match answered {
             Ok((true, _)) => Some(0),
             // A rollback that warns has said that it left something.
@@ -163,11 +169,15 @@ impl Case {
     }
 }
 
-/// `fault` is [`KILL`] or [`FULL`] at one call.
-fn assert_struck(world: &World, fault: &str) {
-    let has_struck =
+/// Whether [`KILL`] or [`FULL`] has hit a call.
+fn has_struck(world: &World) -> bool {
+    let is_fault =
         |line: &String| (line.contains("ENOSPC") && line.contains("INJECTED")) || line.contains("killed by SIGKILL");
-    assert!(trace_of(world).iter().any(has_struck), "{fault} did not strike");
+    trace_of(world).iter().any(is_fault)
+}
+
+pub(crate) fn assert_struck(world: &World, fault: &str) {
+    assert!(has_struck(world), "{fault} did not strike");
 }
 
 /// Runs `act` on a fresh case for every fault at every point, and checks the outcome.
