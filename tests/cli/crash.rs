@@ -237,6 +237,23 @@ fn a_live_move_and_a_veto() {
 }
 
 #[test]
+fn a_pi_that_quits_right_after_a_move_still_has_the_forks_repointed() {
+    let case = Case::with_company();
+    let (world, mut pi) = (&case.world, case.world.helper());
+    pi.open("s", &world.file("a", "s"), &world.path("a")).unwrap();
+    let new = pi.prepare(&case.target).unwrap();
+    // While another command has the store, the move cannot be closed.
+    let lock = fs::File::create(world.path(".pi/agent/pi-cwd/lock")).unwrap();
+    lock.lock().unwrap();
+    ["handOver", "commit"].into_iter().for_each(|step| drop(pi.step(step).unwrap()));
+    pi.wait_until_idle().unwrap();
+    assert_ne!(world.litter(), Vec::<PathBuf>::new());
+    lock.unlock().unwrap();
+    drop(pi);
+    assert_eq!((&header_of(&world.file("b", "f"))["parentSession"], world.litter()), (&json!(new), vec![]));
+}
+
+#[test]
 fn recovery_itself() {
     for call in ["copy_file_range", "unlink,?unlinkat", "rename,?renameat"] {
         let crashed = || {
