@@ -170,7 +170,7 @@ impl Case {
 }
 
 /// Whether [`KILL`] or [`FULL`] has hit a call.
-fn has_struck(world: &World) -> bool {
+pub(crate) fn has_struck(world: &World) -> bool {
     let is_fault =
         |line: &String| (line.contains("ENOSPC") && line.contains("INJECTED")) || line.contains("killed by SIGKILL");
     trace_of(world).iter().any(is_fault)

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::Project;
+use crate::crash::has_struck;
 use crate::support::helper::{Helper, pi_state, user_line};
 use crate::support::{BINARY, World};
 
@@ -139,8 +140,7 @@ impl Sweep {
                     BINARY,
                 ]);
                 self.attempt(project, strace);
-                let trace = std::fs::read_to_string(project.0.path("trace")).unwrap();
-                trace.contains("INJECTED") || trace.contains("SIGKILL")
+                has_struck(&project.0)
             });
         }
     }
