@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use super::ignored::{self, Counterpart, IgnoredPath};
 use super::repository::GitFolder;
 use crate::git::checkout::{self, Checkout};
-use crate::git::listing::{self, FileMode, GitStatus};
+use crate::git::listing::{self, FileMode, GitStatus, OnDisk};
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::session::{Session, store};
 use crate::system::error::{Code, Failure};
@@ -60,6 +60,7 @@ pub fn check(tree: &ListedWorktree, home: &Path, if_changed: IfChanged) -> Resul
         ignored: Vec::new(),
         sessions: Vec::new(),
         stripped: Vec::new(),
+        executable: Vec::new(),
         checked_out: Vec::new(),
     };
     let look_at_files = || match Checkout::around(&tree.dir).filter(|_| tree.is_at(&tree.dir)) {
@@ -74,7 +75,8 @@ pub fn check(tree: &ListedWorktree, home: &Path, if_changed: IfChanged) -> Resul
         inspection.sessions.into_iter().filter_map(compare).map(|session| tree.dir.join(session.path)).collect();
     let stripped = inspection.stripped.into_iter().filter_map(compare);
     let stripped = stripped.map(|file| IgnoredPath { counterpart: Counterpart::Filtered, ..file });
-    Ok(Leftovers { ignored: inspection.ignored.into_iter().filter_map(compare).chain(stripped).collect(), sessions })
+    let ignored = inspection.ignored.into_iter().filter_map(compare).chain(stripped).chain(inspection.executable);
+    Ok(Leftovers { ignored: ignored.collect(), sessions })
 }
 
 pub fn is_session(file: &Path) -> bool {
@@ -88,6 +90,7 @@ struct Inspection<'a> {
     ignored: Vec<PathBuf>,
     sessions: Vec<PathBuf>,
     stripped: Vec<PathBuf>,
+    executable: Vec<IgnoredPath>,
     /// The checkouts inside the worktree that have been looked into.
     checked_out: Vec<Checkout>,
 }
@@ -129,6 +132,12 @@ impl Inspection<'_> {
         let prefix = root.strip_prefix(&self.tree.dir)?;
         let unlisted = stripped.iter().filter(|path| !status.uncommitted.contains_key(*path));
         self.stripped.extend(unlisted.map(|path| prefix.join(path)));
+        let git_sees_bit =
+            |path| status.uncommitted.get(path).is_some_and(|own| own.disk == OnDisk::Changed(FileMode::Executable));
+        for (path, _) in index.iter().filter(|(path, tracked)| tracked.mode == FileMode::Plain && !git_sees_bit(*path))
+        {
+            self.executable.extend(IgnoredPath::if_only_executable_here(prefix.join(path), &self.tree.dir, self.home));
+        }
         self.sessions.extend(found.sessions.iter().map(|path| prefix.join(path)));
         self.ignored.extend(status.ignored.iter().map(|path| prefix.join(path)));
         Ok(())

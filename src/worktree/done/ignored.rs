@@ -1,4 +1,5 @@
-//! What would go with a worktree because git was told to leave it out: ignored files, and what a filter strips.
+//! What would go with a worktree because git was told to leave it out: ignored files, what a filter strips, and
+//! executable bits.
 
 use std::path::{Path, PathBuf};
 
@@ -6,6 +7,7 @@ use anyhow::Result;
 
 use crate::git::command::{self, git, path_of};
 use crate::system::paths;
+use crate::worktree::copy;
 use crate::worktree::merge::have_same_bytes;
 
 /// What the checkout that stays has at the same path.
@@ -17,6 +19,8 @@ pub enum Counterpart {
     Folder,
     /// Other content, for a file that git has in part.
     Filtered,
+    /// No executable file, for one that git does not know to be executable.
+    NotExecutable,
 }
 
 pub struct IgnoredPath {
@@ -46,6 +50,17 @@ impl IgnoredPath {
             _ => Counterpart::OtherContent,
         };
         Some(Self { path, counterpart })
+    }
+
+    /// For a file that git takes for a plain one, which under `core.fileMode=false` it may not be.
+    pub fn if_only_executable_here(path: PathBuf, worktree: &Path, home: &Path) -> Option<Self> {
+        let is_executable =
+            |file: PathBuf| file.symlink_metadata().is_ok_and(|own| own.is_file() && copy::is_executable(&own));
+        // Where even `.git` is executable, the bit says nothing about a file.
+        let is_lost = is_executable(worktree.join(&path))
+            && !is_executable(worktree.join(".git"))
+            && !is_executable(home.join(&path));
+        is_lost.then_some(Self { path, counterpart: Counterpart::NotExecutable })
     }
 
     /// Whether it goes only if the user says so.

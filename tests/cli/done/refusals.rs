@@ -51,11 +51,25 @@ fn uncommitted_changes_however_they_are_hidden() {
                 "file would go, of which git and /home/a have no copy",
                 "rm file; git checkout file",
             ),
+            (
+                "git config core.fileMode false; chmod +x file",
+                "file would go, of which git and /home/a have no copy",
+                "chmod -x file",
+            ),
             ("mkdir -p d/.git; echo notes > d/.git/notes", "git does not see: d/.git/notes", "rm -r d"),
             // git looks at the time of the last change only to the second.
             (same_size_and_time, file, "rm file; git checkout file"),
         ],
     );
+}
+
+#[test]
+fn an_executable_bit_that_the_main_checkout_or_every_file_has_is_no_work() {
+    for chmod in ["chmod +x file ../a/file", "chmod -R +x ."] {
+        let repo = Repo::new();
+        repo.sh("a-topic", &format!("git config core.fileMode false; {chmod}"));
+        assert_eq!(repo.pi_in("a").unattended().cwd("--done topic"), REMOVED, "{chmod}");
+    }
 }
 
 #[test]
