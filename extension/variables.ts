@@ -8,6 +8,7 @@ import { kept } from "./common/kept.ts";
 import type { EnvironmentState, Followed } from "./generated/protocol.ts";
 import { correctRequests } from "./internals/fetch.ts";
 import { adjustLaunches, type Launch, type Variables } from "./internals/spawn.ts";
+import { requestWith } from "./server-requests.ts";
 
 /** By this variable a pi that we start, or that `pi-cwd resume` starts, learns what its own commands get. */
 const STATE_VARIABLE = "PI_CWD_ENVIRONMENT";
@@ -57,7 +58,9 @@ function hold(state: EnvironmentState): void {
     if (isPath(name) && only?.inCommands) only.inCommands = withBinary(only.inCommands);
   }
   if (hasCommandsOnly(state) || held().forKeys.size > 0) canGiveCommandsTheirOwn();
-  if (state.servers?.values.some(({ url }) => url)) correctRequests(headersForServer);
+  if (state.servers?.values.some(({ sentAs }) => sentAs.kind !== "variable")) {
+    correctRequests((url, request) => requestWith(environmentState()?.servers?.values ?? [], url, request));
+  }
 }
 
 function hasCommandsOnly(state: EnvironmentState | null): boolean {
@@ -95,24 +98,12 @@ function forCommand(given: Variables): Variables {
     else if (inCommands === null) delete variables[name];
     else variables[name] = inCommands;
   }
-  for (const { url, name, inPi, inCommands } of environmentState()?.servers?.values ?? []) {
-    if (url || given[name] !== inPi) continue;
-    if (inCommands === null) delete variables[name];
-    else variables[name] = inCommands;
+  for (const { sentAs, inPi, inCommands } of environmentState()?.servers?.values ?? []) {
+    if (sentAs.kind !== "variable" || given[sentAs.name] !== inPi) continue;
+    if (inCommands === null) delete variables[sentAs.name];
+    else variables[sentAs.name] = inCommands;
   }
   return variables;
-}
-
-function headersForServer(address: string, given: RequestInit["headers"]): Headers | undefined {
-  const values = environmentState()?.servers?.values.filter(({ url }) => url && URL.parse(url)?.href === address);
-  if (!values?.length) return undefined;
-  const headers = new Headers(given);
-  for (const { name, inPi, inCommands } of values) {
-    if (headers.get(name) !== inPi.trim()) continue;
-    if (inCommands === null) headers.delete(name);
-    else headers.set(name, inCommands);
-  }
-  return headers;
 }
 
 /** pi gives every command a directory. What it starts without one, such as the command for a key, is for itself. */

@@ -383,13 +383,37 @@ import { pathToFileURL } from "node:url";
 function correctRequests(correct) {
   kept("fetch", () => {
     const [original, hook2] = [globalThis.fetch, { correct }];
-    const corrected = (input, init) => {
-      const headers = hook2.correct(String(input), init?.headers);
-      return original(input, headers ? { ...init, headers } : init);
-    };
+    const corrected = (input, init) => original(input, init && hook2.correct(String(input), init));
     globalThis.fetch = Object.assign(corrected, original);
     return hook2;
   }).correct = correct;
+}
+
+// extension/server-requests.ts
+function requestWith(values, url, given) {
+  return values.reduce((request, { sentAs, ...change }) => {
+    if (sentAs.kind === "clientSecret") return withClientSecret(request, sentAs.client, change);
+    const isForUrl = sentAs.kind === "header" && URL.parse(sentAs.url)?.href === url;
+    return isForUrl ? withHeader(request, sentAs.name, change) : request;
+  }, given);
+}
+function withHeader(request, name, { inPi, inCommands }) {
+  const headers = new Headers(request.headers);
+  if (headers.get(name) !== inPi.trim()) return request;
+  if (inCommands === null) headers.delete(name);
+  else headers.set(name, inCommands);
+  return { ...request, headers };
+}
+function withClientSecret(request, client, { inPi, inCommands }) {
+  if (!(request.body instanceof URLSearchParams)) return request;
+  const body = new URLSearchParams(request.body);
+  if (body.get("client_id") === client && body.get("client_secret") === inPi) {
+    if (inCommands === null) body.delete("client_secret");
+    else body.set("client_secret", inCommands);
+    return { ...request, body };
+  }
+  const basic = (secret) => `Basic ${Buffer.from(`${client}:${secret}`).toString("base64")}`;
+  return withHeader(request, "Authorization", { inPi: basic(inPi), inCommands: basic(inCommands ?? "") });
 }
 
 // extension/variables.ts
@@ -426,7 +450,9 @@ function hold(state3) {
     if (isPath(name) && only?.inCommands) only.inCommands = withBinary(only.inCommands);
   }
   if (hasCommandsOnly(state3) || held().forKeys.size > 0) canGiveCommandsTheirOwn();
-  if (state3.servers?.values.some(({ url }) => url)) correctRequests(headersForServer);
+  if (state3.servers?.values.some(({ sentAs }) => sentAs.kind !== "variable")) {
+    correctRequests((url, request) => requestWith(environmentState()?.servers?.values ?? [], url, request));
+  }
 }
 function hasCommandsOnly(state3) {
   return Object.keys(state3?.commandsOnly ?? {}).length > 0;
@@ -456,23 +482,12 @@ function forCommand(given) {
     else if (inCommands === null) delete variables[name];
     else variables[name] = inCommands;
   }
-  for (const { url, name, inPi, inCommands } of environmentState()?.servers?.values ?? []) {
-    if (url || given[name] !== inPi) continue;
-    if (inCommands === null) delete variables[name];
-    else variables[name] = inCommands;
+  for (const { sentAs, inPi, inCommands } of environmentState()?.servers?.values ?? []) {
+    if (sentAs.kind !== "variable" || given[sentAs.name] !== inPi) continue;
+    if (inCommands === null) delete variables[sentAs.name];
+    else variables[sentAs.name] = inCommands;
   }
   return variables;
-}
-function headersForServer(address, given) {
-  const values = environmentState()?.servers?.values.filter(({ url }) => url && URL.parse(url)?.href === address);
-  if (!values?.length) return void 0;
-  const headers = new Headers(given);
-  for (const { name, inPi, inCommands } of values) {
-    if (headers.get(name) !== inPi.trim()) continue;
-    if (inCommands === null) headers.delete(name);
-    else headers.set(name, inCommands);
-  }
-  return headers;
 }
 function servesPi({ words, hasDirectory, caller: caller2 }) {
   if (hasDirectory || environmentState()?.servers?.commands.includes(words.at(-1) ?? "")) return false;

@@ -404,9 +404,11 @@ id: string,
 project: [string, string] | null, };
 
 /**
- * A header of the server at `url` or, without one, a variable of a server's program.
+ * How a value reaches its server.
  */
-export type ServerValue = { url: string | null, name: string, inPi: string,
+export type SentAs = { "kind": "variable", name: string, } | { "kind": "header", url: string, name: string, } | { "kind": "clientSecret", client: string, };
+
+export type ServerValue = { sentAs: SentAs, inPi: string,
 /**
  * `None` if the target lacks a variable that it needs.
  */

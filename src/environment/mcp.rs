@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::key_files;
 use crate::session::Store;
@@ -19,16 +20,24 @@ pub struct ForServers {
     commands: Vec<String>,
 }
 
-/// A header of the server at `url` or, without one, a variable of a server's program.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 struct ServerValue {
-    url: Option<String>,
-    name: String,
+    sent_as: SentAs,
     in_pi: String,
     /// `None` if the target lacks a variable that it needs.
     in_commands: Option<String>,
+}
+
+/// How a value reaches its server.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "kind", rename_all = "camelCase")]
+enum SentAs {
+    Variable { name: String },
+    Header { url: String, name: String },
+    ClientSecret { client: String },
 }
 
 impl ForServers {
@@ -39,19 +48,28 @@ impl ForServers {
             let servers = key_files::read(&folder.join("mcp.json")).unwrap_or_default()["mcpServers"].clone();
             let commands = texts_in(&servers).into_iter().filter_map(|text| text.strip_prefix('!'));
             all.commands.extend(commands.map(str::to_owned));
-            for server in servers.as_object().into_iter().flat_map(|servers| servers.values()) {
-                let url = server["url"].as_str().map(str::to_owned);
-                let values = server[if url.is_some() { "headers" } else { "env" }].as_object().into_iter().flatten();
-                all.values.extend(values.filter_map(|(name, value)| {
-                    let text = value.as_str().filter(|text| !text.starts_with('!'))?;
-                    let (in_pi, in_commands) = (filled(text, in_pi)?, filled(text, in_commands));
-                    let value = ServerValue { url: url.clone(), name: name.clone(), in_pi, in_commands };
-                    (value.in_commands.as_ref() != Some(&value.in_pi)).then_some(value)
-                }));
-            }
+            let values = servers.as_object().into_iter().flat_map(|servers| servers.values()).flat_map(values_of);
+            all.values.extend(values.filter_map(|(sent_as, value)| {
+                let text = value.as_str().filter(|text| !text.starts_with('!'))?;
+                let value =
+                    ServerValue { sent_as, in_pi: filled(text, in_pi)?, in_commands: filled(text, in_commands) };
+                (value.in_commands.as_ref() != Some(&value.in_pi)).then_some(value)
+            }));
         }
         all
     }
+}
+
+/// The parts of a server's entry that pi fills in.
+fn values_of(server: &Value) -> Vec<(SentAs, &Value)> {
+    let entries = |key| server[key].as_object().into_iter().flatten();
+    let Some(url) = server["url"].as_str() else {
+        return entries("env").map(|(name, value)| (SentAs::Variable { name: name.clone() }, value)).collect();
+    };
+    let headers =
+        entries("headers").map(|(name, value)| (SentAs::Header { url: url.into(), name: name.clone() }, value));
+    let (client, secret) = (server["oauth"]["clientId"].as_str(), &server["oauth"]["clientSecret"]);
+    headers.chain(client.map(|client| (SentAs::ClientSecret { client: client.into() }, secret))).collect()
 }
 
 /// `text` as pi fills it in. `None` if a variable in it is unset or empty.

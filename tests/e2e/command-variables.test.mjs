@@ -6,6 +6,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { allow, shellIn } from "./support/direnv.mjs";
 import { modelsJson, withKey } from "./support/model.mjs";
 import { until } from "./support/wait.mjs";
@@ -88,6 +89,44 @@ coreScenario("what mcp.json makes of a variable is the target's too", async (wor
   assert.deepEqual(new Set(seen), new Set(["Bearer key-of-b,,key-of-b"]));
   assert.equal(world.read("b/seen-by-server"), "key=key-of-b;\n");
   assert.deepEqual(world.model.keys, ["key-of-a", "key-of-a"]);
+});
+
+coreScenario("an MCP server's client secret is the target's, or is left out", async (world) => {
+  const env = await twoAccounts(world);
+  const seen = new Set();
+  const remote = createServer(async (request, response) => {
+    const form = new URLSearchParams(await text(request));
+    const basic = request.headers.authorization?.replace("Basic ", "");
+    if (request.url === "/token")
+      seen.add(basic ? atob(basic) : `${form.get("client_id")}=${form.get("client_secret")}`);
+    response.writeHead(404).end();
+  }).listen(0, "127.0.0.1");
+  world.atEnd(() => remote.close().closeAllConnections());
+  await once(remote, "listening");
+  const origin = `http://127.0.0.1:${remote.address().port}`;
+  const [mcpServers, signedIn] = [{}, {}];
+  for (const way of ["basic", "post"]) {
+    for (const [name, clientSecret] of Object.entries({ both: "$TEAM_TOKEN", old: "$SCRIPTED_OLD" })) {
+      const [clientId, url] = [`${way}-${name}`, `${origin}/${way}-${name}`];
+      mcpServers[clientId] = { url, oauth: { clientId, clientSecret } };
+      const metadata = { token_endpoint_auth_methods_supported: [`client_secret_${way}`] };
+      signedIn[url] = {
+        serverUrl: url,
+        tokens: { access_token: "expired", refresh_token: "refresh", token_type: "Bearer" },
+        tokensExpireAt: 1,
+        discovery: { authorizationServerUrl: origin, authorizationServerMetadata: metadata },
+      };
+    }
+  }
+  world.write("b/.pi/mcp.json", { mcpServers });
+  world.write(".pi/agent/mcp-auth.json", signedIn);
+  world.trust({ [world.b]: true });
+
+  const pi = await world.talking({ env });
+  await pi.moveTo(world.b);
+  await pi.say("second question");
+  await until(() => seen.size >= 4);
+  assert.deepEqual(seen, new Set(["basic-both:key-of-b", "post-both=key-of-b", "basic-old:", "post-old=null"]));
 });
 
 coreScenario("a pi that an extension starts keeps the model's key, and its commands do not", async (world) => {
