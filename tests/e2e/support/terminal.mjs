@@ -2,16 +2,21 @@
 
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { until } from "./wait.mjs";
 
 export class Terminal {
   #tmux;
 
   constructor(socket, command, { cwd, env }) {
-    this.#tmux = (...args) =>
-      execFileSync("tmux", ["-u", "-S", socket, "-f", "/dev/null", ...args], { cwd, env, encoding: "utf8" });
+    const tmuxIn =
+      (cwd) =>
+      (...args) =>
+        execFileSync("tmux", ["-u", "-S", socket, "-f", "/dev/null", ...args], { cwd, env, encoding: "utf8" });
+    // A test may remove the directory in which pi began.
+    this.#tmux = tmuxIn(dirname(socket));
     // The shell stays after pi has quit, so that what pi printed last can be read.
-    this.#tmux(
+    tmuxIn(cwd)(
       "new-session",
       "-d",
       "-x",

@@ -80,8 +80,11 @@ export class World {
   }
 
   async destroy() {
-    for (const cleanup of this.#cleanups) await cleanup();
+    // Whatever a failed cleanup left open would keep the tests from ending.
+    const failures = [];
+    for (const cleanup of this.#cleanups) await (async () => cleanup())().catch((error) => failures.push(error));
     this.model.close();
+    if (failures.length > 0) throw failures[0];
     // A helper may still be clearing its lease away.
     await fs.promises.rm(this.home, { recursive: true, force: true, maxRetries: 10 });
   }
