@@ -121,7 +121,7 @@ fn question(task: &mut Task, keeping: TaskEnd, ignored: &[IgnoredPath]) -> Resul
         (Counterpart::None, format!("These ignored files would go, and {home} lacks them")),
         (Counterpart::OtherContent, format!("These ignored files would go, and differ in {home}")),
         (Counterpart::Filtered, "A filter keeps a part of these files out of git, which would go".to_owned()),
-        (Counterpart::NotExecutable, "These files are executable only here, which git is set to ignore".to_owned()),
+        (Counterpart::NotExecutable, "git is set not to record that these files were made executable".to_owned()),
         (Counterpart::Folder, "These ignored folders would go, and were not compared".to_owned()),
     ] {
         let files = named(ignored, |one| one.counterpart == counterpart);
