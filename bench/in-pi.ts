@@ -97,7 +97,9 @@ export async function tab(world: World, work: string, text: string, floor: () =>
   };
   await once(lines, "line");
   const pi = { title: "pi", agentDir: world.agentDir, configDir: ".pi", packageDir: world.home };
-  helper.stdin.write(`${JSON.stringify({ dir: world.a, pid: process.pid, client: "bench", args: [], pi })}\n`);
+  helper.stdin.write(
+    `${JSON.stringify({ dir: world.a, pid: process.pid, client: "bench", args: [], pi, trustedByPi: [] })}\n`,
+  );
   await call({
     op: "open",
     session: { seat: 1, id: "s", file: null, cwd: world.a, draft: false },

@@ -77,6 +77,11 @@ export class Helper {
     return this.child !== undefined;
   }
 
+  /** pi decides about a directory once in its run, so every later helper has to know. */
+  rememberTrusted(dir: string): void {
+    this.start.trustedByPi.push(dir);
+  }
+
   call<Op extends keyof Calls>(op: Op, args: Calls[Op][0]): Promise<Result<Op>> {
     return this.send(op, args, false);
   }

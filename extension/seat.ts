@@ -81,7 +81,7 @@ export function startHelper(): void {
   state.helper.warmUp();
 }
 
-function newHelper({ dir, client }: Pick<Start, "dir" | "client">): Helper {
+function newHelper({ dir, client, trustedByPi = [] }: Pick<Start, "dir" | "client"> & Partial<Start>): Helper {
   const pi = {
     title: process.title,
     agentDir: getAgentDir(),
@@ -90,7 +90,7 @@ function newHelper({ dir, client }: Pick<Start, "dir" | "client">): Helper {
     script: process.argv[1] ?? null,
   };
   const owner = { onStart: reopenAll, onEvent, needsHelper: () => shared().seats.size > 0 };
-  return new Helper(owner, { dir, pid: process.pid, client, args: process.argv.slice(2), pi });
+  return new Helper(owner, { dir, pid: process.pid, client, args: process.argv.slice(2), pi, trustedByPi });
 }
 
 function reopenAll(): void {

@@ -8,10 +8,11 @@ import { shared } from "./seat.ts";
 
 export function answerTrust(pi: ExtensionAPI): void {
   pi.on("project_trust", async ({ cwd }, ctx) => {
-    const answer = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
-    const trusted = await briefly(answer).catch(() => undefined);
-    if (typeof trusted === "boolean") return { trusted: trusted ? "yes" : "no" };
-    if (trusted === undefined && isPullRequest(cwd)) return { trusted: "no" };
+    const call = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
+    const answer = await briefly(call).catch(() => undefined);
+    if (!answer && isPullRequest(cwd)) return { trusted: "no" };
+    if (!answer || answer.mayBeTrusted) shared().helper.rememberTrusted(cwd);
+    if (typeof answer?.trusted === "boolean") return { trusted: answer.trusted ? "yes" : "no" };
     shared().isAsking = ctx.hasUI;
     return { trusted: "undecided" };
   });

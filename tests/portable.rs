@@ -208,7 +208,8 @@ fn the_lease_of_a_pi_that_died_is_cleared_away() {
 fn helpers_that_end_leave_no_lease() {
     let home = Home::new();
     let pi = json!({ "title": "pi", "agentDir": home.path(".pi/agent"), "configDir": ".pi", "packageDir": home.dir });
-    let start = json!({ "dir": home.dir, "pid": std::process::id(), "client": "c", "args": [], "pi": pi });
+    let start =
+        json!({ "dir": home.dir, "pid": std::process::id(), "client": "c", "args": [], "pi": pi, "trustedByPi": [] });
     let session =
         json!({ "seat": 1, "id": "s", "file": home.session("a", "s"), "cwd": home.path("a"), "draft": false });
     let open = json!({ "id": 1, "op": "open", "session": session, "expectsFile": false, "isNew": false, "canAsk": false, "continues": false });

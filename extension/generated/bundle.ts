@@ -567,6 +567,10 @@ var Helper = class _Helper {
   get isRunning() {
     return this.child !== void 0;
   }
+  /** pi decides about a directory once in its run, so every later helper has to know. */
+  rememberTrusted(dir) {
+    this.start.trustedByPi.push(dir);
+  }
   call(op, args) {
     return this.send(op, args, false);
   }
@@ -842,7 +846,7 @@ function startHelper() {
   }
   state3.helper.warmUp();
 }
-function newHelper({ dir, client }) {
+function newHelper({ dir, client, trustedByPi = [] }) {
   const pi = {
     title: process.title,
     agentDir: getAgentDir(),
@@ -851,7 +855,7 @@ function newHelper({ dir, client }) {
     script: process.argv[1] ?? null
   };
   const owner = { onStart: reopenAll, onEvent, needsHelper: () => shared().seats.size > 0 };
-  return new Helper(owner, { dir, pid: process.pid, client, args: process.argv.slice(2), pi });
+  return new Helper(owner, { dir, pid: process.pid, client, args: process.argv.slice(2), pi, trustedByPi });
 }
 function reopenAll() {
   const { helper, seats } = shared();
@@ -2316,10 +2320,11 @@ import { existsSync as existsSync2, readFileSync as readFileSync2 } from "node:f
 import { dirname as dirname3, join as join4, resolve as resolve4 } from "node:path";
 function answerTrust(pi) {
   pi.on("project_trust", async ({ cwd }, ctx) => {
-    const answer = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
-    const trusted = await briefly(answer).catch(() => void 0);
-    if (typeof trusted === "boolean") return { trusted: trusted ? "yes" : "no" };
-    if (trusted === void 0 && isPullRequest(cwd)) return { trusted: "no" };
+    const call = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
+    const answer = await briefly(call).catch(() => void 0);
+    if (!answer && isPullRequest(cwd)) return { trusted: "no" };
+    if (!answer || answer.mayBeTrusted) shared().helper.rememberTrusted(cwd);
+    if (typeof answer?.trusted === "boolean") return { trusted: answer.trusted ? "yes" : "no" };
     shared().isAsking = ctx.hasUI;
     return { trusted: "undecided" };
   });

@@ -8,7 +8,7 @@ export interface Calls {
   close: [Close, Closed];
   hold: [Hold, null];
   asking: [Asking, null];
-  trust: [Trust, boolean | null];
+  trust: [Trust, TrustAnswer];
   complete: [Typed, Completion];
   decide: [Decide, Decision];
   prepare: [Prepare, PreparedMove];
@@ -430,7 +430,11 @@ client: string,
 /**
  * The process's arguments, which are pi's only if `title` says that this is pi's own program.
  */
-args: Array<string>, pi: PiProgram, };
+args: Array<string>, pi: PiProgram,
+/**
+ * The directories that pi may have come to trust under earlier helpers.
+ */
+trustedByPi: Array<string>, };
 
 /**
  * The phases in which a move has a record in the journal.
@@ -472,6 +476,16 @@ message: string,
 past: Array<Happening>, };
 
 export type Trust = { dir: string, canAsk: boolean, };
+
+export type TrustAnswer = {
+/**
+ * `None` leaves the decision to pi.
+ */
+trusted: boolean | null,
+/**
+ * The next helper has to be told of this directory.
+ */
+mayBeTrusted: boolean, };
 
 export type Typed = { seat: number, text: string, history: History, };
 

@@ -30,7 +30,7 @@ pub struct Helper {
 
 impl Helper {
     pub fn new(start: Start, inputs: Sender<Input>) -> Result<Self> {
-        let Start { dir, pid, client, args, pi } = start;
+        let Start { dir, pid, client, args, pi, trusted_by_pi } = start;
         let brand = Brand { config_dir: pi.config_dir.clone(), ..Brand::of_package(&pi.package_dir) };
         // In a program that embeds pi, the arguments are not pi's.
         let launch = Launch { dir, args: is_cli(&pi, &brand).then_some(args) };
@@ -39,7 +39,8 @@ impl Helper {
         owner::work_for_owner_of(&store.agent_dir);
         own_command::work_on(&store.agent_dir, &store.flags);
         let (seats, approved) = (Seats::new(pid, client, inputs.clone()), HashSet::from([launch.dir.clone()]));
-        Ok(Self { launch, store, seats, approved, trusted_by_pi: HashSet::new(), looked_in: HashSet::new(), inputs })
+        let trusted_by_pi = HashSet::from_iter(trusted_by_pi);
+        Ok(Self { launch, store, seats, approved, trusted_by_pi, looked_in: HashSet::new(), inputs })
     }
 
     /// Read afresh each time, so that a change applies at once.

@@ -192,9 +192,8 @@ fn a_pull_request_runs_no_hook_now_or_later() {
     let trust = |decisions: serde_json::Value, dirs: &[&str]| {
         world.write(".pi/agent/trust.json", decisions.to_string());
         let mut helper = world.helper();
-        json!(Vec::from_iter(
-            dirs.iter().map(|dir| helper.call("trust", json!({ "dir": world.path(dir), "canAsk": true })).unwrap())
-        ))
+        let answers = dirs.iter().map(|dir| helper.call("trust", json!({ "dir": world.path(dir), "canAsk": true })));
+        json!(Vec::from_iter(answers.map(|answer| answer.unwrap()["trusted"].take())))
     };
     let key = |dir: &str| world.path(dir).to_str().unwrap().trim_end_matches('/').to_owned();
     let dirs = ["c-pr-12/deep/er", "by-hand", "c-on-top", "c-based", "c-renamed", "c-mine"];

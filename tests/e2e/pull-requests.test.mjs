@@ -62,23 +62,33 @@ scenario("a pull request that the user has trusted is updated only after a yes",
   assert.deepEqual([await pi.bash("cat version"), pi.dialogs().length], ["2", 2]);
 });
 
-scenario("the trust that pi remembers for a path is not given to a new worktree there unasked", async (world) => {
-  const { api, tree, push } = reviewing(world);
-  const extension = (name) => () =>
-    world.extension(`a/.pi/extensions/${name}.js`, `fs.writeFileSync(${JSON.stringify(world.path(name))}, "");`);
-  push("main", extension("seen"));
-  await world.pi(["-p", "/cwd -w #12"], { cwd: api });
-  world.trust({ [tree]: true });
-  const pi = await world.talking({ cwd: api });
-  await pi.moveTo(tree);
-  await pi.moveTo(api);
-  world.git(api, "worktree", "remove", tree);
-  push("main", extension("unseen"));
-  pi.answers.push(no);
-  assert.match(await pi.command("/cwd -w #12"), /Stayed/);
-  assert.match(JSON.stringify(pi.dialogs()), /has trusted that directory earlier in this run/);
-  assert.deepEqual([world.exists("seen"), world.exists("unseen")], [true, false]);
-});
+for (const helper of ["the same", "a new"]) {
+  scenario(
+    `the trust that pi remembers for a path is not given to a new worktree there unasked, by ${helper} helper`,
+    async (world) => {
+      const { api, tree, push } = reviewing(world);
+      const extension = (name) => () =>
+        world.extension(`a/.pi/extensions/${name}.js`, `fs.writeFileSync(${JSON.stringify(world.path(name))}, "");`);
+      push("main", extension("seen"));
+      await world.pi(["-p", "/cwd -w #12"], { cwd: api });
+      world.trust({ [tree]: true });
+      const pi = await world.talking({ cwd: api });
+      await pi.moveTo(tree);
+      await pi.moveTo(api);
+      world.git(api, "worktree", "remove", tree);
+      push("main", extension("unseen"));
+      if (helper === "a new") {
+        const old = await pi.helper();
+        process.kill(old, "SIGKILL");
+        await pi.helper(old);
+      }
+      pi.answers.push(no);
+      assert.match(await pi.command("/cwd -w #12"), /Stayed/);
+      assert.match(JSON.stringify(pi.dialogs()), /has trusted that directory earlier in this run/);
+      assert.deepEqual([world.exists("seen"), world.exists("unseen")], [true, false]);
+    },
+  );
+}
 
 for (const maker of ["pi-cwd", "git"]) {
   scenario(`an extension that a pull request gains runs nowhere, if ${maker} made its worktree`, async (world) => {

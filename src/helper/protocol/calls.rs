@@ -44,7 +44,7 @@ calls! {
     Hold(Hold) -> ();
     Asking(Asking) -> ();
     /// Answers pi's question whether a project is trusted, or leaves it to pi.
-    Trust(Trust) -> Option<bool>;
+    Trust(Trust) -> TrustAnswer;
     Complete(Typed) -> Completion;
     Decide(Decide) -> Decision;
     Prepare(Prepare) -> PreparedMove;

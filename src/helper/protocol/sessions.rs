@@ -19,6 +19,8 @@ messages! {
         /// The process's arguments, which are pi's only if `title` says that this is pi's own program.
         pub args: Vec<String>,
         pub pi: PiProgram,
+        /// The directories that pi may have come to trust under earlier helpers.
+        pub trusted_by_pi: Vec<PathBuf>,
     }
 
     pub struct PiProgram {
@@ -92,5 +94,12 @@ messages! {
     pub struct Trust {
         pub dir: PathBuf,
         pub can_ask: bool,
+    }
+
+    pub struct TrustAnswer {
+        /// `None` leaves the decision to pi.
+        pub trusted: Option<bool>,
+        /// The next helper has to be told of this directory.
+        pub may_be_trusted: bool,
     }
 }

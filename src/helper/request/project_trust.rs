@@ -5,25 +5,26 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use crate::git::pull_request_mark::{self, PullRequestCheckout};
-use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Question, Trust};
+use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Question, Trust, TrustAnswer};
 use crate::helper::state::Helper;
 use crate::system::error::Code;
 use crate::system::text::show;
 use crate::trust::{pull_request, saved, worktree};
 
-/// pi is about to decide whether it trusts a directory. `None` leaves that to pi.
-pub fn answer(helper: &mut Helper, call: &Trust) -> Option<bool> {
+/// pi is about to decide whether it trusts a directory.
+pub fn answer(helper: &mut Helper, call: &Trust) -> TrustAnswer {
     if pull_request::untrusted_at(&helper.store, &call.dir).is_some() {
-        return Some(false);
+        return TrustAnswer { trusted: Some(false), may_be_trusted: false };
     }
     let inherited =
         helper.settings().ok().and_then(|settings| worktree::inherited(&helper.store, &settings, &call.dir));
     let decision = inherited.or_else(|| saved::decision(&helper.store, &call.dir));
     helper.seats.set_asking(call.can_ask && decision.is_none());
-    if decision.unwrap_or(call.can_ask) {
+    let may_be_trusted = decision.unwrap_or(call.can_ask);
+    if may_be_trusted {
         helper.trusted_by_pi.insert(call.dir.clone());
     }
-    inherited
+    TrustAnswer { trusted: inherited, may_be_trusted }
 }
 
 /// Whether `--approve` would have pi load code of `dir` that the user has not trusted.

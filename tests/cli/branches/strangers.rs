@@ -17,7 +17,7 @@ fn saved(world: &World) -> Value {
 
 /// What the helper tells pi about `dir`.
 fn answer(world: &World, dir: &str) -> Value {
-    world.helper().call("trust", json!({ "dir": world.path(dir), "canAsk": true })).unwrap()
+    world.helper().call("trust", json!({ "dir": world.path(dir), "canAsk": true })).unwrap()["trusted"].take()
 }
 
 #[test]

@@ -42,7 +42,7 @@ impl Helper {
         let _ = writeln!(
             child.stdin.as_ref().unwrap(),
             "{}",
-            json!({ "dir": world.home, "pid": pi.id(), "client": pi.id().to_string(), "args": [], "pi": program })
+            json!({ "dir": world.home, "pid": pi.id(), "client": pi.id().to_string(), "args": [], "pi": program, "trustedByPi": [] })
         );
         Self {
             lines: BufReader::new(child.stdout.take().unwrap()).lines(),
