@@ -71,12 +71,13 @@ impl World {
         self.write(self.file(dir, id), fork_header(id, self.path(dir), parent) + &body(id))
     }
 
-    /// `program`, with nothing of the real user's environment but `PATH`.
+    /// `program`, with nothing of the real user's environment but `PATH` and the stand-in for a Mac's disk.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
         command.env_clear().env("PATH", path).env("HOME", &self.home).env("LANG", "C.UTF-8").current_dir(&self.home);
         command.env("GIT_CONFIG_SYSTEM", GIT_SETTINGS).envs(self.env.iter().cloned());
+        command.envs(std::env::var_os("LD_PRELOAD").map(|stand_in| ("LD_PRELOAD", stand_in)));
         command
     }
 
@@ -131,6 +132,12 @@ impl World {
     fn paths(&self) -> impl Iterator<Item = PathBuf> {
         WalkDir::new(&self.home).into_iter().flatten().map(|entry| entry.into_path())
     }
+}
+
+/// Whether this runs on a Mac, or under `scripts/mac-disk.sh`.
+#[allow(dead_code)]
+pub fn disk_ignores_case() -> bool {
+    Path::new(GIT_SETTINGS).with_file_name("GITCONFIG").exists()
 }
 
 /// Runs a command to its end. A panic fails the test, whatever else it checks, and also inside a pipeline.

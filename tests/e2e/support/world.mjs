@@ -72,6 +72,8 @@ export class World {
       PI_CWD_BIN: BINARY,
       GIT_CONFIG_SYSTEM: join(REPO, "tests/gitconfig"),
       ...identity,
+      // The stand-in for a Mac's disk.
+      ...(process.env.LD_PRELOAD && { LD_PRELOAD: process.env.LD_PRELOAD }),
     };
     world.write(".pi/agent/models.json", modelsJson(world.model.url));
     world.piSettings({});
