@@ -1,12 +1,13 @@
-/** The entry that each move leaves in the session: the history behind `/cwd -`. */
+/** The entries that we leave in a session: one for each move, which is the history behind `/cwd -`, and lasting notices. */
 
 import type { CustomEntry, ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import type { Visit } from "./generated/protocol.ts";
-import { printable, withTilde } from "./notify.ts";
+import type { Notice, Visit } from "./generated/protocol.ts";
+import { printable, recorders, withTilde } from "./notify.ts";
 
 const MOVE_ENTRY = "pi-cwd";
 const PIN_ENTRY = "pi-cwd-pin";
+const NOTICE_ENTRY = "pi-cwd-notice";
 /** The message that tells the model of a move. */
 export const NOTE = "pi-cwd-note";
 const VERSION = 1;
@@ -51,6 +52,16 @@ export function visitsOf({ sessionManager }: ExtensionContext): StoredVisit[] {
 }
 
 export function registerHistory(pi: ExtensionAPI): void {
+  pi.on("session_start", (_event, { sessionManager }) => {
+    recorders().set(sessionManager, (notices) =>
+      pi.appendEntry(NOTICE_ENTRY, { version: VERSION, notices: notices.map(({ level, text }) => ({ level, text })) }),
+    );
+  });
+  pi.registerEntryRenderer<{ notices?: Notice[] }>(NOTICE_ENTRY, ({ data }, _options, theme) => {
+    const line = ({ level, text }: Notice): string =>
+      theme.fg(level === "info" ? "dim" : level, printable(withTilde(text)));
+    return data?.notices && new Text(data.notices.map(line).join("\n"), 1, 0);
+  });
   pi.registerEntryRenderer(MOVE_ENTRY, (entry: CustomEntry, _options, theme) => {
     const visit = visitOf(entry);
     if (!visit || visit.from === visit.to || visit === announced.get(pi)) return undefined;

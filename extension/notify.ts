@@ -53,9 +53,35 @@ export function withTilde(text: string): string {
   return homedir().length > sep.length ? text.replace(home, "~") : text;
 }
 
+type Recorder = (notices: Notice[]) => void;
+
+/** For each session's manager, what puts notices into that session, where neither the next one nor a move clears them. */
+export function recorders(): WeakMap<object, Recorder> {
+  return kept("noticeRecorders", () => new WeakMap());
+}
+
 /** Never throws. Without a user interface, or with a context that has gone stale, it uses standard error. */
 export function tell(ctx: ExtensionContext | undefined, said: Complaint[]): void {
   const notices = said.map(shortenedIfRepeated);
+  const isLasting = ({ lasting }: Notice): boolean => lasting === true;
+  const record = notices.some(isLasting) && recorderOf(ctx);
+  notify(ctx, record ? notices.filter((notice) => !isLasting(notice)) : notices);
+  try {
+    if (record) record(notices.filter(isLasting));
+  } catch {
+    notify(ctx, notices.filter(isLasting));
+  }
+}
+
+function recorderOf(ctx: ExtensionContext | undefined): Recorder | undefined {
+  try {
+    return ctx?.mode === "tui" ? recorders().get(ctx.sessionManager) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function notify(ctx: ExtensionContext | undefined, notices: Complaint[]): void {
   // In the TUI, one info notice replaces the one before it.
   const info = notices.filter(({ level }) => level === "info").map(render);
   const joined: Notice[] = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];

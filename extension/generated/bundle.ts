@@ -112,8 +112,28 @@ function withTilde(text) {
   const home = new RegExp(`(?<=^|[\\s(\`])${literal(homedir())}(?=${literal(sep)}|[.,;:?)\`]*(\\s|$))`, "g");
   return homedir().length > sep.length ? text.replace(home, "~") : text;
 }
+function recorders() {
+  return kept("noticeRecorders", () => /* @__PURE__ */ new WeakMap());
+}
 function tell(ctx, said) {
   const notices = said.map(shortenedIfRepeated);
+  const isLasting = ({ lasting }) => lasting === true;
+  const record = notices.some(isLasting) && recorderOf(ctx);
+  notify(ctx, record ? notices.filter((notice) => !isLasting(notice)) : notices);
+  try {
+    if (record) record(notices.filter(isLasting));
+  } catch {
+    notify(ctx, notices.filter(isLasting));
+  }
+}
+function recorderOf(ctx) {
+  try {
+    return ctx?.mode === "tui" ? recorders().get(ctx.sessionManager) : void 0;
+  } catch {
+    return void 0;
+  }
+}
+function notify(ctx, notices) {
   const info = notices.filter(({ level }) => level === "info").map(render);
   const joined = info.length > 0 ? [{ level: "info", text: info.join("\n") }] : [];
   for (const notice of [...joined, ...notices.filter(({ level }) => level !== "info")]) {
@@ -136,6 +156,7 @@ function shortenedIfRepeated(notice) {
 // extension/history.ts
 var MOVE_ENTRY = "pi-cwd";
 var PIN_ENTRY = "pi-cwd-pin";
+var NOTICE_ENTRY = "pi-cwd-notice";
 var NOTE = "pi-cwd-note";
 var VERSION = 1;
 var announced = /* @__PURE__ */ new WeakMap();
@@ -165,6 +186,16 @@ function visitsOf({ sessionManager }) {
   return visits.flatMap((entry) => visitOf(entry) ?? []);
 }
 function registerHistory(pi) {
+  pi.on("session_start", (_event, { sessionManager }) => {
+    recorders().set(
+      sessionManager,
+      (notices) => pi.appendEntry(NOTICE_ENTRY, { version: VERSION, notices: notices.map(({ level, text }) => ({ level, text })) })
+    );
+  });
+  pi.registerEntryRenderer(NOTICE_ENTRY, ({ data }, _options, theme) => {
+    const line = ({ level, text }) => theme.fg(level === "info" ? "dim" : level, printable(withTilde(text)));
+    return data?.notices && new Text(data.notices.map(line).join("\n"), 1, 0);
+  });
   pi.registerEntryRenderer(MOVE_ENTRY, (entry, _options, theme) => {
     const visit = visitOf(entry);
     if (!visit || visit.from === visit.to || visit === announced.get(pi)) return void 0;

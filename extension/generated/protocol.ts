@@ -278,7 +278,11 @@ again?: string | null,
 /**
  * The model is told as well as the user.
  */
-forModel?: boolean, };
+forModel?: boolean,
+/**
+ * The user needs it in order to get something back, so the terminal keeps it in view.
+ */
+lasting?: boolean, };
 
 export type Open = { session: OpenSession,
 /**

@@ -32,11 +32,15 @@ pub struct Notice {
     #[serde(rename = "forModel")]
     #[cfg_attr(test, ts(as = "Option<bool>", optional))]
     pub for_model: bool,
+    /// The user needs it in order to get something back, so the terminal keeps it in view.
+    #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+    pub lasting: bool,
 }
 
 impl Notice {
     pub fn info(text: impl Into<String>) -> Self {
-        Self { level: Level::Info, text: text.into(), hints: Vec::new(), again: None, for_model: false }
+        Self { level: Level::Info, text: text.into(), hints: Vec::new(), again: None, for_model: false, lasting: false }
     }
 
     pub fn warning(text: impl Into<String>) -> Self {
@@ -58,6 +62,10 @@ impl Notice {
 
     pub fn for_model_too(self) -> Self {
         Self { for_model: true, ..self }
+    }
+
+    pub fn lasting(self) -> Self {
+        Self { lasting: true, ..self }
     }
 
     /// Puts before the text what it means for the user.
@@ -88,11 +96,12 @@ impl fmt::Display for Notice {
 /// pi shows one text for each notice.
 impl Serialize for Notice {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Notice", 4)?;
+        let mut fields = serializer.serialize_struct("Notice", 5)?;
         fields.serialize_field("level", &self.level)?;
         fields.serialize_field("text", &self.printable())?;
         fields.serialize_field("again", &self.again.as_deref().map(show_lines))?;
         fields.serialize_field("forModel", &self.for_model)?;
+        fields.serialize_field("lasting", &self.lasting)?;
         fields.end()
     }
 }

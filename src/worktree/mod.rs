@@ -15,6 +15,7 @@ pub mod file_names;
 mod hook;
 mod included;
 pub mod intent;
+pub mod list;
 pub mod lock;
 pub mod made;
 pub mod making;

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::done::ask::Beginning;
 use super::line::{self, CwdLine};
 use super::options::HELP;
-use super::{adopt, done, names, questions, worktree};
+use super::{adopt, done, names, questions, worktree, worktree_list};
 use crate::adopt::present_path;
 use crate::destination::{Target, typed};
 use crate::helper::notices::whereabouts;
@@ -82,7 +82,7 @@ fn read(helper: &mut Helper, seat: u32, call: &TypedLine, state: &PiState) -> Re
             let (worktree, after_arrival) = (Some(WorktreeStage::ToMake(wanted)), left.map(Request::Stash));
             MoveRequest { worktree, after_arrival, ..request_for(base, keep_cache) }
         }
-        CwdLine::ListWorktrees { keep_cache } => return done::list::choose(helper, seat, keep_cache, state),
+        CwdLine::ListWorktrees { keep_cache } => return worktree_list::choose(helper, seat, keep_cache, state),
         CwdLine::Done { branch, with_changes } => {
             return match done::ask::begin(helper, seat, branch, with_changes, state)? {
                 Beginning::Decided(decision) => Ok(decision),

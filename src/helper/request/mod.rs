@@ -13,3 +13,4 @@ pub mod questions;
 pub mod tab;
 pub mod words;
 pub mod worktree;
+mod worktree_list;

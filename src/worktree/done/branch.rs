@@ -1,12 +1,14 @@
 //! Whether the branch of a finished task may go. When in doubt, it stays.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::default_branch::KnownBranches;
-use super::merged::{self, MergeState};
+use super::default_branch::{self, KnownBranches};
+use super::merged::{self, Verdict};
+use super::remote_listing::RemoteListing;
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
 use crate::git::{commits, config, worktrees};
@@ -26,45 +28,63 @@ pub struct TaskBranch {
     pub pull_request: Option<u64>,
 }
 
-pub struct BranchVerdict {
-    pub may_go: bool,
-    /// A sentence that says why.
-    pub reason: String,
-}
-
-/// Fetches the default branch. Returns what to say if the remote does not answer.
-pub fn fetch_default(checkout: &Checkout, branches: &KnownBranches) -> Result<Option<String>> {
-    let (dir, Some(default)) = (checkout.place_for_git(), &branches.default) else { return Ok(None) };
+/// Fetches the branches that `tasks` may be merged into, and what others have pushed to their own, and reads `known`
+/// again. Returns what to say if a remote does not answer.
+pub fn fetch_targets(checkout: &Checkout, known: &mut KnownBranches, tasks: &[TaskBranch]) -> Result<Option<String>> {
+    let (dir, Some(default)) = (checkout.place_for_git(), known.default.as_deref()) else { return Ok(None) };
     let mut silent = Vec::new();
-    for remote in git(dir, &["remote"]).text()?.lines().filter(|remote| branches.is_own_remote(remote)) {
-        let theirs = RemoteRef::branch(remote, default);
-        if let Some(Miss::Unreachable(_)) = theirs.fetch_within(dir, PATIENCE)? {
-            silent.push(show(theirs.label));
+    for remote in git(dir, &["remote"]).text()?.lines().filter(|remote| known.is_own_remote(remote)) {
+        let Some(listing) = RemoteListing::ask(dir, remote, PATIENCE)? else {
+            silent.push(show(format!("{remote}/{default}")));
+            continue;
+        };
+        let names = tasks.iter().flat_map(|task| known.target_names(Some(&task.name)).chain([&*task.name]));
+        for name in BTreeSet::from_iter(names.chain(listing.default.as_deref())) {
+            let theirs = RemoteRef::branch(remote, name);
+            let has_changed = listing.tips.get(name).is_some_and(|tip| known.commit_of(&theirs.ours) != Some(tip));
+            if has_changed && let Some(Miss::Unreachable(_)) = theirs.fetch_within(dir, PATIENCE)? {
+                silent.push(show(theirs.label));
+            }
+        }
+        if let Some(name) = listing.default.filter(|name| name != default) {
+            default_branch::remember(dir, remote, &name)?;
         }
     }
+    *known = KnownBranches::read(checkout)?;
     Ok((!silent.is_empty()).then(|| format!("Could not fetch {}.", silent.join(" and "))))
+}
+
+/// A verdict, for the caller that still reads `may_go` as a field.
+pub struct Judged {
+    pub may_go: bool,
+    verdict: Verdict,
+}
+
+impl std::ops::Deref for Judged {
+    type Target = Verdict;
+
+    fn deref(&self) -> &Verdict {
+        &self.verdict
+    }
 }
 
 impl TaskBranch {
     /// Uses no network.
-    pub fn judge(&self, checkout: &Checkout, branches: &KnownBranches) -> Result<BranchVerdict> {
-        let name = show(&self.name);
-        let verdict = |may_go, fact: String| Ok(BranchVerdict { may_go, reason: format!("The branch {name} {fact}.") });
+    pub fn judge(&self, checkout: &Checkout, branches: &KnownBranches) -> Result<Judged> {
+        self.verdict(checkout, branches).map(|verdict| Judged { may_go: verdict.may_go(), verdict })
+    }
+
+    fn verdict(&self, checkout: &Checkout, branches: &KnownBranches) -> Result<Verdict> {
         if branches.may_be_default(&self.name) {
-            return verdict(false, "is a default branch, so it stays".to_owned());
+            return Ok(Verdict::IsDefault);
         }
-        match merged::state(checkout.place_for_git(), &self.tip, branches, PATIENCE)? {
-            Some(MergeState::PartOf(default) | MergeState::CopiedTo(default)) => {
-                verdict(true, format!("is merged into {}", show(default)))
-            }
-            _ if self.pull_request.is_some() && update::came_from_remote(checkout, &self.name)? => {
-                verdict(true, "is not merged, but its pull request has all its commits".to_owned())
-            }
-            Some(MergeState::Ahead { of, commits }) => {
-                verdict(false, format!("is not merged, so it stays: it is {commits} ahead of {}", show(of)))
-            }
-            None => verdict(false, "stays, as the repository has no default branch to compare it with".to_owned()),
-        }
+        let verdict = merged::judge(checkout.place_for_git(), Some(&self.name), &self.tip, branches, PATIENCE)?;
+        let may_be_pushed = !verdict.may_go() && self.pull_request.is_some();
+        Ok(if may_be_pushed && update::came_from_remote(checkout, &self.name)? {
+            Verdict::InPullRequest
+        } else {
+            verdict
+        })
     }
 
     /// For a branch that [may go](Self::judge), once its worktree is gone. It can be repeated.
@@ -90,6 +110,6 @@ impl TaskBranch {
         ensure!(!is_left, "git cannot remove the settings of the branch {name}");
         self.pull_request.map(|number| fetch::forget_pull_request(checkout, number)).transpose()?;
         let command = format!("git branch {} {}", quote(&self.name), commits::short(&self.tip));
-        Ok(Notice::info(format!("Deleted the branch {name}. To bring it back, run `{command}`.")))
+        Ok(Notice::info(format!("Deleted the branch {name}. To bring it back, run `{command}`.")).lasting())
     }
 }

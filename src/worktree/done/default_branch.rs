@@ -1,20 +1,27 @@
-//! The branch in which a repository's work ends up, as far as the refs that are here tell.
+//! The branches in which a repository's work ends up, as far as we can tell without the network.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::git::checkout::{self, Checkout};
 use crate::git::command::git;
-use crate::git::{head, worktrees};
+use crate::git::{config, head, worktrees};
 
+/// The setting in which we keep what a new branch started from.
+pub const START_MARK: &str = "piCwdStart";
 const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
 /// Any other remote is somebody else's copy, unless the default branch tracks it.
 const OWN_REMOTES: [&str; 2] = ["origin", "upstream"];
+/// The setting of a remote in which we keep its default branch. `origin/HEAD` is left alone: the user may have set it.
+const REMOTE_DEFAULT: &str = "piCwdDefault";
 
 pub struct KnownBranches {
     pub default: Option<String>,
+    /// The default branch as the refs have it, if a remote has named another since.
+    former_default: Option<String>,
+    settings: Vec<config::GitSetting>,
     /// By their full names.
     refs: HashMap<String, KnownRef>,
 }
@@ -25,8 +32,8 @@ struct KnownRef {
     follows: String,
 }
 
-/// The default branch, here or on a remote.
-pub struct DefaultCopy<'a> {
+/// A branch, here or on a remote.
+pub struct BranchCopy<'a> {
     pub label: &'a str,
     pub commit: &'a str,
 }
@@ -39,7 +46,9 @@ impl KnownBranches {
             let mut words = line.split(' ').map(str::to_owned);
             Some((words.next()?, KnownRef { commit: words.next()?, follows: words.next()? }))
         };
-        let known = Self { default: None, refs: listing.lines().filter_map(parse).collect() };
+        let (settings, refs) =
+            (config::read(&checkout.common_dir.join("config")), listing.lines().filter_map(parse).collect());
+        let known = Self { default: None, former_default: None, settings, refs };
 
         let of_remote = |remote: &str| {
             let folder = format!("refs/remotes/{remote}/");
@@ -49,19 +58,58 @@ impl KnownBranches {
         let current = head::branch(&checkout.common_dir);
         let of_bare = current.clone().filter(|_| checkout::is_bare(&checkout.common_dir));
         let names = OWN_REMOTES.into_iter().filter_map(of_remote).chain(of_bare);
-        let default =
-            names.chain(USUAL_NAMES.map(str::to_owned)).chain(current).find(|name| !known.copies(name).is_empty());
-        Ok(Self { default, ..known })
+        let exists = |name: &String| !known.copies(name).is_empty();
+        let of_refs = names.chain(USUAL_NAMES.map(str::to_owned)).chain(current).find(exists);
+        let remembered = OWN_REMOTES.into_iter().filter_map(|remote| known.setting("remote", remote, REMOTE_DEFAULT));
+        let default = remembered.map(str::to_owned).find(exists).or(of_refs.clone());
+        Ok(Self { former_default: of_refs.filter(|name| Some(name) != default.as_ref()), default, ..known })
+    }
+
+    fn setting(&self, section: &str, name: &str, key: &str) -> Option<&str> {
+        let is_it = |one: &&config::GitSetting| {
+            one.section == section && one.subsection == name && one.key.eq_ignore_ascii_case(key)
+        };
+        self.settings.iter().rfind(is_it).map(|setting| &*setting.value)
+    }
+
+    /// The commit of the ref with this full name.
+    pub fn commit_of(&self, name: &str) -> Option<&str> {
+        self.refs.get(name).map(|known| &*known.commit)
     }
 
     /// The commit of the local branch with exactly this name.
     pub fn tip(&self, branch: &str) -> Option<&str> {
-        self.refs.get(&format!("refs/heads/{branch}")).map(|known| &*known.commit)
+        self.commit_of(&format!("refs/heads/{branch}"))
+    }
+
+    /// What a branch that we made started from.
+    pub fn start_of(&self, branch: &str) -> Option<&str> {
+        self.setting("branch", branch, START_MARK)
+    }
+
+    /// Whether `branch` tracks a pull request, or a remote's branch of the same name.
+    pub fn is_from_remote(&self, branch: &str) -> bool {
+        let tracked = self.setting("branch", branch, "merge");
+        tracked.is_some_and(|name| name.strip_prefix("refs/heads/").is_none_or(|name| name == branch))
+    }
+
+    fn defaults(&self) -> impl Iterator<Item = &str> {
+        self.default.iter().chain(&self.former_default).map(String::as_str)
+    }
+
+    pub fn is_default(&self, branch: &str) -> bool {
+        self.defaults().any(|name| name == branch)
+    }
+
+    /// The branches that `branch` may be merged into: the default one, and the one that it started from.
+    pub fn target_names(&self, branch: Option<&str>) -> impl Iterator<Item = &str> {
+        let start = branch.and_then(|branch| self.start_of(branch).filter(|start| *start != branch));
+        self.defaults().chain(start.filter(|start| !self.is_default(start)))
     }
 
     /// Whether `branch` is the default one, or may be. On some disks, `Main` is another name for `main`.
     pub fn may_be_default(&self, branch: &str) -> bool {
-        USUAL_NAMES.into_iter().chain(self.default.as_deref()).any(|name| name.to_lowercase() == branch.to_lowercase())
+        USUAL_NAMES.into_iter().chain(self.defaults()).any(|name| name.to_lowercase() == branch.to_lowercase())
     }
 
     pub fn is_own_remote(&self, remote: &str) -> bool {
@@ -73,21 +121,17 @@ impl KnownBranches {
     }
 
     /// The local one comes first, and no two are at the same commit.
-    pub fn default_copies(&self) -> Vec<DefaultCopy<'_>> {
-        self.default.as_ref().map(|name| self.copies(name)).unwrap_or_default()
-    }
-
-    fn copies(&self, branch: &str) -> Vec<DefaultCopy<'_>> {
+    pub fn copies(&self, branch: &str) -> Vec<BranchCopy<'_>> {
         let local = format!("refs/heads/{branch}");
         let tracked = self.refs.get(&local).map(|known| known.follows.clone());
         let tracked = tracked.filter(|name| name.starts_with("refs/remotes/") && name.ends_with(&format!("/{branch}")));
         let remote = OWN_REMOTES.map(|remote| format!("refs/remotes/{remote}/{branch}"));
-        let mut copies: Vec<DefaultCopy> = Vec::new();
+        let mut copies: Vec<BranchCopy> = Vec::new();
         for (name, known) in
             [local].iter().chain(&tracked).chain(&remote).filter_map(|name| self.refs.get_key_value(name))
         {
             if copies.iter().all(|copy| copy.commit != known.commit) {
-                copies.push(DefaultCopy { label: name.splitn(3, '/').last().unwrap_or(name), commit: &known.commit });
+                copies.push(BranchCopy { label: name.splitn(3, '/').last().unwrap_or(name), commit: &known.commit });
             }
         }
         copies
@@ -97,8 +141,13 @@ impl KnownBranches {
     pub fn home(&self, checkout: &Checkout) -> Option<PathBuf> {
         let is_home = |tree: &worktrees::ListedWorktree| {
             tree.record == tree.common_dir
-                || (self.default.is_some() && tree.branch() == self.default && tree.is_at(&tree.dir))
+                || (tree.branch().is_some_and(|branch| self.is_default(&branch)) && tree.is_at(&tree.dir))
         };
         worktrees::listed(checkout).into_iter().find(is_home).map(|tree| tree.dir)
     }
+}
+
+/// Records what `remote` has named as its default branch, for the commands that use no network.
+pub fn remember(dir: &Path, remote: &str, default: &str) -> Result<()> {
+    git(dir, &["config", "--", &format!("remote.{remote}.{REMOTE_DEFAULT}"), default]).run()
 }

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::check::{self, IfChanged};
 use super::default_branch::KnownBranches;
-use super::history;
-use super::merged::{self, MergeState};
+use super::merged;
 use crate::git::checkout::Checkout;
 use crate::git::command::QUICK;
 use crate::git::worktrees;
@@ -22,11 +21,8 @@ pub fn on_leaving(left: &Checkout, target: &Path) -> Option<Notice> {
     let tree = worktrees::linked(&left.common_dir).into_iter().find(|tree| tree.is_at(&left.root))?;
     let (branch, branches) = (tree.branch()?, KnownBranches::read(left).ok()?);
     let tip = branches.tip(&branch).filter(|_| !branches.may_be_default(&branch))?;
-    let default = match merged::state(&left.root, tip, &branches, QUICK).ok()?? {
-        MergeState::PartOf(default) if history::has_own_commit(&left.root, &branch).ok()? => default,
-        MergeState::CopiedTo(default) => default,
-        _ => return None,
-    };
+    let verdict = merged::judge(&left.root, Some(&branch), tip, &branches, QUICK).ok()?;
+    let default = verdict.merged_into()?;
     check::check(&tree, &branches.home(left)?, IfChanged::Refuse).ok()?;
     let is_same_repository = Checkout::around(&target).is_some_and(|there| there.common_dir == left.common_dir);
     let (branch, first) = (show(branch), if is_same_repository { "" } else { "go back and " });

@@ -1,4 +1,4 @@
-//! The end of a task, and the list of those that are under way.
+//! The end of a task.
 //!
 //! [`check`] looks for work that exists only in a worktree, and [`branch`] says whether its branch may go. Neither
 //! changes anything. [`removal`] then removes the worktree, in steps that any later run can finish.
@@ -9,9 +9,10 @@ pub mod default_branch;
 pub mod finished;
 mod history;
 pub mod ignored;
-pub mod list;
 pub mod merged;
+mod remote_listing;
 pub mod removal;
 mod repository;
+mod squash_search;
 pub mod stash;
 pub mod task;

@@ -33,6 +33,9 @@ fn merges_rebases_and_squashes_count() {
             "edit 1 a; edit 2 b; on_main edit 20 z; SQUASH; on_main edit 1 later",
             "edit 1 a; on_main edit 20 z; git merge -q main -m update; edit 2 b; SQUASH",
             "edit 1 a; commit new 1; edit 1 b; on_main edit 20 z; main cherry-pick first..topic; on_main edit 1 later",
+            // The squash includes a reviewer's commit, to another file or to other lines.
+            "edit 1 a; edit 2 b; git switch -qC review; commit typo 1; git switch -q topic; main merge -q --squash review; main commit -qm squashed",
+            "edit 1 a; edit 2 b; git switch -qC review; edit 20 z; git switch -q topic; main merge -q --squash review; main commit -qm squashed",
             // One change was there already.
             "commit new 1; edit 1 a; on_main commit other 1; on_main commit new 1; SQUASH",
             r"commit binary '\0 1'; touch ':odd *name'; git add -A; commit binary '\0 2'; SQUASH",
@@ -55,6 +58,7 @@ fn anything_less_than_all_of_the_work_does_not() {
             // A part of what was squashed is taken back.
             "edit 1 a; edit 20 z; SQUASH; edit 20 20",
             "edit 1 a; commit new 1; SQUASH; git rm -q new; git commit -qm less",
+            "edit 1 a; edit 20 z; git switch -qC review; commit typo 1; git switch -q topic; main merge -q --squash review; main commit -qm squashed; edit 20 20",
             // No net change.
             "edit 1 a; edit 1 1; on_main commit other 1",
             "git commit -q --allow-empty -m note; on_main commit other 1",
@@ -86,6 +90,66 @@ fn the_remote_is_asked_first_and_done_without_if_it_does_not_answer() {
     repo.sh("clone", "git switch -qc current; git worktree add -q ../develop develop; cd ../fix; commit work 3; git -C ../clone merge -q fix");
     assert_says(repo.cwd("fix", "--done"), "fix is not merged");
     assert_says(repo.cwd("develop", "--done"), "develop is a default branch, so it stays.");
+}
+
+/// `a` is the remote of `clone`, whose worktree `fix` has a commit that it has pushed.
+fn with_pushed_task() -> Repo {
+    let repo = Repo::new();
+    repo.sh(
+        "",
+        "git clone -q a clone; git -C clone worktree add -q ../fix; cd fix; commit work 1; git push -q origin fix",
+    );
+    repo
+}
+
+#[test]
+fn a_squash_counts_after_a_reviewer_has_rewritten_our_lines_on_the_remote() {
+    let repo = with_pushed_task();
+    repo.sh("a", "git switch -q fix; commit work better; git switch -q main");
+    assert_says(repo.cwd("fix", "--done"), "fix is not merged");
+    repo.sh("a", "git merge -q --squash fix; git commit -qm squashed");
+    assert_says(repo.cwd("fix", "--done"), "fix is merged into origin/main.");
+    repo.sh("fix", "commit unpushed 1");
+    assert_says(repo.cwd("fix", "--done"), "fix is not merged");
+}
+
+#[test]
+fn the_remote_is_asked_which_branch_is_its_default() {
+    for script in ["true", "git remote set-head origin -d"] {
+        let repo = with_pushed_task();
+        let origin_head = || repo.sh("clone", "git symbolic-ref -q refs/remotes/origin/HEAD || true");
+        repo.sh("clone", script);
+        let before = origin_head();
+        repo.sh("a", "git branch -m main stable; git merge -q --squash fix; git commit -qm squashed");
+        let mut pi = repo.pi_in("fix");
+        assert_says(pi.cwd("--done"), "fix is merged into origin/stable.");
+        assert_says(pi.choose("delete"), "Deleted the branch fix.");
+        assert_eq!(origin_head(), before);
+    }
+}
+
+#[test]
+fn a_search_that_gives_up_does_not_say_that_the_branch_is_not_merged() {
+    let repo = Repo::new();
+    let import = r#"{ printf 'reset refs/heads/topic\nfrom refs/heads/main\n'; for n in $(seq 1001); do
+        printf 'commit refs/heads/topic\ncommitter u <u@example.com> 1 +0000\ndata 0\nM 100644 inline work\ndata <<E\n%s\nE\n' $n
+        done; } | git fast-import --quiet; git reset -q --hard"#;
+    repo.sh("a-topic", import);
+    repo.sh("a", "commit work other");
+    let said = repo.cwd("a", "--done topic");
+    assert_says(&said, "topic stays, as pi-cwd could not tell whether it is merged: it is over 1000 ahead of main.");
+    assert!(!said.contains("delete the branch"), "{said}");
+    repo.sh("a", "git reset -q --hard HEAD~; git merge -q --squash topic; git commit -qm squashed");
+    assert_says(repo.cwd("a", "--done topic"), "topic is merged into main.");
+}
+
+#[test]
+fn a_branch_that_has_only_caught_up_is_not_called_merged() {
+    let repo = Repo::new();
+    repo.sh("a", "commit other 1; git -C ../a-topic merge -q main");
+    let mut pi = repo.pi_in("a-topic");
+    assert_says(pi.cwd("--done"), "The branch topic has no commits of its own.");
+    assert_says(pi.choose("delete"), "Deleted the branch topic.");
 }
 
 #[test]

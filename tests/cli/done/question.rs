@@ -46,8 +46,9 @@ fn the_sessions_come_home_and_the_worktree_and_our_branch_go() {
 fn ignored_files_are_named_and_one_without_a_copy_makes_cancel_the_first_choice() {
     let repo = Repo::starting_with("echo '*.log' >> .gitignore");
     repo.sh("", "mkdir a/build a-topic/build; touch a-topic/build/out; echo 1 | tee a/.env a-topic/.env; ln -s ../a/x.log a-topic; touch a/x.log");
-    let question =
-        |middle: &str| format!("Remove the worktree /home/a-topic?\nThe branch topic is merged into main.\n{middle}");
+    let question = |middle: &str| {
+        format!("Remove the worktree /home/a-topic?\nThe branch topic has no commits of its own.\n{middle}")
+    };
     let (folders, choices) = (
         "These ignored folders would go, and were not compared: build/\n",
         "> Remove the worktree, and keep the branch\n> Remove the worktree, and delete the branch",

@@ -16,7 +16,6 @@ use crate::system::text::{count, show};
 use crate::system::waiting;
 use crate::worktree::changes::ChangePlan;
 use crate::worktree::done::check::IfChanged;
-use crate::worktree::done::default_branch::KnownBranches;
 use crate::worktree::done::ignored::{Counterpart, IgnoredPath};
 use crate::worktree::done::task::{self, Task};
 use crate::worktree::done::{branch, removal};
@@ -95,11 +94,10 @@ fn question(task: &mut Task, keeping: TaskEnd, ignored: &[IgnoredPath]) -> Resul
     let choice = |label: &str, end: &TaskEnd| Choice::new(label, Request::Leave(end.clone().into()));
     let mut choices = vec![choice("Remove the worktree", &keeping)];
     if let Some(branch) = task.branch() {
-        let trouble = branch::fetch_default(&task.home, &task.branches)?;
-        task.branches = KnownBranches::read(&task.home)?;
+        let trouble = branch::fetch_targets(&task.home, &mut task.branches, std::slice::from_ref(&branch))?;
         let verdict = branch.judge(&task.home, &task.branches)?;
-        lines.extend([verdict.reason].into_iter().chain(trouble));
-        if verdict.may_go {
+        lines.extend([verdict.sentence(&branch.name)].into_iter().chain(trouble));
+        if verdict.may_go() {
             let deleting = TaskEnd { deletes_branch: true, ..keeping.clone() };
             choices = vec![
                 choice("Remove the worktree, and keep the branch", &keeping),

@@ -142,7 +142,7 @@ fn check_again(helper: &Helper, seat: u32, task: &Task, end: &TaskEnd) -> Result
         bail!(changed("the worktree's branch has changed meanwhile".to_owned()));
     }
     let Some(branch) = branch.filter(|_| end.deletes_branch) else { return Ok(None) };
-    if !branch.judge(&task.home, &task.branches)?.may_go {
+    if !branch.judge(&task.home, &task.branches)?.may_go() {
         bail!(changed(format!("the branch {} is no longer merged", show(&branch.name))));
     }
     Ok(Some(branch))

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-use super::default_branch::KnownBranches;
-use super::history;
-use super::merged::{self, MergeState};
+use super::done::default_branch::KnownBranches;
+use super::done::merged::{self, Verdict};
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, SLOW};
 use crate::git::listing::GitStatus;
@@ -43,16 +42,14 @@ fn facts(checkout: &Checkout, branch: Option<&str>, branches: &KnownBranches) ->
     let changes = nested::without_worktrees(checkout, GitStatus::within(root, SLOW)?.uncommitted).len();
     let mut facts = Vec::from_iter((changes > 0).then(|| count(changes, "change")));
     let tip = match branch {
-        Some(branch) if branches.default.as_deref() == Some(branch) => None,
+        Some(branch) if branches.is_default(branch) => None,
         Some(branch) => branches.tip(branch).map(str::to_owned),
         None => commits::head(root)?,
     };
     let Some(tip) = tip else { return Ok(facts) };
-    let has_own_commit = || branch.map_or(Ok(false), |branch| history::has_own_commit(root, branch));
-    facts.extend(match merged::state(root, &tip, branches, QUICK)? {
-        Some(MergeState::Ahead { commits, .. }) => Some(format!("{commits} ahead")),
-        Some(MergeState::CopiedTo(_)) => Some("merged".to_owned()),
-        Some(MergeState::PartOf(_)) if has_own_commit()? => Some("merged".to_owned()),
+    facts.extend(match merged::judge(root, branch, &tip, branches, QUICK)? {
+        Verdict::NotMerged(ahead) | Verdict::CouldNotTell(ahead) => Some(format!("{} ahead", ahead.commits)),
+        Verdict::Merged { .. } | Verdict::SquashedOrRebased { .. } => Some("merged".to_owned()),
         _ => None,
     });
     Ok(facts)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
-use super::ask;
+use super::done::ask;
 use crate::git::worktrees;
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::{Asker, Choice, Decision, MoveRequest, PiState};
@@ -16,7 +16,7 @@ use crate::session::{Store, find, scan};
 use crate::system::notice::Notice;
 use crate::system::parallel;
 use crate::system::text::show;
-use crate::worktree::done::list::{self, CheckoutState};
+use crate::worktree::list::{self, CheckoutState};
 
 const TITLE_WIDTH: usize = 40;
 
