@@ -3,8 +3,8 @@
 import { setTimeout } from "node:timers/promises";
 import { type ExtensionAPI, type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import type { Notice } from "./generated/protocol.ts";
-import { loseModel, type ModelMemory, type ModelName, stillLost } from "./lost-model.ts";
 import { tell } from "./notify.ts";
+import { expectModel, type ModelMemory, type ModelName, recoverModel, stillLost } from "./outbox/lost-model.ts";
 
 /** pi's defaults, where `defaultTools` lists no others. */
 const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
@@ -47,9 +47,10 @@ export function capture(pi: ExtensionAPI, ctx: ExtensionContext, memory: ModelMe
     activeTools.delete(name);
     disabledTools.add(name);
   }
+  const lost = stillLost(memory, ctx);
   return {
-    model: stillLost(memory, ctx) ?? ctx.model,
-    thinkingLevel: pi.getThinkingLevel(),
+    model: lost ?? ctx.model,
+    thinkingLevel: lost?.thinkingLevel ?? pi.getThinkingLevel(),
     activeTools,
     disabledTools: [...disabledTools],
     knownTools,
@@ -68,14 +69,8 @@ export async function restore(
   const notices = restoreTools(pi, before, memory);
   takenOver.set(pi, before);
   pi.on("agent_start", () => void takenOver.delete(pi));
-  const { model } = before;
-  memory.lostModel = undefined;
-  if (model && (model.provider !== ctx.model?.provider || model.id !== ctx.model.id)) {
-    const found = ctx.modelRegistry.find(model.provider, model.id);
-    if (!found || !(await pi.setModel(found))) {
-      notices.push({ level: "warning", text: loseModel(memory, ctx, model) });
-    }
-  }
+  expectModel(memory, ctx, before.model, before.thinkingLevel);
+  await recoverModel(memory, ctx, pi);
   if (pi.getThinkingLevel() !== before.thinkingLevel) pi.setThinkingLevel(before.thinkingLevel);
   return notices;
 }

@@ -13,9 +13,10 @@ import { move } from "./move.ts";
 import { openMeantSession } from "./moved-away.ts";
 import { complaint, describe, tell } from "./notify.ts";
 import { otherSwitchOver } from "./other-switch.ts";
+import { returnToEditor } from "./outbox/outbox.ts";
+import { stopPendingMessages } from "./outbox/stop.ts";
 import type { FreshContext, Waiting } from "./phase.ts";
 import type { Instance, Seat } from "./seat.ts";
-import { handBack, isStopped, shutGate } from "./unsent.ts";
 import { busy, commandName, DESCRIPTION, dropWaiting, RUN_WAITING, report, startWaitingMove } from "./waiting.ts";
 
 const ALIAS_DESCRIPTION = "The same as /cwd";
@@ -51,7 +52,7 @@ async function handle(instance: Instance, text: string, ctx: ExtensionCommandCon
   const { meantFile } = seat;
   if (text === RUN_WAITING && meantFile) {
     seat.meantFile = undefined;
-    return openMeantSession(ctx, meantFile);
+    return openMeantSession(seat, ctx, meantFile);
   }
   if (text === RUN_WAITING && machine.state.waiting) {
     // If something else has begun meanwhile, the move is started again when that is over.
@@ -59,14 +60,16 @@ async function handle(instance: Instance, text: string, ctx: ExtensionCommandCon
     if (waiting) await runWaiting(instance, seat, ctx, waiting);
     return;
   }
-  if (isStopped(ctx, `/${commandName(instance)} ${text}`)) return;
+  // pi does not say who sent a command.
+  if (!machine.isBusy && seat.outbox.intercept(ctx, `/${commandName(instance)} ${text}`, "interactive")) return;
   if (machine.state.name === "otherSwitch") await otherSwitchOver(seat);
   if (!machine.enter({ name: "deciding" })) return tell(ctx, [complaint(new PiCwdError(busy(seat)))]);
   const { cwd } = ctx;
   const ending = await attempt(instance, seat, ctx, { line: { text, by: "user", keepCache: false } });
   if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
-  if (!hasSucceeded(ending)) shutGateIn(seat, ctx, ending);
   conclude(seat, ctx, ending);
+  if (!hasSucceeded(ending)) stopPendingMessages(seat, contextAfter(seat, ctx, ending), NOT_MOVED);
+  startWaitingMove(seat.instance);
 }
 
 async function runWaiting(
@@ -77,6 +80,7 @@ async function runWaiting(
 ): Promise<void> {
   const ending = await attempt(instance, seat, ctx, waiting.request, waiting);
   conclude(seat, ctx, ending);
+  startWaitingMove(seat.instance);
   report(waiting, outcomeOf(ending));
   if (waiting.by === "agent") await carryOn(instance, seat, ctx, ending);
 }
@@ -92,6 +96,7 @@ async function attempt(
   const owedReply = waiting?.by === "shell" ? waiting.owedReply : null;
   let state: PiState | undefined;
   let decided: Request | null = null;
+  seat.outbox.hold();
   try {
     if (waiting) await letBashEnd(ctx).then(() => ctx.waitForIdle());
     const from = ctx.cwd;
@@ -147,27 +152,23 @@ function conclude(seat: Seat, ctx: ExtensionCommandContext, ending: Ending): voi
   if (ending.status === "moved")
     pi?.events.emit(MOVED_EVENT, { from: ending.from, to: seat.lease.cwd, by: ending.by } satisfies MovedEvent);
   const fresh = ending.status === "moved" ? ending.fresh : undefined;
-  const [held, sender] = [seat.machine.takeHeldInput(), fresh ?? pi];
+  const [held, sender] = [seat.outbox.release(), fresh ?? pi];
   if (sender && hasSucceeded(ending)) {
     for (const message of held)
       sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);
   } else {
-    handBack(fresh ?? seat.instance?.ctx ?? ctx, held, NOT_MOVED);
+    const current = contextAfter(seat, ctx, ending);
+    tell(current, returnToEditor(current, held, NOT_MOVED));
   }
   seat.machine.reportEnd(fresh);
-  startWaitingMove(seat.instance);
 }
 
 function hasSucceeded(ending: Ending): boolean {
   return ending.status === "unchanged" || (ending.status === "moved" && !ending.hasFailedLater);
 }
 
-function shutGateIn(seat: Seat, ctx: ExtensionContext, ending: Ending): void {
-  try {
-    shutGate(ending.status === "moved" ? ending.fresh : (seat.instance?.ctx ?? ctx), NOT_MOVED);
-  } catch {
-    // pi has left the session, and with it what was on its way there.
-  }
+function contextAfter(seat: Seat, ctx: ExtensionContext, ending: Ending): ExtensionContext {
+  return ending.status === "moved" ? ending.fresh : (seat.instance?.ctx ?? ctx);
 }
 
 function outcomeOf(ending: Ending): Reply {

@@ -8,17 +8,17 @@ import { addCompletion } from "./complete.ts";
 import { applyFollowed, enterPendingDirectory, followAfterSwitch, followCall, followToSessionIn } from "./follow.ts";
 import type { Notice } from "./generated/protocol.ts";
 import { recordVisit } from "./history.ts";
-import { endPrintModeWhen } from "./internals/print-mode.ts";
+import { makePrintModeStoppable } from "./internals/print-mode.ts";
 import { readAgain } from "./internals/session-manager.ts";
 import { printPartingHint } from "./internals/terminal.ts";
 import { closeSeat } from "./leave.ts";
-import { loseModel, lostWhileClosed } from "./lost-model.ts";
 import { complaint, tell } from "./notify.ts";
 import { open } from "./opening.ts";
 import { beforeOtherSwitch, giveUp } from "./other-switch.ts";
+import { expectModel, lostWhileClosed, recoverModelAtStart } from "./outbox/lost-model.ts";
+import { isPrintMode } from "./outbox/stop.ts";
 import type { Move } from "./phase.ts";
 import { findSeat, type Instance, newSeat, processDir, type Seat, shared, stepOf } from "./seat.ts";
-import { isOneRun, isShutForGood } from "./unsent.ts";
 import { commandNames, startWaitingMove } from "./waiting.ts";
 
 export function registerLifecycle(instance: Instance): void {
@@ -73,9 +73,8 @@ async function start(instance: Instance, { reason }: SessionStartEvent, ctx: Ext
   if (ctx.hasUI) addCompletion(ctx, seat, () => commandNames(instance));
   const [isNew, isStartup] = [left === undefined, reason === "startup"];
   await attempt(notices, async () => notices.push(...(await open(instance, seat, ctx, isNew, isStartup))));
-  if (isOneRun(ctx)) endPrintModeWhen(isShutForGood);
-  const lost = isNew && lostWhileClosed(ctx);
-  if (lost) notices.push({ level: "warning", text: loseModel(seat, ctx, lost) });
+  if (isPrintMode(ctx)) makePrintModeStoppable();
+  if (isNew) checkStoredModel(instance, seat, ctx);
 
   if (move) return arrive(instance, seat, move, ctx);
   if (reason !== "startup" && reason !== "reload") notices.push(...(await followAfterSwitch(ctx)));
@@ -84,6 +83,16 @@ async function start(instance: Instance, { reason }: SessionStartEvent, ctx: Ext
   else tell(ctx, notices);
   if (left) giveUp(seat);
   startWaitingMove(instance);
+}
+
+function checkStoredModel(instance: Instance, seat: Seat, ctx: ExtensionContext): void {
+  expectModel(seat, ctx, lostWhileClosed(ctx));
+  if (!seat.lostModel) return;
+  // This event follows the last `session_start`.
+  instance.pi.on("resources_discover", async () => {
+    const notices = await recoverModelAtStart(seat, ctx, instance.pi);
+    setTimeout(() => seat.instance === instance && tell(ctx, notices), 0);
+  });
 }
 
 /** Call while extensions load. One that starts before ours then finds what it saved when it was shut down. */

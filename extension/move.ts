@@ -7,8 +7,9 @@ import { ensureCommandsCanFollow, enterPendingDirectory } from "./follow.ts";
 import type { Arrival, Decision, Notice, PiState } from "./generated/protocol.ts";
 import { pinLeaf } from "./history.ts";
 import { canWatchOpening, watchOpening } from "./internals/session-manager.ts";
-import { loseModelUnseen } from "./lost-model.ts";
 import { complaint, refused, tell } from "./notify.ts";
+import { expectModel, recoverModelAtStart } from "./outbox/lost-model.ts";
+import { returnToEditor } from "./outbox/outbox.ts";
 import type { FreshContext, Move } from "./phase.ts";
 import { type Instance, type Seat, serialize, shared, stepOf } from "./seat.ts";
 
@@ -56,8 +57,8 @@ export async function move(
 
   machine.enter({ name: "arrived", move });
   move.notices.push(...enterPendingDirectory());
-  const lost = !seat.instance && loseModelUnseen(fresh, choices.model);
-  if (lost) move.notices.push({ level: "warning", text: lost });
+  if (!seat.instance) expectModel(seat, fresh, choices.model, choices.thinkingLevel);
+  move.notices.push(...(await recoverModelAtStart(seat, fresh, seat.instance?.pi)));
   const step = stepOf(seat);
   const commit = step
     ? helper.callWithRetry("commit", { step, arrival: arrival(seat, move, fresh) })
@@ -65,7 +66,7 @@ export async function move(
   const closing = await commit.catch((error) => [complaint(error, "warning")]);
   const astray: Notice = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
   const notices = [...(fresh.cwd === prepared.cwd ? prepared.notices : [astray]), ...move.notices, ...closing];
-  if (queued.length > 0) notices.push(returnQueued(fresh, queued));
+  notices.push(...returnToEditor(fresh, queued, "it was queued before the move", "warning"));
   shared().hasMoved = true;
   return { fresh, notices };
 }
@@ -112,11 +113,4 @@ function arrival({ instance }: Seat, { choices, keepsCache }: Move, fresh: Fresh
     keepsCache: instance !== undefined && keepsCache,
     modelKeepsPrefix: modelKeepsPrefix(fresh),
   };
-}
-
-/** As the TUI does on an abort: they were written for the old directory, so the user decides. */
-function returnQueued(fresh: FreshContext, queued: string[]): Notice {
-  const text = queued.join("\n\n");
-  fresh.ui.setEditorText([text, fresh.ui.getEditorText()].filter(Boolean).join("\n\n"));
-  return { level: "warning", text: `These queued messages were not sent, and are back in the editor:\n${text}` };
 }

@@ -3,8 +3,9 @@
 import { type ExtensionCommandContext, type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import type { MeantSession } from "./generated/protocol.ts";
 import { complaint, forReader, tell } from "./notify.ts";
+import { returnToEditor } from "./outbox/outbox.ts";
+import { stopPendingMessages } from "./outbox/stop.ts";
 import type { Instance, Seat } from "./seat.ts";
-import { handBack, openGate, postponeMessages, shutGate } from "./unsent.ts";
 import { commandName, RUN_WAITING } from "./waiting.ts";
 
 const CAUSE = "the session that it was meant for has moved away";
@@ -30,9 +31,9 @@ export async function offerMeantSession(
   if (answer === STAY) return;
   if (answer !== OPEN || !file) {
     tell(ctx, [{ ...notice, level: ctx.hasUI ? "warning" : "error" }]);
-    return shutGate(ctx, CAUSE);
+    return stopPendingMessages(seat, ctx, CAUSE);
   }
-  postponeMessages();
+  seat.outbox.hold();
   seat.meantFile = file;
   // Only a command may switch sessions, and not before every extension has started.
   instance.pi.on("resources_discover", () => {
@@ -41,18 +42,17 @@ export async function offerMeantSession(
   });
 }
 
-export async function openMeantSession(ctx: ExtensionCommandContext, file: string): Promise<void> {
-  let hasOpened = false;
+export async function openMeantSession({ outbox }: Seat, ctx: ExtensionCommandContext, file: string): Promise<void> {
   await ctx
     .switchSession(file, {
       withSession: async (fresh) => {
-        hasOpened = true;
-        for (const message of openGate()) {
+        for (const message of outbox.release()) {
           const sending = fresh.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true });
           sending.catch((error) => tell(fresh, [complaint(error)]));
         }
       },
     })
     .catch((error) => tell(ctx, [complaint(error)]));
-  if (!hasOpened) handBack(ctx, openGate(), CAUSE);
+  // Messages are left only if the switch did not happen.
+  tell(ctx, returnToEditor(ctx, outbox.release(), CAUSE));
 }

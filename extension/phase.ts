@@ -4,16 +4,15 @@
  *     idle → deciding → prepared → handedOver → arrived → idle
  *                          └ veto or failure → aborting → idle
  *
- * Holding input, refusing a second move and cancelling other switches all follow from the phase.
+ * Refusing a second move and cancelling other switches follow from the phase.
  */
 
-import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Choices } from "./carry.ts";
 import type { MoveRequest, Notice, PreparedMove, Reply, Request } from "./generated/protocol.ts";
 
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
 export type FreshContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
-export type Message = Parameters<ExtensionAPI["sendUserMessage"]>[0];
 
 /** Somebody who asked for a move that starts once pi is idle. */
 export type Waiting =
@@ -63,7 +62,6 @@ const NEXT: Record<Phase["name"], readonly Phase["name"][]> = {
 
 export class MoveMachine {
   #state: MoveState = { name: "idle" };
-  #heldInput: Message[] = [];
   #watchers: (() => void)[] = [];
   #awaitingEnd: ((fresh: FreshContext | undefined) => void)[] = [];
 
@@ -115,15 +113,5 @@ export class MoveMachine {
     const before = this.#state.waiting;
     this.#state = { ...this.#state, waiting };
     return before;
-  }
-
-  /** Keeps a message until the move is over, and says whether it did. */
-  holdInput(message: Message): boolean {
-    if (this.isBusy) this.#heldInput.push(message);
-    return this.isBusy;
-  }
-
-  takeHeldInput(): Message[] {
-    return this.#heldInput.splice(0);
   }
 }

@@ -9,16 +9,15 @@ import { guardEdits } from "./edit-guard.ts";
 import { takeEventRequests } from "./event-requests.ts";
 import { enterPendingDirectory } from "./follow.ts";
 import { registerHistory } from "./history.ts";
-import { guardLostModel, registerInput } from "./input.ts";
 import { watchUserBash } from "./internals/user-bash.ts";
 import { prepareArrivals, registerLifecycle } from "./lifecycle.ts";
-import { watchMessages } from "./messages.ts";
 import { registerModelNote } from "./model-note.ts";
 import { complaint, refused, tell } from "./notify.ts";
+import { registerOutbox } from "./outbox/input.ts";
+import { watchMessages } from "./outbox/queued.ts";
 import { takeShellEvent } from "./requests.ts";
 import { type Instance, startHelper } from "./seat.ts";
 import { answerTrust } from "./trust.ts";
-import { guardGate } from "./unsent.ts";
 import { inheritVariables } from "./variables.ts";
 import { watchDirectory, watchQuestions } from "./watch.ts";
 
@@ -39,9 +38,7 @@ async function registerAll(pi: ExtensionAPI): Promise<void> {
     messages: watchMessages(pi),
     onShellEvent: (event) => void takeShellEvent(instance, event),
   };
-  registerInput(instance);
-  guardGate(pi);
-  guardLostModel(instance);
+  registerOutbox(instance);
   watchUserBash(pi);
   guardAgentMoves(instance);
   registerLifecycle(instance);

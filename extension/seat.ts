@@ -14,9 +14,10 @@ import type { ToolMemory } from "./carry.ts";
 import { kept } from "./common/kept.ts";
 import type { Event, MoveStep, OpenSession, Reply, Start } from "./generated/protocol.ts";
 import { Helper } from "./helper.ts";
-import type { ModelMemory } from "./lost-model.ts";
-import type { MessagesInFlight } from "./messages.ts";
 import { refusal, tell } from "./notify.ts";
+import type { ModelMemory } from "./outbox/lost-model.ts";
+import { Outbox } from "./outbox/outbox.ts";
+import type { MessagesInFlight } from "./outbox/queued.ts";
 import { MoveMachine } from "./phase.ts";
 
 export type ShellEvent = Extract<Event, { name: string }>;
@@ -36,6 +37,7 @@ export interface Instance {
 export interface Seat extends ToolMemory, ModelMemory {
   readonly number: number;
   machine: MoveMachine;
+  outbox: Outbox;
   /** None between pi's shutting one instance down and starting the next. */
   instance?: Instance | undefined;
   /** As the helper last returned it, to be given to a new helper. */
@@ -76,7 +78,7 @@ export function startHelper(): void {
   const state = shared();
   if (Helper.isOutdated(state.helper)) {
     state.helper = newHelper(Helper.retire(state.helper));
-    for (const seat of state.seats) seat.machine = new MoveMachine();
+    for (const seat of state.seats) [seat.machine, seat.outbox] = [new MoveMachine(), new Outbox()];
   }
   state.helper.warmUp();
 }
@@ -154,7 +156,13 @@ export function findSeat(ctx: ExtensionContext): Seat | undefined {
 
 export function newSeat(session: Omit<OpenSession, "seat">): Seat {
   const number = ++shared().lastSeat;
-  return { number, machine: new MoveMachine(), lease: { ...session, seat: number }, narrowedTools: [] };
+  return {
+    number,
+    machine: new MoveMachine(),
+    outbox: new Outbox(),
+    lease: { ...session, seat: number },
+    narrowedTools: [],
+  };
 }
 
 /** Names the seat's move and its phase, if it has one. */

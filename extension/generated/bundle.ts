@@ -463,7 +463,7 @@ function inheritVariables() {
     delete held().state;
   }
 }
-function changeVariables({ changes, state: state3, keyCommands }) {
+function changeVariables({ changes, state: state2, keyCommands }) {
   const { forKeys } = held();
   if (keyCommands) {
     held().forKeys = new Map(keyCommands.map((command) => [command, forKeys.get(command) ?? { ...process.env }]));
@@ -473,20 +473,20 @@ function changeVariables({ changes, state: state3, keyCommands }) {
     else delete process.env[name];
   }
   if (Object.keys(changes).length > 0) putBinaryOnPath();
-  hold(state3);
+  hold(state2);
 }
-function hold(state3) {
-  held().state = state3;
-  for (const [name, only] of Object.entries(state3.commandsOnly)) {
+function hold(state2) {
+  held().state = state2;
+  for (const [name, only] of Object.entries(state2.commandsOnly)) {
     if (isPath(name) && only?.inCommands) only.inCommands = withBinary(only.inCommands);
   }
-  if (hasCommandsOnly(state3) || held().forKeys.size > 0) canGiveCommandsTheirOwn();
-  if (state3.servers?.values.some(({ sentAs }) => sentAs.kind !== "variable")) {
+  if (hasCommandsOnly(state2) || held().forKeys.size > 0) canGiveCommandsTheirOwn();
+  if (state2.servers?.values.some(({ sentAs }) => sentAs.kind !== "variable")) {
     correctRequests((url, request) => requestWith(environmentState()?.servers?.values ?? [], url, request));
   }
 }
-function hasCommandsOnly(state3) {
-  return Object.keys(state3?.commandsOnly ?? {}).length > 0;
+function hasCommandsOnly(state2) {
+  return Object.keys(state2?.commandsOnly ?? {}).length > 0;
 }
 function canGiveCommandsTheirOwn() {
   return adjustLaunches(variablesFor);
@@ -495,10 +495,10 @@ function commandVariables(pis = process.env) {
   return hasCommandsOnly(environmentState()) ? forCommand(pis) : pis;
 }
 function variablesFor(launch) {
-  const state3 = environmentState();
+  const state2 = environmentState();
   const forKey = launch.hasDirectory ? void 0 : held().forKeys.get(launch.words.at(-1) ?? "");
-  if (forKey || !hasCommandsOnly(state3)) return forKey ?? launch.variables;
-  if (isAnotherPi(launch)) return { ...launch.variables, [STATE_VARIABLE]: JSON.stringify(state3) };
+  if (forKey || !hasCommandsOnly(state2)) return forKey ?? launch.variables;
+  if (isAnotherPi(launch)) return { ...launch.variables, [STATE_VARIABLE]: JSON.stringify(state2) };
   return servesPi(launch) ? launch.variables : forCommand(launch.variables);
 }
 function forCommand(given) {
@@ -791,6 +791,64 @@ import {
   getPackageDir
 } from "@earendil-works/pi-coding-agent";
 
+// extension/outbox/outbox.ts
+var Outbox = class {
+  #state = { name: "open" };
+  get isClosed() {
+    return this.#state.name === "closed";
+  }
+  /** Says whether the outbox has taken the message, so that pi must not send it. */
+  intercept(ctx, message, source) {
+    const state2 = this.#state;
+    if (state2.name === "open" || state2.name === "returning" && source === "extension") return false;
+    if (state2.name === "holding") state2.messages.push(message);
+    if (state2.name === "returning") tell(ctx, returnToEditor(ctx, [message], state2.cause));
+    return true;
+  }
+  hold() {
+    if (this.#state.name !== "holding" && !this.isClosed) this.#state = { name: "holding", messages: [] };
+  }
+  /** Ends the holding, and returns the messages for the caller to send or to return to the editor. */
+  release() {
+    const state2 = this.#state;
+    if (state2.name !== "holding") return [];
+    this.#state = { name: "open" };
+    return state2.messages;
+  }
+  returnUntilKey(ctx, cause) {
+    const stopListening = ctx.ui.onTerminalInput(() => {
+      this.stopReturning();
+      stopListening();
+      return void 0;
+    });
+    this.#state = { name: "returning", cause };
+  }
+  stopReturning() {
+    if (this.#state.name === "returning") this.#state = { name: "open" };
+  }
+  close() {
+    this.#state = { name: "closed" };
+  }
+};
+function returnToEditor(ctx, messages, cause, level = "error") {
+  if (messages.length === 0) return [];
+  const text = messages.map(textOf).join("\n\n");
+  let where = "";
+  try {
+    if (ctx.hasUI) {
+      ctx.ui.setEditorText([ctx.ui.getEditorText(), text].filter(Boolean).join("\n\n"));
+      where = ". It is back in the editor";
+    }
+  } catch {
+  }
+  return [{ level, text: `This was not sent, because ${cause}${where}:
+${text}` }];
+}
+function textOf(message) {
+  if (typeof message === "string") return message;
+  return message.map((part) => part.type === "text" ? part.text : "[an image, to be attached again]").join("\n");
+}
+
 // extension/phase.ts
 var NEXT = {
   idle: ["deciding", "otherSwitch", "closed"],
@@ -804,7 +862,6 @@ var NEXT = {
 };
 var MoveMachine = class {
   #state = { name: "idle" };
-  #heldInput = [];
   #watchers = [];
   #awaitingEnd = [];
   get state() {
@@ -848,14 +905,6 @@ var MoveMachine = class {
     this.#state = { ...this.#state, waiting };
     return before;
   }
-  /** Keeps a message until the move is over, and says whether it did. */
-  holdInput(message) {
-    if (this.isBusy) this.#heldInput.push(message);
-    return this.isBusy;
-  }
-  takeHeldInput() {
-    return this.#heldInput.splice(0);
-  }
 };
 
 // extension/seat.ts
@@ -870,12 +919,12 @@ function shared() {
   }));
 }
 function startHelper() {
-  const state3 = shared();
-  if (Helper.isOutdated(state3.helper)) {
-    state3.helper = newHelper(Helper.retire(state3.helper));
-    for (const seat of state3.seats) seat.machine = new MoveMachine();
+  const state2 = shared();
+  if (Helper.isOutdated(state2.helper)) {
+    state2.helper = newHelper(Helper.retire(state2.helper));
+    for (const seat of state2.seats) [seat.machine, seat.outbox] = [new MoveMachine(), new Outbox()];
   }
-  state3.helper.warmUp();
+  state2.helper.warmUp();
 }
 function newHelper({ dir, client, trustedByPi = [] }) {
   const pi = {
@@ -899,8 +948,8 @@ function reopenAll() {
       canAsk: false,
       continues: false
     });
-    const { state: state3 } = seat.machine;
-    if (state3.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state3.heldFiles] });
+    const { state: state2 } = seat.machine;
+    if (state2.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state2.heldFiles] });
   }
 }
 function onEvent(event) {
@@ -940,15 +989,21 @@ function findSeat(ctx) {
 }
 function newSeat(session) {
   const number = ++shared().lastSeat;
-  return { number, machine: new MoveMachine(), lease: { ...session, seat: number }, narrowedTools: [] };
+  return {
+    number,
+    machine: new MoveMachine(),
+    outbox: new Outbox(),
+    lease: { ...session, seat: number },
+    narrowedTools: []
+  };
 }
-function stepOf({ number, machine: { state: state3 } }) {
-  if (!("move" in state3)) return null;
-  const { prepared, oldManager } = state3.move;
+function stepOf({ number, machine: { state: state2 } }) {
+  if (!("move" in state2)) return null;
+  const { prepared, oldManager } = state2.move;
   return {
     seat: number,
     ticket: prepared.ticket,
-    phase: state3.name,
+    phase: state2.name,
     entries: prepared.unwritten ? serialize(oldManager) : []
   };
 }
@@ -979,12 +1034,12 @@ function piState(ctx) {
     processDir: processDir()
   };
 }
-async function decide(ctx, seat, state3, request, owedReply = null) {
-  const decision = await shared().helper.callWithRetry("decide", { seat: seat.number, state: state3, request, owedReply });
+async function decide(ctx, seat, state2, request, owedReply = null) {
+  const decision = await shared().helper.callWithRetry("decide", { seat: seat.number, state: state2, request, owedReply });
   if (decision.kind !== "ask") return decision;
   const next = await choose(ctx, decision.title, decision.choices) ?? decision.otherwise;
-  if (next) return decide(ctx, seat, state3, next, owedReply);
-  await abandon(ctx, seat, state3, decision.choices[0]?.request ?? null);
+  if (next) return decide(ctx, seat, state2, next, owedReply);
+  await abandon(ctx, seat, state2, decision.choices[0]?.request ?? null);
   return void 0;
 }
 async function choose(ctx, title, choices) {
@@ -997,8 +1052,8 @@ async function choose(ctx, title, choices) {
   );
   return choices.find((_, index) => labels[index] === picked)?.request;
 }
-async function abandon(ctx, seat, state3, request) {
-  const call = { seat: seat.number, state: state3, request: { abandon: request }, owedReply: null };
+async function abandon(ctx, seat, state2, request) {
+  const call = { seat: seat.number, state: state2, request: { abandon: request }, owedReply: null };
   const decision = await shared().helper.call("decide", call).catch(() => void 0);
   if (decision?.kind === "say") tell(ctx, decision.notices);
 }
@@ -1017,8 +1072,8 @@ function commandNames(instance) {
   return [commandName(instance), ...instance.hasAlias ? ["cd"] : []];
 }
 function startWaitingMove(instance) {
-  const state3 = instance?.seat?.machine.state;
-  if (!instance || state3?.name !== "idle" || !state3.waiting || instance.messages.isRunning()) return;
+  const state2 = instance?.seat?.machine.state;
+  if (!instance || state2?.name !== "idle" || !state2.waiting || instance.messages.isRunning()) return;
   instance.pi.sendUserMessage(`/${commandName(instance)} ${RUN_WAITING}`, { expandPromptTemplates: true });
 }
 function report(waiting, outcome) {
@@ -1103,10 +1158,10 @@ function tellTerminal({ terminal, withholdRestore }) {
   kept("terminal", () => watch({ onExit, withholdRestore })).withholdRestore = withholdRestore;
   process.stdout.write(now);
 }
-function watch(state3) {
-  process.once("exit", () => process.stdout.write(state3.onExit));
-  withhold((text) => state3.withholdRestore && text.startsWith(RESTORE_REPORT) && text.includes(":argv="));
-  return state3;
+function watch(state2) {
+  process.once("exit", () => process.stdout.write(state2.onExit));
+  withhold((text) => state2.withholdRestore && text.startsWith(RESTORE_REPORT) && text.includes(":argv="));
+  return state2;
 }
 function printPartingHint(resume) {
   withhold((text) => stripVTControlCharacters(text).startsWith(PARTING_WORDS) && !text.includes(resume));
@@ -1178,8 +1233,8 @@ async function ensureCommandsCanFollow(ctx, to) {
   const followed = await shared().helper.callWithRetry("follow", followCall(ctx, ctx.cwd, to));
   if (needsTwoSets(followed)) throw oneSetOnly("the session was not moved");
 }
-function needsTwoSets({ state: state3, keyCommands }) {
-  return Object.keys(state3.commandsOnly).length > 0 || Boolean(keyCommands?.length);
+function needsTwoSets({ state: state2, keyCommands }) {
+  return Object.keys(state2.commandsOnly).length > 0 || Boolean(keyCommands?.length);
 }
 function oneSetOnly(consequence) {
   return refused(
@@ -1292,34 +1347,31 @@ function commandsSinceMove(ctx) {
 import { setTimeout as setTimeout2 } from "node:timers/promises";
 import { parseArgs as parseArgs2 } from "@earendil-works/pi-coding-agent";
 
-// extension/lost-model.ts
-import { parseArgs } from "@earendil-works/pi-coding-agent";
+// extension/outbox/lost-model.ts
+import {
+  parseArgs
+} from "@earendil-works/pi-coding-agent";
 
 // extension/internals/hold-back.ts
 import { AgentSession as AgentSession2 } from "@earendil-works/pi-coding-agent";
-function holdBack({ sessionManager }, cause) {
+function checkBeforeSending({ sessionManager }, check) {
   const methods = AgentSession2.prototype;
   for (const name of ["prompt", "compact"]) {
     const original = methods[name];
     methods[name] = async function(...args) {
-      const why = this.sessionManager === sessionManager && cause();
-      if (why) throw new Error(`This was not sent, because ${why}${name === "prompt" ? `:
+      const cause = this.sessionManager === sessionManager && await check(this);
+      if (cause) throw new Error(`This was not sent, because ${cause}${name === "prompt" ? `:
 ${args[0]}` : "."}`);
       return original.apply(this, args);
     };
   }
 }
 
-// extension/lost-model.ts
-function loseModel(memory, ctx, { provider, id }) {
-  memory.lostModel = { provider, id, since: ctx.sessionManager.getLeafId() };
-  return `The model ${provider}/${id} is not available here. No message is sent until you have picked one, with /model or --model.`;
-}
-function loseModelUnseen(ctx, model) {
-  if (!model || ctx.modelRegistry.find(model.provider, model.id)) return void 0;
-  const memory = {};
-  holdBack(ctx, () => missingModel(memory, ctx));
-  return loseModel(memory, ctx, model);
+// extension/outbox/lost-model.ts
+function expectModel(memory, ctx, model, thinkingLevel) {
+  memory.lostModel = void 0;
+  if (!model || isSelected(ctx, model)) return;
+  memory.lostModel = { provider: model.provider, id: model.id, thinkingLevel, since: ctx.sessionManager.getLeafId() };
 }
 function stillLost(memory, ctx) {
   const lost = memory.lostModel;
@@ -1328,16 +1380,36 @@ function stillLost(memory, ctx) {
   if (later.some(({ type }) => type === "model_change")) memory.lostModel = void 0;
   return memory.lostModel;
 }
-function missingModel(memory, ctx) {
+async function recoverModel(memory, ctx, selector) {
   const lost = stillLost(memory, ctx);
-  return lost && `the model ${lost.provider}/${lost.id} is not available here, and no other has been picked`;
+  const found = lost && ctx.modelRegistry.find(lost.provider, lost.id);
+  if (found) await selector.setModel(found).catch(() => false);
+  if (lost && stillLost(memory, ctx))
+    return `the model ${lost.provider}/${lost.id} is not available here, and no other has been picked`;
+  if (lost?.thinkingLevel) selector.setThinkingLevel(lost.thinkingLevel);
+  return void 0;
+}
+async function recoverModelAtStart(memory, ctx, pi) {
+  if (pi) await recoverModel(memory, ctx, pi);
+  else if (memory.lostModel) checkBeforeSending(ctx, (session) => recoverModel(memory, ctx, session));
+  const lost = memory.lostModel;
+  if (!lost || !pi && ctx.modelRegistry.find(lost.provider, lost.id)) return [];
+  const text = `The model ${lost.provider}/${lost.id} is not available here. No message is sent until you have picked one, with /model or --model.`;
+  return [{ level: "warning", text }];
 }
 function lostWhileClosed(ctx) {
-  if (parseArgs(process.argv.slice(2)).model) return void 0;
+  const last = newestModel(ctx, ["message", "model_change"]);
+  if (!last || isSelected(ctx, last) || parseArgs(process.argv.slice(2)).model) return void 0;
+  const isVirtual = ctx.modelRegistry.find(last.provider, last.id) && isSelected(ctx, newestModel(ctx, ["model_change"]));
+  return !isVirtual && hasMovedSinceLastAnswer(ctx) ? last : void 0;
+}
+function isSelected(ctx, model) {
+  return model?.provider === ctx.model?.provider && model?.id === ctx.model?.id;
+}
+function newestModel(ctx, types) {
   for (const entry of newestFirst(ctx)) {
-    const model = modelOf(entry);
-    if (model)
-      return !ctx.modelRegistry.find(model.provider, model.id) && hasMovedSinceLastAnswer(ctx) ? model : void 0;
+    const model = types.includes(entry.type) && modelOf(entry);
+    if (model) return model;
   }
   return void 0;
 }
@@ -1374,9 +1446,10 @@ function capture(pi, ctx, memory) {
     activeTools.delete(name);
     disabledTools.add(name);
   }
+  const lost = stillLost(memory, ctx);
   return {
-    model: stillLost(memory, ctx) ?? ctx.model,
-    thinkingLevel: pi.getThinkingLevel(),
+    model: lost ?? ctx.model,
+    thinkingLevel: lost?.thinkingLevel ?? pi.getThinkingLevel(),
     activeTools,
     disabledTools: [...disabledTools],
     knownTools,
@@ -1387,14 +1460,8 @@ async function restore(pi, ctx, before, memory) {
   const notices = restoreTools(pi, before, memory);
   takenOver.set(pi, before);
   pi.on("agent_start", () => void takenOver.delete(pi));
-  const { model } = before;
-  memory.lostModel = void 0;
-  if (model && (model.provider !== ctx.model?.provider || model.id !== ctx.model.id)) {
-    const found = ctx.modelRegistry.find(model.provider, model.id);
-    if (!found || !await pi.setModel(found)) {
-      notices.push({ level: "warning", text: loseModel(memory, ctx, model) });
-    }
-  }
+  expectModel(memory, ctx, before.model, before.thinkingLevel);
+  await recoverModel(memory, ctx, pi);
   if (pi.getThinkingLevel() !== before.thinkingLevel) pi.setThinkingLevel(before.thinkingLevel);
   return notices;
 }
@@ -1508,7 +1575,7 @@ function readAgain(manager, file) {
 
 // extension/move.ts
 var UPGRADE = "upgrade pi-cwd, or quit pi and use `pi-cwd mv`";
-async function move(instance, seat, ctx, { request, unwritten, state: state3, owedReply }) {
+async function move(instance, seat, ctx, { request, unwritten, state: state2, owedReply }) {
   const { helper } = shared();
   const { machine } = seat;
   await ensureCommandsCanFollow(ctx, request.target);
@@ -1518,7 +1585,7 @@ async function move(instance, seat, ctx, { request, unwritten, state: state3, ow
   if (oldManager.getLeafId() !== (oldManager.getEntries().at(-1)?.id ?? null)) pinLeaf(instance.pi);
   const queued = instance.messages.queued(ctx);
   const entries = unwritten ? serialize(oldManager) : [];
-  const preparing = helper.call("prepare", { seat: seat.number, request, state: state3, entries, owedReply });
+  const preparing = helper.call("prepare", { seat: seat.number, request, state: state2, entries, owedReply });
   const choices = capture(instance.pi, ctx, seat);
   const prepared = await preparing;
   const move2 = {
@@ -1526,7 +1593,7 @@ async function move(instance, seat, ctx, { request, unwritten, state: state3, ow
     oldManager,
     from,
     choices,
-    keepsCache: state3.keepsCache || prepared.keepCache,
+    keepsCache: state2.keepsCache || prepared.keepCache,
     notices: []
   };
   machine.enter({ name: "prepared", move: move2 });
@@ -1539,14 +1606,14 @@ async function move(instance, seat, ctx, { request, unwritten, state: state3, ow
   });
   machine.enter({ name: "arrived", move: move2 });
   move2.notices.push(...enterPendingDirectory());
-  const lost = !seat.instance && loseModelUnseen(fresh, choices.model);
-  if (lost) move2.notices.push({ level: "warning", text: lost });
+  if (!seat.instance) expectModel(seat, fresh, choices.model, choices.thinkingLevel);
+  move2.notices.push(...await recoverModelAtStart(seat, fresh, seat.instance?.pi));
   const step = stepOf(seat);
   const commit = step ? helper.callWithRetry("commit", { step, arrival: arrival(seat, move2, fresh) }) : Promise.resolve([]);
   const closing = await commit.catch((error) => [complaint(error, "warning")]);
   const astray = { level: "error", text: `${prepared.cwd} vanished during the move; pi is in ${fresh.cwd}` };
   const notices = [...fresh.cwd === prepared.cwd ? prepared.notices : [astray], ...move2.notices, ...closing];
-  if (queued.length > 0) notices.push(returnQueued(fresh, queued));
+  notices.push(...returnToEditor(fresh, queued, "it was queued before the move", "warning"));
   shared().hasMoved = true;
   return { fresh, notices };
 }
@@ -1582,76 +1649,48 @@ function arrival({ instance }, { choices, keepsCache }, fresh) {
     modelKeepsPrefix: modelKeepsPrefix(fresh)
   };
 }
-function returnQueued(fresh, queued) {
-  const text = queued.join("\n\n");
-  fresh.ui.setEditorText([text, fresh.ui.getEditorText()].filter(Boolean).join("\n\n"));
-  return { level: "warning", text: `These queued messages were not sent, and are back in the editor:
-${text}` };
-}
 
 // extension/moved-away.ts
 import { parseArgs as parseArgs4 } from "@earendil-works/pi-coding-agent";
 
-// extension/unsent.ts
+// extension/outbox/stop.ts
 import { parseArgs as parseArgs3 } from "@earendil-works/pi-coding-agent";
-function state2() {
-  return kept("gate", () => ({ gate: { name: "open" } }));
+
+// extension/internals/print-mode.ts
+import { AgentSession as AgentSession3 } from "@earendil-works/pi-coding-agent";
+function makePrintModeStoppable() {
+  return kept("printMode", () => {
+    const run = { isStopped: false };
+    const { prompt } = AgentSession3.prototype;
+    if (typeof prompt !== "function") return run;
+    AgentSession3.prototype.prompt = async function(...args) {
+      if (args[1]?.source) return prompt.apply(this, args);
+      if (!run.isStopped) await prompt.apply(this, args);
+      if (run.isStopped) throw new Error("pi-cwd stopped this run, and nothing more was sent.");
+    };
+    return run;
+  });
 }
-function isShutForGood() {
-  return state2().gate.name === "shutForGood";
+function stopPrintMode() {
+  makePrintModeStoppable().isStopped = true;
+  process.exitCode = 1;
 }
-function isOneRun(ctx) {
+
+// extension/outbox/stop.ts
+function isPrintMode(ctx) {
   if (ctx.hasUI) return false;
   return shared().isCli ?? parseArgs3(process.argv.slice(2)).messages.some((text) => text.startsWith("/c"));
 }
-function shutGate(ctx, cause) {
-  if (isOneRun(ctx)) {
-    state2().gate = { name: "shutForGood" };
-    process.exitCode = 1;
-  } else if (ctx.mode === "tui") {
-    state2().gate = { name: "shutUntilKey", cause };
-    const stopListening = ctx.ui.onTerminalInput(() => {
-      openGate();
-      stopListening();
-      return void 0;
-    });
-  }
-}
-function postponeMessages() {
-  state2().gate = { name: "postponing", messages: [] };
-}
-function openGate() {
-  const { gate } = state2();
-  state2().gate = { name: "open" };
-  return gate.name === "postponing" ? gate.messages : [];
-}
-function isStopped(ctx, message) {
-  const { gate } = state2();
-  if (gate.name === "postponing") gate.messages.push(message);
-  if (gate.name === "shutUntilKey") handBack(ctx, [message], gate.cause);
-  return gate.name !== "open";
-}
-function guardGate(pi) {
-  pi.on("turn_start", (_event, ctx) => void (isShutForGood() && ctx.abort()));
-  pi.on("session_shutdown", () => void (state2().gate.name === "shutUntilKey" && openGate()));
-}
-function handBack(ctx, messages, cause) {
-  if (messages.length === 0) return;
-  const text = messages.map(textOf).join("\n\n");
-  let where = "";
+function stopPendingMessages(seat, ctx, cause) {
   try {
-    if (ctx?.hasUI) {
-      ctx.ui.setEditorText([ctx.ui.getEditorText(), text].filter(Boolean).join("\n\n"));
-      where = ". It is back in the editor";
+    if (ctx.mode === "tui") {
+      seat.outbox.returnUntilKey(ctx, cause);
+    } else if (isPrintMode(ctx)) {
+      seat.outbox.close();
+      stopPrintMode();
     }
   } catch {
   }
-  tell(ctx, [{ level: "error", text: `This was not sent, because ${cause}${where}:
-${text}` }]);
-}
-function textOf(message) {
-  if (typeof message === "string") return message;
-  return message.map((part) => part.type === "text" ? part.text : "[an image, to be attached again]").join("\n");
 }
 
 // extension/moved-away.ts
@@ -1668,27 +1707,25 @@ async function offerMeantSession(instance, seat, ctx, { notice, file }) {
   if (answer === STAY) return;
   if (answer !== OPEN || !file) {
     tell(ctx, [{ ...notice, level: ctx.hasUI ? "warning" : "error" }]);
-    return shutGate(ctx, CAUSE);
+    return stopPendingMessages(seat, ctx, CAUSE);
   }
-  postponeMessages();
+  seat.outbox.hold();
   seat.meantFile = file;
   instance.pi.on("resources_discover", () => {
     const command = `/${commandName(instance)} ${RUN_WAITING}`;
     setImmediate(() => seat.instance?.pi.sendUserMessage(command, { expandPromptTemplates: true }));
   });
 }
-async function openMeantSession(ctx, file) {
-  let hasOpened = false;
+async function openMeantSession({ outbox }, ctx, file) {
   await ctx.switchSession(file, {
     withSession: async (fresh) => {
-      hasOpened = true;
-      for (const message of openGate()) {
+      for (const message of outbox.release()) {
         const sending = fresh.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true });
         sending.catch((error) => tell(fresh, [complaint(error)]));
       }
     }
   }).catch((error) => tell(ctx, [complaint(error)]));
-  if (!hasOpened) handBack(ctx, openGate(), CAUSE);
+  tell(ctx, returnToEditor(ctx, outbox.release(), CAUSE));
 }
 
 // extension/other-switch.ts
@@ -1762,37 +1799,40 @@ async function handle(instance, text, ctx) {
   const { meantFile } = seat;
   if (text === RUN_WAITING && meantFile) {
     seat.meantFile = void 0;
-    return openMeantSession(ctx, meantFile);
+    return openMeantSession(seat, ctx, meantFile);
   }
   if (text === RUN_WAITING && machine.state.waiting) {
     const waiting = machine.enter({ name: "deciding" }) && machine.setWaiting(void 0);
     if (waiting) await runWaiting(instance, seat, ctx, waiting);
     return;
   }
-  if (isStopped(ctx, `/${commandName(instance)} ${text}`)) return;
+  if (!machine.isBusy && seat.outbox.intercept(ctx, `/${commandName(instance)} ${text}`, "interactive")) return;
   if (machine.state.name === "otherSwitch") await otherSwitchOver(seat);
   if (!machine.enter({ name: "deciding" })) return tell(ctx, [complaint(new PiCwdError(busy(seat)))]);
   const { cwd } = ctx;
   const ending = await attempt(instance, seat, ctx, { line: { text, by: "user", keepCache: false } });
   if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
-  if (!hasSucceeded(ending)) shutGateIn(seat, ctx, ending);
   conclude(seat, ctx, ending);
+  if (!hasSucceeded(ending)) stopPendingMessages(seat, contextAfter(seat, ctx, ending), NOT_MOVED);
+  startWaitingMove(seat.instance);
 }
 async function runWaiting(instance, seat, ctx, waiting) {
   const ending = await attempt(instance, seat, ctx, waiting.request, waiting);
   conclude(seat, ctx, ending);
+  startWaitingMove(seat.instance);
   report(waiting, outcomeOf(ending));
   if (waiting.by === "agent") await carryOn(instance, seat, ctx, ending);
 }
 async function attempt(instance, seat, ctx, asked, waiting) {
   const owedReply = waiting?.by === "shell" ? waiting.owedReply : null;
-  let state3;
+  let state2;
   let decided = null;
+  seat.outbox.hold();
   try {
     if (waiting) await letBashEnd(ctx).then(() => ctx.waitForIdle());
     const from = ctx.cwd;
-    state3 = piState(ctx);
-    const decision = await decide(ctx, seat, state3, asked, owedReply);
+    state2 = piState(ctx);
+    const decision = await decide(ctx, seat, state2, asked, owedReply);
     if (!decision) return { status: "declined" };
     if (decision.kind !== "go") {
       const repairs = decision.kind === "stay" ? await follow(ctx, from, from, "now") : [];
@@ -1804,13 +1844,13 @@ async function attempt(instance, seat, ctx, asked, waiting) {
     dropWaiting(seat, "the user moved the session first");
     if (!waiting && !ctx.isIdle()) ctx.abort();
     await ctx.waitForIdle();
-    const { fresh, notices } = await move(instance, seat, ctx, { ...decision, state: state3, owedReply });
+    const { fresh, notices } = await move(instance, seat, ctx, { ...decision, state: state2, owedReply });
     notices.push(...await afterArrival(fresh, seat, request.afterArrival));
     await announce2(seat, fresh, notices);
     const hasFailedLater = notices.some(({ level }) => level === "error");
     return { status: "moved", from, by: request.by, fresh, hasFailedLater };
   } catch (error) {
-    if (state3) await abandon(seat.instance?.ctx ?? ctx, seat, state3, decided);
+    if (state2) await abandon(seat.instance?.ctx ?? ctx, seat, state2, decided);
     return { status: "failed", error: describe(error) };
   }
 }
@@ -1836,24 +1876,21 @@ function conclude(seat, ctx, ending) {
   if (ending.status === "moved")
     pi?.events.emit(MOVED_EVENT, { from: ending.from, to: seat.lease.cwd, by: ending.by });
   const fresh = ending.status === "moved" ? ending.fresh : void 0;
-  const [held2, sender] = [seat.machine.takeHeldInput(), fresh ?? pi];
+  const [held2, sender] = [seat.outbox.release(), fresh ?? pi];
   if (sender && hasSucceeded(ending)) {
     for (const message of held2)
       sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);
   } else {
-    handBack(fresh ?? seat.instance?.ctx ?? ctx, held2, NOT_MOVED);
+    const current = contextAfter(seat, ctx, ending);
+    tell(current, returnToEditor(current, held2, NOT_MOVED));
   }
   seat.machine.reportEnd(fresh);
-  startWaitingMove(seat.instance);
 }
 function hasSucceeded(ending) {
   return ending.status === "unchanged" || ending.status === "moved" && !ending.hasFailedLater;
 }
-function shutGateIn(seat, ctx, ending) {
-  try {
-    shutGate(ending.status === "moved" ? ending.fresh : seat.instance?.ctx ?? ctx, NOT_MOVED);
-  } catch {
-  }
+function contextAfter(seat, ctx, ending) {
+  return ending.status === "moved" ? ending.fresh : seat.instance?.ctx ?? ctx;
 }
 function outcomeOf(ending) {
   if (ending.status === "moved") return { status: "moved", file: ending.fresh.sessionManager.getSessionFile() ?? "" };
@@ -1955,91 +1992,6 @@ function take(instance, request) {
   }
 }
 
-// extension/attachment.ts
-import { parseArgs as parseArgs5 } from "@earendil-works/pi-coding-agent";
-function progress() {
-  return kept("commandLine", () => ({ hasSeenInput: false }));
-}
-function takeCommand(event, ctx, commands) {
-  if (progress().hasSeenInput || event.source !== "interactive" || ctx.mode === "rpc") return void 0;
-  progress().hasSeenInput = true;
-  const [first = ""] = parseArgs5(process.argv.slice(2)).messages;
-  if (!isCommand(first, commands) || !event.text.endsWith(first)) return void 0;
-  progress().attachment = { text: event.text.slice(0, -first.length), images: event.images ?? [] };
-  return first;
-}
-function taskOnCommandLine(commands) {
-  return parseArgs5(process.argv.slice(2)).messages.find((text) => !isCommand(text, commands));
-}
-function takeAttachment() {
-  const { attachment } = progress();
-  progress().attachment = void 0;
-  return attachment;
-}
-function withAttachment(event) {
-  const { text = "", images = [] } = event.source === "interactive" && takeAttachment() || {};
-  const gap = text === "" || text.endsWith("\n") ? "" : "\n\n";
-  return { text: text + gap + event.text, images: [...images, ...event.images ?? []] };
-}
-function asMessage({ text, images }) {
-  return images.length > 0 ? [{ type: "text", text }, ...images] : text;
-}
-function isCommand(text, commands) {
-  return commands.some((name) => text === `/${name}` || text.startsWith(`/${name} `));
-}
-
-// extension/input.ts
-var ATTACHMENT = "pi-cwd-attachment";
-function registerInput(instance) {
-  instance.pi.on("input", async (event, ctx) => {
-    const command = takeCommand(event, ctx, commandNames(instance));
-    if (command) return runWithAttachment(instance, command);
-    const joined = withAttachment(event);
-    const message = asMessage(joined);
-    if (isStopped(ctx, message) || instance.seat?.machine.holdInput(message)) return { action: "handled" };
-    const cause = instance.seat && missingModel(instance.seat, ctx);
-    if (cause) {
-      handBack(ctx, [message], cause);
-      if (isOneRun(ctx)) shutGate(ctx, cause);
-      return { action: "handled" };
-    }
-    instance.messages.noteInput(event, ctx);
-    return joined.text === event.text ? { action: "continue" } : { action: "transform", ...joined };
-  });
-}
-async function runWithAttachment(instance, command) {
-  const { pi, seat } = instance;
-  const task = taskOnCommandLine(commandNames(instance));
-  pi.sendUserMessage(command, { expandPromptTemplates: true });
-  const fresh = await seat?.machine.concluded();
-  if (task && !task.startsWith("/") && seat?.instance) return { action: "handled" };
-  const attachment = takeAttachment();
-  const ctx = fresh ?? seat?.instance?.ctx;
-  if (!attachment || !ctx || isShutForGood() || isStopped(ctx, asMessage(attachment))) return { action: "handled" };
-  const content = asMessage(attachment);
-  if (task) {
-    await (fresh ?? pi).sendMessage({ customType: ATTACHMENT, content, display: false }, { deliverAs: "nextTurn" });
-  } else if (fresh) {
-    await fresh.sendUserMessage(content);
-  } else {
-    return { action: "transform", ...attachment };
-  }
-  return { action: "handled" };
-}
-function guardLostModel(instance) {
-  const refuse = (ctx) => {
-    const cause = instance.seat && missingModel(instance.seat, ctx);
-    if (cause) tell(ctx, [complaint(`Nothing was sent, because ${cause}.`)]);
-    return cause ? { cancel: true } : void 0;
-  };
-  instance.pi.on("session_before_compact", (_event, ctx) => refuse(ctx));
-  instance.pi.on(
-    "session_before_tree",
-    ({ preparation }, ctx) => preparation.userWantsSummary ? refuse(ctx) : void 0
-  );
-  instance.pi.on("turn_start", (_event, ctx) => void (refuse(ctx) && ctx.abort()));
-}
-
 // extension/lifecycle.ts
 import { isAbsolute as isAbsolute3, resolve as resolve3 } from "node:path";
 
@@ -2078,21 +2030,6 @@ function addCompletion(ctx, seat, commandNames2) {
       return argument(lines, line, column) !== void 0 || (inner.shouldTriggerFileCompletion?.(lines, line, column) ?? true);
     }
   }));
-}
-
-// extension/internals/print-mode.ts
-import { AgentSession as AgentSession3 } from "@earendil-works/pi-coding-agent";
-function endPrintModeWhen(isOver) {
-  kept("printMode", () => {
-    const { prompt } = AgentSession3.prototype;
-    if (typeof prompt !== "function") return false;
-    AgentSession3.prototype.prompt = async function(...args) {
-      if (args[1]?.source) return prompt.apply(this, args);
-      if (!isOver()) await prompt.apply(this, args);
-      if (isOver()) throw new Error("pi-cwd stopped this run, and nothing more was sent.");
-    };
-    return true;
-  });
 }
 
 // extension/opening.ts
@@ -2153,14 +2090,14 @@ function registerLifecycle(instance) {
   pi.on("session_before_switch", async ({ targetSessionFile }, ctx) => {
     const { seat } = instance;
     if (!seat) return void 0;
-    const { state: state3 } = seat.machine;
-    if (state3.name !== "prepared" || targetSessionFile !== state3.move.prepared.file)
+    const { state: state2 } = seat.machine;
+    if (state2.name !== "prepared" || targetSessionFile !== state2.move.prepared.file)
       return beforeOtherSwitch(seat, ctx, targetSessionFile);
     try {
       await catchUp(seat);
       return void 0;
     } catch (cause) {
-      seat.machine.enter({ name: "aborting", move: state3.move, cause });
+      seat.machine.enter({ name: "aborting", move: state2.move, cause });
       return { cancel: true };
     }
   });
@@ -2192,9 +2129,8 @@ async function start(instance, { reason }, ctx) {
   if (ctx.hasUI) addCompletion(ctx, seat, () => commandNames(instance));
   const [isNew, isStartup] = [left === void 0, reason === "startup"];
   await attempt2(notices, async () => notices.push(...await open(instance, seat, ctx, isNew, isStartup)));
-  if (isOneRun(ctx)) endPrintModeWhen(isShutForGood);
-  const lost = isNew && lostWhileClosed(ctx);
-  if (lost) notices.push({ level: "warning", text: loseModel(seat, ctx, lost) });
+  if (isPrintMode(ctx)) makePrintModeStoppable();
+  if (isNew) checkStoredModel(instance, seat, ctx);
   if (move2) return arrive(instance, seat, move2, ctx);
   if (reason !== "startup" && reason !== "reload") notices.push(...await followAfterSwitch(ctx));
   if (reason === "resume") setTimeout(() => seat.instance === instance && tell(ctx, notices), 0);
@@ -2202,11 +2138,19 @@ async function start(instance, { reason }, ctx) {
   if (left) giveUp(seat);
   startWaitingMove(instance);
 }
+function checkStoredModel(instance, seat, ctx) {
+  expectModel(seat, ctx, lostWhileClosed(ctx));
+  if (!seat.lostModel) return;
+  instance.pi.on("resources_discover", async () => {
+    const notices = await recoverModelAtStart(seat, ctx, instance.pi);
+    setTimeout(() => seat.instance === instance && tell(ctx, notices), 0);
+  });
+}
 async function prepareArrivals() {
   for (const seat of shared().seats) {
-    const { state: state3 } = seat.machine;
-    const manager = state3.name === "handedOver" && !seat.instance && state3.move.newManager;
-    if (manager) await takeInLateEntries(seat, state3.move, manager).catch(() => {
+    const { state: state2 } = seat.machine;
+    const manager = state2.name === "handedOver" && !seat.instance && state2.move.newManager;
+    if (manager) await takeInLateEntries(seat, state2.move, manager).catch(() => {
     });
   }
 }
@@ -2274,7 +2218,98 @@ async function leave(seat, ctx, reason, target) {
   }
 }
 
-// extension/messages.ts
+// extension/outbox/attachment.ts
+import { parseArgs as parseArgs5 } from "@earendil-works/pi-coding-agent";
+function progress() {
+  return kept("commandLine", () => ({ hasSeenInput: false }));
+}
+function takeCommand(event, ctx, commands) {
+  if (progress().hasSeenInput || event.source !== "interactive" || ctx.mode === "rpc") return void 0;
+  progress().hasSeenInput = true;
+  const [first = ""] = parseArgs5(process.argv.slice(2)).messages;
+  if (!isCommand(first, commands) || !event.text.endsWith(first)) return void 0;
+  progress().attachment = { text: event.text.slice(0, -first.length), images: event.images ?? [] };
+  return first;
+}
+function taskOnCommandLine(commands) {
+  return parseArgs5(process.argv.slice(2)).messages.find((text) => !isCommand(text, commands));
+}
+function takeAttachment() {
+  const { attachment } = progress();
+  progress().attachment = void 0;
+  return attachment;
+}
+function withAttachment(event) {
+  const { text = "", images = [] } = event.source === "interactive" && takeAttachment() || {};
+  const gap = text === "" || text.endsWith("\n") ? "" : "\n\n";
+  return { text: text + gap + event.text, images: [...images, ...event.images ?? []] };
+}
+function asMessage({ text, images }) {
+  return images.length > 0 ? [{ type: "text", text }, ...images] : text;
+}
+function isCommand(text, commands) {
+  return commands.some((name) => text === `/${name}` || text.startsWith(`/${name} `));
+}
+
+// extension/outbox/input.ts
+var ATTACHMENT = "pi-cwd-attachment";
+function registerOutbox(instance) {
+  const { pi } = instance;
+  pi.on("input", (event, ctx) => onInput(instance, event, ctx));
+  pi.on("session_shutdown", () => instance.seat?.outbox.stopReturning());
+  pi.on("session_before_compact", (_event, ctx) => cancelIfModelLost(instance, ctx));
+  pi.on(
+    "session_before_tree",
+    ({ preparation }, ctx) => preparation.userWantsSummary ? cancelIfModelLost(instance, ctx) : void 0
+  );
+  pi.on("turn_start", async (_event, ctx) => {
+    if (instance.seat?.outbox.isClosed || await cancelIfModelLost(instance, ctx)) ctx.abort();
+  });
+}
+async function onInput(instance, event, ctx) {
+  const { pi, seat } = instance;
+  const command = takeCommand(event, ctx, commandNames(instance));
+  if (command) return runWithAttachment(instance, command);
+  const joined = withAttachment(event);
+  const message = asMessage(joined);
+  if (seat?.outbox.intercept(ctx, message, event.source)) return { action: "handled" };
+  const cause = seat && await recoverModel(seat, ctx, pi);
+  if (cause) {
+    tell(ctx, returnToEditor(ctx, [message], cause));
+    if (isPrintMode(ctx)) stopPendingMessages(seat, ctx, cause);
+    return { action: "handled" };
+  }
+  instance.messages.noteInput(event, ctx);
+  return joined.text === event.text ? { action: "continue" } : { action: "transform", ...joined };
+}
+async function runWithAttachment(instance, command) {
+  const { pi, seat } = instance;
+  const task = taskOnCommandLine(commandNames(instance));
+  pi.sendUserMessage(command, { expandPromptTemplates: true });
+  const fresh = await seat?.machine.concluded();
+  if (task && !task.startsWith("/") && seat?.instance) return { action: "handled" };
+  const attachment = takeAttachment();
+  const ctx = fresh ?? seat?.instance?.ctx;
+  if (!attachment || !ctx) return { action: "handled" };
+  const content = asMessage(attachment);
+  if (seat?.outbox.intercept(ctx, content, "interactive")) return { action: "handled" };
+  if (task) {
+    await (fresh ?? pi).sendMessage({ customType: ATTACHMENT, content, display: false }, { deliverAs: "nextTurn" });
+  } else if (fresh) {
+    await fresh.sendUserMessage(content);
+  } else {
+    return { action: "transform", ...attachment };
+  }
+  return { action: "handled" };
+}
+async function cancelIfModelLost({ pi, seat }, ctx) {
+  if (!seat || !stillLost(seat, ctx)) return void 0;
+  const cause = await recoverModel(seat, ctx, pi) ?? "the session's model has only now become available; try again";
+  tell(ctx, [complaint(`Nothing was sent, because ${cause}.`)]);
+  return { cancel: true };
+}
+
+// extension/outbox/queued.ts
 function watchMessages(pi) {
   let running = false;
   let queued = [];
@@ -2316,8 +2351,8 @@ async function take2(instance, seat, name, asked) {
   await otherSwitchOver(seat);
   const { ctx } = instance;
   if (!ctx || !machine.acceptsRequest) throw new PiCwdError(busy(seat));
-  const state3 = { ...piState(ctx), bashRunning: false };
-  const decision = await decide(ctx, seat, state3, { move: asked }, name);
+  const state2 = { ...piState(ctx), bashRunning: false };
+  const decision = await decide(ctx, seat, state2, { move: asked }, name);
   if (!decision) throw new PiCwdError({ code: "CONSENT_REQUIRED", message: "the user declined the move" });
   if (!machine.acceptsRequest) throw new PiCwdError(busy(seat));
   if (decision.kind !== "go") {
@@ -2410,9 +2445,7 @@ async function registerAll(pi) {
     messages: watchMessages(pi),
     onShellEvent: (event) => void takeShellEvent(instance, event)
   };
-  registerInput(instance);
-  guardGate(pi);
-  guardLostModel(instance);
+  registerOutbox(instance);
   watchUserBash(pi);
   guardAgentMoves(instance);
   registerLifecycle(instance);

@@ -7,14 +7,17 @@ import { AgentSession, type ExtensionContext } from "@earendil-works/pi-coding-a
 
 type Method = (this: AgentSession, ...args: unknown[]) => Promise<unknown>;
 
-/** For as long as `cause` gives one. */
-export function holdBack({ sessionManager }: ExtensionContext, cause: () => string | undefined): void {
+/** `check` runs before each message and compaction, and returns the cause if that must not be sent. */
+export function checkBeforeSending(
+  { sessionManager }: ExtensionContext,
+  check: (session: AgentSession) => Promise<string | undefined>,
+): void {
   const methods = AgentSession.prototype as unknown as Record<"prompt" | "compact", Method>;
   for (const name of ["prompt", "compact"] as const) {
     const original = methods[name];
     methods[name] = async function (...args) {
-      const why = this.sessionManager === sessionManager && cause();
-      if (why) throw new Error(`This was not sent, because ${why}${name === "prompt" ? `:\n${args[0]}` : "."}`);
+      const cause = this.sessionManager === sessionManager && (await check(this));
+      if (cause) throw new Error(`This was not sent, because ${cause}${name === "prompt" ? `:\n${args[0]}` : "."}`);
       return original.apply(this, args);
     };
   }

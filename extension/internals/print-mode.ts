@@ -7,16 +7,23 @@
 import { AgentSession } from "@earendil-works/pi-coding-agent";
 import { kept } from "../common/kept.ts";
 
-export function endPrintModeWhen(isOver: () => boolean): void {
-  kept("printMode", () => {
+/** Call this before pi's first prompt, which may be the one that has to throw. */
+export function makePrintModeStoppable(): { isStopped: boolean } {
+  return kept("printMode", () => {
+    const run = { isStopped: false };
     const { prompt } = AgentSession.prototype;
-    if (typeof prompt !== "function") return false;
+    if (typeof prompt !== "function") return run;
     AgentSession.prototype.prompt = async function (...args) {
       // Extensions' messages have a source, and nobody may be there to catch a throw.
       if (args[1]?.source) return prompt.apply(this, args);
-      if (!isOver()) await prompt.apply(this, args);
-      if (isOver()) throw new Error("pi-cwd stopped this run, and nothing more was sent.");
+      if (!run.isStopped) await prompt.apply(this, args);
+      if (run.isStopped) throw new Error("pi-cwd stopped this run, and nothing more was sent.");
     };
-    return true;
+    return run;
   });
+}
+
+export function stopPrintMode(): void {
+  makePrintModeStoppable().isStopped = true;
+  process.exitCode = 1;
 }

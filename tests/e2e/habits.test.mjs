@@ -143,7 +143,10 @@ scenario("messages queued behind a stopped run are handed back, and do not run",
   await pi.startRun("question");
   await pi.send("steer", { message: "steering" });
   await pi.send("prompt", { message: "following", streamingBehavior: "followUp" });
-  assert.match(await pi.moveTo(world.b), /warning: These queued messages .*\nsteering\n\nfollowing$/);
+  assert.match(
+    await pi.moveTo(world.b),
+    /warning: This was not sent, because it was queued before the move.*\nsteering\n\nfollowing$/,
+  );
   assert.equal(pi.records.find(({ method }) => method === "set_editor_text").text, "steering\n\nfollowing");
   assert.equal(world.model.requests.length, 1);
 });

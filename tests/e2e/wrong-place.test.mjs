@@ -57,6 +57,26 @@ scenario("a message that is typed during a move which fails goes to the editor",
   assert.deepEqual(sent(world), []);
 });
 
+scenario("after a failed /cwd, a message that an extension sends later goes to the model", async (world) => {
+  const watcher = world.extension(
+    "watcher.js",
+    `const timer = setInterval(() => {
+      if (!fs.existsSync("${world.path("changed")}")) return;
+      clearInterval(timer);
+      pi.sendUserMessage("a file has changed");
+    }, 10);`,
+  );
+  const terminal = await world.tui({ args: ["/cwd -w fix", "the task"], load: [REPO, watcher] });
+  await terminal.edits("the task");
+  world.write("changed", "");
+  await terminal.sees(/^ *ok *$/m);
+  await terminal.edits("the task");
+  assert.deepEqual(
+    sent(world).map((text) => text.includes("a file has changed")),
+    [true],
+  );
+});
+
 coreScenario("over RPC, a message during a move that fails or is declined comes back with an error", async (world) => {
   world.write("c/.pi/settings.json", { sessionDir: "kept" });
   const pi = await world.rpc({ after: [slowVeto(world)] });
@@ -148,12 +168,12 @@ coreScenario("pi -c in the TUI offers the session that left, which then gets the
   await until(() => world.exists("b/where"));
 });
 
-/** `a` has a provider of its own. */
-function ownProvider(world) {
+/** The call that registers the model `own/private`. */
+function registration(world) {
   const model = {
     id: "private",
     name: "private",
-    reasoning: false,
+    reasoning: true,
     input: ["text"],
     contextWindow: 1e9,
     maxTokens: 1e3,
@@ -165,7 +185,12 @@ function ownProvider(world) {
     apiKey: "own",
     models: [{ ...model, cost }],
   };
-  world.extension("a/.pi/extensions/own.js", `pi.registerProvider("own", ${JSON.stringify(provider)});`);
+  return `pi.registerProvider("own", ${JSON.stringify(provider)})`;
+}
+
+/** `a` has a provider of its own. */
+function ownProvider(world) {
+  world.extension("a/.pi/extensions/own.js", registration(world));
   world.trust({ [world.a]: true });
 }
 
@@ -216,6 +241,47 @@ scenario("the same holds in print mode, and after a move from the shell", async 
   assert.match(closed.stderr, /own\/private is not available here/);
   assert.deepEqual([closed.code, world.model.keys], [1, ["own", "own"]]);
   assert.equal((await world.pi(["-c", "-p", "--model", "scripted/one", "more"], { cwd: world.path("c") })).code, 0);
+});
+
+/** A pi that has talked to `own/private`, with a thinking level that is not the default. */
+async function talkingToOwn(world, options) {
+  const pi = await world.rpc(options);
+  await pi.send("set_model", { provider: "own", modelId: "private" });
+  await pi.send("set_thinking_level", { level: "low" });
+  await pi.say("a secret");
+  return pi;
+}
+
+coreScenario("a model that an extension registers at session_start is selected again", async (world) => {
+  const late = world.extension("late.js", `pi.on("session_start", () => ${registration(world)});`);
+  const pi = await talkingToOwn(world, { after: [late] });
+  assert.doesNotMatch(await pi.moveTo(world.b), /not available/);
+  const { model, thinkingLevel } = await pi.state();
+  assert.deepEqual([model.id, thinkingLevel], ["private", "low"]);
+  await pi.say("more");
+  await pi.quit();
+  await world.helpersGone();
+
+  for (const [dir, load] of Object.entries({ c: [REPO, late], d: [late, REPO] })) {
+    await world.cli("mv", await world.onlyFile(), dir);
+    const { code, stderr } = await world.pi(["-c", "-p", "more"], { cwd: world.path(dir), load });
+    assert.deepEqual([code, stderr.includes("not available")], [0, false], stderr);
+  }
+  assert.deepEqual(world.model.keys, ["own", "own", "own", "own"]);
+});
+
+scenario("a lost model that turns up later gets the next message, with or without pi-cwd loaded", async (world) => {
+  ownProvider(world);
+  world.write("a/.pi/settings.json", { packages: [REPO] });
+  const late = world.extension("late.js", `pi.on("user_bash", () => void ${registration(world)});`);
+  for (const load of [[REPO, late], [late]]) {
+    const pi = await talkingToOwn(world, { load });
+    assert.match(await pi.moveTo(world.b), /own\/private is not available here/);
+    await pi.bash("true");
+    await pi.say("more");
+    assert.equal((await pi.state()).thinkingLevel, "low");
+  }
+  assert.deepEqual(world.model.keys, ["own", "own", "own", "own"]);
 });
 
 scenario("a command that names the checkout that was left is stopped once", async (world) => {

@@ -1,4 +1,4 @@
-/** What is in flight in a session and would be lost in a switch. pi has no API that lists it. */
+/** Tracks the agent's run and the messages that pi has queued behind it, which a switch would lose. pi has no API that lists them. */
 
 import type { ExtensionAPI, ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
 

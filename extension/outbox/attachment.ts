@@ -4,8 +4,8 @@
  */
 
 import { type ExtensionContext, type InputEvent, parseArgs } from "@earendil-works/pi-coding-agent";
-import { kept } from "./common/kept.ts";
-import type { Message } from "./phase.ts";
+import { kept } from "../common/kept.ts";
+import type { Message } from "./outbox.ts";
 
 export interface Attachment {
   text: string;
