@@ -153,7 +153,9 @@ pub struct Ls {
 
 #[derive(Debug, Args)]
 pub struct Resume {
-    /// A session's file, id, start of an id, or name [default: the latest that is here or has moved away from here]
+    /// A session's file, id, start of an id, or name; or a worktree's branch [default: the latest that is here or has
+    /// moved away from here]
+    #[arg(value_name = "SESSION|BRANCH")]
     pub session: Option<String>,
     /// Print the command, and start nothing
     #[arg(long)]

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::args::{Cli, Shell};
 use super::output::Output;
+use crate::git::worktrees;
 use crate::session::Store;
 use crate::session::listing::{self, Filter};
 use crate::system::text::show;
@@ -97,6 +98,12 @@ pub fn candidates(words: &[String], out: Output) -> Result<()> {
                 paths = Some(":directories");
             }
             Some("SESSION" | "SESSION|DIR") => (found, paths) = (sessions(&store, current)?, Some(":files")),
+            Some("SESSION|BRANCH") => {
+                let trees = worktrees::existing(&store.launch_dir).into_iter();
+                found.extend(trees.filter_map(|tree| Some((tree.branch()?, tree.dir.display().to_string()))));
+                found.extend(sessions(&store, current)?);
+                paths = Some(":files");
+            }
             Some("OLD") => {
                 (found, paths) = (
                     listing::gone_directories(&store).into_iter().map(|dir| (dir, "gone".into())).collect(),

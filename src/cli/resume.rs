@@ -10,12 +10,14 @@ use super::typed_sessions::TypedSessions;
 use crate::adopt::LeftBehind;
 use crate::destination::Target;
 use crate::environment::resume::prepare_pi;
+use crate::git::checkout::Checkout;
+use crate::git::worktrees;
 use crate::moves::departures::MovedAway;
-use crate::session::Store;
 use crate::session::find::Found;
 use crate::session::listing::{self, Filter};
 use crate::session::open::OpenSessions;
 use crate::session::resume::PiCommand;
+use crate::session::{Store, latest};
 use crate::system::error::{Code, Failure};
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{quote, show};
@@ -61,13 +63,38 @@ fn latest(store: &Store, dir: &Path) -> Result<Found> {
 
 fn named(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
     let sessions = TypedSessions::new(store, open, [typed]);
-    sessions.find(typed).map_err(|error| match Failure::of(&error) {
-        failure if typed.is_empty() => failure.hint("leave it out to resume the latest").into(),
-        failure if sessions.is_about_a_directory(&failure, typed) => {
-            failure.hint(format!("to resume its latest session, run `{PI_CWD} resume` in it")).into()
-        }
-        _ => error,
+    let failure = match sessions.find(typed) {
+        Ok(found) => return Ok(found),
+        Err(error) => Failure::of(&error),
+    };
+    let is_directory = sessions.is_about_a_directory(&failure, typed);
+    if (is_directory || failure.code == Code::NotFound)
+        && let Some(found) = in_worktree_of(store, typed)?
+    {
+        return Ok(found);
+    }
+    bail!(match failure {
+        _ if typed.is_empty() => failure.hint("leave it out to resume the latest"),
+        _ if is_directory => failure.hint(format!("to resume its latest session, run `{PI_CWD} resume` in it")),
+        _ => failure,
     })
+}
+
+/// The latest conversation in the worktree of `branch`. `None` if the repository here has no such worktree.
+fn in_worktree_of(store: &Store, branch: &str) -> Result<Option<Found>> {
+    let trees = Checkout::around(&store.launch_dir).as_ref().map(worktrees::listed).unwrap_or_default();
+    let holders = trees.iter().filter(|tree| tree.branch().as_deref() == Some(branch));
+    let Some(tree) = holders.min_by_key(|tree| !tree.is_at(&tree.dir)) else { return Ok(None) };
+    if !tree.is_at(&tree.dir) {
+        bail!(tree.refusal());
+    }
+    let dirs = Vec::from_iter(trees.iter().map(|tree| tree.dir.clone()));
+    let Some(conversation) = latest::in_each(store, &dirs).remove(&tree.dir) else {
+        let enter = format!("{} {}", store.brand.name, quote(format!("/cwd -w {branch}")));
+        let cause = format!("no session is in {}, the worktree of {}", show(&tree.dir), show(branch));
+        bail!(Code::NotFound.because(cause).hint(format!("to start one there, run `{enter}`")));
+    };
+    Ok(Some(conversation.session.into()))
 }
 
 /// Two pis that write to one session would each miss what the other says.

@@ -197,7 +197,7 @@ fn latest_departures(moves: &[&Move]) -> Vec<Departure> {
     moves.sort_by_cached_key(|mv| Reverse(last_written(&mv.dest)));
     let mut counts: HashMap<PathBuf, usize> = HashMap::new();
     let departure = |mv: &Move| {
-        let from = mv.old_cwd()?;
+        let from = mv.counts_for.clone().or_else(|| mv.old_cwd())?;
         let count = counts.entry(from.clone()).or_default();
         let is_subagents = || mv.in_place() && nested::is_in_sidecar(&mv.dest);
         if *count == MAX_FOR_A_DIRECTORY || paths::same_dir(&from, &mv.new_cwd()?) || is_subagents() {

@@ -5,6 +5,7 @@ pub mod compare;
 mod file;
 pub mod find;
 pub mod header;
+pub mod latest;
 pub mod lines;
 pub mod listing;
 pub mod nested;

@@ -122,12 +122,27 @@ pub fn last_written(path: &Path) -> Option<Timestamp> {
 
 /// The time of the last message, if the end of the file shows it, and otherwise [`last_written`].
 pub fn last_said(path: &Path) -> Option<Timestamp> {
+    let message = last_entry(path, |entry| entry["type"] == "message");
+    let said = message.and_then(|entry| entry["timestamp"].as_str()?.parse().ok());
+    said.or_else(|| last_written(path))
+}
+
+/// Whether the session came to its directory by a move inside pi, and nothing has been said since.
+pub fn is_silent_since_move(path: &Path) -> bool {
+    let is_move = |entry: &Value| entry["customType"] == "pi-cwd" && entry["data"]["from"] != entry["data"]["to"];
+    last_entry(path, |entry| is_said(entry) || is_move(entry)).is_some_and(|entry| is_move(&entry))
+}
+
+/// Only the end of the file is searched.
+fn last_entry(path: &Path, is_wanted: impl FnMut(&Value) -> bool) -> Option<Value> {
     let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(REACH))).ok()?;
     file.take(REACH).read_to_end(&mut tail).ok()?;
-    let message = tail.rsplit(|&byte| byte == b'\n').filter_map(parse_entry).find(|entry| entry["type"] == "message");
-    let said = message.and_then(|entry| entry["timestamp"].as_str()?.parse().ok());
-    said.or_else(|| last_written(path))
+    tail.rsplit(|&byte| byte == b'\n').filter_map(parse_entry).find(is_wanted)
+}
+
+fn is_said(entry: &Value) -> bool {
+    matches!(entry["message"]["role"].as_str(), Some("user" | "assistant"))
 }
 
 /// Whether anything was said: until then, pi itself keeps no file. A line in doubt counts as said.
@@ -135,7 +150,7 @@ pub fn has_conversation(path: &Path) -> io::Result<bool> {
     for line in lines::read(path)? {
         let Some(line) = line?.text else { return Ok(true) };
         let said = match parse_entry(&line) {
-            Some(entry) => matches!(entry["message"]["role"].as_str(), Some("user" | "assistant")),
+            Some(entry) => is_said(&entry),
             None => !line.trim_ascii().is_empty(),
         };
         if said {

@@ -29,6 +29,9 @@ pub struct Move {
     /// pi had not written the session yet, so there is no old file.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unwritten: bool,
+    /// The directory that is to say where the session went, if that is not the one that it leaves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts_for: Option<PathBuf>,
 }
 
 impl Move {
@@ -156,6 +159,7 @@ impl Plan {
             new_header,
             length_with_bom: bom.then_some(session.size),
             unwritten: false,
+            counts_for: None,
         };
         Ok(Self { mv, create, body: Body::OldFile { with_bom: false }, size: session.size, chosen_by_project: false })
     }

@@ -1,9 +1,12 @@
 //! How far the work in each checkout of a repository has come. It uses no network.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::done::default_branch::KnownBranches;
 use super::done::merged::{self, Verdict};
+use super::moved;
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, SLOW};
 use crate::git::listing::GitStatus;
@@ -17,6 +20,8 @@ pub struct CheckoutState {
     pub branch: Option<String>,
     /// Such as "2 changes" and "merged". A checkout in which nothing has happened has none.
     pub facts: Vec<String>,
+    /// Where it is now, if git has lost it through a rename of it or of the repository.
+    pub to_repair_at: Option<PathBuf>,
 }
 
 /// The main checkout comes first.
@@ -24,13 +29,17 @@ pub fn all(checkout: &Checkout) -> Result<Vec<CheckoutState>> {
     let branches = KnownBranches::read(checkout)?;
     let state_of = |tree: &ListedWorktree| {
         let branch = tree.branch();
-        let facts = match Checkout::around(&tree.dir).filter(|_| tree.is_at(&tree.dir)) {
+        let own = Checkout::around(&tree.dir).filter(|_| tree.is_at(&tree.dir));
+        let find_again = || tree.lives_on_in(&tree.dir).then(|| tree.dir.clone()).or_else(|| moved::listed(tree, &[]));
+        let to_repair_at = own.is_none().then(find_again).flatten();
+        let facts = match own {
             Some(own) => {
                 facts(&own, branch.as_deref(), &branches).unwrap_or_else(|_| vec!["git cannot read it".to_owned()])
             }
+            None if to_repair_at.is_some() => vec!["needs repair".to_owned()],
             None => vec!["missing".to_owned()],
         };
-        CheckoutState { tree: tree.clone(), branch, facts }
+        CheckoutState { tree: tree.clone(), branch, facts, to_repair_at }
     };
     let states = parallel::map_slow(&worktrees::listed(checkout), &state_of);
     interrupt::check()?;

@@ -45,6 +45,32 @@ fn the_latest_session_that_is_here_or_has_left() {
 }
 
 #[test]
+fn a_branch_means_the_latest_conversation_in_its_worktree() {
+    let mut world = World::with_repository();
+    world.prepare(
+        "cd a; mkdir docs; for name in docs named idle gone; do git worktree add ../$name; done; rm -r ../gone
+        git worktree add -b feature/pay ../pay; git worktree add -b inner ../pay/inner; mkdir ../pay/src",
+    );
+    age(&world.session("pay", "older"), 500);
+    age(&world.session("pay/src", "latest"), 100);
+    world.session("pay/inner", "of-inner");
+    world.session("docs", "of-docs");
+    world.session("named", "in-worktree");
+    append(&world.session("b", "by-name"), "{\"type\":\"session_info\",\"name\":\"named\"}\n");
+    world.sh(r#"
+        cd a && pi-cwd resume feature/pay --dry-run
+        cd a && pi-cwd resume docs --dry-run
+        cd docs && pi-cwd resume inner --dry-run
+        cd a && pi-cwd resume named --dry-run
+        cd a && pi-cwd resume idle
+        cd a && pi-cwd resume gone
+        cd b && pi-cwd resume inner
+        cd a && pi-cwd candidates -- resume feat
+    "#);
+    assert_snapshot!(world.transcript);
+}
+
+#[test]
 fn other_stores_and_another_name_for_pi() {
     let mut world = world_with("tau", TELLS);
     world.write("package/package.json", r#"{"piConfig": {"name": "tau", "configDir": ".tau"}}"#);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { yes } from "./support/rpc.mjs";
-import { BINARY, bodyOf, coreScenario, headerOf } from "./support/world.mjs";
+import { BINARY, bodyOf, coreScenario, headerOf, scenario } from "./support/world.mjs";
 
 coreScenario("pi -c says once where the latest session went, and resume continues it there", async (world) => {
   const moveOne = async (target) => {
@@ -43,4 +43,25 @@ coreScenario("pi -c says once where the latest session went, and resume continue
   assert.deepEqual([resumed.code, resumed.stdout], [0, "ok\n"], resumed.stderr);
   assert.equal(dirname(latest), world.path("b/kept"));
   assert.match(bodyOf(latest), /first question.*second question.*FACT-OF-B/s);
+});
+
+scenario("a session counts for where something was said in it, and for where its pi was started", async (world) => {
+  world.commit(world.a);
+  const resumedIn = async (dir) => {
+    const { stdout } = await world.run(BINARY, ["resume", "--dry-run", "--json"], { cwd: world.path(dir) });
+    return JSON.parse(stdout).cwd;
+  };
+  const pi = await world.rpc();
+  await pi.moveTo("-w nine");
+  await pi.say("task nine");
+  await pi.send("new_session");
+  await pi.moveTo("-w ten");
+  await pi.say("task ten");
+  await pi.moveTo("-w nine");
+  await pi.moveTo(world.b);
+  await pi.say("more of ten");
+  await pi.quit();
+  await world.helpersGone();
+  const found = await Promise.all(["a", "a-nine", "a-ten"].map(resumedIn));
+  assert.deepEqual(found, [world.b, world.path("a-nine"), world.b]);
 });

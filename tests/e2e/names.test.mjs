@@ -150,6 +150,18 @@ scenario("in a monorepo, a name finds a tracked directory, and the top's .pi is 
   assert.ok(world.exists("a/billing"));
 });
 
+scenario("in the TUI, a worktree's branch goes there, unless a directory has that name too", async (world) => {
+  world.write("a/services/billing/file", "");
+  repository(world);
+  world.git(world.a, "worktree", "add", "-b", "billing", "../invoices");
+  world.git(world.a, "worktree", "add", "-b", "sign-in-again", "../again");
+  const terminal = await world.tui();
+  await terminal.submit("/cwd sign-in");
+  await terminal.sees("Moved to ~/api-login");
+  await terminal.submit("/cwd billing");
+  await terminal.sees("Go to ~/invoices (worktree: billing)");
+});
+
 scenario("in the TUI, two directories of one name are asked about", async (world) => {
   for (const dir of ["services/billing", "docs/billing"]) world.write(`a/${dir}/file`, "");
   world.commit(world.a);

@@ -53,7 +53,7 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
     }
 
     if state.is_terminal
-        && let Some(only) = only_match_here(&places, &origin)
+        && let Some(only) = only_match_here(&places, &origin).or_else(|| worktree_of(&places, name.as_deref()?))
     {
         return Ok(Lookup::Request(Box::new(request_for(&only.destination))));
     }
@@ -103,6 +103,13 @@ fn only_match_here<'a>(places: &'a [Place], origin: &Origin) -> Option<&'a Place
         [only] if is_here(only) => Some(only),
         _ => None,
     }
+}
+
+/// The worktree whose branch is `name`, unless a directory of this checkout is called that too.
+fn worktree_of<'a>(places: &'a [Place], name: &str) -> Option<&'a Place> {
+    let has_rival = places.iter().any(|place| place.is_exact && place.source == Some(PlaceSource::Tracked));
+    let source = Some(PlaceSource::Worktree(Some(name.to_owned())));
+    places.iter().find(|place| place.source == source).filter(|_| !has_rival)
 }
 
 /// A script that names a place which exists means that one, or else a new directory. It has to say which.

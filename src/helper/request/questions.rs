@@ -13,7 +13,7 @@ use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::roots::agent::{self, Whereabouts};
 use crate::session::open::OpenSessions;
-use crate::session::{Header, Session};
+use crate::session::{Header, Session, summary};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
@@ -99,12 +99,16 @@ pub fn plan(helper: &Helper, seat: u32, request: &MoveRequest, state: &PiState) 
     }
 
     let projects: [&Path; 2] = [&here.session.cwd, &here.base()];
-    let plan = if file.exists() {
+    let mut plan = if file.exists() {
         Plan::to_target(&helper.store, &Session::read(&file)?, &target, &projects)?
     } else {
         let header = Header::parse(&state.header).context("pi has no header for this session")?;
         Plan::to_target(&helper.store, &Session { path: file, header, size: 0 }, &target, &projects)?.unwritten()
     };
+    // Where nothing was said, nobody will look for the session. The shell, though, is still where pi was started.
+    if here.session.cwd != helper.launch.dir && (plan.mv.unwritten || summary::is_silent_since_move(&plan.mv.source)) {
+        plan.mv.counts_for = Some(helper.launch.dir.clone());
+    }
     ensure_closed(&OpenSessions::read(&helper.store)?, &plan.mv, helper.seats.held(seat).ok().as_ref())?;
     Ok((target, plan))
 }

@@ -30,6 +30,21 @@ fn each_checkout_is_listed_with_how_far_it_has_come() {
 }
 
 #[test]
+fn after_a_rename_of_the_repository_the_list_names_the_repair() {
+    let repo = Repo::new();
+    repo.sh("", "git -C a worktree add -q .trees/inside; mv a c");
+    let repair = "git -C /home/c worktree repair /home/c/.trees/inside /home/a-topic";
+    assert_says(repo.pi_in("c").unattended().cwd("-w"), repair);
+    let mut pi = repo.pi_in("c");
+    let said = pi.cwd("-w");
+    assert_says(&said, repair);
+    assert_eq!([said.matches("needs repair").count(), said.matches("missing").count()], [2, 0], "{said}");
+    assert_says(pi.choose("topic"), "has lost its repository, which was renamed");
+    repo.sh("", &repair.replace("/home", repo.0.home.to_str().unwrap()));
+    assert!(!pi.cwd("-w").contains("repair"));
+}
+
+#[test]
 fn tab_offers_the_branches_that_have_a_worktree_and_the_options_that_fit() {
     let repo = Repo::new();
     repo.sh("a", "git branch top");
