@@ -2,27 +2,46 @@
 
 use std::io;
 
+#[cfg(target_os = "macos")]
+pub use self::macos::{send_to_drive, sync};
+
 #[cfg(not(target_os = "macos"))]
 pub fn sync(file: &fs_err::File) -> io::Result<()> {
     file.sync_all()
 }
 
-/// Here `sync_all` is `F_FULLFSYNC`, which SMB and some other file systems do not have.
+/// Only on macOS is this less than a [`sync`].
+#[cfg(not(target_os = "macos"))]
+pub use self::sync as send_to_drive;
+
 #[cfg(target_os = "macos")]
-pub fn sync(file: &fs_err::File) -> io::Result<()> {
-    full_or_plain(file.file().sync_all(), || Ok(rustix::fs::fsync(file.file())?)).map_err(|error| {
-        io::Error::new(error.kind(), format!("cannot sync {}: {error}", crate::system::text::show(file.path())))
-    })
+mod macos {
+    use std::io::{self, ErrorKind};
+
+    use crate::system::text::show;
+    use crate::system::unsupported::is_unsupported;
+
+    /// `sync_all` is `F_FULLFSYNC`. It empties the whole drive's cache, which is slow, and saves all that was sent there.
+    pub fn sync(file: &fs_err::File) -> io::Result<()> {
+        super::full_or_plain(file.file().sync_all().map_err(|error| naming(file, &error)), || send_to_drive(file))
+    }
+
+    /// A plain `fsync`. The data may then wait in the drive's cache until the next [`sync`] on that drive.
+    pub fn send_to_drive(file: &fs_err::File) -> io::Result<()> {
+        rustix::fs::fsync(file.file()).map_err(|error| naming(file, &error.into()))
+    }
+
+    fn naming(file: &fs_err::File, error: &io::Error) -> io::Error {
+        let kind = if is_unsupported(error) { ErrorKind::Unsupported } else { error.kind() };
+        io::Error::new(kind, format!("cannot sync {}: {error}", show(file.path())))
+    }
 }
 
-/// Only a full sync that is not offered gives way to a plain one. One that failed stays a failure.
+/// SMB and some other file systems have no full sync. One that is offered and fails stays a failure.
 #[cfg(any(target_os = "macos", all(test, unix)))]
 fn full_or_plain(full: io::Result<()>, plain: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    use super::unsupported::is_unsupported;
     match full {
-        Err(error) if is_unsupported(&error) => plain().map_err(|error| {
-            if is_unsupported(&error) { io::Error::new(io::ErrorKind::Unsupported, error) } else { error }
-        }),
+        Err(error) if super::unsupported::is_unsupported(&error) => plain(),
         result => result,
     }
 }
@@ -42,7 +61,7 @@ mod tests {
             let failed = full_or_plain(failure(code), || failure(libc::EIO));
             assert_eq!(failed.unwrap_err().raw_os_error(), Some(libc::EIO));
             let neither = full_or_plain(failure(code), || failure(code));
-            assert_eq!(neither.unwrap_err().kind(), io::ErrorKind::Unsupported);
+            assert!(crate::system::unsupported::is_unsupported(&neither.unwrap_err()));
         }
     }
 

@@ -95,15 +95,29 @@ pub fn symlink(original: &Path, link: &Path) -> io::Result<()> {
 }
 
 pub fn sync_file(path: &Path) -> io::Result<()> {
-    durable::sync(&OpenOptions::new().read(true).write(cfg!(windows)).open(path)?)
+    durable::sync(&open_to_sync(path)?)
 }
 
-/// Makes the names in `folder` durable. Windows, and some network file systems, offer no way to.
+fn open_to_sync(path: &Path) -> io::Result<File> {
+    OpenOptions::new().read(true).write(cfg!(windows)).open(path)
+}
+
+/// Makes the names in `folder` durable.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    sync_folder_by(durable::sync, folder)
+}
+
+/// [`sync_folder`] for a step that [`Syncs::folders`] follows on the same drive.
+pub fn send_folder_to_drive(folder: &Path) -> io::Result<()> {
+    sync_folder_by(durable::send_to_drive, folder)
+}
+
+/// Windows, and some network file systems, offer no way to sync a folder.
+fn sync_folder_by(sync: fn(&File) -> io::Result<()>, folder: &Path) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
     }
-    match durable::sync(&File::open(folder)?) {
+    match sync(&File::open(folder)?) {
         Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
         result => result,
     }
@@ -120,43 +134,66 @@ pub fn create_dirs(dir: &Path) -> io::Result<()> {
 #[derive(Clone, Copy)]
 pub enum Syncs {
     EachFile,
-    /// One `syncfs` for all the files, which only Linux has.
-    Shared,
+    /// Linux: one `syncfs` for all the files on a drive.
+    WholeFileSystem,
+    /// macOS: each file is sent to its drive, and then each drive's cache is emptied once.
+    EachFileThenDrive,
 }
 
 impl Syncs {
     pub fn for_files(count: usize) -> Self {
-        if cfg!(target_os = "linux") && count >= SHARED_SYNC_FROM { Self::Shared } else { Self::EachFile }
+        match std::env::consts::OS {
+            "macos" => Self::EachFileThenDrive,
+            "linux" if count >= SHARED_SYNC_FROM => Self::WholeFileSystem,
+            _ => Self::EachFile,
+        }
     }
 
     /// Call for each file written, and then [`Self::files_in`] once.
     pub fn file(self, file: &File) -> io::Result<()> {
-        if matches!(self, Self::EachFile) { durable::sync(file) } else { Ok(()) }
+        match self {
+            Self::EachFile => durable::sync(file),
+            Self::WholeFileSystem => Ok(()),
+            Self::EachFileThenDrive => durable::send_to_drive(file),
+        }
     }
 
     /// [`Self::file`] for a file that is not open.
     pub fn path(self, path: &Path) -> io::Result<()> {
-        if matches!(self, Self::EachFile) { sync_file(path) } else { Ok(()) }
+        if matches!(self, Self::WholeFileSystem) { Ok(()) } else { self.file(&open_to_sync(path)?) }
     }
 
     pub fn files_in(self, folders: &BTreeSet<&Path>) -> io::Result<()> {
-        if matches!(self, Self::Shared) { self.folders(folders) } else { Ok(()) }
+        if matches!(self, Self::EachFile) { Ok(()) } else { self.folders(folders) }
     }
 
     pub fn folders(self, folders: &BTreeSet<&Path>) -> io::Result<()> {
-        let mut existing = folders.iter().filter(|folder| folder.is_dir());
-        #[cfg(target_os = "linux")]
-        if matches!(self, Self::Shared) {
-            use std::os::unix::fs::MetadataExt;
-            let mut devices = BTreeSet::new();
-            return existing.try_for_each(|folder| {
-                let folder = File::open(folder)?;
-                if devices.insert(folder.metadata()?.dev()) {
-                    rustix::fs::syncfs(folder.file())?;
-                }
-                Ok(())
-            });
+        let existing = || folders.iter().copied().filter(|folder| folder.is_dir());
+        match self {
+            Self::EachFile => existing().try_for_each(sync_folder),
+            Self::WholeFileSystem => one_for_each_drive(existing())?.into_iter().try_for_each(sync_file_system),
+            Self::EachFileThenDrive => {
+                existing().try_for_each(send_folder_to_drive)?;
+                one_for_each_drive(existing())?.into_iter().try_for_each(sync_folder)
+            }
         }
-        existing.try_for_each(|folder| sync_folder(folder))
     }
+}
+
+#[cfg(unix)]
+fn one_for_each_drive<'a>(folders: impl Iterator<Item = &'a Path>) -> io::Result<Vec<&'a Path>> {
+    let with_drive = |folder| Ok((std::os::unix::fs::MetadataExt::dev(&fs_err::metadata(folder)?), folder));
+    Ok(folders.map(with_drive).collect::<io::Result<std::collections::BTreeMap<_, _>>>()?.into_values().collect())
+}
+
+#[cfg(not(unix))]
+fn one_for_each_drive<'a>(folders: impl Iterator<Item = &'a Path>) -> io::Result<Vec<&'a Path>> {
+    Ok(folders.collect())
+}
+
+fn sync_file_system(folder: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    return Ok(rustix::fs::syncfs(File::open(folder)?.file())?);
+    #[cfg(not(target_os = "linux"))]
+    sync_folder(folder)
 }

@@ -75,7 +75,7 @@ pub fn merge(store: &Store, from: &Path, to: &Path, id: &str, temp: &Path) -> Re
             }
             disk::create_dirs(folder_of(&new))?;
             merge_entry(&old, &new, temp, &mut stayed)?;
-            disk::sync_folder(folder_of(&new))?;
+            disk::send_folder_to_drive(folder_of(&new))?;
         }
         if sidecar.starts_with(ARTIFACTS) && new.is_dir() {
             erase::empty_dirs([folder_of(&old).to_owned()].iter())?;
