@@ -93,6 +93,7 @@ mod system {
 #[cfg(target_os = "macos")]
 mod system {
     use std::ffi::CStr;
+    use std::path::PathBuf;
     use std::ptr::null_mut;
     use std::time::{Duration, UNIX_EPOCH};
 
@@ -131,7 +132,16 @@ mod system {
         Some(RunningProcess { pid, cwd: CStr::from_bytes_until_nul(&cwd).ok()?.to_str().ok()?.into() })
     }
 
-    /// The system gives the number of arguments, the program, some padding, the arguments, and the variables.
+    /// The file that runs, also if it was started through a link.
+    fn program_of(pid: u32) -> Option<PathBuf> {
+        let mut path = [0_u8; libc::PROC_PIDPATHINFO_MAXSIZE as usize];
+        // SAFETY: the call writes no more than the size that it is given.
+        let length = unsafe { libc::proc_pidpath(pid as i32, path.as_mut_ptr().cast(), path.len() as u32) };
+        Some(str::from_utf8(&path[..usize::try_from(length).ok().filter(|length| *length > 0)?]).ok()?.into())
+    }
+
+    /// The system gives the number of arguments, the program as it was typed, some padding, the arguments, and the
+    /// variables.
     pub fn command_of(pid: u32) -> Option<ProcessCommand> {
         let mut question = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid as i32];
         let (mut bytes, mut length) = (vec![0_u8; MAX_COMMAND_BYTES], MAX_COMMAND_BYTES);
@@ -140,10 +150,12 @@ mod system {
             unsafe { libc::sysctl(question.as_mut_ptr(), 3, bytes.as_mut_ptr().cast(), &mut length, null_mut(), 0) };
         let (count, text) = bytes.get(..length).filter(|_| status == 0)?.split_first_chunk()?;
         let text = String::from_utf8_lossy(text);
-        let (program, rest) = text.split_once('\0')?;
+        let (typed, rest) = text.split_once('\0')?;
         let mut words = rest.trim_start_matches('\0').split('\0').map(str::to_owned);
         let args = words.by_ref().take(u32::from_ne_bytes(*count) as usize).filter(|arg| !arg.is_empty()).collect();
         let started = UNIX_EPOCH + Duration::from_secs(facts(pid)?.pbi_start_tvsec);
-        Some(ProcessCommand { program: program.into(), started, args, variables: words.collect() })
+        // A program that an update has replaced has no path any more.
+        let program = program_of(pid).unwrap_or_else(|| typed.into());
+        Some(ProcessCommand { program, started, args, variables: words.collect() })
     }
 }
