@@ -58,7 +58,10 @@ impl<'a> SessionFinder<'a> {
             bail!(Code::NotASession.because(format!("{} is a directory, not a session", show(&file))).hint(hint));
         }
         if file.exists() {
-            return Ok(Session::read(&file)?.into());
+            // A session is known by its file's name, and a Mac's disk finds the file by other spellings of that too.
+            let real = dunce::canonicalize(&file).ok().filter(|_| !file.is_symlink());
+            let respelled = real.and_then(|real| Some(file.with_file_name(real.file_name()?)));
+            return Ok(Session::read(&respelled.unwrap_or(file))?.into());
         }
         let unwritten = self.open.iter().find(|held| held.session.file.as_ref() == Some(&file));
         let missing = || Code::NotFound.because(format!("there is no file {}", show(&file))).into();

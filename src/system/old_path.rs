@@ -37,7 +37,7 @@ pub fn composed(text: &str) -> String {
 
 /// A form that is equal for all the spellings that some system takes for one directory.
 pub fn loose_form(dir: &str) -> String {
-    let mut text = composed(&paths::without_verbatim_prefix(dir)).to_lowercase();
+    let mut text = paths::without_case_or_form(&paths::without_verbatim_prefix(dir));
     if paths::is_windows(&text) {
         // As Git Bash writes it: `/c/users`.
         text = format!("/{}", text.replacen(':', "", 1).replace('\\', "/"));

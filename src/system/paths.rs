@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, bail};
 use path_clean::PathClean;
 use percent_encoding::percent_decode_str;
+use unicode_normalization::UnicodeNormalization;
 
 use super::error::Code;
 use super::text::show;
@@ -157,9 +158,16 @@ pub fn same_file(a: &Path, b: &Path) -> bool {
     same_file::is_same_file(a, b).unwrap_or(false)
 }
 
-/// Whether two paths are one name in one folder, however that folder is reached.
+/// Whether two paths are one name in one folder, however that folder is reached and the disk lets the name be spelled.
 pub fn same_name(a: &Path, b: &Path) -> bool {
-    a == b || (a.file_name() == b.file_name() && same_file(folder_of(a), folder_of(b)))
+    let name = |path: &Path| without_case_or_form(&path.file_name().unwrap_or_default().to_string_lossy());
+    let is_respelled = || name(a) == name(b) && same_file(a, b) && a.is_symlink() == b.is_symlink();
+    a == b || ((a.file_name() == b.file_name() || is_respelled()) && same_file(folder_of(a), folder_of(b)))
+}
+
+/// The same text for all the spellings that a Mac's disk takes for one name.
+pub fn without_case_or_form(name: &str) -> String {
+    name.to_lowercase().nfc().collect()
 }
 
 /// Whether two paths mean one directory, which need not exist. Every command compares directories this way.

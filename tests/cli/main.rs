@@ -22,6 +22,7 @@ mod history;
 mod imports;
 mod install;
 mod ls;
+mod mac_disk;
 #[cfg(target_os = "linux")]
 mod machine;
 mod missing_worktrees;

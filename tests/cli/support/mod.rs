@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, json};
@@ -35,6 +36,18 @@ impl World {
         world.mkdir("a");
         world.mkdir("b");
         world
+    }
+
+    /// The programs that run from now on see a disk that ignores case and Unicode form. A Mac has that already.
+    pub fn on_mac_disk(mut self) -> Self {
+        static STAND_IN: LazyLock<String> = LazyLock::new(|| {
+            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/mac-disk.sh");
+            let printed = finished(Command::new(script).args(["printenv", "LD_PRELOAD"]));
+            assert!(printed.status.success(), "{}", String::from_utf8_lossy(&printed.stderr));
+            String::from_utf8(printed.stdout).unwrap().trim_end().to_owned()
+        });
+        self.env.extend(cfg!(target_os = "linux").then(|| ("LD_PRELOAD", STAND_IN.clone())));
+        self
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
