@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const ALL: [&str; 3] = ["0.1", "0.2", "0.3"];
-const SINCE_0_2: [&str; 2] = ["0.2", "0.3"];
+const ALL: [&str; 4] = ["0.1", "0.2", "0.3", "0.4"];
+const SINCE_0_2: [&str; 3] = ["0.2", "0.3", "0.4"];
 
 /// A world with the files of a fixture. Its pi is this process if `pi_lives`, and has ended otherwise.
 fn stored(release: &str, name: &str, pi_lives: bool) -> World {
@@ -79,9 +79,12 @@ fn a_finished_move_is_undone_with_its_fork_and_its_sidecar() {
 
 #[test]
 fn a_departure_leads_to_the_session_that_left() {
-    let world = stored("0.3", "finished-move", false);
-    let resumed = finished(world.program(BINARY).args(["resume", "--dry-run", "--json"]).current_dir(world.path("a")));
-    assert_eq!(serde_json::from_slice::<Value>(&resumed.stdout).unwrap()["path"], json!(world.file("b", "s")));
+    for release in ["0.3", "0.4"] {
+        let world = stored(release, "finished-move", false);
+        let resumed =
+            finished(world.program(BINARY).args(["resume", "--dry-run", "--json"]).current_dir(world.path("a")));
+        assert_eq!(serde_json::from_slice::<Value>(&resumed.stdout).unwrap()["path"], json!(world.file("b", "s")));
+    }
 }
 
 #[test]
