@@ -1,0 +1,68 @@
+//! What the user is told once a sorting has ended.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::commits::STAGED;
+use super::folder::KeptFolder;
+use crate::system::notice::Notice;
+use crate::system::text::{quote, show};
+use crate::system::{atomic, paths};
+use crate::worktree::file_names::FileNames;
+
+/// Nothing, if nothing was kept. The files come `from` a checkout, and those that could not be moved are still `aside`.
+pub fn notices(kept: &KeptFolder, from: &Path, aside: &Path, undeletable: &[PathBuf]) -> Result<Vec<Notice>> {
+    let (from, files, refs) = (show(from), kept.files(), kept.refs()?);
+    let mut lines = Vec::new();
+    if files.exists() || kept.record().exists() {
+        let place = if files.exists() { files } else { kept.record() };
+        let names: FileNames =
+            FileNames::most_missed(paths::entries(&place).map(|entry| entry.file_name().into()).collect());
+        lines.push(format!("Kept what only {from} had ({}: {names}) in {}.", kept.bytes(), show(place)));
+    }
+    for name in &refs {
+        lines.push(match name.ends_with(STAGED) {
+            true => {
+                format!("Kept its staged changes. To stage them again, run `git restore --staged --source {name} :/`.")
+            }
+            false => format!("Kept its commits. To give them a branch, run `git branch NAME {name}`."),
+        });
+    }
+    if !refs.is_empty() {
+        if kept.files().exists() {
+            let all = quote(format!("{}/.", kept.files().display()));
+            lines
+                .push(format!("To bring the files back, run `cp -R {all} .` at the top of a checkout of that branch."));
+        }
+        // Without a file in it, the folder would go, and nothing would list the refs.
+        atomic::write(&kept.path().join("README"), (lines.join("\n") + "\n").as_bytes(), 0o600)?;
+    }
+    let said = (!lines.is_empty())
+        .then(|| Notice::info(lines.join("\n")).hint("`/cwd -w` lists what is kept, and can delete it").lasting());
+    let stuck = undeletable.first().map(|file| &**file).or(aside.exists().then_some(aside));
+    let place = if aside.exists() { aside.to_owned() } else { kept.path() };
+    Ok(said.into_iter().chain(stuck.map(|file| cannot_delete(file, &place))).collect())
+}
+
+/// `file` is the first of those that are left in the folder `place`.
+pub fn cannot_delete(file: &Path, place: &Path) -> Notice {
+    let failure = format!("Some files in {} could not be deleted", show(place));
+    match is_another_users(file) || is_another_users(paths::folder_of(file)) {
+        true => {
+            Notice::warning(format!("{failure}, because another user owns them, as a container's files often are."))
+                .hint(format!("once you have what you need from it, run `sudo rm -r {}`", quote(place)))
+        }
+        false => Notice::warning(format!("{failure}, such as {}.", show(file))),
+    }
+}
+
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn is_another_users(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path
+        .symlink_metadata()
+        .is_ok_and(|own| std::os::unix::fs::MetadataExt::uid(&own) != rustix::process::geteuid().as_raw());
+    #[cfg(not(unix))]
+    return false;
+}
