@@ -35,8 +35,11 @@ rm -rf "$stage/package/bin"
 for row in "${systems[@]}"; do
   system=${row%=*} target=${row#*=} binary=pi-cwd
   [[ $system != win32-* ]] || binary=pi-cwd.exe
+  # Rust's own stripping misaligns a Mac binary's table of names, which macOS 27 may refuse. The linker's does not.
+  strip=-Cstrip=symbols
+  [[ $system != darwin-* ]] || strip=-Clink-arg=-Wl,-S,-x
   # Optimising the whole program at once makes it smaller. It is too slow for everyday builds.
-  cross_cargo rustc "$target" --bin pi-cwd -- -Clto=fat -Ccodegen-units=1
+  cross_cargo rustc "$target" --bin pi-cwd -- -Clto=fat -Ccodegen-units=1 "$strip"
   install -D --mode 755 "$CROSS_DIR/$target/release/$binary" "$stage/package/bin/$system/$binary"
 
   name=pi-cwd-$version-$target

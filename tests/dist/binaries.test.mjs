@@ -44,6 +44,17 @@ scenario("each binary is for its system, and is the one in its archive", async (
   }
 });
 
+scenario("a Mac binary's table of names is aligned, as macOS 27 demands", async (world) => {
+  const bin = join(await unpack(world), "bin");
+  for (const system of ["darwin-x64", "darwin-arm64"]) {
+    const bytes = fs.readFileSync(join(bin, system, "pi-cwd"));
+    // The load commands follow a header of 32 bytes. Each starts with its kind and its size, and kind 2 is LC_SYMTAB.
+    let command = 32;
+    while (bytes.readUInt32LE(command) !== 2) command += bytes.readUInt32LE(command + 4);
+    assert.equal(bytes.readUInt32LE(command + 16) % 8, 0, system);
+  }
+});
+
 scenario("under qemu, the Arm binary makes a live move, a shell move and an undo", async (world) => {
   const unpacked = await unpack(world);
   const wrapper = world.write("arm", '#!/bin/sh\nexec qemu-aarch64 "$ARM_BINARY" "$@"\n');
