@@ -1,4 +1,4 @@
-.PHONY: run build check test soak test-windows dist test-dist lint lint-platforms bench generated bin
+.PHONY: run build check test test-all soak test-windows dist test-dist lint lint-platforms bench generated bin
 
 # make run ARGS='-c' passes arguments to pi.
 run: build
@@ -11,10 +11,17 @@ build:
 check:
 	scripts/check.sh
 
+# Every behaviour once, on the newest pi.
 test:
 	scripts/test.sh
 	./e2e-test.sh
+
+# Adds the full fault sweeps, the other pis, the oldest tools and a Mac's disk.
+test-all: test
+	FULL_SWEEPS=1 scripts/test.sh crash
+	PI_VERSIONS='1.0.3 standalone' ./e2e-test.sh
 	scripts/test-oldest.sh
+	scripts/test-mac-disk.sh
 
 lint:
 	scripts/lint.sh

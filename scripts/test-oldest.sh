@@ -10,8 +10,8 @@ need_packages .
 need tmux
 use_pinned oldest
 # The fault sweeps are about our own order of steps, which no version changes.
-cargo test --locked -- --skip crash git:: worktree branches ready 'done' complete:: ls:: adopt
+cargo test --locked -- --skip crash git:: pull_request worktree branches ready 'done' complete:: ls:: adopt
 
 shopt -s nullglob
-TOOL_VERSIONS=oldest PI_VERSIONS=1.11.0 ./e2e-test.sh \
-  tests/e2e/{direnv,mise,environment,keys,*variables,worktrees,branches,ready,done}*.test.mjs
+TOOL_VERSIONS=oldest ./e2e-test.sh \
+  tests/e2e/{direnv,mise,environment,keys,*variables,worktrees,branches,pull-requests,ready,done}*.test.mjs

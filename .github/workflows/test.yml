@@ -30,7 +30,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v3
       - run: make lint lint-platforms
         if: runner.os == 'Linux'
-      - run: make test soak
+      - run: make test-all soak
 
   windows:
     runs-on: windows-2025

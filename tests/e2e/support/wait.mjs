@@ -5,9 +5,11 @@ const PATIENCE_MS = 60_000;
 
 /** Resolves to the first truthy result of `condition`. */
 export async function until(condition, describe = () => String(condition)) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await setTimeout(10)) {
+  for (const start = Date.now(); Date.now() < start + PATIENCE_MS; ) {
     const result = await condition();
     if (result) return result;
+    // Some conditions start a program, so a long wait looks less often, and leaves the processor to what it waits for.
+    await setTimeout(Math.min(100, 5 + (Date.now() - start) / 5));
   }
   throw new Error(`timed out waiting for ${describe()}`);
 }

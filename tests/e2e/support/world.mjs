@@ -15,6 +15,7 @@ export const REPO = resolve(import.meta.dirname, "../../..");
 export const BINARY = process.env.PI_CWD_UNDER_TEST ?? join(REPO, "target/release/pi-cwd");
 const NEWEST_PI = "1.11.0";
 export const PI_VERSION = process.env.PI_VERSION ?? NEWEST_PI;
+const SCENARIOS = process.env.SCENARIOS ?? (PI_VERSION === NEWEST_PI ? "all" : "core");
 const PROBE = join(import.meta.dirname, "probe.js");
 
 export function piPackage(version = PI_VERSION) {
@@ -29,10 +30,10 @@ function piCommand(version = PI_VERSION) {
 
 /** A test with a world of its own, which runs on the newest pi. */
 export function scenario(name, body, options) {
-  if (PI_VERSION === NEWEST_PI || process.env.ALL_SCENARIOS) coreScenario(name, body, options);
+  if (SCENARIOS === "all") coreScenario(name, body, options);
 }
 
-/** A scenario that also runs on the oldest supported pi and on the standalone binary. */
+/** A scenario that also runs on the oldest supported pi, on the standalone binary and on a Mac's disk. */
 export function coreScenario(name, body, options = {}) {
   test(name, { timeout: 120_000, ...options }, async (context) => {
     const world = await World.create();
