@@ -5,13 +5,14 @@ import { PiCwdError } from "./common/binary.ts";
 import { abandon, decide, piState } from "./decide.ts";
 import { MOVED_EVENT, type MovedEvent } from "./events.ts";
 import { follow } from "./follow.ts";
-import type { Asker, Failure, Notice, PiState, Reply, Request } from "./generated/protocol.ts";
+import type { Asker, Decision, Failure, Notice, PiState, Reply, Request } from "./generated/protocol.ts";
 import { letBashEnd } from "./internals/user-bash.ts";
 import { closeSeat } from "./leave.ts";
 import { tellModel } from "./model-note.ts";
 import { move } from "./move.ts";
 import { openMeantSession } from "./moved-away.ts";
 import { complaint, describe, tell } from "./notify.ts";
+import { openSession } from "./open-session.ts";
 import { otherSwitchOver } from "./other-switch.ts";
 import { returnToEditor } from "./outbox/outbox.ts";
 import { stopPendingMessages } from "./outbox/stop.ts";
@@ -22,9 +23,12 @@ import { busy, commandName, DESCRIPTION, dropWaiting, RUN_WAITING, report, start
 const ALIAS_DESCRIPTION = "The same as /cwd";
 const NOT_MOVED = "the /cwd before it did not succeed";
 
+/** The conversation that pi opens once the command has ended. That clears the screen, so `ofMove` is said afterwards. */
+type ToOpen = Extract<Decision, { kind: "open" }> & { ofMove: Notice[] };
+
 type Ending =
-  | { status: "moved"; fresh: FreshContext; from: string; by: Asker; hasFailedLater: boolean }
-  | { status: "unchanged" }
+  | { status: "moved"; fresh: FreshContext; from: string; by: Asker; hasFailedLater: boolean; toOpen?: ToOpen }
+  | { status: "unchanged"; toOpen?: ToOpen }
   | { status: "declined" }
   | { status: "failed"; error: Failure };
 
@@ -69,7 +73,13 @@ async function handle(instance: Instance, text: string, ctx: ExtensionCommandCon
   if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
   conclude(seat, ctx, ending);
   if (!hasSucceeded(ending)) stopPendingMessages(seat, contextAfter(seat, ctx, ending), NOT_MOVED);
+  if ("toOpen" in ending) await openChosen(seat, ending.status === "moved" ? ending.fresh : ctx, ending.toOpen);
   startWaitingMove(seat.instance);
+}
+
+async function openChosen(seat: Seat, ctx: ExtensionCommandContext, { file, notices, ofMove }: ToOpen): Promise<void> {
+  const opened = await openSession(seat, ctx, file, "the conversation could not be opened");
+  tell(opened ?? ctx, opened ? [...ofMove, ...notices] : ofMove);
 }
 
 async function runWaiting(
@@ -103,6 +113,7 @@ async function attempt(
     state = piState(ctx);
     const decision = await decide(ctx, seat, state, asked, owedReply);
     if (!decision) return { status: "declined" };
+    if (decision.kind === "open") return { status: "unchanged", toOpen: { ...decision, ofMove: [] } };
     if (decision.kind !== "go") {
       const repairs = decision.kind === "stay" ? await follow(ctx, from, from, "now") : [];
       await announce(seat, ctx, waiting ? repairs : [...decision.notices, ...repairs]);
@@ -114,10 +125,12 @@ async function attempt(
     if (!waiting && !ctx.isIdle()) ctx.abort();
     await ctx.waitForIdle();
     const { fresh, notices } = await move(instance, seat, ctx, { ...decision, state, owedReply });
-    notices.push(...(await afterArrival(fresh, seat, request.afterArrival)));
+    const moved = { status: "moved", from, by: request.by, fresh } as const;
+    const next = await afterArrival(fresh, seat, request.afterArrival);
+    if (next.kind === "open") return { ...moved, hasFailedLater: false, toOpen: { ...next, ofMove: notices } };
+    notices.push(...next.notices);
     await announce(seat, fresh, notices);
-    const hasFailedLater = notices.some(({ level }) => level === "error");
-    return { status: "moved", from, by: request.by, fresh, hasFailedLater };
+    return { ...moved, hasFailedLater: notices.some(({ level }) => level === "error") };
   } catch (error) {
     if (state) await abandon(seat.instance?.ctx ?? ctx, seat, state, decided);
     return { status: "failed", error: describe(error) };
@@ -125,12 +138,16 @@ async function attempt(
 }
 
 /** What a request has left to do once the session has arrived. The move stands, whatever becomes of that. */
-async function afterArrival(fresh: FreshContext, seat: Seat, request: Request | null): Promise<Notice[]> {
+async function afterArrival(
+  fresh: FreshContext,
+  seat: Seat,
+  request: Request | null,
+): Promise<Extract<Decision, { notices: Notice[] }>> {
   try {
     const decision = request && (await decide(fresh, seat, piState(fresh), request));
-    return decision && decision.kind !== "go" ? decision.notices : [];
+    return decision && decision.kind !== "go" ? decision : { kind: "say", notices: [] };
   } catch (error) {
-    return [complaint(error)];
+    return { kind: "say", notices: [complaint(error)] };
   }
 }
 
@@ -152,7 +169,7 @@ function conclude(seat: Seat, ctx: ExtensionCommandContext, ending: Ending): voi
   if (ending.status === "moved")
     pi?.events.emit(MOVED_EVENT, { from: ending.from, to: seat.lease.cwd, by: ending.by } satisfies MovedEvent);
   const fresh = ending.status === "moved" ? ending.fresh : undefined;
-  const [held, sender] = [seat.outbox.release(), fresh ?? pi];
+  const [held, sender] = ["toOpen" in ending ? [] : seat.outbox.release(), fresh ?? pi];
   if (sender && hasSucceeded(ending)) {
     for (const message of held)
       sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);

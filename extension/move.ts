@@ -7,7 +7,7 @@ import { ensureCommandsCanFollow, enterPendingDirectory } from "./follow.ts";
 import type { Arrival, Decision, Notice, PiState } from "./generated/protocol.ts";
 import { pinLeaf } from "./history.ts";
 import { canWatchOpening, watchOpening } from "./internals/session-manager.ts";
-import { complaint, refused, tell } from "./notify.ts";
+import { complaint, inLines, refused, tell } from "./notify.ts";
 import { expectModel, recoverModelAtStart } from "./outbox/lost-model.ts";
 import { returnToEditor } from "./outbox/outbox.ts";
 import type { FreshContext, Move } from "./phase.ts";
@@ -15,6 +15,8 @@ import { type Instance, type Seat, serialize, shared, stepOf } from "./seat.ts";
 
 export type Go = Extract<Decision, { kind: "go" }> & { state: PiState; owedReply: string | null };
 
+/** How much a move says that goes as expected. */
+const MAX_LINES = 3;
 const UPGRADE = "upgrade pi-cwd, or quit pi and use `pi-cwd mv`";
 
 /** pi must be idle, and the phase `deciding`. Returns the new context and what to say, or throws with the session where it was. */
@@ -68,7 +70,8 @@ export async function move(
   const notices = [...(fresh.cwd === prepared.cwd ? prepared.notices : [astray]), ...move.notices, ...closing];
   notices.push(...returnToEditor(fresh, queued, "it was queued before the move", "warning"));
   shared().hasMoved = true;
-  return { fresh, notices };
+  // What follows the arrival has something to say too.
+  return { fresh, notices: inLines(request.afterArrival ? MAX_LINES - 1 : MAX_LINES, notices) };
 }
 
 /** The context of an instance that pi has shut down must not be used, even before it begins to throw. */

@@ -2,8 +2,8 @@
 
 import { type ExtensionCommandContext, type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import type { MeantSession } from "./generated/protocol.ts";
-import { complaint, forReader, tell } from "./notify.ts";
-import { returnToEditor } from "./outbox/outbox.ts";
+import { forReader, tell } from "./notify.ts";
+import { openSession } from "./open-session.ts";
 import { stopPendingMessages } from "./outbox/stop.ts";
 import type { Instance, Seat } from "./seat.ts";
 import { commandName, RUN_WAITING } from "./waiting.ts";
@@ -42,17 +42,6 @@ export async function offerMeantSession(
   });
 }
 
-export async function openMeantSession({ outbox }: Seat, ctx: ExtensionCommandContext, file: string): Promise<void> {
-  await ctx
-    .switchSession(file, {
-      withSession: async (fresh) => {
-        for (const message of outbox.release()) {
-          const sending = fresh.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true });
-          sending.catch((error) => tell(fresh, [complaint(error)]));
-        }
-      },
-    })
-    .catch((error) => tell(ctx, [complaint(error)]));
-  // Messages are left only if the switch did not happen.
-  tell(ctx, returnToEditor(ctx, outbox.release(), CAUSE));
+export async function openMeantSession(seat: Seat, ctx: ExtensionCommandContext, file: string): Promise<void> {
+  await openSession(seat, ctx, file, CAUSE);
 }

@@ -53,6 +53,17 @@ export function withTilde(text: string): string {
   return homedir().length > sep.length ? text.replace(home, "~") : text;
 }
 
+/** Puts the plain sentences that come after the first `lines` at the end of the last of those lines. */
+export function inLines(lines: number, notices: Notice[]): Notice[] {
+  const isPlain = ({ level, text, again, forModel, lasting }: Notice): boolean =>
+    level === "info" && !(again || forModel || lasting || text.includes("\n"));
+  const [last, ...more] = notices.filter(isPlain).slice(lines - 1);
+  const joined = (notice: Notice): Notice => ({ ...notice, text: [notice, ...more].map(({ text }) => text).join(" ") });
+  return notices
+    .filter((notice) => !more.includes(notice))
+    .map((notice) => (notice === last ? joined(notice) : notice));
+}
+
 type Recorder = (notices: Notice[]) => void;
 
 /** For each session's manager, what puts notices into that session, where neither the next one nor a move clears them. */

@@ -112,6 +112,12 @@ function withTilde(text) {
   const home = new RegExp(`(?<=^|[\\s(\`])${literal(homedir())}(?=${literal(sep)}|[.,;:?)\`]*(\\s|$))`, "g");
   return homedir().length > sep.length ? text.replace(home, "~") : text;
 }
+function inLines(lines, notices) {
+  const isPlain = ({ level, text, again, forModel, lasting }) => level === "info" && !(again || forModel || lasting || text.includes("\n"));
+  const [last, ...more] = notices.filter(isPlain).slice(lines - 1);
+  const joined = (notice) => ({ ...notice, text: [notice, ...more].map(({ text }) => text).join(" ") });
+  return notices.filter((notice) => !more.includes(notice)).map((notice) => notice === last ? joined(notice) : notice);
+}
 function recorders() {
   return kept("noticeRecorders", () => /* @__PURE__ */ new WeakMap());
 }
@@ -1574,6 +1580,7 @@ function readAgain(manager, file) {
 }
 
 // extension/move.ts
+var MAX_LINES = 3;
 var UPGRADE = "upgrade pi-cwd, or quit pi and use `pi-cwd mv`";
 async function move(instance, seat, ctx, { request, unwritten, state: state2, owedReply }) {
   const { helper } = shared();
@@ -1615,7 +1622,7 @@ async function move(instance, seat, ctx, { request, unwritten, state: state2, ow
   const notices = [...fresh.cwd === prepared.cwd ? prepared.notices : [astray], ...move2.notices, ...closing];
   notices.push(...returnToEditor(fresh, queued, "it was queued before the move", "warning"));
   shared().hasMoved = true;
-  return { fresh, notices };
+  return { fresh, notices: inLines(request.afterArrival ? MAX_LINES - 1 : MAX_LINES, notices) };
 }
 function ensureCurrent(instance, seat) {
   if (seat.machine.state.name === "closed") throw new Error("pi left the session before it could be moved");
@@ -1652,6 +1659,21 @@ function arrival({ instance }, { choices, keepsCache }, fresh) {
 
 // extension/moved-away.ts
 import { parseArgs as parseArgs4 } from "@earendil-works/pi-coding-agent";
+
+// extension/open-session.ts
+async function openSession({ outbox }, ctx, file, cause) {
+  let opened;
+  const withSession = async (fresh) => {
+    opened = fresh;
+    for (const message of outbox.release()) {
+      const sending = fresh.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true });
+      sending.catch((error) => tell(fresh, [complaint(error)]));
+    }
+  };
+  await ctx.switchSession(file, { withSession }).catch((error) => tell(ctx, [complaint(error)]));
+  tell(ctx, returnToEditor(ctx, outbox.release(), cause));
+  return opened;
+}
 
 // extension/outbox/stop.ts
 import { parseArgs as parseArgs3 } from "@earendil-works/pi-coding-agent";
@@ -1716,16 +1738,8 @@ async function offerMeantSession(instance, seat, ctx, { notice, file }) {
     setImmediate(() => seat.instance?.pi.sendUserMessage(command, { expandPromptTemplates: true }));
   });
 }
-async function openMeantSession({ outbox }, ctx, file) {
-  await ctx.switchSession(file, {
-    withSession: async (fresh) => {
-      for (const message of outbox.release()) {
-        const sending = fresh.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true });
-        sending.catch((error) => tell(fresh, [complaint(error)]));
-      }
-    }
-  }).catch((error) => tell(ctx, [complaint(error)]));
-  tell(ctx, returnToEditor(ctx, outbox.release(), CAUSE));
+async function openMeantSession(seat, ctx, file) {
+  await openSession(seat, ctx, file, CAUSE);
 }
 
 // extension/other-switch.ts
@@ -1814,7 +1828,12 @@ async function handle(instance, text, ctx) {
   if (ending.status === "declined") tell(ctx, [{ level: "info", text: `Stayed in ${cwd}` }]);
   conclude(seat, ctx, ending);
   if (!hasSucceeded(ending)) stopPendingMessages(seat, contextAfter(seat, ctx, ending), NOT_MOVED);
+  if ("toOpen" in ending) await openChosen(seat, ending.status === "moved" ? ending.fresh : ctx, ending.toOpen);
   startWaitingMove(seat.instance);
+}
+async function openChosen(seat, ctx, { file, notices, ofMove }) {
+  const opened = await openSession(seat, ctx, file, "the conversation could not be opened");
+  tell(opened ?? ctx, opened ? [...ofMove, ...notices] : ofMove);
 }
 async function runWaiting(instance, seat, ctx, waiting) {
   const ending = await attempt(instance, seat, ctx, waiting.request, waiting);
@@ -1834,6 +1853,7 @@ async function attempt(instance, seat, ctx, asked, waiting) {
     state2 = piState(ctx);
     const decision = await decide(ctx, seat, state2, asked, owedReply);
     if (!decision) return { status: "declined" };
+    if (decision.kind === "open") return { status: "unchanged", toOpen: { ...decision, ofMove: [] } };
     if (decision.kind !== "go") {
       const repairs = decision.kind === "stay" ? await follow(ctx, from, from, "now") : [];
       await announce2(seat, ctx, waiting ? repairs : [...decision.notices, ...repairs]);
@@ -1845,10 +1865,12 @@ async function attempt(instance, seat, ctx, asked, waiting) {
     if (!waiting && !ctx.isIdle()) ctx.abort();
     await ctx.waitForIdle();
     const { fresh, notices } = await move(instance, seat, ctx, { ...decision, state: state2, owedReply });
-    notices.push(...await afterArrival(fresh, seat, request.afterArrival));
+    const moved = { status: "moved", from, by: request.by, fresh };
+    const next = await afterArrival(fresh, seat, request.afterArrival);
+    if (next.kind === "open") return { ...moved, hasFailedLater: false, toOpen: { ...next, ofMove: notices } };
+    notices.push(...next.notices);
     await announce2(seat, fresh, notices);
-    const hasFailedLater = notices.some(({ level }) => level === "error");
-    return { status: "moved", from, by: request.by, fresh, hasFailedLater };
+    return { ...moved, hasFailedLater: notices.some(({ level }) => level === "error") };
   } catch (error) {
     if (state2) await abandon(seat.instance?.ctx ?? ctx, seat, state2, decided);
     return { status: "failed", error: describe(error) };
@@ -1857,9 +1879,9 @@ async function attempt(instance, seat, ctx, asked, waiting) {
 async function afterArrival(fresh, seat, request) {
   try {
     const decision = request && await decide(fresh, seat, piState(fresh), request);
-    return decision && decision.kind !== "go" ? decision.notices : [];
+    return decision && decision.kind !== "go" ? decision : { kind: "say", notices: [] };
   } catch (error) {
-    return [complaint(error)];
+    return { kind: "say", notices: [complaint(error)] };
   }
 }
 async function announce2({ instance }, ctx, notices) {
@@ -1876,7 +1898,7 @@ function conclude(seat, ctx, ending) {
   if (ending.status === "moved")
     pi?.events.emit(MOVED_EVENT, { from: ending.from, to: seat.lease.cwd, by: ending.by });
   const fresh = ending.status === "moved" ? ending.fresh : void 0;
-  const [held2, sender] = [seat.outbox.release(), fresh ?? pi];
+  const [held2, sender] = ["toOpen" in ending ? [] : seat.outbox.release(), fresh ?? pi];
   if (sender && hasSucceeded(ending)) {
     for (const message of held2)
       sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true })?.catch(complain);

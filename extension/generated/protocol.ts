@@ -114,7 +114,7 @@ export type Decision = { "kind": "say", notices: Array<Notice>, } | { "kind": "s
 /**
  * What follows if the user chooses none. `None` ends the command.
  */
-otherwise: Request | null, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
+otherwise: Request | null, } | { "kind": "open", file: string, notices: Array<Notice>, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
 
 /**
  * What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
@@ -392,7 +392,7 @@ export type ReplyTo = { name: string, reply: Reply, };
 /**
  * Something to decide about. It holds all the answers so far, so that any helper can take it up.
  */
-export type Request = { "line": TypedLine } | { "move": MoveRequest } | { "adopt": AdoptRequest } | { "leave": TaskEnd } | { "remove": TaskEnd } | { "stash": ChangesLeft } | { "abandon": Request | null } | "vanished";
+export type Request = { "line": TypedLine } | { "move": MoveRequest } | { "adopt": AdoptRequest } | { "leave": TaskEnd } | { "remove": TaskEnd } | { "stash": ChangesLeft } | { "open": string } | { "abandon": Request | null } | "vanished";
 
 /**
  * One shell command.

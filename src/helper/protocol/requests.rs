@@ -66,6 +66,8 @@ messages! {
         Leave(Box<TaskEnd>),
         Remove(Box<TaskEnd>),
         Stash(ChangesLeft),
+        /// pi is to open the conversation in this file, in place of a session in which nothing was said.
+        Open(PathBuf),
         /// No move came of a request, so the user is told of any worktree that was made for it.
         Abandon(Option<Box<Request>>),
         /// The session's directory is gone.
@@ -154,6 +156,11 @@ pub enum Decision {
         choices: Vec<Choice>,
         /// What follows if the user chooses none. `None` ends the command.
         otherwise: Option<Request>,
+    },
+    /// pi switches to the session in `file`, which is in the present directory. The notices follow that.
+    Open {
+        file: PathBuf,
+        notices: Vec<Notice>,
     },
     Go {
         request: Box<MoveRequest>,

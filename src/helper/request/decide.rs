@@ -32,6 +32,7 @@ pub fn decide(helper: &mut Helper, seat: u32, request: Request, state: &PiState)
         Request::Stash(left) => {
             Ok(Decision::Say { notices: Vec::from_iter(done::stash::put_away(helper, seat, &left)) })
         }
+        Request::Open(file) => worktree_list::open(helper, seat, file),
         Request::Abandon(request) => {
             let request = match request.map(|request| *request) {
                 Some(Request::Move(request)) => Some(*request),

@@ -1,5 +1,7 @@
 //! `/cwd --worktree` without a branch: what is under way in the repository, to choose from.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
@@ -7,13 +9,14 @@ use super::done::ask;
 use super::worktree;
 use crate::git::worktrees;
 use crate::helper::notices::whereabouts;
-use crate::helper::protocol::{Asker, Choice, Decision, MoveRequest, PiState};
+use crate::helper::protocol::{Asker, Choice, Decision, MoveRequest, PiState, Request};
 use crate::helper::state::Helper;
 use crate::lease::working::RunningPis;
-use crate::session::latest;
+use crate::session::open::OpenSessions;
+use crate::session::{Session, find, latest, summary};
 use crate::system::notice::Notice;
-use crate::system::parallel;
 use crate::system::text::show;
+use crate::system::{parallel, paths};
 use crate::worktree::list::{self, CheckoutState};
 use crate::worktree::missing;
 
@@ -50,17 +53,44 @@ pub fn choose(helper: &Helper, seat: u32, keep_cache: bool, state: &PiState) -> 
         return Ok(Decision::Say { notices: vec![repair.into_iter().fold(notice, Notice::hint)] });
     }
     let origin = whereabouts::origin(helper, here, &state.history);
-    let choice = |(line, checkout): (String, &CheckoutState)| {
-        let request = MoveRequest::new(origin.same_subdirectory_in(&checkout.tree.dir), Asker::User);
-        let request = MoveRequest { keep_cache, ..request };
-        match &checkout.branch {
-            // That is refused, with the command that repairs it.
-            Some(branch) if checkout.to_repair_at.is_some() => Choice::new(line, worktree::for_branch(request, branch)),
-            _ => Choice::new(line, request),
+    let has_message = here.file().is_some_and(|file| file.exists() && summary::has_conversation(&file).unwrap_or(true));
+    let choice = |(line, CheckoutState { tree, branch, to_repair_at, .. }): (String, &CheckoutState)| {
+        let move_to = |dir| MoveRequest { keep_cache, ..MoveRequest::new(dir, Asker::User) };
+        let plain = move_to(origin.same_subdirectory_in(&tree.dir));
+        // That is refused, with the command that repairs it.
+        if let Some(branch) = branch.as_ref().filter(|_| to_repair_at.is_some()) {
+            return Choice::new(line, worktree::for_branch(plain, branch));
+        }
+        // The empty session moves first, so that the questions, the environment and the finishing are a move's.
+        let latest = conversations.get(&tree.dir).filter(|_| !has_message).map(|one| &one.session);
+        match latest.and_then(|session| Some((session.cwd()?, Request::Open(session.path.clone())))) {
+            Some((dir, open)) if paths::same_dir(dir, &here.session.cwd) => Choice::new(line, open),
+            Some((dir, open)) if dir.is_dir() || !tree.dir.exists() => {
+                Choice::new(line, MoveRequest { after_arrival: Some(open), ..move_to(dir.to_owned()) })
+            }
+            _ => Choice::new(line, plain),
         }
     };
     let title = repair.into_iter().fold(Notice::info("Go to which worktree?"), Notice::hint).to_string();
     Ok(Decision::ask(title, lines.into_iter().zip(&checkouts).map(choice).collect()))
+}
+
+/// Has pi open the conversation in `file`, if it is still in the session's directory and no other pi has it.
+pub fn open(helper: &Helper, seat: u32, file: PathBuf) -> Result<Decision> {
+    let (here, session) = (&helper.seats.get(seat)?.session, Session::read(&file)?);
+    let title = show(find::title(&file).unwrap_or_default());
+    let obstacle = match session.cwd().is_some_and(|cwd| paths::same_dir(cwd, &here.cwd)) {
+        _ if session.header.id == here.id => return Ok(Decision::Say { notices: Vec::new() }),
+        true => OpenSessions::read(&helper.store)?.obstacle(&file, &session.header.id, None),
+        false => Some("in another directory".to_owned()),
+    };
+    let say = |text: String| vec![Notice::info(text)];
+    Ok(match obstacle {
+        Some(obstacle) => {
+            Decision::Say { notices: say(format!("This is a new session, as \"{title}\" is {obstacle}.")) }
+        }
+        None => Decision::Open { file, notices: say(format!("Opened the conversation \"{title}\".")) },
+    })
 }
 
 /// A column that is empty in every row takes no room.
