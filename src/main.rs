@@ -10,6 +10,7 @@ mod helper;
 mod install;
 mod lease;
 mod moves;
+mod pull_request;
 mod rename;
 mod roots;
 mod session;
@@ -27,5 +28,6 @@ mod worktree;
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
 fn main() -> std::process::ExitCode {
+    git::command::tell_strangers_by(|dir| Ok(pull_request::checkout::around(dir)?.is_some()));
     cli::main()
 }

@@ -6,7 +6,7 @@ use std::time::UNIX_EPOCH;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::git::config;
+use crate::git::checkout::text_of;
 use crate::system::text::digest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -53,9 +53,11 @@ impl Identity {
 }
 
 /// The digest of the address of the remote `origin`, in the repository whose git folder is `common_dir`.
-/// The address itself is never stored, since it can hold a password.
+/// The address itself is never stored, since it can hold a password. It only feeds a guess, and is wanted at every
+/// start of pi, so we look where `git clone` writes it and start no git.
 pub fn origin(common_dir: &Path) -> Option<String> {
-    let mut settings = config::read(&common_dir.join("config")).into_iter();
-    let url = settings.find(|own| own.section == "remote" && own.subsection == "origin" && own.key == "url")?.value;
+    let settings = text_of(&common_dir.join("config"))?;
+    let section = settings.split_once(r#"[remote "origin"]"#)?.1.split("\n[").next()?;
+    let url = section.lines().find_map(|line| line.trim().strip_prefix("url = "))?;
     Some(digest(url.trim_end_matches('/').trim_end_matches(".git")))
 }

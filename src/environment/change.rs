@@ -10,10 +10,10 @@ use super::mcp::ForServers;
 use super::names::{differing, is_bookkeeping, list};
 use super::shell::{EnvironmentMemory, Route, TargetShell};
 use super::{credential_files, shims};
+use crate::pull_request::trust::untrusted_code_at;
 use crate::session::Store;
 use crate::system::notice::Notice;
 use crate::system::variables::{self, Variables};
-use crate::trust;
 
 /// A change that only commands get. `None` stands for a variable that is not set.
 #[derive(Clone, Serialize, Deserialize)]
@@ -110,7 +110,7 @@ fn summary(changes: &BTreeMap<String, Option<String>>) -> Option<String> {
 
 /// The variables to set in a pi that starts in `dir`. There are none unless that is an untrusted pull request.
 pub fn guard_at_start(store: &Store, dir: &Path) -> Variables {
-    let Some(pull_request) = trust::pull_request::untrusted_at(store, dir) else { return Variables::new() };
+    let Some(pull_request) = untrusted_code_at(store, dir) else { return Variables::new() };
     let mut guards = Variables::from_iter(variables::get(shims::IGNORED).map(|list| (shims::IGNORED.to_owned(), list)));
     shims::ignore(&mut guards, Some(&pull_request.root));
     guards

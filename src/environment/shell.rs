@@ -10,13 +10,14 @@ use super::names::{differing, is_bookkeeping};
 use super::old_project::OldProject;
 use super::set_aside::SetAside;
 use super::{conda, credential_files, direnv, git_dir, search_paths, shims, virtualenv};
+use crate::pull_request::trust;
 use crate::session::Store;
 use crate::state::settings::Settings;
 use crate::system::notice::Notice;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
 use crate::system::variables::Variables;
-use crate::trust;
+use crate::trust::saved;
 
 #[derive(Clone, Copy)]
 pub struct Route<'a> {
@@ -49,7 +50,7 @@ impl TargetShell {
     /// Never fails: what cannot be done is left out, with a warning.
     pub fn after(route: Route, before: &Variables, memory: EnvironmentMemory) -> Self {
         let mut shell = Self { variables: before.clone(), memory, notices: Vec::new(), leftovers: Vec::new() };
-        let pull_request = trust::pull_request::untrusted_at(route.store, route.to).map(|checkout| checkout.root);
+        let pull_request = trust::untrusted_code_at(route.store, route.to).map(|checkout| checkout.root);
         if route.settings.environment {
             shell.unload_and_load(route, pull_request.as_deref());
         }
@@ -106,8 +107,7 @@ impl TargetShell {
             }
         }
 
-        let is_trusted =
-            || trust::worktree::decision(store, settings, to).unwrap_or_else(|| !trust::saved::is_needed(store, to));
+        let is_trusted = || trust::decision(store, settings, to).unwrap_or_else(|| !saved::is_needed(store, to));
         let mut old_projects = Vec::new();
         for dir in &dirs {
             still_aside.extend(virtualenv::leave(variables, dir, to));

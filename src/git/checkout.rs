@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config;
-use crate::system::paths;
+use anyhow::Result;
+
+use super::config::GitConfig;
+use crate::system::{paths, whole_file};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checkout {
@@ -34,7 +36,11 @@ impl Checkout {
         if self.root.join(".git").exists() { &self.root } else { &self.common_dir }
     }
 
-    /// The working tree that the repository began with. A bare repository has none.
+    pub fn config(&self) -> Result<GitConfig> {
+        GitConfig::in_checkout(self.place_for_git(), &self.common_dir)
+    }
+
+    /// The working tree that the repository began with. A bare repository has none. This asks git.
     pub fn main_root(&self) -> Option<PathBuf> {
         if is_bare(&self.common_dir) {
             return None;
@@ -49,7 +55,7 @@ pub fn main_root_of(common_dir: &Path) -> Option<PathBuf> {
         paths::folder_of(common_dir).to_owned()
     } else {
         // A submodule's git folder lies elsewhere, and names its working tree in its settings.
-        paths::real(&common_dir.join(config::core(common_dir, "worktree")?)).ok()?
+        paths::real(&common_dir.join(GitConfig::of(common_dir).ok()?.get("core.worktree")?)).ok()?
     };
     let is_main = |main: &Checkout| main.root == root && main.common_dir == common_dir && !is_bare(common_dir);
     Checkout::around(&root).filter(is_main).map(|main| main.root)
@@ -60,7 +66,7 @@ fn looks_bare(dir: &Path) -> bool {
 }
 
 pub fn is_bare(common_dir: &Path) -> bool {
-    config::core(common_dir, "bare").is_some_and(|value| ["true", "yes", "on", "1"].contains(&&*value.to_lowercase()))
+    GitConfig::of(common_dir).is_ok_and(|config| config.is_true("core.bare"))
 }
 
 /// The git folder that the checkout at `root` names as its own. It need not exist.
@@ -72,8 +78,13 @@ pub fn git_dir_of(root: &Path) -> Option<PathBuf> {
     pointer(&dot_git, "gitdir:", root).or_else(|| looks_bare(root).then(|| root.to_owned()))
 }
 
+/// The text of a file in a git folder. `None` if it cannot be read.
+pub fn text_of(file: &Path) -> Option<String> {
+    whole_file::text(file).ok()?
+}
+
 /// The path that `file` holds after `label`. A relative one starts from `base`.
 pub fn pointer(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
-    let text = config::text_of(file)?;
+    let text = text_of(file)?;
     Some(base.join(text.strip_prefix(label)?.trim_start_matches(' ').trim_end_matches(['\n', '\r'])))
 }

@@ -1,21 +1,25 @@
-//! Running git. A command runs no hook and reaches no other machine unless it asks to, and in a pull request's checkout
-//! it runs no program that could be the pull request's own.
+//! Running git. A command runs no hook and reaches no other machine unless it asks to, and in a stranger's checkout it
+//! runs no program that could be the stranger's own.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::{checkout, programs, pull_request_mark};
+use super::{answers, programs};
 use crate::system::error::Code;
+use crate::system::paths;
 use crate::system::program::{self, Finished};
 
 /// For a question that only makes a suggestion or a notice better.
 pub const QUICK: Duration = Duration::from_secs(2);
+/// For a question about settings or refs, whose answer is needed.
+pub const QUERY: Duration = Duration::from_secs(20);
 /// For work that the user asked for. Checking out a large repository takes minutes, and Esc stops it.
 pub const SLOW: Duration = Duration::from_secs(600);
 
@@ -26,7 +30,20 @@ const PATHSPEC_VARIABLES: [&str; 4] =
     ["GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"];
 const REPOSITORY_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
 
+/// These start no filter, driver or hook, so it does not matter whose code the checkout holds.
+const START_NO_PROGRAM: [&str; 9] =
+    ["check-ref-format", "config", "for-each-ref", "log", "ls-files", "merge-base", "remote", "rev-list", "rev-parse"];
+
+/// Tells whether a directory lies in a checkout of a stranger's code.
+type StrangerTest = fn(&Path) -> Result<bool>;
+
 static IS_USER_PRESENT: AtomicBool = AtomicBool::new(false);
+static IS_STRANGERS: OnceLock<StrangerTest> = OnceLock::new();
+
+/// To be called before any command runs. The test may ask git only what starts no program.
+pub fn tell_strangers_by(test: StrangerTest) {
+    IS_STRANGERS.get_or_init(|| test);
+}
 
 /// git has no terminal to ask for a password on. It may open a window for that only if somebody is there to see it.
 pub fn set_user_present(is_present: bool) {
@@ -53,13 +70,11 @@ pub struct GitCommand {
 }
 
 pub fn git(dir: &Path, args: &[&str]) -> GitCommand {
-    let pull_request = pull_request_mark::around(dir);
     GitCommand {
         dir: dir.to_owned(),
         args: args.iter().map(OsString::from).collect(),
-        is_for_pull_request: pull_request.is_some(),
-        // git or git-lfs may be one of mise's shims, which load the `mise.toml` of where they run.
-        variables: Vec::from_iter(pull_request.map(|own| ("MISE_IGNORED_CONFIG_PATHS".into(), own.root.into()))),
+        is_for_pull_request: false,
+        variables: Vec::new(),
         input: None,
         deadline: SLOW,
         freedom: Freedom::None,
@@ -117,6 +132,11 @@ impl GitCommand {
         Ok(finished.stdout)
     }
 
+    /// [`Self::text`], asked once for each of the user's commands, or until a file that it `depends_on` changes.
+    pub fn remembered(self, depends_on: &[PathBuf]) -> Result<String> {
+        answers::once(format!("{:?}", (&self.dir, &self.args, &self.variables)), depends_on, || self.text())
+    }
+
     /// For a command that answers by its exit status.
     pub fn succeeds(self) -> Result<bool> {
         Ok(self.stream(|_| Ok(()))?.succeeded)
@@ -164,18 +184,27 @@ impl GitCommand {
     }
 
     fn command(&self) -> Result<Command> {
+        let starts_none = self.args.first().is_some_and(|first| START_NO_PROGRAM.iter().any(|name| first == name))
+            || self.args == ["branch", "--show-current"];
+        let is_strangers = self.is_for_pull_request
+            || (!starts_none && IS_STRANGERS.get().map_or(Ok(false), |test| test(&self.dir))?);
         let mut git = self.without_arguments();
-        if self.freedom != Freedom::NetworkAndHooks || self.is_for_pull_request {
+        if starts_none || is_strangers {
+            // git or git-lfs may be one of mise's shims, which load the `mise.toml` of where they run.
+            let roots =
+                self.dir.ancestors().filter(|dir| dir.join(".git").exists() && Some(*dir) != paths::home().as_deref());
+            git.env("MISE_IGNORED_CONFIG_PATHS", std::env::join_paths(roots).unwrap_or_default());
+        }
+        if self.freedom != Freedom::NetworkAndHooks || is_strangers {
             git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting])).env("GIT_FLUSH", "0");
             for variable in PATHSPEC_VARIABLES {
                 git.env_remove(variable);
             }
             programs::turn_off_hooks(&mut git)?;
         }
-        if self.is_for_pull_request {
-            let settings = program::run(self.without_arguments().args(["config", "--list", "-z"]), self.deadline)?;
-            ensure_success(&settings)?;
-            programs::turn_off_all_in(&settings.stdout, &mut git);
+        if is_strangers && !starts_none {
+            let list = Self { variables: self.variables.clone(), ..self::git(&self.dir, &["config", "--list", "-z"]) };
+            programs::turn_off_all_in(&list.remembered(&[])?, &mut git);
         }
         if self.freedom == Freedom::None {
             git.env("GIT_ALLOW_PROTOCOL", "file");
@@ -198,7 +227,7 @@ impl GitCommand {
             git.env("SSH_ASKPASS_REQUIRE", "force");
         }
         // `--git-dir` would do as well, but it also turns off git's check of who owns the repository.
-        if self.dir.join("HEAD").is_file() && checkout::is_bare(&self.dir) {
+        if self.dir.join("HEAD").is_file() {
             git.args(["-c", "safe.bareRepository=all"]);
         }
         git.envs(self.variables.iter().cloned());

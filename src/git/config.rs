@@ -1,43 +1,74 @@
-//! Reading one of git's settings files, where starting git would take too long. Included files are not followed.
+//! git's settings, as git lists them: from all its files, and from those that they include.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::system::whole_file;
+use anyhow::Result;
 
-pub struct GitSetting {
-    /// In lower case, as is the key.
-    pub section: String,
-    pub subsection: String,
-    pub key: String,
-    pub value: String,
-}
+use super::command::{QUERY, git};
+use crate::system::paths;
 
-/// A file that cannot be read has no settings.
-pub fn read(file: &Path) -> Vec<GitSetting> {
-    let (mut section, mut subsection, mut settings) = (String::new(), String::new(), Vec::new());
-    for line in text_of(file).unwrap_or_default().lines() {
-        let line = plain(line);
-        if let Some(heading) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            let (name, rest) = heading.split_once(' ').unwrap_or((heading, ""));
-            (section, subsection) = (name.to_lowercase(), rest.trim_start().to_owned());
-        } else if !line.is_empty() {
-            let (key, value) = line.split_once('=').unwrap_or((&line, "true"));
-            let (key, value) = (key.trim_end().to_lowercase(), value.trim_start().to_owned());
-            settings.push(GitSetting { section: section.clone(), subsection: subsection.clone(), key, value });
-        }
+/// The values of each setting, by a name such as `branch.Fix.remote`. Only the middle of a name can have capitals.
+pub struct GitConfig(BTreeMap<String, Vec<String>>);
+
+impl GitConfig {
+    /// The settings of the repository as a whole. Call it freely: git runs again only when they have changed.
+    pub fn of(common_dir: &Path) -> Result<Self> {
+        Self::in_checkout(place_for(common_dir), common_dir)
     }
-    settings
+
+    /// The same with those that hold only in the checkout at `root`.
+    pub fn in_checkout(root: &Path, common_dir: &Path) -> Result<Self> {
+        let list = git(root, &["config", "--list", "-z"]).within(QUERY);
+        Ok(Self::parse(&list.remembered(&[common_dir.join("config")])?))
+    }
+
+    /// Only those in the git folder's own file. This needs no working tree.
+    pub fn own_of(git_dir: &Path) -> Result<Self> {
+        let list = git(paths::folder_of(git_dir), &["config", "--list", "-z", "--file"]);
+        Ok(Self::parse(&list.arg(git_dir.join("config")).text()?))
+    }
+
+    fn parse(listing: &str) -> Self {
+        let mut settings = BTreeMap::<_, Vec<_>>::new();
+        for setting in listing.split_terminator('\0') {
+            let (name, value) = setting.split_once('\n').unwrap_or((setting, "true"));
+            settings.entry(name.to_owned()).or_default().push(value.to_owned());
+        }
+        Self(settings)
+    }
+
+    /// Every value of a setting that can have several.
+    pub fn all(&self, name: &str) -> &[String] {
+        let (section, key) = name.rsplit_once('.').unwrap_or_default();
+        self.0.get(&format!("{section}.{}", key.to_lowercase())).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.all(name).last().map(String::as_str)
+    }
+
+    pub fn is_true(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| ["true", "yes", "on", "1"].contains(&&*value.to_lowercase()))
+    }
+
+    pub fn of_branch(&self, branch: &str, key: &str) -> Option<&str> {
+        self.get(&format!("branch.{branch}.{key}"))
+    }
+
+    /// The subsection and the key of each setting in a section such as `remote`.
+    pub fn names_in<'a>(&'a self, section: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.0.keys().filter_map(move |name| name.strip_prefix(section)?.strip_prefix('.')?.rsplit_once('.'))
+    }
 }
 
-/// The value of `core.KEY` for the main checkout. `git sparse-checkout` moves some of these to a second file.
-pub fn core(common_dir: &Path, key: &str) -> Option<String> {
-    let mut settings = ["config", "config.worktree"].into_iter().flat_map(|name| read(&common_dir.join(name)));
-    settings.rfind(|setting| setting.section == "core" && setting.key == key).map(|setting| setting.value)
+pub fn set_for_branch(dir: &Path, branch: &str, key: &str, value: &str) -> Result<()> {
+    git(dir, &["config", "--", &format!("branch.{branch}.{key}"), value]).run()
 }
 
-/// The text of one of git's own files. `None` if it cannot be read.
-pub fn text_of(file: &Path) -> Option<String> {
-    whole_file::text(file).ok()?
+/// Where git can be asked about the repository. `safe.directory` names the folder above a `.git`.
+pub fn place_for(common_dir: &Path) -> &Path {
+    if common_dir.ends_with(".git") { paths::folder_of(common_dir) } else { common_dir }
 }
 
 /// If `name` fits one side of a refspec, the part of it that the star stands for.
@@ -46,18 +77,4 @@ pub fn star_in<'a>(side: &str, name: &'a str) -> Option<&'a str> {
         Some((before, after)) => name.strip_prefix(before)?.strip_suffix(after),
         None => (side == name).then_some(""),
     }
-}
-
-/// The line without its comment, quotes and escapes.
-fn plain(line: &str) -> String {
-    let (mut text, mut is_quoted, mut chars) = (String::new(), false, line.chars());
-    while let Some(c) = chars.next() {
-        match c {
-            '"' => is_quoted = !is_quoted,
-            '#' | ';' if !is_quoted => break,
-            '\\' => text.extend(chars.next()),
-            _ => text.push(c),
-        }
-    }
-    text.trim().to_owned()
 }

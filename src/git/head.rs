@@ -1,47 +1,66 @@
 //! The branch that a checkout holds, and what git is in the middle of there.
 
-use std::path::Path;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use super::config;
-use crate::system::program;
+use anyhow::Result;
+
+use super::checkout::text_of;
+use super::command::{GitCommand, QUERY, git};
 
 /// What `HEAD` names in a repository that keeps its refs in tables, which only git can read.
 const IN_A_TABLE: &str = ".invalid";
 
-/// What git keeps while it is in the middle of something, and the command that began it.
-const UNFINISHED: [(&str, &str); 8] = [
+/// The files that git keeps in every layout while it is in the middle of something, and the command that began it.
+const UNFINISHED_FILES: [(&str, &str); 5] = [
     ("rebase-merge", "rebase"),
     ("rebase-apply/applying", "am"),
     ("rebase-apply", "rebase"),
     ("MERGE_HEAD", "merge"),
-    ("REVERT_HEAD", "revert"),
-    ("CHERRY_PICK_HEAD", "cherry-pick"),
-    ("sequencer", "cherry-pick"),
     ("BISECT_START", "bisect"),
 ];
+/// These are refs, and so need not be files.
+const UNFINISHED_REFS: [(&str, &str); 2] = [("REVERT_HEAD", "revert"), ("CHERRY_PICK_HEAD", "cherry-pick")];
 
 /// The git command, such as `rebase`, that is unfinished in the checkout of `git_dir`.
-pub fn unfinished_command(git_dir: &Path) -> Option<&'static str> {
-    UNFINISHED.iter().find(|(name, _)| git_dir.join(name).exists()).map(|(_, command)| *command)
+pub fn unfinished_command(git_dir: &Path) -> Result<Option<&'static str>> {
+    if let Some((_, command)) = UNFINISHED_FILES.iter().find(|(name, _)| git_dir.join(name).exists()) {
+        return Ok(Some(command));
+    }
+    for (name, command) in UNFINISHED_REFS {
+        if !git_in(git_dir, &["rev-list", "--ignore-missing", "--no-walk", name, "--"]).text()?.is_empty() {
+            return Ok(Some(command));
+        }
+    }
+    Ok(git_dir.join("sequencer").exists().then_some("cherry-pick"))
 }
 
 /// `git_dir` is the checkout's own git folder. While git has detached `HEAD` to work on a branch, it is that branch.
 pub fn branch(git_dir: &Path) -> Option<String> {
-    let read = |name: &str| Some(config::text_of(&git_dir.join(name))?.trim_end().to_owned());
-    let after = |name: &str, label: &str| Some(read(name)?.strip_prefix(label)?.to_owned());
-    let is_commit = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    after("HEAD", "ref: refs/heads/")
-        .and_then(|name| if name == IN_A_TABLE { ask_git(git_dir) } else { Some(name) })
-        .or_else(|| after("rebase-merge/head-name", "refs/heads/"))
-        .or_else(|| after("rebase-apply/head-name", "refs/heads/"))
-        .or_else(|| read("BISECT_START").filter(|start| !is_commit(start)))
+    try_branch(git_dir).ok()?
 }
 
-/// This cannot go through `command`, which needs the answer to know whether a checkout is a pull request's.
-fn ask_git(git_dir: &Path) -> Option<String> {
-    let mut git = program::command("git");
-    git.current_dir(git_dir).env_remove("GIT_COMMON_DIR").args(["--git-dir=.", "symbolic-ref", "HEAD"]);
-    let answer = program::run(&mut git, Duration::from_secs(2)).ok()?;
-    Some(answer.stdout.trim_end().strip_prefix("refs/heads/")?.to_owned())
+/// [`branch`] for a caller that must tell a detached `HEAD` from a git that fails.
+pub fn try_branch(git_dir: &Path) -> Result<Option<String>> {
+    let read = |name: &str| Some(text_of(&git_dir.join(name))?.trim_end().to_owned());
+    let after = |name: &str, label: &str| Some(read(name)?.strip_prefix(label)?.to_owned());
+    let is_commit = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let mut current = after("HEAD", "ref: refs/heads/");
+    if current.as_deref() == Some(IN_A_TABLE) {
+        let name = git_in(git_dir, &["branch", "--show-current"]).remembered(&files(git_dir))?;
+        current = name.lines().next().map(str::to_owned);
+    }
+    Ok(current
+        .or_else(|| after("rebase-merge/head-name", "refs/heads/"))
+        .or_else(|| after("rebase-apply/head-name", "refs/heads/"))
+        .or_else(|| read("BISECT_START").filter(|start| !is_commit(start))))
+}
+
+/// The files of which one changes when `HEAD` is switched.
+pub fn files(git_dir: &Path) -> [PathBuf; 2] {
+    [git_dir.join("HEAD"), git_dir.join("reftable/tables.list")]
+}
+
+/// For a question about the checkout of `git_dir`, whose working tree may be gone.
+pub fn git_in(git_dir: &Path, args: &[&str]) -> GitCommand {
+    git(git_dir, args).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", git_dir).within(QUERY)
 }

@@ -20,8 +20,9 @@ impl ReflogEntry {
 }
 
 /// The entries of the ref with this full name, oldest first. `git` has no arguments yet.
+/// A bare repository keeps none, and old ones expire.
 pub fn read(git: GitCommand, name: &str) -> Result<Vec<ReflogEntry>> {
-    let args = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", name, "--"];
+    let args = ["log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "--format=%H %gs", name, "--"];
     let log = args.into_iter().fold(git, GitCommand::arg).text()?;
     let entries = log.lines().rev().filter_map(|line| line.split_once(' '));
     Ok(entries.map(|(commit, action)| ReflogEntry { commit: commit.into(), action: action.into() }).collect())

@@ -16,6 +16,7 @@ use super::state::Helper;
 use super::steps::closing::Closing;
 use super::steps::live::Moves;
 use super::steps::{follow, opening};
+use crate::git::answers;
 use crate::lease::inbox;
 use crate::lease::request::Reply;
 use crate::system::interrupt;
@@ -38,6 +39,10 @@ impl Server {
 
     pub fn answer(&mut self, call: Call) -> Result<Value> {
         let Self { helper, closing, moves, .. } = self;
+        // These calls go on with what an earlier one has begun.
+        if !moves.is_any_under_way() && !matches!(call, Call::Prepare(_) | Call::Open(_)) {
+            answers::forget();
+        }
         match call {
             Call::Open(open) => results::Open(self.open(open)),
             Call::Close(Close { seat, next }) => {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::destination::Target;
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
+use crate::pull_request::trust::untrusted_at;
 use crate::session::find::Found;
 use crate::session::{Store, nested};
 use crate::system::error::{Code, Failure};
@@ -42,7 +43,8 @@ pub fn of(store: &Store, trust: &TrustChanges, sessions: &[(Found, Target)]) -> 
     // The names of the files that would go from one folder to another.
     let mut ways: BTreeMap<(PathBuf, &Path), Vec<PathBuf>> = BTreeMap::new();
     for (found, Target { dir, .. }) in sessions {
-        let decides_untrusted = || store.home(dir).chosen_by_project && !trust.is_trusted_afterwards(store, dir);
+        let is_trusted = || trust.is_trusted_afterwards(store, dir) && untrusted_at(store, dir).is_none();
+        let decides_untrusted = || store.home(dir).chosen_by_project && !is_trusted();
         let Some(file) = found.file.as_ref().filter(|_| *is_in_doubt.entry(dir).or_insert_with(decides_untrusted))
         else {
             continue;

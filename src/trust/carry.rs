@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::file;
 use super::saved::{self, SavedTrust, TrustEntries};
-use super::{file, pull_request};
 use crate::destination::renaming::Renaming;
 use crate::session::Store;
 use crate::system::notice::Notice;
@@ -88,7 +88,7 @@ impl TrustChanges {
         Ok(changes)
     }
 
-    /// Whether `dir` is trusted once these changes are made.
+    /// Whether pi's file trusts `dir` once these changes are made.
     pub fn is_trusted_afterwards(&self, store: &Store, dir: &Path) -> bool {
         let Ok((entries, key)) = saved::read(store).and_then(|entries| Ok((entries, paths::as_trust_key(dir)?))) else {
             return false;
@@ -96,7 +96,7 @@ impl TrustChanges {
         let mut after = SavedTrust::of(&entries);
         self.added.iter().for_each(|(dir, trusted)| after.insert(dir, *trusted));
         let decision = after.nearest(&key.to_string_lossy()).map(|(_, trusted)| trusted);
-        decision.or_else(|| saved::by_default(store)) == Some(true) && pull_request::untrusted_at(store, dir).is_none()
+        decision.or_else(|| saved::by_default(store)) == Some(true)
     }
 
     /// Without the lost trust that the user need not care about: where no session has arrived, or pi has nothing

@@ -2,6 +2,5 @@
 
 pub mod carry;
 pub mod file;
-pub mod pull_request;
 pub mod saved;
 pub mod worktree;

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{pull_request, saved};
-use crate::git::checkout::Checkout;
-use crate::git::{config, worktrees};
+use super::saved;
+use crate::git::checkout::{Checkout, text_of};
+use crate::git::worktrees;
 use crate::session::Store;
 use crate::state::settings::Settings;
 use crate::system::paths;
@@ -48,14 +48,6 @@ pub fn inherited(store: &Store, settings: &Settings, dir: &Path) -> Option<bool>
     saved::saved(store, &source?.join(dir.strip_prefix(&checkout.root).ok()?)).map(|(_, trusted)| trusted)
 }
 
-/// Whether pi trusts `dir`, with our answer and without a flag. `None` if it would ask.
-pub fn decision(store: &Store, settings: &Settings, dir: &Path) -> Option<bool> {
-    if pull_request::untrusted_at(store, dir).is_some() {
-        return Some(false);
-    }
-    inherited(store, settings, dir).or_else(|| saved::decision(store, dir))
-}
-
 /// Whether the user has saved a decision against `dir`. A file that cannot be read may hold one.
 pub fn is_refused(store: &Store, settings: &Settings, dir: &Path) -> bool {
     let own = || Some(saved::saved(store, &paths::real_on_drive(dir).ok()?)?.1);
@@ -68,5 +60,5 @@ fn source_of(worktree: &Checkout) -> Option<PathBuf> {
 }
 
 fn mark_of(worktree: &Checkout) -> Option<String> {
-    Some(config::text_of(&worktree.git_dir().join(SOURCE_MARK))?.strip_suffix('\n')?.to_owned())
+    Some(text_of(&worktree.git_dir().join(SOURCE_MARK))?.strip_suffix('\n')?.to_owned())
 }

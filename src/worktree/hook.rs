@@ -10,7 +10,9 @@ use anyhow::{Context, Result};
 
 use super::sources::Sources;
 use crate::git::command::git;
-use crate::git::{commits, pull_request_mark};
+use crate::git::commits;
+use crate::git::config::GitConfig;
+use crate::pull_request;
 use crate::system::error::{Code, Failure};
 
 /// git runs an alias as it runs a hook, with its own shell on Windows. It adds the arguments at the end.
@@ -21,9 +23,9 @@ const RUN_FILE: &str = r#"test ! -x "$1" || exec"#;
 /// that has the hook, so a branch cannot bring its own.
 pub fn run(dir: &Path, sources: &Sources) -> Result<Option<String>> {
     let mut places = Vec::from_iter(sources.own.iter().map(|own| own.root.clone()));
-    places.extend(places.is_empty().then(|| pull_request_mark::place_outside(&sources.left)));
+    places.extend(places.is_empty().then(|| pull_request::checkout::place_outside(&sources.left)));
     let mut hooks: Vec<(String, Option<OsString>)> =
-        settings(dir)?.into_iter().map(|command| (command, None)).collect();
+        settings(dir, &sources.left.common_dir)?.into_iter().map(|command| (command, None)).collect();
     for place in &places {
         let named = git(place, &["rev-parse", "--git-path", "hooks/post-checkout"]).with_hooks().text()?;
         let file = place.join(named.trim_end_matches('\n'));
@@ -47,16 +49,12 @@ pub fn run(dir: &Path, sources: &Sources) -> Result<Option<String>> {
 }
 
 /// The commands of the hooks that are settings. Before version 2.54, git lists none, and runs none.
-fn settings(dir: &Path) -> Result<Vec<String>> {
-    let ask = |args: &[&str]| anyhow::Ok(git(dir, args).with_hooks().line()?.unwrap_or_default());
-    let settings = ask(&["config", "-z", "--get-regexp", r"^hook\..*\.command$"])?;
-    if settings.is_empty() {
+fn settings(dir: &Path, common_dir: &Path) -> Result<Vec<String>> {
+    let config = GitConfig::in_checkout(dir, common_dir)?;
+    if config.names_in("hook").next().is_none() {
         return Ok(Vec::new());
     }
-    let command_of = |name: &str| {
-        let key = format!("hook.{name}.command\n");
-        settings.rsplit('\0').find_map(|setting| setting.strip_prefix(&key)).map(str::to_owned)
-    };
-    let names = ask(&["-c", "help.autocorrect=never", "hook", "list", "post-checkout"])?;
-    Ok(names.lines().filter_map(command_of).collect())
+    let names = git(dir, &["-c", "help.autocorrect=never", "hook", "list", "post-checkout"]).with_hooks().line()?;
+    let command_of = |name: &str| config.get(&format!("hook.{name}.command")).map(str::to_owned);
+    Ok(names.unwrap_or_default().lines().filter_map(command_of).collect())
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::done::default_branch::KnownBranches;
 use super::done::merged::{self, Verdict};
 use super::moved;
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, SLOW};
+use crate::git::default_branch::KnownBranches;
 use crate::git::listing::GitStatus;
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::git::{commits, nested};

@@ -4,19 +4,15 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::git::command::git;
-use crate::git::config;
+use crate::git::config::{self, GitConfig};
 
 const MARK: &str = "piCwdMade";
 
 /// `place` is where git can be run for the repository.
 pub fn mark_branch(place: &Path, name: &str) -> Result<()> {
-    git(place, &["config", "--", &format!("branch.{name}.{MARK}"), "true"]).run()
+    config::set_for_branch(place, name, MARK, "true")
 }
 
 pub fn is_our_branch(common_dir: &Path, name: &str) -> bool {
-    let mut settings = config::read(&common_dir.join("config")).into_iter();
-    settings.any(|setting| {
-        setting.section == "branch" && setting.subsection == name && setting.key.eq_ignore_ascii_case(MARK)
-    })
+    GitConfig::of(common_dir).is_ok_and(|config| config.of_branch(name, MARK).is_some())
 }

@@ -18,8 +18,9 @@ use super::sources::Sources;
 use super::{hook, included, missing, register, submodules};
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
+use crate::git::commits;
 use crate::git::worktrees::ListedWorktree;
-use crate::git::{commits, pull_request_mark};
+use crate::pull_request;
 use crate::session::Store;
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
@@ -181,7 +182,7 @@ impl Making {
                     .transpose()?
                     .unwrap_or_default()
             }
-            DropHalfCopies | IncludedFiles | Hook if pull_request_mark::around(&self.dir).is_some() => Vec::new(),
+            DropHalfCopies | IncludedFiles | Hook if pull_request::checkout::around(&self.dir)?.is_some() => Vec::new(),
             DropHalfCopies => included::drop_half_copies(from, &self.dir).map(|()| Vec::new())?,
             IncludedFiles => {
                 waiting::doing("Looking for files to copy", || included::copy(from, &self.dir, is_resumed))?

@@ -9,8 +9,8 @@ use super::check_out::DraftCheckout;
 use super::draft::Draft;
 use super::moved;
 use crate::git::checkout::{self, Checkout};
-use crate::git::pull_request_mark;
 use crate::git::worktrees::ListedWorktree;
+use crate::pull_request;
 use crate::system::error::{Code, Failure};
 use crate::system::paths;
 use crate::system::presence::{self, Presence};
@@ -109,7 +109,7 @@ pub fn ensure_usable(
 
 /// Checks out what the record's index holds. The worktree appears whole or not at all, and as private as `source` is.
 pub(super) fn restore(deleted: &ListedWorktree, source: &Path) -> Result<()> {
-    let (draft, is_pull_request) = (&Draft::beside(&deleted.dir)?, pull_request_mark::of(deleted).is_some());
+    let (draft, is_pull_request) = (&Draft::beside(&deleted.dir)?, pull_request::checkout::of(deleted)?.is_some());
     DraftCheckout { draft, git_dir: &deleted.record, is_pull_request }.files_of_index()?;
     fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", deleted.record.display()))?;
     Readers::of(source, &deleted.dir).close(&draft.top, source);

@@ -9,8 +9,9 @@ use super::intent::{self, Intent};
 use super::lock::WorktreeLock;
 use super::{missing, register};
 use crate::git::checkout::Checkout;
+use crate::git::commits;
 use crate::git::worktrees::{self, ListedWorktree};
-use crate::git::{commits, pull_request_mark};
+use crate::pull_request;
 use crate::session::Store;
 use crate::session::store::{as_pi_reads, pi_settings, texts_in};
 use crate::state::settings::Settings;
@@ -53,7 +54,7 @@ impl WorktreePlace {
         if !is_only_begun(checkout, &tree.dir, &branch.name)? {
             missing::ensure_usable(&tree, usual.is_ok_and(|usual| usual == tree.dir), known_places)?;
         }
-        branch.pull_request = branch.pull_request.or_else(|| pull_request_mark::of(&tree));
+        branch.pull_request = branch.pull_request.or(pull_request::checkout::of(&tree)?);
         Ok(Self { dir: tree.dir, branch })
     }
 }

@@ -10,8 +10,9 @@ use super::lock::WorktreeLock;
 use super::{changes, discard, included, made};
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
+use crate::git::listing;
 use crate::git::worktrees::ListedWorktree;
-use crate::git::{listing, pull_request_mark};
+use crate::pull_request;
 use crate::system::text::show;
 use crate::system::{atomic, paths, whole_file};
 
@@ -19,7 +20,7 @@ use crate::system::{atomic, paths, whole_file};
 pub fn register(checkout: &Checkout, plan: &BranchPlan, dir: &Path, intent: &mut Intent) -> Result<ListedWorktree> {
     // git fails, and does not wait, if another git is changing the settings or the list of worktrees.
     let _lock = WorktreeLock::for_repository(&checkout.common_dir)?;
-    let place = pull_request_mark::place_outside(checkout);
+    let place = pull_request::checkout::place_outside(checkout);
     // git may have been killed before its record was whole.
     take_back(&checkout.common_dir, dir, intent)?;
     plan.create_branch(checkout)?;

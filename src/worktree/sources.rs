@@ -5,9 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::changes;
-use super::done::default_branch::KnownBranches;
 use crate::git::checkout::Checkout;
-use crate::git::{pull_request_mark, worktrees};
+use crate::git::default_branch::KnownBranches;
+use crate::git::worktrees;
+use crate::pull_request;
 
 pub struct Sources {
     /// The checkout in which the worktree was asked for or, if that is gone, the one that the session is in.
@@ -29,7 +30,10 @@ impl Sources {
         });
         let candidates = [left.clone()].into_iter().chain(others.filter_map(|tree| at(&tree.dir)));
         let all: Vec<_> = candidates.filter(|one| changes::has_files(one) && one.root != dir).collect();
-        let own = all.iter().filter(|one| pull_request_mark::around(&one.root).is_none()).cloned().collect();
+        let mut own = Vec::new();
+        for one in &all {
+            own.extend(pull_request::checkout::around(&one.root)?.is_none().then(|| one.clone()));
+        }
         Ok(Self { left, all, own })
     }
 }

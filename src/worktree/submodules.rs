@@ -13,7 +13,7 @@ use super::draft::Draft;
 use super::{copy, discard};
 use crate::git::checkout::Checkout;
 use crate::git::command::{GitCommand, git, path_of};
-use crate::git::config;
+use crate::git::config::GitConfig;
 use crate::git::listing::{self, FileMode};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
@@ -80,7 +80,7 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
         ensure_meant_for(&git_dir, &dir)?;
     } else if git(&original.root, &["rev-list", "--ignore-missing", "-1", commit, "--"]).text()?.is_empty() {
         bail!(Code::NotFound.because("its local copy lacks the commit that this branch needs"));
-    } else if !git_dir.exists() || config::core(&git_dir, "bare").is_some_and(|bare| bare == "true") {
+    } else if !git_dir.exists() || GitConfig::own_of(&git_dir).is_ok_and(|own| own.is_true("core.bare")) {
         // Release 0.3 may have left a mirror, which never had a working tree.
         discard::own_folder(&git_dir)?;
         clone(&original, &git_dir, &dir)?;
@@ -104,8 +104,8 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
 
 /// A worktree that was deleted and restored still has its submodules' git folders, with what was staged in them.
 fn ensure_meant_for(git_dir: &Path, dir: &Path) -> Result<()> {
-    let named = config::core(git_dir, "worktree");
-    if !named.is_some_and(|named| paths::same_dir(&git_dir.join(named), dir)) {
+    if !GitConfig::own_of(git_dir)?.get("core.worktree").is_some_and(|named| paths::same_dir(&git_dir.join(named), dir))
+    {
         bail!(Code::Conflict.because(format!("{} belongs to another folder", show(git_dir))));
     }
     Ok(())
@@ -136,7 +136,7 @@ fn clone(original: &Checkout, git_dir: &Path, dir: &Path) -> Result<()> {
     let set = |how: &str| settings_of(&draft.top).arg(how);
     set("--remove-section").arg("remote.origin").run()?;
     // On a full disk, git fails to do that and reports success.
-    if config::read(&draft.top.join("config")).iter().any(|setting| setting.section == "remote") {
+    if GitConfig::own_of(&draft.top)?.names_in("remote").next().is_some() {
         bail!("git cannot write the settings of the clone");
     }
     let mut settings = Vec::new();

@@ -18,6 +18,7 @@ const LAYERS: &[&[&str]] = &[
     &["moves"],
     &["worktree"],
     &["environment"],
+    &["pull_request"],
     &["trust"],
     &["lease"],
     &["transaction", "roots"],

@@ -10,11 +10,11 @@ use crate::helper::protocol::{Arrival, MoveRequest, Note, Question};
 use crate::helper::request::options::KEEP_CACHE;
 use crate::helper::request::{project_trust, pull_request, worktree};
 use crate::helper::state::Helper;
+use crate::pull_request::trust::untrusted_code_at;
 use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::show;
 use crate::system::{paths, presence};
-use crate::trust::pull_request::untrusted_at;
 use crate::trust::saved;
 use crate::worktree::compare;
 use crate::worktree::done::finished;
@@ -94,7 +94,7 @@ pub fn notices(helper: &Helper, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
         ).hint(format!("`{PI_CWD} install` installs it for every project")));
     }
     // Of a pull request that has been said.
-    if !arrival.trusted && untrusted_at(&helper.store, cwd).is_none() {
+    if !arrival.trusted && untrusted_code_at(&helper.store, cwd).is_none() {
         notices.push(Notice::warning(format!(
             "{} is not trusted, so its own settings, extensions and skills are not loaded.",
             show(cwd)

@@ -4,16 +4,19 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::git::pull_request_mark::{self, PullRequestCheckout};
 use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Question, Trust, TrustAnswer};
 use crate::helper::state::Helper;
+use crate::pull_request::checkout;
+use crate::pull_request::trust::{self, Distrust, UntrustedCheckout};
 use crate::system::error::Code;
 use crate::system::text::show;
-use crate::trust::{pull_request, saved, worktree};
+use crate::trust::{saved, worktree};
 
 /// pi is about to decide whether it trusts a directory.
 pub fn answer(helper: &mut Helper, call: &Trust) -> TrustAnswer {
-    if pull_request::untrusted_at(&helper.store, &call.dir).is_some() {
+    // If this fails, our answer still holds for this run.
+    let _ = trust::update_refusal(&helper.store, &call.dir);
+    if trust::untrusted_at(&helper.store, &call.dir).is_some() {
         return TrustAnswer { trusted: Some(false), may_be_trusted: false };
     }
     let inherited =
@@ -29,7 +32,7 @@ pub fn answer(helper: &mut Helper, call: &Trust) -> TrustAnswer {
 
 /// Whether `--approve` would have pi load code of `dir` that the user has not trusted.
 pub fn is_widened_by_flag(helper: &Helper, dir: &Path) -> bool {
-    let is_trusted = || worktree::decision(&helper.store, &helper.settings().unwrap_or_default(), dir) == Some(true);
+    let is_trusted = || trust::decision(&helper.store, &helper.settings().unwrap_or_default(), dir) == Some(true);
     helper.launch.approves() && !helper.approved.contains(dir) && saved::is_needed(&helper.store, dir) && !is_trusted()
 }
 
@@ -39,7 +42,7 @@ pub fn question(helper: &Helper, request: &MoveRequest, state: &PiState, dir: &P
     if request.agreed.contains(&Question::Trust) || !(helper.launch.approves() || helper.trusted_by_pi.contains(dir)) {
         return Ok(None);
     }
-    if let Some(checkout) = pull_request::untrusted_at(&helper.store, dir) {
+    if let Some(checkout) = trust::untrusted_at(&helper.store, dir) {
         return about_pull_request(helper, request, state, &checkout);
     }
     if !is_widened_by_flag(helper, dir) {
@@ -65,18 +68,18 @@ pub fn question_before_making(
     pull_request: Option<u64>,
 ) -> Result<Option<Decision>> {
     let is_open = helper.launch.approves() && !request.agreed.contains(&Question::Trust);
-    match pull_request.filter(|_| is_open && !pull_request::is_trusted(&helper.store, root, root)) {
-        Some(pull_request) => {
-            about_pull_request(helper, request, state, &PullRequestCheckout { root: root.to_owned(), pull_request })
-        }
-        None => Ok(None),
-    }
+    let is_trusted = || {
+        matches!(checkout::around(root), Ok(Some(found)) if found.checkout.root == root)
+            && trust::untrusted_at(&helper.store, root).is_none()
+    };
+    let Some(number) = pull_request.filter(|_| is_open && !is_trusted()) else { return Ok(None) };
+    let checkout = UntrustedCheckout { root: root.to_owned(), cause: Distrust::PullRequest(number) };
+    about_pull_request(helper, request, state, &checkout)
 }
 
 /// Whether the user has let `--approve` apply in the pull request's checkout at `root`.
 pub fn is_approved(helper: &Helper, root: &Path) -> bool {
-    let is_in_it =
-        |dir: &Path| dir.starts_with(root) && pull_request_mark::around(dir).is_some_and(|own| own.root == root);
+    let is_in_it = |dir: &Path| dir.starts_with(root) && checkout::enclosing(dir).iter().any(|own| own.root == root);
     helper.launch.approves() && helper.approved.iter().any(|dir| is_in_it(dir))
 }
 
@@ -84,12 +87,17 @@ fn about_pull_request(
     helper: &Helper,
     request: &MoveRequest,
     state: &PiState,
-    PullRequestCheckout { root, pull_request }: &PullRequestCheckout,
+    UntrustedCheckout { root, cause }: &UntrustedCheckout,
 ) -> Result<Option<Decision>> {
     if is_approved(helper, root) {
         return Ok(None);
     }
-    let code = format!("pull request #{pull_request}, a stranger's code, which you have not trusted");
+    let code = match cause {
+        Distrust::PullRequest(number) => {
+            format!("pull request #{number}, a stranger's code, which you have not trusted")
+        }
+        Distrust::GitFailed(why) => format!("{}, which may hold a pull request ({})", show(root), show(why)),
+    };
     ask(helper, request, state, "Trust that pull request for this run?", &code)
 }
 

@@ -10,10 +10,10 @@ use crate::git::commits::short;
 use crate::helper::protocol::{Decision, MoveRequest, PiState, Question};
 use crate::helper::state::Helper;
 use crate::lease::working;
+use crate::pull_request::trust::{self, Distrust};
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::text::{quote, show};
-use crate::trust::pull_request;
 use crate::worktree::branch::plan::BranchPlan;
 use crate::worktree::branch::switch::{self, Switched};
 use crate::worktree::branch::update::BranchUpdate;
@@ -51,7 +51,7 @@ fn needs_consent(helper: &Helper, request: &MoveRequest, root: &Path) -> Result<
     let has_agreed = request.agreed.iter().any(|question| matches!(question, Question::Trust | Question::Update));
     let is_trusted_for_now =
         project_trust::is_approved(helper, root) || helper.trusted_by_pi.iter().any(|dir| dir.starts_with(root));
-    Ok(!has_agreed && (is_trusted_for_now || pull_request::is_any_part_trusted(&helper.store, root)?))
+    Ok(!has_agreed && (is_trusted_for_now || trust::is_any_part_trusted(&helper.store, root)?))
 }
 
 fn ask_to_update(request: &MoveRequest, state: &PiState, update: &BranchUpdate) -> Result<Decision> {
@@ -70,9 +70,16 @@ fn ask_to_update(request: &MoveRequest, state: &PiState, update: &BranchUpdate) 
 
 /// For a session that comes to `dir` from outside its checkout, or starts there.
 pub fn notice(helper: &Helper, from: Option<&Path>, dir: &Path) -> Option<Notice> {
-    let checkout = pull_request::untrusted_at(&helper.store, dir)
+    let checkout = trust::untrusted_code_at(&helper.store, dir)
         .filter(|checkout| !from.is_some_and(|from| from.starts_with(&checkout.root)))?;
-    let fact = format!("This is a stranger's code, from pull request #{}", checkout.pull_request);
+    let number = match checkout.cause {
+        Distrust::PullRequest(number) => number,
+        Distrust::GitFailed(why) => {
+            let fact = format!("git cannot tell whether {} holds a pull request", show(&checkout.root));
+            return Some(Notice::warning(format!("{fact}, so its code is not trusted for now: {}", show(why))));
+        }
+    };
+    let fact = format!("This is a stranger's code, from pull request #{number}");
     let care = "It gets no included files, and pi-cwd runs neither git's hooks nor its .envrc or mise.toml";
     let consequence = match helper.launch.approves() {
         true => "and because of --approve pi trusts it for this run",

@@ -7,13 +7,14 @@ use anyhow::{Result, bail};
 use super::{project_trust, pull_request, questions};
 use crate::destination::places::{self, Destination, Effort, Origin, Place};
 use crate::git::checkout::Checkout;
+use crate::git::command;
 use crate::git::worktrees::{self, ListedWorktree};
-use crate::git::{command, pull_request_mark};
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, ReachedWorktree, WantedWorktree, WorktreeStage};
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::lease::working;
+use crate::pull_request::checkout;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::paths;
@@ -51,7 +52,7 @@ pub fn question_before_making(
         }
         Some(WorktreeStage::ToMake(_)) => (request.target.clone(), None),
         Some(WorktreeStage::ToRestore(dir)) => {
-            (dir.clone(), deleted_at(here, dir).and_then(|tree| pull_request_mark::of(&tree)))
+            (dir.clone(), deleted_at(here, dir).map_or(Ok(None), |tree| checkout::of(&tree))?)
         }
     };
     questions::saved_file(here)?;

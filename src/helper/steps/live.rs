@@ -13,12 +13,12 @@ use crate::helper::request::questions;
 use crate::helper::state::Helper;
 use crate::lease::inbox;
 use crate::moves::recover;
+use crate::pull_request;
 use crate::session::open::OpenSession;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::paths;
 use crate::transaction::live::{HandedOver, Prepared};
-use crate::trust::pull_request;
 
 enum LiveMove {
     Prepared(Prepared),
@@ -42,7 +42,7 @@ impl Moves {
         let mut notices = arrival::announcement(helper, seat, &request, &target)?;
         notices.extend(warnings);
 
-        pull_request::refuse_unless_decided(&helper.store, &target.dir)?;
+        pull_request::trust::update_refusal(&helper.store, &target.dir)?;
         if let Some(name) = &owed_reply {
             inbox::accept(helper.seats.lease_dir()?, name)?;
         }

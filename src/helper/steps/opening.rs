@@ -14,6 +14,7 @@ use crate::helper::request::adopt;
 use crate::helper::state::Helper;
 use crate::lease::stale;
 use crate::moves::recover;
+use crate::pull_request;
 use crate::session::find::same_name_elsewhere;
 use crate::session::open::{OPENING, OpenSession};
 use crate::session::{Session, Store};
@@ -25,7 +26,6 @@ use crate::system::waiting::Wait;
 use crate::transaction::erase::{self, Piece};
 use crate::transaction::journal;
 use crate::transaction::lock::StoreLock;
-use crate::trust::pull_request;
 
 /// How long a command that is moving the session gets to notice the lease and roll back.
 const TIME_TO_ROLL_BACK: Duration = Duration::from_millis(300);
@@ -134,7 +134,7 @@ pub fn after_answer(helper: &mut Helper, open: &Open) {
         return;
     }
     // If this fails, we still refuse the pull request to every pi that has pi-cwd.
-    let _ = pull_request::refuse_unless_decided(&helper.store, &open.session.cwd);
+    let _ = pull_request::trust::update_refusal(&helper.store, &open.session.cwd);
     if open.can_ask {
         moved_away::tell_once(helper, open);
         adopt::look_in_background(helper, open.session.seat, open.session.cwd.clone());

@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::fetch::RemoteRef;
 use super::remotes::Remotes;
 use crate::git::checkout::Checkout;
-use crate::git::command::SLOW;
-use crate::git::pull_request_mark::{self, PullRequestRefs};
-use crate::git::{commits, pull_request_commit};
+use crate::git::commits;
+use crate::pull_request;
+use crate::pull_request::refs::PullRequestRefs;
 use crate::system::error::{Code, Failure};
 use crate::system::text::show;
 
@@ -36,7 +36,7 @@ impl BranchBase {
             Some(full_name) => full_name.strip_prefix("refs/remotes/"),
             None => Some(name).filter(|name| !name.contains([':', '{', '*'])),
         };
-        let refs = PullRequestRefs::read(&checkout.common_dir);
+        let refs = PullRequestRefs::read(&checkout.common_dir)?;
         let split = on_remote.and_then(|name| remotes.split(name));
         Ok(Self { typed: typed.into(), to_fetch: split.map(|(remote, name)| RemoteRef::seen_as(&refs, remote, name)) })
     }
@@ -46,13 +46,13 @@ impl BranchBase {
         let (dir, typed) = (checkout.place_for_git(), &self.typed);
         let commit = commits::named(dir, typed)?.ok_or_else(|| self.no_commit())?;
         let full_name = commits::full_name(dir, typed)?;
-        let here = pull_request_mark::around(&checkout.root).map(|here| here.pull_request);
-        let refs = PullRequestRefs::read(&checkout.common_dir);
+        let here = pull_request::checkout::around(&checkout.root)?.map(|here| here.number);
+        let refs = PullRequestRefs::read(&checkout.common_dir)?;
         let is_head = typed == "HEAD" || typed == "@";
-        let pull_request = match full_name.as_deref().map(|name| (name, refs.of_ref(name))) {
+        let pull_request = match &full_name {
             _ if is_head && here.is_some() => here,
-            Some((name, number)) if number.is_some() || !name.starts_with("refs/tags/") => number,
-            _ => pull_request_commit::of(checkout, &commit, here, SLOW)?,
+            Some(name) if !name.starts_with("refs/tags/") => refs.of_ref(name)?,
+            _ => pull_request::commit::of(&checkout.common_dir, &commit, here)?,
         };
         let label = match &full_name {
             _ if !is_head => typed,

@@ -9,8 +9,8 @@ use crate::git::branches::{self, Branch};
 use crate::git::checkout::Checkout;
 use crate::git::command::{SLOW, git};
 use crate::git::commits;
-use crate::git::pull_request_mark::{self, PullRequestRefs};
 use crate::git::worktrees::{self, ListedWorktree};
+use crate::pull_request::refs::{self, PullRequestRefs};
 use crate::system::error::{Code, Failure};
 use crate::system::text::{quote, show};
 
@@ -45,8 +45,8 @@ pub struct NewBranch {
 }
 
 pub fn choose(checkout: &Checkout, typed: &str, base: Option<&str>) -> Result<ChosenBranch> {
-    let (branches, remotes) = (branches::all(checkout, SLOW)?, Remotes::read(checkout.place_for_git())?);
-    let refs = PullRequestRefs::read(&checkout.common_dir);
+    let (branches, remotes) = (branches::all(checkout, SLOW)?, Remotes::read(checkout)?);
+    let refs = PullRequestRefs::read(&checkout.common_dir)?;
     // A branch without a commit is known only to the worktree that holds it.
     let held: Vec<_> = worktrees::listed(checkout).iter().filter_map(ListedWorktree::branch).collect();
     let local = branches.iter().filter(|branch| branch.remote.is_none()).map(|branch| &branch.name).chain(&held);
@@ -78,7 +78,8 @@ pub fn choose(checkout: &Checkout, typed: &str, base: Option<&str>) -> Result<Ch
         BranchSource::New(new) => new.base.to_fetch.as_ref().and_then(RemoteRef::number),
         BranchSource::Local => None,
     };
-    Ok(ChosenBranch { pull_request: brought.or_else(|| refs.of_branch(&name)), name, is_local, source })
+    let known = if is_local { refs.of_branch(&name)? } else { refs.by_settings(&format!("refs/heads/{name}")) };
+    Ok(ChosenBranch { pull_request: brought.or(known), name, is_local, source })
 }
 
 impl NewBranch {
@@ -101,7 +102,7 @@ pub fn not_new(typed: &str, is_on_a_remote: bool) -> Failure {
 /// For `#12`, a pull request's address or `REMOTE/BRANCH`: the name that it gets here, and where to look for it.
 fn on_a_remote(remotes: &Remotes, refs: &PullRequestRefs, typed: &str) -> Result<Option<(String, Vec<RemoteRef>)>> {
     let number = typed.strip_prefix('#').and_then(|digits| digits.parse().ok());
-    let (named_remote, number) = match (number.or(pull_request_mark::number_in(typed)), remotes.of_address(typed)?) {
+    let (named_remote, number) = match (number.or(refs::number_in(typed)), remotes.of_address(typed)?) {
         (Some(number), _) => (None, number),
         (None, Some((remote, number))) => (Some(remote), number),
         (None, None) => {
@@ -110,7 +111,8 @@ fn on_a_remote(remotes: &Remotes, refs: &PullRequestRefs, typed: &str) -> Result
         }
     };
     // Each remote counts its pull requests for itself, and a branch stays with the one that it was made for.
-    let followed = refs.setting_of(&format!("pr-{number}"), "remote").filter(|remote| remotes.names().contains(remote));
+    let followed =
+        refs.config.of_branch(&format!("pr-{number}"), "remote").filter(|remote| remotes.names().contains(remote));
     let is_usual = |remote| match followed {
         Some(followed) => followed == remote,
         None => remotes.with_pull_requests().is_ok_and(|usual| usual.contains(&remote)),

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::checkout::Checkout;
 use crate::git::command::{SLOW, git};
-use crate::git::pull_request_mark::{self, OUR_COPIES, PullRequestRefs};
+use crate::git::config::set_for_branch;
+use crate::pull_request::checkout::place_outside;
+use crate::pull_request::refs::{self, OUR_COPIES, PullRequestRefs};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::text::show;
@@ -61,7 +63,7 @@ impl RemoteRef {
 
     /// The pull request that it is.
     pub fn number(&self) -> Option<u64> {
-        pull_request_mark::number_in(&self.theirs)
+        refs::number_in(&self.theirs)
     }
 
     /// Fails only if the user interrupts.
@@ -122,10 +124,6 @@ impl RemoteRef {
     }
 }
 
-pub fn set_for_branch(dir: &Path, branch: &str, key: &str, value: &str) -> Result<()> {
-    git(dir, &["config", "--", &format!("branch.{branch}.{key}"), value]).run()
-}
-
 /// The full name of the ref that the local `branch` tracks.
 pub fn upstream(dir: &Path, branch: &str) -> Option<String> {
     let name = git(dir, &["for-each-ref", "--format=%(upstream)", &format!("refs/heads/{branch}")]).line().ok()?;
@@ -149,9 +147,9 @@ pub fn first<'a>(dir: &Path, candidates: &'a [RemoteRef]) -> Result<(&'a RemoteR
 
 /// Deletes our copies of a pull request, unless a branch still holds it.
 pub fn forget_pull_request(checkout: &Checkout, number: u64) -> Result<()> {
-    let (dir, refs) = (pull_request_mark::place_outside(checkout), PullRequestRefs::read(&checkout.common_dir));
+    let (dir, refs) = (place_outside(checkout), PullRequestRefs::read(&checkout.common_dir)?);
     let listing = git(&dir, &["for-each-ref", "--format=%(refname)", "refs/heads", OUR_COPIES]).text()?;
-    let holders: Vec<_> = listing.lines().filter(|name| refs.of_ref(name) == Some(number)).collect();
+    let holders: Vec<_> = listing.lines().filter(|name| refs.by_settings(name) == Some(number)).collect();
     if holders.iter().all(|name| name.starts_with(OUR_COPIES)) {
         holders.iter().try_for_each(|copy| git(&dir, &["update-ref", "-d", copy]).run())?;
     }

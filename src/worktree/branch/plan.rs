@@ -11,8 +11,11 @@ use super::fetch::{self, Miss, RemoteRef};
 use super::update::{self, BranchUpdate, Comparison};
 use crate::git::checkout::{self, Checkout};
 use crate::git::command::git;
-use crate::git::pull_request_mark::{self, BRANCH_MARK, PullRequestRefs};
+use crate::git::config::{self, GitConfig};
 use crate::git::{commits, worktrees};
+use crate::pull_request::checkout::place_outside;
+use crate::pull_request::refs::BRANCH_MARK;
+use crate::pull_request::refusal;
 use crate::session::Store;
 use crate::system::notice::Notice;
 use crate::system::text::show;
@@ -55,7 +58,7 @@ enum BranchState {
 impl BranchPlan {
     pub fn fetch(store: &Store, checkout: &Checkout, chosen: ChosenBranch) -> Result<Self> {
         let ChosenBranch { name, is_local, source, pull_request } = chosen;
-        let dir = pull_request_mark::place_outside(checkout);
+        let dir = place_outside(checkout);
         let tip = if is_local { commits::of_ref(&dir, &format!("refs/heads/{name}"))? } else { None };
         let state = BranchState::Kept { commit: tip.clone() };
         let mut plan = Self { name, pull_request, state, to_track: None, notices: Vec::new() };
@@ -70,7 +73,7 @@ impl BranchPlan {
     }
 
     fn start_new(&mut self, store: &Store, checkout: &Checkout, new: NewBranch) -> Result<()> {
-        let (dir, NewBranch { base, start, unseen }) = (pull_request_mark::place_outside(checkout), new);
+        let (dir, NewBranch { base, start, unseen }) = (place_outside(checkout), new);
         for theirs in &unseen {
             match theirs.fetch(&dir)? {
                 None if base.typed != "HEAD" => bail!(choice::not_new(&self.name, true)),
@@ -109,7 +112,7 @@ impl BranchPlan {
 
     /// For a branch that the user named by its remote, and so means as it is there now.
     fn follow(&mut self, checkout: &Checkout, candidates: &[RemoteRef], tip: Option<String>) -> Result<()> {
-        let dir = pull_request_mark::place_outside(checkout);
+        let dir = place_outside(checkout);
         if let Some(tip) = tip.as_ref().filter(|_| self.pull_request.is_some()) {
             update::remember_if_from_remote(checkout, &self.name, tip)?;
         }
@@ -121,7 +124,7 @@ impl BranchPlan {
         let Some(from) = tip else { return self.start_from(&dir, theirs) };
         // A bare clone has the remote's branches as its own, and none of them tracks anything.
         if checkout::is_bare(&checkout.common_dir)
-            && PullRequestRefs::read(&checkout.common_dir).setting_of(&self.name, "remote").is_none()
+            && GitConfig::of(&checkout.common_dir)?.of_branch(&self.name, "remote").is_none()
         {
             self.to_track = Some(theirs.clone());
         }
@@ -181,11 +184,12 @@ impl BranchPlan {
 
     /// Afterwards the branch exists, and tracks what it should.
     pub fn create_branch(&self, checkout: &Checkout) -> Result<()> {
-        let (dir, name) = (pull_request_mark::place_outside(checkout), &self.name);
+        let (dir, name) = (place_outside(checkout), &self.name);
         // The mark comes first, so that a stranger's branch never exists without it.
-        let is_unmarked = || PullRequestRefs::read(&checkout.common_dir).setting_of(name, BRANCH_MARK).is_none();
-        if let Some(number) = self.pull_request.filter(|_| is_unmarked()) {
-            fetch::set_for_branch(&dir, name, BRANCH_MARK, &number.to_string())?;
+        if let Some(number) = self.pull_request
+            && GitConfig::of(&checkout.common_dir)?.of_branch(name, BRANCH_MARK).is_none()
+        {
+            config::set_for_branch(&dir, name, BRANCH_MARK, &number.to_string())?;
         }
         if self.is_new() && commits::of_ref(&dir, &format!("refs/heads/{name}"))?.is_none() {
             let create = git(&dir, &["branch", "--no-track", "--", name, self.commit()?]);
@@ -200,7 +204,7 @@ impl BranchPlan {
     /// Settles the trust in a new worktree, which has its `record` and no files yet, and will be at `dir`.
     pub fn mark_worktree(&self, store: &Store, record: &Path, dir: &Path) -> Result<()> {
         match (self.pull_request, &self.state) {
-            (Some(number), _) => trust::pull_request::mark_and_refuse(store, record, dir, number),
+            (Some(number), _) => refusal::save_for_new(store, record, dir, number, self.commit()?),
             (None, BranchState::New { trust_mark: Some(mark), .. }) => trust::worktree::write_mark(record, mark),
             _ => Ok(()),
         }

@@ -1,39 +1,35 @@
 //! A repository's remotes, and which of them a name or an address means.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use crate::git::command::git;
-use crate::git::config;
+use crate::git::checkout::Checkout;
+use crate::git::command::{QUERY, git};
+use crate::git::config::{self, GitConfig};
 use crate::system::error::Code;
+use crate::system::program;
 use crate::system::text::show;
 
 pub struct Remotes {
-    dir: std::path::PathBuf,
-    /// The settings about remotes from all of git's files, each as its full name and its value.
-    settings: Vec<(String, String)>,
+    dir: PathBuf,
+    config: GitConfig,
 }
 
 impl Remotes {
-    pub fn read(dir: &Path) -> Result<Self> {
-        let all = git(dir, &["config", "--list", "-z"]).text()?;
-        let settings = all.split('\0').filter_map(|setting| setting.split_once('\n'));
-        let wanted = settings.filter(|(key, _)| key.starts_with("remote.") || *key == "checkout.defaultremote");
-        Ok(Self { dir: dir.to_owned(), settings: wanted.map(|(key, value)| (key.into(), value.into())).collect() })
+    pub fn read(checkout: &Checkout) -> Result<Self> {
+        Ok(Self { dir: checkout.place_for_git().to_owned(), config: checkout.config()? })
     }
 
-    /// The setting `checkout.defaultRemote`.
     pub fn preferred(&self) -> Option<&str> {
-        self.values("checkout.defaultremote".into()).last()
+        self.config.get("checkout.defaultRemote")
     }
 
     /// The preferred one, `origin`, `upstream`, and then the others.
     pub fn names(&self) -> Vec<&str> {
         let mut names: Vec<_> =
-            self.settings.iter().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url")).collect();
+            self.config.names_in("remote").filter(|(_, key)| *key == "url").map(|(name, _)| name).collect();
         names.sort_by_key(|name| (Some(*name) != self.preferred(), *name != "origin", *name != "upstream", *name));
-        names.dedup();
         names
     }
 
@@ -46,11 +42,14 @@ impl Remotes {
     /// Those that may have `branch` without our knowing, because `git fetch` would not bring it.
     pub fn not_fetching(&self, branch: &str) -> Vec<&str> {
         let theirs = format!("refs/heads/{branch}");
-        let brings = |refspec: &str| {
+        let brings = |refspec: &String| {
             let from = refspec.trim_start_matches('+').split(':').next();
             from.is_some_and(|from| config::star_in(from, &theirs).is_some())
         };
-        self.names().into_iter().filter(|remote| !self.values(format!("remote.{remote}.fetch")).any(brings)).collect()
+        self.names()
+            .into_iter()
+            .filter(|remote| !self.config.all(&format!("remote.{remote}.fetch")).iter().any(brings))
+            .collect()
     }
 
     /// Those that `#12` is looked for in, in order. In a clone of one's own fork, the pull requests are upstream.
@@ -77,20 +76,34 @@ impl Remotes {
             }
             return Ok(None);
         };
+        let mut addresses = Vec::new();
         for remote in self.names() {
             // With `insteadOf`, either the address in the settings or the one that git makes of it can be the real one.
             let used = git(&self.dir, &["remote", "get-url", "--", remote]).line()?;
-            if self.values(format!("remote.{remote}.url")).chain(used.as_deref()).any(|url| plain(url) == repository) {
-                return Ok(Some((remote, number)));
-            }
+            let all = self.config.all(&format!("remote.{remote}.url")).iter().cloned().chain(used);
+            addresses.extend(all.map(|address| (remote, address)));
+        }
+        let (host, path) = repository.split_once('/').unwrap_or_default();
+        addresses.retain(|(_, address)| plain(address).split_once('/').is_some_and(|(_, own)| own == path));
+        let named = addresses.iter().find(|(_, address)| plain(address) == repository);
+        let has_alias = |(_, address): &&(&str, String)| host_behind_alias(address).is_some_and(|real| real == host);
+        if let Some((remote, _)) = named.or_else(|| addresses.iter().find(has_alias)) {
+            return Ok(Some((remote, number)));
         }
         let failure = Code::NotFound.because(format!("{} is not a remote of this repository", show(&repository)));
         bail!(failure.hint("add it with `git remote add`, or go to a clone of it"))
     }
+}
 
-    fn values(&self, name: String) -> impl Iterator<Item = &str> {
-        self.settings.iter().filter(move |(key, _)| *key == name).map(|(_, value)| &**value)
-    }
+/// The host, in its [`plain`] form, that ssh would connect to for a remote's address. ssh only reads its settings.
+fn host_behind_alias(address: &str) -> Option<String> {
+    let login = match address.split_once("://") {
+        Some((scheme, rest)) => rest.split([':', '/']).next().filter(|_| scheme.contains("ssh"))?,
+        None => address.split_once(':')?.0,
+    };
+    let settings = program::run(program::command("ssh").args(["-G", "--", login]), QUERY).ok()?.stdout;
+    let host = settings.lines().find_map(|line| line.strip_prefix("hostname "))?;
+    Some(plain(&format!("{host}/")).trim_end_matches('/').to_owned())
 }
 
 /// The repository, in its [`plain`] form, and the number in an address of GitHub, Gitea or GitLab.

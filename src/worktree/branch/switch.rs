@@ -29,7 +29,7 @@ pub fn obstacle(checkout: &Checkout, update: &BranchUpdate) -> Result<Option<Str
     if !checkout.is_linked {
         return Ok(Some("it is checked out in the main checkout".into()));
     }
-    if let Some(command) = head::unfinished_command(&checkout.git_dir()) {
+    if let Some(command) = head::unfinished_command(&checkout.git_dir())? {
         return Ok(Some(format!("a git {command} is unfinished there")));
     }
     if commits::head(&checkout.root)?.as_ref() != Some(&update.from) {

@@ -5,12 +5,13 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::fetch::{self, RemoteRef};
+use super::fetch::RemoteRef;
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
 use crate::git::commits::{self, short};
-use crate::git::pull_request_mark::{self, OUR_COPIES, PullRequestRefs};
+use crate::git::config::{self, GitConfig};
 use crate::git::reflog::{self, ReflogEntry};
+use crate::pull_request::refs::{self, PullRequestRefs};
 use crate::system::notice::Notice;
 use crate::system::text::{count, quote, show};
 
@@ -125,26 +126,28 @@ impl BranchUpdate {
 
 /// Whether the tip of a pull request's branch is a commit that the pull request has, or once had. It asks no remote.
 pub fn came_from_remote(checkout: &Checkout, branch: &str) -> Result<bool> {
-    let (dir, refs) = (checkout.place_for_git(), PullRequestRefs::read(&checkout.common_dir));
+    let (dir, refs) = (checkout.place_for_git(), PullRequestRefs::read(&checkout.common_dir)?);
     let Some(tip) = commits::of_ref(dir, &format!("refs/heads/{branch}"))? else { return Ok(false) };
-    let Some(number) = refs.of_branch(branch) else { return Ok(false) };
-    if refs.setting_of(branch, FETCHED_TIP) == Some(&tip) {
+    let Some(number) = refs.of_branch(branch)? else { return Ok(false) };
+    if refs.config.of_branch(branch, FETCHED_TIP) == Some(&tip) {
         return Ok(true);
     }
-    let folders = [OUR_COPIES, "refs/remotes", "refs/pull", "refs/merge-requests"];
-    let holders = git(dir, &[&["for-each-ref", "--format=%(refname)", "--contains", &tip], &folders[..]].concat());
-    if holders.text()?.lines().any(|name| refs.of_ref(name) == Some(number)) {
+    if refs
+        .containing(&tip)?
+        .iter()
+        .any(|name| !name.starts_with("refs/heads/") && refs.by_settings(name) == Some(number))
+    {
         return Ok(true);
     }
     // No ref is left of what the user's own `git pull` or `git fetch` brought.
-    let follows_it = refs.setting_of(branch, "merge").and_then(pull_request_mark::number_in) == Some(number);
+    let follows_it = refs.config.of_branch(branch, "merge").and_then(refs::number_in) == Some(number);
     let is_from_it = |action: &str| {
         let (command, result) = action.rsplit_once(": ").unwrap_or_default();
         let mut words = command.split(' ').filter(|word| !word.starts_with('-'));
         match (words.next(), words.next_back().map(|refspec| refspec.trim_start_matches('+').split(':').next())) {
             (Some("branch"), None) => follows_it && result.strip_prefix("Created from ") == Some(&tip),
             (Some("pull"), None) => follows_it && result == "Fast-forward",
-            (Some("fetch"), Some(Some(theirs))) => pull_request_mark::number_in(theirs) == Some(number),
+            (Some("fetch"), Some(Some(theirs))) => refs::number_in(theirs) == Some(number),
             _ => false,
         }
     };
@@ -153,9 +156,9 @@ pub fn came_from_remote(checkout: &Checkout, branch: &str) -> Result<bool> {
 
 /// To be called before a fetch, which may take away the proof.
 pub fn remember_if_from_remote(checkout: &Checkout, branch: &str, tip: &str) -> Result<()> {
-    let is_known = PullRequestRefs::read(&checkout.common_dir).setting_of(branch, FETCHED_TIP) == Some(tip);
+    let is_known = GitConfig::of(&checkout.common_dir)?.of_branch(branch, FETCHED_TIP) == Some(tip);
     if !is_known && came_from_remote(checkout, branch)? {
-        fetch::set_for_branch(checkout.place_for_git(), branch, FETCHED_TIP, tip)?;
+        config::set_for_branch(checkout.place_for_git(), branch, FETCHED_TIP, tip)?;
     }
     Ok(())
 }

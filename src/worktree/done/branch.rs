@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::default_branch::{self, KnownBranches};
 use super::merged::{self, Verdict};
 use super::remote_listing::RemoteListing;
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
-use crate::git::{commits, config, worktrees};
+use crate::git::config::GitConfig;
+use crate::git::default_branch::{self, KnownBranches};
+use crate::git::{commits, worktrees};
 use crate::system::notice::Notice;
 use crate::system::text::{quote, show};
 use crate::worktree::branch::fetch::{self, Miss, RemoteRef};
@@ -105,8 +106,7 @@ impl TaskBranch {
         }
         // git's exit status does not tell whether it could write.
         git(dir, &["config", "--remove-section", &format!("branch.{}", self.name)]).succeeds()?;
-        let settings = config::read(&checkout.common_dir.join("config"));
-        let is_left = settings.iter().any(|setting| setting.section == "branch" && setting.subsection == self.name);
+        let is_left = GitConfig::own_of(&checkout.common_dir)?.names_in("branch").any(|(name, _)| name == self.name);
         ensure!(!is_left, "git cannot remove the settings of the branch {name}");
         self.pull_request.map(|number| fetch::forget_pull_request(checkout, number)).transpose()?;
         let command = format!("git branch {} {}", quote(&self.name), commits::short(&self.tip));

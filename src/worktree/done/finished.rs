@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::check::{self, IfChanged};
-use super::default_branch::KnownBranches;
 use super::merged;
 use crate::git::checkout::Checkout;
 use crate::git::command::QUICK;
+use crate::git::default_branch::KnownBranches;
 use crate::git::worktrees;
 use crate::system::notice::Notice;
 use crate::system::paths;

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::default_branch::KnownBranches;
 use super::history;
 use super::squash_search::{MAX_COMMITS, SquashSearch};
 use crate::git::commits;
+use crate::git::default_branch::KnownBranches;
 use crate::system::interrupt;
 use crate::system::text::show;
 

@@ -5,7 +5,6 @@
 
 pub mod branch;
 pub mod check;
-pub mod default_branch;
 pub mod finished;
 mod history;
 pub mod ignored;

@@ -13,10 +13,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::branch::TaskBranch;
-use super::default_branch::KnownBranches;
 use crate::git::checkout::Checkout;
-use crate::git::pull_request_mark;
+use crate::git::default_branch::KnownBranches;
 use crate::git::worktrees::ListedWorktree;
+use crate::pull_request;
 use crate::state::record;
 use crate::system::notice::Notice;
 use crate::system::text::show;
@@ -64,7 +64,7 @@ pub fn remove(
     _: &WorktreeLock,
 ) -> Result<Vec<Notice>> {
     let (dir, record) = (tree.dir.clone(), tree.record.clone());
-    let is_pull_request = pull_request_mark::of(tree).is_some();
+    let is_pull_request = pull_request::checkout::of(tree)?.is_some();
     let name = format!("{NOTE_PREFIX}{}-{}.json", std::process::id(), jiff::Timestamp::now().as_microsecond());
     let note = RemovalNote { version: record::VERSION, dir, record, is_pull_request, branch_to_delete: branch };
     let removal = Removal { note, file: tree.common_dir.join(name) };

@@ -32,7 +32,7 @@ impl GitFolder<'_> {
 
     pub fn ensure_idle(&self) -> Result<()> {
         let place = show(self.place);
-        if let Some(command) = head::unfinished_command(self.path) {
+        if let Some(command) = head::unfinished_command(self.path)? {
             let stop = if command == "bisect" { "reset" } else { "--abort" };
             let hint = format!("finish it, or run `git -C {} {command} {stop}`", quote(self.place));
             bail!(Code::Refused.because(format!("a git {command} is unfinished in {place}")).hint(hint));

@@ -6,12 +6,12 @@ use anyhow::{Result, bail};
 
 use super::branch::TaskBranch;
 use super::check::{self, IfChanged, Leftovers};
-use super::default_branch::KnownBranches;
 use super::removal;
 use crate::git::checkout::Checkout;
-use crate::git::pull_request_mark;
+use crate::git::default_branch::KnownBranches;
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::lease::working;
+use crate::pull_request;
 use crate::session::Store;
 use crate::session::open::Held;
 use crate::system::error::Code;
@@ -74,7 +74,7 @@ impl Task {
     pub fn branch(&self) -> Option<TaskBranch> {
         let name = self.tree.branch()?;
         let tip = self.branches.tip(&name)?.to_owned();
-        Some(TaskBranch { name, tip, pull_request: pull_request_mark::of(&self.tree) })
+        Some(TaskBranch { name, tip, pull_request: pull_request::checkout::of(&self.tree).ok().flatten() })
     }
 
     /// `None` for a worktree that was deleted.

@@ -115,7 +115,7 @@ impl GitFolder<'_> {
                 return Ok(true);
             }
         }
-        Ok(head::unfinished_command(self.0).is_some()
+        Ok(head::unfinished_command(self.0)?.is_some()
             || !worktrees::linked(self.0).is_empty()
             || self.commit("refs/stash")?.is_some()
             || self.has_staged_changes()?

@@ -18,7 +18,7 @@ use super::rules::SetAside;
 use super::tracked::SourceCommit;
 use super::{commits, other_disk, report, submodules};
 use crate::git::checkout::{self, Checkout};
-use crate::git::pull_request_mark;
+use crate::pull_request;
 use crate::state::record;
 use crate::system::notice::Notice;
 use crate::system::text::show;
@@ -80,7 +80,7 @@ pub fn sort_replaced(
         record: None,
         commit: Some(commit.to_owned()),
         other: other.map(Path::to_owned),
-        is_pull_request: pull_request_mark::around(&checkout.root).is_some(),
+        is_pull_request: pull_request::checkout::around(&checkout.root)?.is_some(),
         is_sorted: false,
     };
     let mut sorting = Sorting::begin(kept, note)?;

@@ -8,22 +8,22 @@ use anyhow::{Context, Result, bail};
 
 use crate::adopt::records;
 use crate::git::checkout::Checkout;
+use crate::git::default_branch::KnownBranches;
 use crate::git::worktrees;
 use crate::helper::pipe;
 use crate::helper::protocol::done::TaskEnd;
 use crate::helper::protocol::{Asker, MoveRequest, Request};
 use crate::helper::state::Helper;
+use crate::pull_request::refusal;
 use crate::rename::project;
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
 use crate::system::waiting;
-use crate::trust;
 use crate::worktree::changes::{self, ChangePlan};
 use crate::worktree::done::branch::TaskBranch;
 use crate::worktree::done::check::{IfChanged, Leftovers};
-use crate::worktree::done::default_branch::KnownBranches;
 use crate::worktree::done::removal;
 use crate::worktree::done::task::Task;
 use crate::worktree::file_names::FileNames;
@@ -33,7 +33,7 @@ use crate::worktree::lock::WorktreeLock;
 pub fn forgetting(helper: &Helper) -> impl Fn(&Path, bool) -> Result<()> {
     |dir, was_pull_request| {
         if was_pull_request {
-            trust::pull_request::forget(&helper.store, dir)?;
+            refusal::forget(&helper.store, dir)?;
         }
         records::forget(&helper.store, dir)
     }

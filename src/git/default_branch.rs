@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use crate::git::checkout::{self, Checkout};
-use crate::git::command::git;
-use crate::git::{config, head, worktrees};
+use super::checkout::{self, Checkout};
+use super::command::git;
+use super::config::{self, GitConfig};
+use super::{head, worktrees};
 
 /// The setting in which we keep what a new branch started from.
 pub const START_MARK: &str = "piCwdStart";
@@ -21,7 +22,7 @@ pub struct KnownBranches {
     pub default: Option<String>,
     /// The default branch as the refs have it, if a remote has named another since.
     former_default: Option<String>,
-    settings: Vec<config::GitSetting>,
+    config: GitConfig,
     /// By their full names.
     refs: HashMap<String, KnownRef>,
 }
@@ -46,9 +47,8 @@ impl KnownBranches {
             let mut words = line.split(' ').map(str::to_owned);
             Some((words.next()?, KnownRef { commit: words.next()?, follows: words.next()? }))
         };
-        let (settings, refs) =
-            (config::read(&checkout.common_dir.join("config")), listing.lines().filter_map(parse).collect());
-        let known = Self { default: None, former_default: None, settings, refs };
+        let (config, refs) = (GitConfig::of(&checkout.common_dir)?, listing.lines().filter_map(parse).collect());
+        let known = Self { default: None, former_default: None, config, refs };
 
         let of_remote = |remote: &str| {
             let folder = format!("refs/remotes/{remote}/");
@@ -60,16 +60,10 @@ impl KnownBranches {
         let names = OWN_REMOTES.into_iter().filter_map(of_remote).chain(of_bare);
         let exists = |name: &String| !known.copies(name).is_empty();
         let of_refs = names.chain(USUAL_NAMES.map(str::to_owned)).chain(current).find(exists);
-        let remembered = OWN_REMOTES.into_iter().filter_map(|remote| known.setting("remote", remote, REMOTE_DEFAULT));
+        let remembered =
+            OWN_REMOTES.into_iter().filter_map(|remote| known.config.get(&format!("remote.{remote}.{REMOTE_DEFAULT}")));
         let default = remembered.map(str::to_owned).find(exists).or(of_refs.clone());
         Ok(Self { former_default: of_refs.filter(|name| Some(name) != default.as_ref()), default, ..known })
-    }
-
-    fn setting(&self, section: &str, name: &str, key: &str) -> Option<&str> {
-        let is_it = |one: &&config::GitSetting| {
-            one.section == section && one.subsection == name && one.key.eq_ignore_ascii_case(key)
-        };
-        self.settings.iter().rfind(is_it).map(|setting| &*setting.value)
     }
 
     /// The commit of the ref with this full name.
@@ -84,12 +78,12 @@ impl KnownBranches {
 
     /// What a branch that we made started from.
     pub fn start_of(&self, branch: &str) -> Option<&str> {
-        self.setting("branch", branch, START_MARK)
+        self.config.of_branch(branch, START_MARK)
     }
 
     /// Whether `branch` tracks a pull request, or a remote's branch of the same name.
     pub fn is_from_remote(&self, branch: &str) -> bool {
-        let tracked = self.setting("branch", branch, "merge");
+        let tracked = self.config.of_branch(branch, "merge");
         tracked.is_some_and(|name| name.strip_prefix("refs/heads/").is_none_or(|name| name == branch))
     }
 
@@ -145,6 +139,15 @@ impl KnownBranches {
         };
         worktrees::listed(checkout).into_iter().find(is_home).map(|tree| tree.dir)
     }
+}
+
+/// Whether the history of the default branch, here or on a remote, has `commit`.
+pub fn contains(common_dir: &Path, commit: &str) -> Result<bool> {
+    let dir = config::place_for(common_dir);
+    let known = KnownBranches::read(&Checkout::around(dir).context("the repository is gone")?)?;
+    let copies = known.defaults().flat_map(|name| known.copies(name));
+    let list = git(dir, &["rev-list", "--max-count=1", commit, "--not"]);
+    Ok(copies.fold(list, |list, copy| list.arg(copy.commit)).arg("--").text()?.is_empty())
 }
 
 /// Records what `remote` has named as its default branch, for the commands that use no network.

@@ -1,0 +1,8 @@
+//! Which code is a stranger's, and what follows from that. [`refs`], [`commit`] and [`checkout`] each tell it for one
+//! kind of thing, [`trust`] says whether it may run, and [`refusal`] keeps pi's own file in step.
+
+pub mod checkout;
+pub mod commit;
+pub mod refs;
+pub mod refusal;
+pub mod trust;
