@@ -1,9 +1,10 @@
 //! Models keep working in the checkout that they left, by its old path. The first such edit of each file is stopped,
 //! and so is the first run of each command that names that checkout by its full path.
 //!
-//! This is a reminder and no sandbox: the model's next try goes through.
+//! This is a reminder and no sandbox: the model's next try goes through, and confirms that it means the old checkout.
+//! A program there that it has confirmed may run again with other arguments.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -15,10 +16,16 @@ use crate::system::paths;
 use crate::system::text::show;
 use crate::worktree::changes;
 
+/// Words that may stand before the program of a shell command.
+const BEFORE_PROGRAM: [&str; 14] =
+    ["!", "{", "if", "then", "else", "while", "until", "do", "time", "env", "exec", "nice", "nohup", "timeout"];
+
 #[derive(Default)]
 pub struct EditGuard {
     /// By the move's entry and the file or command, the message whose call was stopped.
     stopped: HashMap<(String, OsString), String>,
+    /// Each with the entry of the move that left its checkout.
+    confirmed_programs: HashSet<(String, PathBuf)>,
 }
 
 /// A path in the checkout that the session has left.
@@ -29,30 +36,42 @@ struct OldPath<'a> {
     here: PathBuf,
     /// The entry of the move that left it.
     entry: &'a str,
+    /// A command runs this file, and does not pass it as an argument.
+    is_program: bool,
+}
+
+impl OldPath<'_> {
+    fn program(&self) -> Option<(String, PathBuf)> {
+        self.is_program.then(|| (self.entry.to_owned(), self.real.clone()))
+    }
 }
 
 impl EditGuard {
     /// What the model is told if the call is stopped.
     pub fn stop(&mut self, call: &ToolCall) -> Option<String> {
-        let (old, subject, what) = match &call.subject {
+        let (old_paths, subject, what) = match &call.subject {
             CallSubject::File(path) => {
-                let old = old_path(&as_pi_reads_it(path, &call.cwd)?, call)?;
+                let old = old_path(&tool_path(path, &call.cwd)?, call)?;
                 let file = old.real.clone().into_os_string();
-                (old, file, "file")
+                (vec![old], file, "file")
             }
-            CallSubject::Command(command) => (old_path_in(command, call)?, command.into(), "path"),
+            CallSubject::Command(command) => (old_paths_in(command, call), command.into(), "path"),
         };
+        let is_confirmed = |old: &OldPath| old.program().is_some_and(|own| self.confirmed_programs.contains(&own));
+        let old = old_paths.iter().find(|old| !is_confirmed(old))?;
         // The other calls of the same message were written before the model was told.
         let first = self.stopped.entry((old.entry.to_owned(), subject)).or_insert_with(|| call.message.clone());
-        (*first == call.message).then(|| {
-            format!(
-                "[pi-cwd] Not done: {} is in {}, the checkout that this session has left. The same {what} here is {}. \
-                 If you do mean the other checkout, make the same call again.",
-                show(&old.real),
-                show(&old.left),
-                show(&old.here)
-            )
-        })
+        if *first != call.message {
+            self.confirmed_programs.extend(old_paths.iter().filter_map(OldPath::program));
+            return None;
+        }
+        Some(format!(
+            "[pi-cwd] Not done: {} is in {}, the checkout that this session has left. The same {what} here is {}. \
+             If you do mean the other checkout, make the same call again.",
+            show(&old.real),
+            show(&old.left),
+            show(&old.here)
+        ))
     }
 }
 
@@ -70,12 +89,13 @@ fn old_path<'a>(given: &Path, call: &'a ToolCall) -> Option<OldPath<'a>> {
         return None;
     }
     let here = paths::absolute(real.strip_prefix(&left.root).ok()?, &present.root);
-    Some(OldPath { entry: move_from(&left, call)?, real, left: left.root, here })
+    Some(OldPath { entry: last_move_from(&left, call)?, real, left: left.root, here, is_program: false })
 }
 
-/// The first full path in `command` that leads into a checkout which the session has left.
-fn old_path_in<'a>(command: &str, call: &'a ToolCall) -> Option<OldPath<'a>> {
-    let text = command.replace("\\ ", " ").replace(['"', '\''], "").replace("${HOME}", "~").replace("$HOME", "~");
+/// The full paths in `command` that lead into a checkout which the session has left.
+fn old_paths_in<'a>(command: &str, call: &'a ToolCall) -> Vec<OldPath<'a>> {
+    let text = command.replace("\\\n", " ").replace("\\ ", " ").replace(['"', '\''], "");
+    let text = text.replace("${HOME}", "~").replace("$HOME", "~");
     let dirs_left = call.past.iter().filter_map(|happening| match happening {
         Happening::Left { dir, .. } => Some(dir),
         Happening::UserSaid(_) => None,
@@ -85,11 +105,27 @@ fn old_path_in<'a>(command: &str, call: &'a ToolCall) -> Option<OldPath<'a>> {
         dirs_left.into_iter().flat_map(|dir| checkouts_around(dir)).map(|left| left.root).collect();
     let words = roots.iter().flat_map(|root| paths_in(&text, root, &call.cwd));
     let is_full = |word: &&str| word.starts_with(['/', '~']) || Path::new(word).is_absolute();
-    words.filter(is_full).find_map(|word| old_path(&typed::resolve(word, &call.cwd).ok()?, call))
+    let check = |word: &str| {
+        let old = old_path(&typed::resolve(word, &call.cwd).ok()?, call)?;
+        let before = &text[..word.as_ptr().addr() - text.as_ptr().addr()];
+        Some(OldPath { is_program: is_program_next(before) && old.real.is_file(), ..old })
+    };
+    words.filter(is_full).filter_map(check).collect()
 }
 
-/// pi's tools drop an `@`, and know `~` and `file://`.
-fn as_pi_reads_it(path: &str, cwd: &Path) -> Option<PathBuf> {
+/// Whether the shell would run the word that follows `before`, as after `cd x &&` or `CI=1 timeout 60`.
+fn is_program_next(before: &str) -> bool {
+    let prefix = before.rsplit([';', '&', '|', '(', '`', '\n']).next().unwrap_or_default();
+    let is_assignment = |word: &str| word.split_once('=').is_some_and(|(name, _)| !name.starts_with('-'));
+    let is_duration = |word: &str| word.trim_end_matches(['s', 'm', 'h']).parse::<f64>().is_ok();
+    (prefix.is_empty() || prefix.ends_with(' '))
+        && prefix
+            .split_whitespace()
+            .all(|word| BEFORE_PROGRAM.contains(&word) || is_assignment(word) || is_duration(word))
+}
+
+/// Resolves `path` as pi's tools do, which drop an `@`, and know `~` and `file://`.
+fn tool_path(path: &str, cwd: &Path) -> Option<PathBuf> {
     let path = path.strip_prefix('@').unwrap_or(path);
     let from_url = path.strip_prefix("file://").map(|url| paths::from_url(url, cfg!(windows))).transpose().ok()?;
     Some(paths::absolute(paths::expand_home(Path::new(from_url.as_deref().unwrap_or(path))), cwd))
@@ -115,11 +151,11 @@ fn lies_in(path: &Path, checkout: &Checkout) -> bool {
 }
 
 /// The entry of the last move from `left`, unless the user has named that checkout since.
-fn move_from<'a>(left: &Checkout, call: &'a ToolCall) -> Option<&'a str> {
+fn last_move_from<'a>(left: &Checkout, call: &'a ToolCall) -> Option<&'a str> {
     for happening in &call.past {
         match happening {
             Happening::Left { entry, dir } if lies_in(dir, left) => return Some(entry),
-            Happening::UserSaid(text) if names(text, left, &call.cwd) => return None,
+            Happening::UserSaid(text) if mentions_checkout(text, left, &call.cwd) => return None,
             _ => {}
         }
     }
@@ -127,7 +163,7 @@ fn move_from<'a>(left: &Checkout, call: &'a ToolCall) -> Option<&'a str> {
 }
 
 /// Whether `text` has a path that leads into `checkout`. Its bare name does not count: "api" may mean anything.
-fn names(text: &str, checkout: &Checkout, cwd: &Path) -> bool {
+fn mentions_checkout(text: &str, checkout: &Checkout, cwd: &Path) -> bool {
     paths_in(text, &checkout.root, cwd).into_iter().any(|word| {
         let path = typed::resolve(word.trim_end_matches(['.', ',', ':', '!', '?']), cwd).ok();
         path.is_some_and(|path| lies_in(&path, checkout))

@@ -73,6 +73,39 @@ fn the_user_lifts_the_guard_by_naming_the_checkout_after_the_move() {
 }
 
 #[test]
+fn a_confirmed_program_runs_with_other_arguments_and_every_other_path_is_still_checked() {
+    let project = with_worktrees();
+    project.sh("a", "mkdir -p .venv/bin; touch .venv/bin/pytest .venv/bin/ruff");
+    let (mut helper, old) = (project.0.helper(), project.0.path("a"));
+    let steps = [
+        ("OLD/.venv/bin/pytest -k one", Some(".venv/bin/pytest")),
+        ("OLD/.venv/bin/pytest -k two", Some(".venv/bin/pytest")),
+        ("OLD/.venv/bin/pytest -k two", None),
+        ("OLD/.venv/bin/pytest -k three", None),
+        ("cd src && CI=1 timeout 60s 'OLD/.venv/bin/pytest' -x 2>&1 | tail", None),
+        ("OLD/.venv/bin/pytest OLD/src/file", Some("src/file")),
+        ("OLD/.venv/bin/pytest OLD/src/file", None),
+        ("OLD/.venv/bin/pytest -x OLD/src/file", Some("src/file")),
+        ("OLD/.venv/bin/pytest; OLD/.venv/bin/ruff", Some(".venv/bin/ruff")),
+        ("OLD/.venv/bin/pytest; rm OLD/.venv/bin/pytest", Some(".venv/bin/pytest")),
+        ("rm \\\n OLD/.venv/bin/pytest", Some(".venv/bin/pytest")),
+        ("cat OLD/.venv/bin/ruff", Some(".venv/bin/ruff")),
+        ("cat OLD/.venv/bin/ruff", None),
+        ("OLD/.venv/bin/ruff check", Some(".venv/bin/ruff")),
+    ];
+    for (message, (command, stopped_for)) in steps.into_iter().enumerate() {
+        let subject = json!({ "command": command.replace("OLD", old.to_str().unwrap()) });
+        let past = json!([{ "left": { "entry": "move", "dir": old } }]);
+        let call =
+            json!({ "subject": subject, "cwd": project.0.path("a-fix"), "message": message.to_string(), "past": past });
+        let reason = helper.call("guard", call).unwrap().as_str().map(|reason| project.without_home(reason));
+        let path =
+            reason.as_ref().map(|reason| reason.split_once("/home/a/").unwrap().1.split_once(" is in").unwrap().0);
+        assert_eq!(path, stopped_for, "{command}");
+    }
+}
+
+#[test]
 fn an_edit_goes_through_once_the_model_has_been_told_about_that_file_and_move() {
     let project = with_worktrees();
     let mut helper = project.0.helper();
