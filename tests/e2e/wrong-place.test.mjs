@@ -153,6 +153,18 @@ coreScenario("pi -c -p sends nothing while the latest session is away", async (w
   assert.match(bodyOf(world.sessionFiles()[0]), /on purpose.*carry on/s);
 });
 
+scenario("pi -c -p is stopped only by a session that has left its own session dir", async (world) => {
+  const inKept = ["--session-dir", world.path("kept")];
+  await latestMovedAway(world);
+  assert.equal((await world.pi(["-c", "-p", ...inKept, "carry on"])).code, 0);
+
+  const fromC = { cwd: world.mkdir("c") };
+  await world.pi(["-p", ...inKept, "latest question", "/cwd ../b"], fromC);
+  await world.helpersGone();
+  assert.match((await world.pi(["-c", "-p", ...inKept, "carry on"], fromC)).stderr, /has moved to ~\/b/);
+  assert.equal((await world.pi(["-c", "-p", "carry on"], fromC)).code, 0);
+});
+
 coreScenario("pi -c in the TUI offers the session that left, which then gets the message", async (world) => {
   const moved = await latestMovedAway(world);
   const undecided = await world.tui({ args: ["-c", "not yet"], first: ["Open that session", "Escape"] });

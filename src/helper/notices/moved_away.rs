@@ -7,7 +7,7 @@ use crate::helper::protocol::{MeantSession, Open};
 use crate::helper::state::Helper;
 use crate::moves::departures::MovedAway;
 use crate::session::open::OpenSessions;
-use crate::session::{Session, scan, summary};
+use crate::session::{Session, Store, scan, summary};
 use crate::system::notice::Notice;
 use crate::system::paths;
 
@@ -44,11 +44,22 @@ fn moved_to(away: &MovedAway) -> Notice {
     Notice::warning(format!("The latest session of this directory has moved to {}.", away.place()))
 }
 
+/// Whether a pi in `cwd` would have listed `session` before that left. It would not under another session dir.
+fn is_in_store(store: &Store, session: &Session, cwd: &Path) -> bool {
+    let (folder, here) = (paths::folder_of(&session.path), store.home(cwd));
+    let present_dir = session.cwd().unwrap_or(cwd);
+    // Without one session dir for all projects, the folder may be one that its project's settings no longer name.
+    let is_per_project = here.chosen_by_project || store.is_default_folder(&here.dir);
+    paths::same_dir(&store.home(present_dir).dir, folder)
+        || (is_per_project && (store.is_default_folder(folder) || !present_dir.is_dir()))
+}
+
 /// The latest session to have left, if nothing has been said in any session here since.
 fn latest_if_away(helper: &Helper, open: &Open) -> Option<MovedAway> {
     let (store, own) = (&helper.store, &open.session);
     let all = MovedAway::all_from(store, &paths::real(&own.cwd).ok()?);
-    let away = all.into_iter().max_by_key(MovedAway::written_before_leaving)?;
+    let all = all.into_iter().filter(|away| is_in_store(store, &away.session, &own.cwd));
+    let away = all.max_by_key(MovedAway::written_before_leaving)?;
     let left = Some(away.written_before_leaving());
     // pi and its extensions add entries to a session as they open it, so a file's time can only rule one out.
     let is_newer = |file: &Path| summary::last_written(file) > left && summary::last_said(file) > left;
