@@ -19,7 +19,6 @@ use crate::system::error::Failure;
 use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::trust::carry::Grants;
-use crate::worktree::intent;
 
 pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     let mut mover = report::start(store, &args.change, out)?;
@@ -40,10 +39,6 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     let cwds: BTreeSet<_> = sessions.iter().filter_map(|found| found.cwd.as_deref()).collect();
     if let Some(deleted) = worktrees::deleted_near(&target.dir, cwds.into_iter().chain([&*store.launch_dir])) {
         bail!(deleted.refusal());
-    }
-    // A pi finishes a half-made worktree as it arrives there.
-    if sessions.iter().any(|found| found.file.as_ref().is_some_and(|file| !mover.open.has(file, &found.id))) {
-        intent::ensure_finished(&target.dir)?;
     }
     let slip = suggest::near_match(&target, &store.launch_dir)
         .map(|near| Notice::warning(format!("{} did not exist; did you mean {}?", show(&target.dir), show(near))));

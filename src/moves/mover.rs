@@ -26,6 +26,7 @@ use crate::transaction::Outcome;
 use crate::transaction::journal::Run;
 use crate::transaction::lock::StoreLock;
 use crate::transaction::plan::{Move, Plan};
+use crate::worktree::intent;
 
 /// Below this many bytes, and less than a full batch of files, a move is over before a progress bar helps.
 const QUICK_MOVE: u64 = 128 << 20;
@@ -92,8 +93,13 @@ impl<'a> Mover<'a> {
         Ok(())
     }
 
-    /// Asks before a conversation is put where git would add it. Without a yes it fails, before anything has moved.
+    /// Checks the targets before anything has moved. It refuses an unfinished worktree, and asks before a conversation
+    /// is put where git would add it.
     pub fn agree_on(&mut self, sessions: Vec<(Found, Target)>) -> Result<Agreed> {
+        // A pi finishes such a worktree as it arrives there.
+        let closed = sessions.iter().filter(|(found, _)| self.is_closed(found));
+        let dirs = BTreeSet::from_iter(closed.map(|(_, target)| &target.dir));
+        dirs.into_iter().try_for_each(|dir| intent::ensure_finished(dir))?;
         for exposure in exposure::of(self.store, &self.report.trust, &sessions) {
             let Some(confirm) = self.confirm else { bail!(exposure.refusal()) };
             if !self.dry_run && !confirm(&exposure.question())? {
@@ -106,33 +112,45 @@ impl<'a> Mover<'a> {
         Ok(Agreed(sessions))
     }
 
-    /// Moves the closed sessions, and then asks the pis that have the others open to move those. `is_set_aside` sees
-    /// each session that cannot simply be moved, and says whether the caller takes care of it.
-    ///
-    /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
+    /// Moves each session to its target. `is_set_aside` sees each one that cannot simply be moved, and says whether the
+    /// caller takes care of it.
     pub fn move_all(
         &mut self,
-        Agreed(mut sessions): Agreed,
+        Agreed(sessions): Agreed,
         mut is_set_aside: impl FnMut(&Session, &Target) -> bool,
     ) -> Result<()> {
-        let is_closed = |found: &Found| found.file.as_ref().is_some_and(|file| !self.open.has(file, &found.id));
-        let open: Vec<_> = sessions.extract_if(.., |(found, _)| !is_closed(found)).collect();
-        self.expect(sessions.iter().map(|(found, _)| file_of(found)));
-        for (found, target) in sessions {
-            let plan = self.plan(&found, &target, &mut is_set_aside);
-            self.add(file_of(&found), plan)?;
-        }
-        self.flush()?;
-        for (found, target) in open {
+        self.move_each(sessions, |mover, found, target| {
             // A pi may quit before it is asked.
-            let plan = match self.hand_to_pi(&found, &target) {
-                Ok(false) => self.plan(&found, &target, &mut is_set_aside),
-                handed => handed.map(|_| None),
-            };
-            self.add(file_of(&found), plan)?;
+            if !mover.is_closed(found) && mover.hand_to_pi(found, target)? {
+                return Ok(None);
+            }
+            mover.plan(found, target, &mut is_set_aside)
+        })
+    }
+
+    /// Moves the closed sessions in batches, and then the open ones singly. `plan` gives a session's plan, or `None` if
+    /// it needs none, as when its pi has moved it.
+    ///
+    /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
+    pub fn move_each<T>(
+        &mut self,
+        mut sessions: Vec<(Found, T)>,
+        mut plan: impl FnMut(&mut Self, &Found, &T) -> Result<Option<Plan>>,
+    ) -> Result<()> {
+        let open: Vec<_> = sessions.extract_if(.., |(found, _)| !self.is_closed(found)).map(|one| vec![one]).collect();
+        self.size_batches_for(sessions.iter().map(|(found, _)| file_of(found)));
+        for group in [sessions].into_iter().chain(open) {
+            for (found, details) in group {
+                let plan = plan(self, &found, &details);
+                self.add(file_of(&found), plan)?;
+            }
             self.flush()?;
         }
         Ok(())
+    }
+
+    fn is_closed(&self, found: &Found) -> bool {
+        found.file.as_ref().is_some_and(|file| !self.open.has(file, &found.id))
     }
 
     /// For a session that no lease holds. `None` if it is set aside.
@@ -171,8 +189,8 @@ impl<'a> Mover<'a> {
         Ok(())
     }
 
-    /// Announces the files that are going to be moved.
-    pub fn expect<'f>(&mut self, files: impl Iterator<Item = &'f Path>) {
+    /// Sets the batch limit and the progress bar for the files that are going to be moved.
+    fn size_batches_for<'f>(&mut self, files: impl Iterator<Item = &'f Path>) {
         let sizes: Vec<_> = files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).collect();
         let bytes = sizes.iter().sum();
         self.limit = BatchLimit::for_total(bytes);

@@ -16,6 +16,7 @@ use crate::moves::open_session;
 use crate::moves::report::{Moved, Report, Status};
 use crate::rename::backups::Backup;
 use crate::rename::{project, subagents};
+use crate::session::find::Found;
 use crate::session::header::BOM;
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
@@ -106,15 +107,12 @@ fn reverse_all(mover: &mut Mover, moves: &[Move]) -> Result<()> {
     // Forks that the command rewrote get their own old headers back. Newer ones are repointed.
     let restored: HashSet<&Path> = moves.iter().flat_map(|mv| [&*mv.source, &*mv.dest]).collect();
     mover.forks.get_or_insert_default().forget(|fork| restored.contains(fork));
-    mover.expect(moves.iter().map(|mv| &*mv.dest));
 
     // A subagent's session gets its old header before its sidecar goes back.
     let (in_place, others): (Vec<_>, Vec<_>) = moves.iter().partition(|mv| mv.in_place());
-    for mv in in_place.into_iter().chain(others) {
-        let plan = reverse(mover, mv);
-        mover.add(&mv.dest, plan)?;
-    }
-    mover.flush()
+    let moved = |mv: &Move| Found { id: mv.id.clone(), file: Some(mv.dest.clone()), cwd: mv.new_cwd() };
+    let sessions = in_place.into_iter().chain(others).map(|mv| (moved(mv), mv)).collect();
+    mover.move_each(sessions, |mover, _, mv| reverse(mover, mv))
 }
 
 fn remove_created_dirs(store: &Store, last: &Last) -> Result<()> {

@@ -112,6 +112,17 @@ fn the_agent_is_refused_a_worktree_that_is_half_made() {
 }
 
 #[test]
+fn no_closed_session_is_moved_into_a_worktree_that_is_half_made() {
+    let project = half_made();
+    let file = project.0.session("old", "closed");
+    for words in ["closed a-new", "--from old a-new"] {
+        let said = project.sh("", &format!("pi-cwd mv {words} 2>&1 || echo refused"));
+        assert!(said.contains("a-new is not finished") && said.ends_with("refused\n"), "{words}: {said}");
+        assert!(file.exists(), "{words}");
+    }
+}
+
+#[test]
 fn two_pis_that_make_one_worktree_both_get_it_whole() {
     let project = with_included_file();
     project.hook("echo >> ~/runs; until [ -e ~/go ]; do sleep 0.01; done; touch ~/set-up");
