@@ -82,7 +82,7 @@ fn pass_on_requests(helper: &Helper) {
     let Ok(lease_dir) = helper.seats.lease_dir() else { return };
     for (name, request) in inbox::take(lease_dir) {
         let seat = request.seat;
-        if !helper.seats.get(seat).is_ok_and(|here| request.id.as_ref().is_none_or(|id| *id == here.session.id)) {
+        if !helper.seats.get(seat).is_ok_and(|here| request.id == here.session.id) {
             let error = Code::SessionOpen.because("that pi is switching sessions").hint("try again");
             let _ = inbox::answer(lease_dir, &name, &Reply::Failed { error });
             continue;

@@ -37,7 +37,7 @@ pub fn to_cancel(held: &Held, run: &Run) -> Result<Answer> {
 
 fn ask(held: &Held, target: &Path, run: Option<Run>, cancels: Option<String>) -> Result<Answer> {
     let by_agent = std::env::var("PI_SESSION_ID").is_ok_and(|id| id == held.session.id);
-    let (seat, id, target) = (held.session.seat, Some(held.session.id.clone()), target.to_owned());
+    let (seat, id, target) = (held.session.seat, held.session.id.clone(), target.to_owned());
     let request = ShellRequest { version: record::VERSION, seat, target, by_agent, run, id, cancels };
     // The agent has to learn what its user decided, however long that takes.
     let deadline = (!by_agent).then_some(PATIENCE);
@@ -63,8 +63,7 @@ struct Sent<'a> {
 
 impl<'a> Sent<'a> {
     fn post(held: &'a Held, request: &ShellRequest) -> Result<Self> {
-        // Without this ending, the helper of a pi that has not reloaded since 0.3 would ignore a withdrawal.
-        let name = journal::unique_name() + "-w";
+        let name = journal::unique_name();
         let waiting = disk::create_private(&request::file(&held.lease_dir, &name, WAITING))?;
         let locked = lock::try_lock(&waiting);
         let sent = Self { held, name, waiting: Some(waiting) };

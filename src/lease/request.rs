@@ -29,7 +29,7 @@ pub struct ShellRequest {
     pub by_agent: bool,
     pub run: Option<Run>,
     /// The session that the shell means, in case the seat has another by now.
-    pub id: Option<String>,
+    pub id: String,
     /// Asks for no move, but to drop the one that this shell command queued.
     pub cancels: Option<String>,
 }

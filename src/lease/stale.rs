@@ -31,7 +31,7 @@ pub fn sweep(store: &Store) {
         if lock.try_lock_shared().is_err() {
             continue;
         }
-        // A helper of the first release leaves no start mark, and its pi may be about to start another.
+        // Where the system gives no start mark, that pi may be alive, and about to start another helper.
         if let Some(lease) =
             Lease::read(&dir).filter(|lease| lease.start_mark.is_some() || process::has_ended(lease.pid))
         {
