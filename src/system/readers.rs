@@ -1,9 +1,12 @@
 //! No copy is more readable than its source. A file can be private by its own mode, or by that of any folder above it.
+//! Windows has no modes: there a copy gets the rights of the folder that it is in.
 
-use std::fs::{File, Metadata};
+use std::fs::{File, Metadata, Permissions};
 #[cfg(unix)]
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
+
+use super::paths;
 
 const GROUP: u32 = 0o070;
 const OTHERS: u32 = 0o007;
@@ -51,11 +54,40 @@ impl Readers {
         if is_for_group && !has_that_group() && std::os::unix::fs::fchown(copy, None, Some(source.gid())).is_err() {
             mode &= !GROUP;
         }
-        let _ = copy.set_permissions(std::fs::Permissions::from_mode(mode));
+        let _ = copy.set_permissions(Permissions::from_mode(mode));
     }
 
     #[cfg(not(unix))]
     fn set_mode(self, _: &File, _: u32, _: &Metadata) {}
+}
+
+/// Whether a folder that holds `from` keeps somebody out who would get into `to`, or could list it.
+pub fn is_more_private(from: &Path, to: &Path) -> bool {
+    let (Ok(from), Ok(to)) = (paths::real(from), paths::real(to)) else { return cfg!(unix) };
+    // The folders that hold both make no difference.
+    let closed_folders = |dir: &Path, other: &Path| -> Vec<Metadata> {
+        let own = dir.ancestors().take_while(|above| !other.starts_with(above));
+        own.filter_map(|above| above.metadata().ok()).filter(|folder| mode_of(folder) & 0o005 != 0o005).collect()
+    };
+    let is_as_closed = |new: &Metadata, old: &Metadata| {
+        mode_of(new) & !mode_of(old) & 0o055 == 0 && (mode_of(new) & 0o050 == 0 || group_of(new) == group_of(old))
+    };
+    closed_folders(&from, &to).iter().any(|old| !closed_folders(&to, &from).iter().any(|new| is_as_closed(new, old)))
+}
+
+pub fn for_owner_only(permissions: Permissions) -> Permissions {
+    #[cfg(unix)]
+    return Permissions::from_mode(permissions.mode() & !(GROUP | OTHERS));
+    #[cfg(not(unix))]
+    return permissions;
+}
+
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn group_of(metadata: &Metadata) -> u32 {
+    #[cfg(unix)]
+    return metadata.gid();
+    #[cfg(not(unix))]
+    return 0;
 }
 
 fn let_in_by(folder: &Path) -> u32 {
@@ -66,7 +98,6 @@ fn classes_with(right: u32, mode: u32) -> u32 {
     [GROUP, OTHERS].into_iter().filter(|class| mode & right & class != 0).sum()
 }
 
-/// Windows has no modes. There a copy gets the rights of the folder that it is in.
 #[cfg_attr(not(unix), allow(unused_variables))]
 pub fn mode_of(metadata: &Metadata) -> u32 {
     #[cfg(unix)]

@@ -6,9 +6,9 @@ use anyhow::Result;
 use fs_err::File;
 use indicatif::ProgressBar;
 
-use super::{disk, erase, privacy, sidecars};
-use crate::system::durable;
+use super::{disk, erase, sidecars};
 use crate::system::paths::{self, folder_of};
+use crate::system::{durable, readers};
 
 /// Gives the content of `file` the further name `backup`. Where a hard link can be made, that takes no space.
 pub fn keep(file: &Path, backup: &Path) -> Result<()> {
@@ -48,7 +48,7 @@ fn make_folder_again(folder: &Path) -> Result<()> {
     let outermost = paths::missing(folder).into_iter().next();
     disk::create_dirs(folder)?;
     if let Some(made) = outermost {
-        fs_err::set_permissions(&made, privacy::for_owner(made.metadata()?.permissions()))?;
+        fs_err::set_permissions(&made, readers::for_owner_only(made.metadata()?.permissions()))?;
     }
     Ok(())
 }

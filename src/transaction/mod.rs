@@ -14,7 +14,6 @@ pub mod live;
 pub mod lock;
 mod outcome;
 pub mod plan;
-mod privacy;
 mod replace;
 mod sequence;
 pub mod sidecars;

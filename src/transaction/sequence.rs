@@ -20,13 +20,13 @@ use super::lock::StoreLock;
 use super::outcome::Outcome;
 use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
-use super::{erase, privacy, waiting_sidecars};
+use super::{erase, waiting_sidecars};
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
 use crate::system::error::{Code, Failure, SharedError};
 use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
-use crate::system::{busy, interrupt, owner};
+use crate::system::{busy, interrupt, owner, readers};
 
 #[must_use = "a transaction must be finished or rolled back"]
 pub struct Transaction {
@@ -114,7 +114,7 @@ impl Transaction {
         let mut known = HashMap::new();
         for (step, mv) in self.steps.iter_mut().zip(&self.journal.record.moves) {
             let (from, to) = (folder_of(&mv.source), folder_of(&mv.dest));
-            step.must_be_private = *known.entry((from, to)).or_insert_with(|| privacy::would_be_lost(from, to));
+            step.must_be_private = *known.entry((from, to)).or_insert_with(|| readers::is_more_private(from, to));
         }
     }
 

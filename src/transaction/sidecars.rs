@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use indicatif::ProgressBar;
 
-use super::{disk, erase, privacy};
+use super::{disk, erase};
 use crate::session::Store;
 use crate::session::nested::{self, ARTIFACTS, Nested};
 use crate::session::open::OpenSessions;
@@ -14,7 +14,7 @@ use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
-use crate::system::{busy, durable, owner};
+use crate::system::{busy, durable, owner, readers};
 
 /// What did not follow a session.
 pub enum Stayed {
@@ -87,8 +87,8 @@ pub fn merge(store: &Store, from: &Path, to: &Path, id: &str, temp: &Path) -> Re
 pub fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<Stayed>) -> Result<()> {
     let metadata = fs_err::symlink_metadata(old)?;
     if !paths::is_taken(new) {
-        if !metadata.is_symlink() && privacy::would_be_lost(folder_of(old), folder_of(new)) {
-            fs_err::set_permissions(old, privacy::for_owner(metadata.permissions()))?;
+        if !metadata.is_symlink() && readers::is_more_private(folder_of(old), folder_of(new)) {
+            fs_err::set_permissions(old, readers::for_owner_only(metadata.permissions()))?;
         }
         match busy::retry(|| fs_err::rename(old, new)) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => copy_entry(old, new, temp)?,

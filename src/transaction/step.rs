@@ -8,17 +8,18 @@ use fs_err::File;
 use indicatif::ProgressBar;
 
 use super::disk::{self, Syncs};
+use super::erase;
 use super::outcome::Outcome;
 use super::plan::{Body, Move};
 use super::replace::Names;
 use super::sidecars::{self, Stayed};
 use super::tail::{self, Tail};
 use super::waiting_sidecars::WaitingSidecars;
-use super::{erase, privacy};
 use crate::session::header::BOM;
 use crate::session::{Header, Session, Store, summary};
 use crate::system::error::SharedError;
 use crate::system::paths::{self, folder_of};
+use crate::system::readers;
 use crate::system::text::show;
 
 /// In the stages that have one, `carried` is how much of the old file the new one holds.
@@ -91,7 +92,11 @@ impl Step {
                 copy.write_all(self.mv.new_header.as_bytes())?;
                 disk::copy(&old, header.end()..length, &copy, progress)?;
                 let mode = metadata.permissions();
-                disk::imitate(&copy, &metadata, if self.must_be_private { privacy::for_owner(mode) } else { mode })?;
+                disk::imitate(
+                    &copy,
+                    &metadata,
+                    if self.must_be_private { readers::for_owner_only(mode) } else { mode },
+                )?;
                 length
             }
         };
