@@ -77,6 +77,13 @@ pub fn in_index(root: &Path) -> Result<TrackedFiles> {
     Ok(files)
 }
 
+/// The copy keeps the index's time, by which git knows which files may have changed in the second in which it was written.
+pub fn copy_index(git_dir: &Path, copy: &Path) -> Result<()> {
+    let modified = fs_err::metadata(git_dir.join("index"))?.modified()?;
+    fs_err::copy(git_dir.join("index"), copy)?;
+    Ok(std::fs::File::options().write(true).open(copy)?.set_modified(modified)?)
+}
+
 /// What tells git not to look at a tracked file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IndexFlag {
@@ -203,12 +210,9 @@ impl GitStatus {
 
     /// Asks with a copy of the index in which `flagged` have no flags.
     fn without(root: &Path, flagged: Vec<(PathBuf, Tracked, IndexFlag)>) -> Result<Self> {
-        let index = checkout::git_dir_of(root).context("git's folder is gone")?.join("index");
         let scratch = command::scratch()?;
         let copy = scratch.path().join("index");
-        fs_err::copy(&index, &copy)?;
-        // By the time of the index, git knows which files may have changed in the second in which it was written.
-        std::fs::File::options().write(true).open(&copy)?.set_modified(index.metadata()?.modified()?)?;
+        copy_index(&checkout::git_dir_of(root).context("git's folder is gone")?, &copy)?;
         let entries = flagged.iter().map(|(path, tracked, _)| tracked.entry(0, path));
         let set_entries = [&["-c", "core.splitIndex=false"][..], &SET_ENTRIES].concat();
         git(root, &set_entries).env("GIT_INDEX_FILE", &copy).reading(entries).run()?;

@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::branch::plan::BranchPlan;
+use super::branch::update::BranchUpdate;
 use super::{discard, lock};
 use crate::git::checkout::Checkout;
 use crate::git::worktrees::{self, ListedWorktree};
@@ -28,6 +29,7 @@ pub struct Intent {
     pub branch: Option<BranchPlan>,
     pub base: Option<String>,
     pub with_changes: bool,
+    pub update: Option<BranchUpdate>,
     /// Those that are left, in their order. Each is safe to repeat.
     pub steps: Vec<MakingStep>,
     #[serde(skip)]
@@ -41,6 +43,8 @@ pub enum MakingStep {
     Restore,
     /// Make the branch and git's record, and check out the files.
     CheckOut,
+    /// Bring the branch, its files and its submodules up to date.
+    Update,
     /// Copy the uncommitted changes to these paths.
     Changes(Vec<String>),
     Submodules,
@@ -63,7 +67,16 @@ impl Intent {
 
     fn empty(file: PathBuf) -> Self {
         let version = record::VERSION;
-        Self { version, source: None, branch: None, base: None, with_changes: false, steps: Vec::new(), file }
+        Self {
+            version,
+            source: None,
+            branch: None,
+            base: None,
+            with_changes: false,
+            update: None,
+            steps: Vec::new(),
+            file,
+        }
     }
 
     /// What is recorded for the worktree at the real path `dir`, which need not exist.

@@ -1,4 +1,4 @@
-//! One pi at a time makes, finishes or removes a worktree.
+//! One pi at a time makes, finishes or removes a worktree, and one at a time replaces files in a checkout.
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -29,7 +29,15 @@ impl WorktreeLock {
 
     /// Waits for as long as another pi has the lock for the real path `dir`, or until the user interrupts.
     pub fn take(common_dir: &Path, dir: &Path) -> Result<Self> {
-        let path = file_about(common_dir, dir, "lock");
+        Self::take_file(file_about(common_dir, dir, "lock"), dir)
+    }
+
+    /// For replacing files in the checkout at `dir`. It may be taken while the worktree's own lock is held.
+    pub fn for_files(common_dir: &Path, dir: &Path) -> Result<Self> {
+        Self::take_file(file_about(common_dir, dir, "files-lock"), dir)
+    }
+
+    fn take_file(path: PathBuf, dir: &Path) -> Result<Self> {
         let (mut wait, mut was_waited_for) = (Wait::start(), false);
         loop {
             let file = match busy::retry(|| OpenOptions::new().write(true).create(true).truncate(false).open(&path)) {

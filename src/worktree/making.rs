@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::branch::catch_up;
 use super::branch::plan::BranchPlan;
-use super::changes::{self, ChangePlan};
+use super::changes::{self, Applied, ChangePlan};
 use super::check_out::DraftCheckout;
 use super::draft::Draft;
 use super::file_names::FileNames;
@@ -86,7 +87,7 @@ impl Making {
     fn go_on(&mut self, earlier: Option<Intent>, with_changes: bool) -> Result<()> {
         let is_resumed = earlier.is_some();
         let mut intent = earlier.unwrap_or_else(|| Intent::new(&self.here, &self.dir));
-        if is_resumed && intent.has_work() && !intent.awaits_checkout() {
+        if is_resumed && intent.has_work() && !intent.awaits_checkout() && intent.update.is_none() {
             self.notices.push(Notice::info("Finished the worktree, which had been left half made."));
         }
         let has_had_files = |tree: &ListedWorktree| intent::has_index(tree) || !intent.awaits_checkout();
@@ -175,6 +176,10 @@ impl Making {
         let notices = match step {
             Restore => waiting::doing("Checking out the worktree", || self.restore(&from.left))?,
             CheckOut => waiting::doing("Checking out the worktree", || self.check_out(&from.left, intent))?,
+            MakingStep::Update => {
+                let update = intent.update.as_ref().context("the record names no update")?;
+                waiting::doing("Updating the worktree", || catch_up::resume(&self.worktree()?, update))?
+            }
             Changes(paths) => waiting::doing("Copying your changes", || self.apply_changes(intent, from, paths))?,
             Submodules => {
                 let copy = |original| submodules::check_out_all(original, &self.worktree()?);
@@ -231,7 +236,7 @@ impl Making {
                 plan => plan?,
             },
         };
-        let left = plan.apply(&worktree)?;
+        let Applied { left, notices: kept } = plan.apply(&worktree)?;
         let copied = plan.len().saturating_sub(left.len());
         let mut notices = vec![Notice::info(format!("Copied your uncommitted changes to {}.", count(copied, "file")))];
         if !left.is_empty() {
@@ -239,7 +244,7 @@ impl Making {
             notices
                 .push(Notice::warning(format!("Your changes to {left} stay behind: this worktree has its own there.")));
         }
-        Ok(notices)
+        Ok([notices, kept].concat())
     }
 
     /// The commit that the worktree has checked out, or will have.

@@ -111,14 +111,8 @@ fn ensure_meant_for(git_dir: &Path, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Detaches `submodule` at a commit of `original`. git refuses if that would overwrite anything.
-pub fn switch(original: &Checkout, submodule: &Checkout, commit: &str) -> Result<()> {
-    fetch_if_missing(original, commit, |args| git(&submodule.root, args))?;
-    git(&submodule.root, &["checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit, "--"]).online().run()
-}
-
 /// `git` runs in the copy of `original`.
-fn fetch_if_missing(original: &Checkout, commit: &str, git: impl Fn(&[&str]) -> GitCommand) -> Result<()> {
+pub fn fetch_if_missing(original: &Checkout, commit: &str, git: impl Fn(&[&str]) -> GitCommand) -> Result<()> {
     if git(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).succeeds()? {
         return Ok(());
     }

@@ -99,3 +99,31 @@ scenario("Esc stops the hook, and going there by its path runs it again", async 
   await terminal.sees("Finished the worktree");
   assert.equal(world.read("set-up"), "token");
 });
+
+scenario("changes are moved to a worktree and brought back, and a notebook's output outlasts both", async (world) => {
+  world.write("a/.gitattributes", "notebook filter=strip\n");
+  world.write("a/notebook", "cell\n");
+  world.write("a/button.tsx", "button\n");
+  world.commit(world.a);
+  world.git(world.a, "config", "filter.strip.clean", "sed /^output/d");
+  world.git(world.a, "mv", "button.tsx", "Button.tsx");
+  const pi = await world.talking();
+
+  assert.match(
+    await pi.moveTo("-w fix --move-changes"),
+    /is clean now\. Its changes are also in the stash "moved to fix"/,
+  );
+  assert.ok(
+    fs.readdirSync(world.a).includes("button.tsx") && fs.readdirSync(world.path("a-fix")).includes("Button.tsx"),
+  );
+
+  world.write("a/notebook", "cell\noutput 42\n");
+  world.git(world.a, "add", "notebook");
+  await results(world, pi, "add a cell", write("notebook", "cell\nanother\n"));
+  const [, kept] = (
+    await pi.moveTo(`-w ${world.git(world.a, "branch", "--show-current").trim()} --with-changes`)
+  ).match(/(\S*pi-cwd-kept\S*\w)/);
+  assert.deepEqual([world.read("a/notebook"), world.read("a/Button.tsx")], ["cell\nanother\n", "button\n"]);
+  const copy = fs.readdirSync(kept, { recursive: true }).find((name) => name.endsWith("notebook"));
+  assert.equal(world.read(`${kept}/${copy}`), "cell\noutput 42\n");
+});

@@ -14,8 +14,8 @@ use crate::pull_request::trust::{self, Distrust};
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::text::{quote, show};
+use crate::worktree::branch::catch_up;
 use crate::worktree::branch::plan::BranchPlan;
-use crate::worktree::branch::switch::{self, Switched};
 use crate::worktree::branch::update::BranchUpdate;
 
 /// Brings the worktree at `dir` up to date with what the plan has fetched, or says why not, or asks first.
@@ -30,18 +30,18 @@ pub fn bring_up_to_date(
 ) -> Result<Option<Decision>> {
     let Some(update) = plan.update() else { return Ok(None) };
     let checkout = Checkout::around(dir).with_context(|| format!("{} is not a worktree", show(dir)))?;
+    // Entering has finished an update that was cut short.
+    if catch_up::is_updated(&checkout, update)? {
+        return Ok(None);
+    }
     let others = working::others_in(&helper.store, dir, helper.seats.held(seat).ok().as_ref())?;
-    let obstacle = switch::obstacle(&checkout, update)?.or_else(|| Some(format!("{} works there", others.first()?)));
-    let switched = match obstacle {
-        Some(reason) => Switched::Refused(reason),
+    let obstacle = catch_up::obstacle(&checkout, update)?.or_else(|| Some(format!("{} works there", others.first()?)));
+    match obstacle {
+        Some(reason) => notices.push(update.not_done(&reason)),
         None if plan.pull_request.is_some() && needs_consent(helper, request, dir)? => {
             return ask_to_update(request, state, update).map(Some);
         }
-        None => switch::switch(dir, update)?,
-    };
-    match switched {
-        Switched::Done(about_submodules) => notices.extend([update.done()].into_iter().chain(about_submodules)),
-        Switched::Refused(reason) => notices.push(update.not_done(&reason)),
+        None => notices.extend(catch_up::start(&checkout, update)?),
     }
     Ok(None)
 }

@@ -142,6 +142,7 @@ fn make(
     let origin = whereabouts::origin(helper, helper.seats.get(seat)?, &state.history);
     let (mut making, plan) = loop {
         let (source, place) = place_of(helper, &origin, wanted)?;
+        super::done::stash::ensure_possible(request, wanted, &source, &place.dir)?;
         let making = Making::start(&helper.store, &source, &place.dir)?;
         if !making.lock.was_waited_for {
             break (making, BranchPlan::fetch(&helper.store, &source, place.branch)?);

@@ -1,44 +1,57 @@
 //! Making the planned changes in a checkout. The source is only read.
 //!
-//! At every moment, each file is either as it was or as it is meant to be. So after a crash, the same plan does the rest.
+//! Each file ends up either as it was or as it is meant to be. So after a crash, the same plan does the rest.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use walkdir::WalkDir;
 
 use super::plan::{ChangePlan, NewEntry, NewFile, refusal};
-use super::room::{Standing, SurveyedChange};
+use super::replace::LockedCheckout;
+use super::survey::{Standing, SurveyedChange};
+use super::switch;
 use crate::git::checkout::Checkout;
 use crate::git::command::{self, git};
 use crate::git::commits;
 use crate::git::listing::{self, FileMode, InIndex, IndexFlag, SET_ENTRIES, Tracked};
-use crate::system::paths::{self, folder_of};
+use crate::system::atomic;
+use crate::system::notice::Notice;
+use crate::system::paths::folder_of;
 use crate::system::text::show;
-use crate::system::{atomic, busy};
 use crate::worktree::copy::{self, Copier, Links};
-use crate::worktree::draft::is_real_folder;
-use crate::worktree::{discard, submodules};
+use crate::worktree::submodules;
 
 /// What makes the next commit a merge. The one that says so comes last.
 const MERGE_FILES: [&str; 3] = ["MERGE_MODE", "MERGE_MSG", "MERGE_HEAD"];
 
+#[derive(Default)]
+pub struct Applied {
+    /// The paths that are left as they are, because the checkout has something of its own there.
+    pub left: Vec<PathBuf>,
+    /// They say where replaced files were kept.
+    pub notices: Vec<Notice>,
+}
+
 impl ChangePlan {
-    /// Returns the paths that are left as they are, because `target` has something of its own there.
-    pub fn apply(&self, target: &Checkout) -> Result<Vec<PathBuf>> {
+    pub fn apply(&self, target: &Checkout) -> Result<Applied> {
+        self.apply_to(LockedCheckout::lock(target)?)
+    }
+
+    fn apply_to(&self, mut locked: LockedCheckout) -> Result<Applied> {
+        let target = &locked.checkout.clone();
         let root = &target.root;
         if commits::head(root)?.as_ref() != Some(&self.commit) {
             bail!(refusal(&format!("{} has moved to another commit meanwhile", show(root))));
         }
         let (blocked, mut open): (Vec<_>, Vec<_>) =
             self.survey(target)?.into_iter().partition(|one| one.standing() == Standing::Blocked);
-        let mut left = self.write_files(root, &open)?;
+        let mut left = self.write_files(&mut locked, &open)?;
         open.retain(|one| !left.iter().any(|taken| one.path.starts_with(taken)));
         left.extend(blocked.iter().map(|one| one.path.to_owned()));
         set_index(root, &open)?;
         add_intents(target, &open)?;
         hide(root, &open)?;
-        left.extend(self.change_submodules(target, &open)?);
+        let in_submodules = self.change_submodules(target, &open)?;
         let (from, to) = (self.source.git_dir(), target.git_dir());
         if from.join("MERGE_HEAD").exists() && !to.join("MERGE_HEAD").exists() {
             for name in MERGE_FILES.iter().filter(|name| from.join(name).exists()) {
@@ -47,11 +60,15 @@ impl ChangePlan {
         }
         // This fails where files differ from the index, as they are meant to.
         git(root, &["update-index", "-q", "--unmerged", "--refresh"]).succeeds()?;
-        Ok(left)
+        Ok(Applied {
+            left: [left, in_submodules.left].concat(),
+            notices: [locked.unlock(), in_submodules.notices].concat(),
+        })
     }
 
     /// Returns the paths whose names turned out to be taken.
-    fn write_files(&self, root: &Path, changes: &[SurveyedChange]) -> Result<Vec<PathBuf>> {
+    fn write_files(&self, locked: &mut LockedCheckout, changes: &[SurveyedChange]) -> Result<Vec<PathBuf>> {
+        let root = &locked.checkout.root.clone();
         let missing: Vec<_> = changes.iter().filter(|one| one.disk == Standing::Missing).collect();
         let mut copier = Copier::new(&self.source.root, root, Links::AsWritten)?;
         let mut files = Vec::new();
@@ -65,34 +82,9 @@ impl ChangePlan {
         let outcomes = copier.copy(&files)?;
         files.iter().zip(outcomes).try_for_each(|(file, outcome)| outcome.with_context(|| show(file)))?;
         self.check_out_files(root, &missing, &mut copier)?;
-        // The deepest come first, so that a folder is empty by the time that a file takes its place.
-        for one in missing.iter().rev().filter(|one| copy::is_plain_way(root, folder_of(one.path))) {
-            self.replace_old(root, one, &copier.draft.top.join(one.path))?;
-        }
-        Ok(copier.put_in_place()?)
-    }
-
-    /// The one place where a checkout loses files. The survey has seen that each is just what its commit has.
-    fn replace_old(&self, root: &Path, SurveyedChange { path, change, .. }: &SurveyedChange, new: &Path) -> Result<()> {
-        let old = root.join(path);
-        if is_real_folder(&old) {
-            if !matches!(change.disk, NewFile::Submodule(_) | NewFile::EmptySubmodule) {
-                for folder in WalkDir::new(&old).contents_first(true).into_iter().flatten() {
-                    let _ = discard::empty_folder(folder.path());
-                }
-            }
-        } else if change.before.is_some() && paths::is_taken(&old) {
-            if matches!(change.disk, NewFile::Copied | NewFile::CheckedOut(_) | NewFile::Merged(_)) {
-                return Ok(busy::retry(|| fs_err::rename(new, &old))?);
-            }
-            discard::committed_file(&old)?;
-        }
-        // As git does, take along the folders that this leaves empty, unless the source still has them.
-        let source = &self.source.root;
-        let is_gone = |folder: &&Path| !(source.join(folder).exists() && copy::is_plain_way(source, folder));
-        let mut folders = path.ancestors().skip(1).take_while(is_gone);
-        let _ = folders.try_for_each(|folder| discard::empty_folder(&root.join(folder)));
-        Ok(())
+        let old: Vec<_> = missing.iter().filter_map(|one| one.old.clone()).collect();
+        locked.set_aside(&old, &copier.draft, &self.commit, Some(&self.source.root))?;
+        locked.put_in_place(&old, &copier.draft)
     }
 
     /// git writes these to the draft, with their line endings and filters, from an index that has nothing else.
@@ -124,9 +116,8 @@ impl ChangePlan {
         Ok(())
     }
 
-    /// Returns what [`Self::apply`] does.
-    fn change_submodules(&self, target: &Checkout, changes: &[SurveyedChange]) -> Result<Vec<PathBuf>> {
-        let mut left = Vec::new();
+    fn change_submodules(&self, target: &Checkout, changes: &[SurveyedChange]) -> Result<Applied> {
+        let Applied { mut left, mut notices } = Applied::default();
         for SurveyedChange { path, change, .. } in changes {
             match &change.disk {
                 NewFile::EmptySubmodule if copy::is_plain_way(&target.root, path) => {
@@ -135,15 +126,18 @@ impl ChangePlan {
                 NewFile::Submodule(plan) => {
                     let submodule = submodules::check_out(&self.source, target, path, &plan.commit)?;
                     if commits::head(&submodule.root)?.as_ref() != Some(&plan.commit) {
-                        submodules::switch(&plan.source, &submodule, &plan.commit)?;
+                        submodules::fetch_if_missing(&plan.source, &plan.commit, |args| git(&submodule.root, args))?;
+                        notices.extend(switch::detach_at(&submodule, &plan.commit)?);
                     }
                     plan.share_staged_objects(&submodule)?;
-                    left.extend(plan.apply(&submodule)?.into_iter().map(|inner| path.join(inner)));
+                    let inside = plan.apply(&submodule)?;
+                    left.extend(inside.left.into_iter().map(|inner| path.join(inner)));
+                    notices.extend(inside.notices);
                 }
                 _ => {}
             }
         }
-        Ok(left)
+        Ok(Applied { left, notices })
     }
 
     /// Each worktree has its own copy of a submodule's repository, which may lack what is staged in another.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::replace::{self, FileStamp};
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, git};
 use crate::git::listing::{self, FileMode, GitStatus, InIndex, IndexFlag, OnDisk, Tracked, TrackedFiles, Uncommitted};
@@ -35,6 +36,12 @@ pub struct PlannedChange {
     pub hidden_by: Option<IndexFlag>,
 }
 
+impl PlannedChange {
+    pub fn is_untracked(&self) -> bool {
+        matches!(self.index, NewEntry::Like(InIndex::Untracked))
+    }
+}
+
 /// A version that no repository has yet.
 #[derive(Clone)]
 pub struct MergedFile {
@@ -49,6 +56,8 @@ pub enum NewEntry {
 
 pub enum NewFile {
     Nothing,
+    /// git no longer tracks the file, and ignores it. Each checkout keeps the one that it has.
+    Untouched,
     /// From the source, byte for byte.
     Copied,
     /// A repository of its own, with all that is in it.
@@ -68,7 +77,9 @@ impl ChangePlan {
     /// Fails if the changes do not apply.
     pub fn new(source: &Checkout, commit: &str) -> Result<Self> {
         let (root, head) = (&source.root, commits::head(&source.root)?);
-        let uncommitted = nested::without_worktrees(source, GitStatus::of(root)?.uncommitted);
+        replace::recover(source)?;
+        let GitStatus { uncommitted, ignored } = GitStatus::of(root)?;
+        let uncommitted = nested::without_worktrees(source, uncommitted);
         if source.git_dir().join("MERGE_HEAD").exists() && head.as_deref() != Some(commit) {
             let cause = "they are part of a merge, and that branch is at another commit";
             bail!(refusal(cause).hint("finish the merge first, or leave out --with-changes"));
@@ -81,7 +92,7 @@ impl ChangePlan {
             Some(head) => listing::in_commit(root, &head, is_near)?,
             None => TrackedFiles::new(),
         };
-        let planner = Planner { source, merger: Merger::new(root)? };
+        let planner = Planner { source, ignored: ignored.into_iter().collect(), merger: Merger::new(root)? };
 
         let (mut changes, mut conflicts) = (BTreeMap::new(), <FileNames>::default());
         for (path, change) in &uncommitted {
@@ -90,12 +101,15 @@ impl ChangePlan {
             let planned = match (here.get(path), there.get(path)) {
                 _ if is_blocked => None,
                 (base, before) if base == before => Some(planner.as_it_is(path, change, before)?),
+                (_, Some(before)) if is_only_version(root, path, change, before)? => continue,
                 (Some(base), Some(before)) => planner.onto(path, change, base, before)?,
                 // It is deleted there already.
                 (Some(_), None) if !is_wanted && matches!(change.index, InIndex::Unchanged | InIndex::Removed) => {
                     continue;
                 }
-                (None, Some(before)) if is_only_version(root, path, change, before)? => continue,
+                (Some(_), None) if change.index == InIndex::Removed => {
+                    Some(planner.as_it_is(path, &Uncommitted { index: InIndex::Untracked, ..change.clone() }, None)?)
+                }
                 _ => None,
             };
             match planned {
@@ -116,11 +130,10 @@ impl ChangePlan {
 
     /// Drops the virtualenvs that git does not ignore, and returns their folders.
     pub fn leave_out_virtualenvs(&mut self) -> Vec<PathBuf> {
-        let is_untracked = |change: &PlannedChange| matches!(change.index, NewEntry::Like(InIndex::Untracked));
-        let untracked = self.changes.iter().filter(|(_, change)| is_untracked(change));
+        let untracked = self.changes.iter().filter(|(_, change)| change.is_untracked());
         let marks = untracked.filter(|(path, _)| path.ends_with(copy::VIRTUALENV_MARK) && path.iter().count() > 1);
         let folders: Vec<_> = marks.map(|(path, _)| paths::folder_of(path).to_owned()).collect();
-        self.changes.retain(|path, change| !is_untracked(change) || !folders.iter().any(|up| path.starts_with(up)));
+        self.changes.retain(|path, change| !change.is_untracked() || !folders.iter().any(|up| path.starts_with(up)));
         folders
     }
 }
@@ -128,6 +141,9 @@ impl ChangePlan {
 /// Whether the file at `path` of the checkout is `version`, once git has converted its line endings.
 pub fn has_version(root: &Path, path: &Path, version: &Tracked) -> Result<bool> {
     let Ok(metadata) = root.join(path).symlink_metadata() else { return Ok(false) };
+    if let (Ok(text), FileMode::Link) = (root.join(path).read_link(), version.mode) {
+        return Ok(text == Path::new(&git(root, &["cat-file", "blob", &version.object]).online().text()?));
+    }
     let is_same_mode = cfg!(not(unix)) || copy::is_executable(&metadata) == (version.mode == FileMode::Executable);
     Ok(metadata.is_file()
         && version.mode.is_file()
@@ -135,10 +151,10 @@ pub fn has_version(root: &Path, path: &Path, version: &Tracked) -> Result<bool> 
         && git(root, &["hash-object", "--"]).arg(path).text()?.trim_end() == version.object)
 }
 
-/// Whether a new file is `version`, on the disk and, if it is staged, in the index too.
+/// Whether a changed file is `version`, on the disk and, if it is staged, in the index too.
 fn is_only_version(root: &Path, path: &Path, change: &Uncommitted, version: &Tracked) -> Result<bool> {
     let is_staged_alike = match &change.index {
-        InIndex::Untracked | InIndex::IntentToAdd => true,
+        InIndex::Untracked | InIndex::IntentToAdd | InIndex::Unchanged => true,
         index => *index == InIndex::Staged(version.clone()),
     };
     Ok(is_staged_alike && has_version(root, path, version)?)
@@ -153,6 +169,7 @@ fn above_and_below<'a>(files: &'a TrackedFiles, path: &'a Path) -> impl Iterator
 
 struct Planner<'a> {
     source: &'a Checkout,
+    ignored: HashSet<PathBuf>,
     merger: Merger,
 }
 
@@ -171,6 +188,10 @@ impl Planner<'_> {
         };
         let is_folder = draft::is_real_folder(&self.source.root.join(path));
         let disk = match (change.disk, &index) {
+            (OnDisk::Nothing, InIndex::Removed) if self.is_ignored_file(path) => match before {
+                Some(before) if has_version(&self.source.root, path, before)? => NewFile::Untouched,
+                _ => NewFile::Copied,
+            },
             (OnDisk::Nothing, _) => NewFile::Nothing,
             (OnDisk::AsStaged(FileMode::Submodule) | OnDisk::Changed(FileMode::Submodule), _) if is_submodule => {
                 self.submodule(path, None)?
@@ -183,6 +204,14 @@ impl Planner<'_> {
             _ => NewFile::Copied,
         };
         Ok(PlannedChange { before: before.cloned(), index: NewEntry::Like(index), disk, hidden_by: change.hidden_by })
+    }
+
+    /// After `git rm --cached`, git reports such a file as deleted.
+    fn is_ignored_file(&self, path: &Path) -> bool {
+        let root = &self.source.root;
+        path.ancestors().any(|path| self.ignored.contains(path))
+            && FileStamp::of(root, path).is_some()
+            && !draft::is_real_folder(&root.join(path))
     }
 
     /// Without `commit`, the submodule goes to the one that it is at in the source.
@@ -207,10 +236,11 @@ impl Planner<'_> {
         let planned = |index, disk| {
             Some(PlannedChange { before: Some(before.clone()), index, disk, hidden_by: change.hidden_by })
         };
-        if [base.mode, before.mode] == [FileMode::Submodule; 2] && change.index == InIndex::Unchanged {
+        let is_unstaged = [InIndex::Unchanged, InIndex::Staged(before.clone())].contains(&change.index);
+        if [base.mode, before.mode] == [FileMode::Submodule; 2] && is_unstaged {
             let dir = self.source.root.join(path);
             let applies = paths::is_taken(&dir.join(".git"))
-                && commits::head(&dir)?.as_ref() == Some(&base.object)
+                && commits::head(&dir)?.is_some_and(|head| head == base.object || head == before.object)
                 && commits::exists(&dir, &before.object)?;
             let disk = applies.then(|| self.submodule(path, Some(&before.object))).transpose()?;
             return Ok(disk.and_then(|disk| planned(NewEntry::Like(InIndex::Unchanged), disk)));

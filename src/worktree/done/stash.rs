@@ -1,77 +1,120 @@
 //! `--move-changes`: once another worktree has a checkout's changes, they go into a stash.
 //!
-//! `git stash` ends by resetting the checkout, which can destroy what it has not stored. So we look first.
+//! `git stash push` ends by resetting and cleaning the checkout, which can destroy what it has not stored. So we make
+//! the same commits as it does, and take the changes away with a [`Switch`].
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::check;
 use crate::git::checkout::Checkout;
-use crate::git::command::{self, git};
+use crate::git::command::{self, GitCommand, git};
 use crate::git::listing::{self, FileMode, GitStatus, InIndex, OnDisk, Uncommitted};
-use crate::git::nested;
+use crate::git::{head, nested};
 use crate::system::error::Code;
+use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::system::{interrupt, paths};
-use crate::worktree::changes;
+use crate::worktree::changes::switch::{self, Switch};
+use crate::worktree::changes::{self, replace};
+use crate::worktree::done::check;
 use crate::worktree::file_names::FileNames;
 
-/// Stashes the changes of `source` under `name`, if `copy` has them all. `false` if there are none.
-/// `last_check` may still refuse. If anything fails, `source` is as it was.
+type Changes = BTreeMap<PathBuf, Uncommitted>;
+
+/// In a rebase or the like, the changes are git's next commit, which it would then drop.
+pub fn ensure_git_is_idle(source: &Checkout) -> Result<()> {
+    if let Some(command) = head::unfinished_command(&source.git_dir())? {
+        let cause = format!("a git {command} is unfinished in {}, so its changes cannot be moved", show(&source.root));
+        bail!(Code::Refused.because(cause).hint("finish it first, or copy them with --with-changes"));
+    }
+    Ok(())
+}
+
+/// Stashes the changes of `source` under `name`, if `copy` has them all, and returns what to tell the user.
+/// `last_check` may still refuse. After an error, `source` is as it was and there is no stash.
 pub fn put_away(
     source: &Checkout,
     copy: &Checkout,
     name: &str,
     last_check: impl FnOnce() -> Result<()>,
-) -> Result<bool> {
-    let root = &source.root;
+) -> Result<Vec<Notice>> {
+    let (root, mut switch) = (&source.root, Switch::start(source)?);
     let GitStatus { uncommitted, ignored } = GitStatus::of(root)?;
-    let uncommitted = nested::without_worktrees(source, uncommitted);
-    if uncommitted.is_empty() {
-        return Ok(false);
+    let changes = nested::without_worktrees(source, uncommitted);
+    if changes.is_empty() {
+        return Ok(Vec::new());
     }
-    let refuse_any = |cause: &str, is_wrong: &dyn Fn(&Path, &Uncommitted) -> bool| {
-        let files: FileNames =
-            uncommitted.iter().filter(|(path, change)| is_wrong(path, change)).map(|(path, _)| path).collect();
-        if files.is_empty() { Ok(()) } else { Err(Code::Refused.because(format!("{cause}: {files}"))) }
-    };
-    if source.git_dir().join("MERGE_HEAD").exists() {
-        bail!(Code::Refused.because("they are part of a merge, which git cannot stash"));
-    }
-    refuse_any("git cannot stash these", &|path, change| !can_be_stashed(root, path, change))?;
-    refuse_any("stashing would take sessions away from pi", &|path, _| check::is_session(&root.join(path)))?;
-    refuse_any("stashing would replace ignored files", &|path, change| would_replace(root, path, change, &ignored))?;
-    if uncommitted.keys().any(|path| path.ends_with(".gitignore")) {
-        let exposed = no_longer_ignored(source, &ignored)?;
-        if !exposed.is_empty() {
-            bail!(Code::Refused.because(format!("without them, git would no longer ignore {exposed}")));
-        }
-    }
+    ensure_stashable(source, &changes, &ignored)?;
+    let mut old = replace::look_at(root, changes.keys());
     if let Err(error) = changes::verify(source, copy) {
         interrupt::check()?;
         return Err(error.context(format!("they are no longer the same in {}", show(&copy.root))));
     }
-    last_check()?;
-    interrupt::ignored(|| git(root, &["stash", "push", "--quiet", "--include-untracked", "--message", name]).run())?;
-    Ok(true)
+    let message = format!("On {}: {name}", head::branch(&source.git_dir()).as_deref().unwrap_or("(no branch)"));
+    let stash = commit_changes(root, &switch, &changes, &message)?;
+    let replaced = switch::replaced_paths(root, &stash, "HEAD")?;
+    old.retain(|(path, _)| replaced.contains(path) || changes[path].disk == OnDisk::Untracked);
+    switch.prepare(&stash, old, "HEAD")?;
+    ensure_git_is_idle(source).and_then(|()| last_check())?;
+    switch.set_aside(Some(&copy.root))?;
+    interrupt::ignored(|| as_stash(git(root, &["stash", "store", "--message", &message, &stash])).run())?;
+
+    let (place, stashed) = (show(root), format!("Its changes are also in the stash \"{}\"", show(name)));
+    Ok(match switch.finish(|| Ok(())) {
+        Ok(kept) => [vec![Notice::info(format!("{place} is clean now. {stashed}.")).lasting()], kept].concat(),
+        Err(error) => vec![Notice::of_error(&error).meaning(&format!("{place} is not clean yet. {stashed}")).lasting()],
+    })
 }
 
-fn can_be_stashed(root: &Path, path: &Path, change: &Uncommitted) -> bool {
-    let is_repository =
-        matches!(change.disk, OnDisk::AsStaged(FileMode::Submodule) | OnDisk::Changed(FileMode::Submodule))
-            || root.join(path).join(".git").exists();
-    change.hidden_by.is_none() && !is_repository && !matches!(change.index, InIndex::IntentToAdd | InIndex::Conflict(_))
-}
-
-/// Whether an ignored file is where git would put `path` back.
-fn would_replace(root: &Path, path: &Path, change: &Uncommitted, ignored: &[PathBuf]) -> bool {
-    let is_in_the_way = |other: &PathBuf| {
-        let is_folder = root.join(other.components().as_path()).symlink_metadata().is_ok_and(|data| data.is_dir());
-        other.starts_with(path) || path.starts_with(other) && (!is_folder || paths::is_taken(&root.join(path)))
+fn ensure_stashable(source: &Checkout, changes: &Changes, ignored: &[PathBuf]) -> Result<()> {
+    let refuse_any = |cause: &str, is_wrong: &dyn Fn(&Path, &Uncommitted) -> bool| {
+        let wrong = changes.iter().filter(|(path, change)| is_wrong(&source.root.join(path), change));
+        let files: FileNames = wrong.map(|(path, _)| path).collect();
+        if files.is_empty() { Ok(()) } else { Err(Code::Refused.because(format!("{cause}: {files}"))) }
     };
-    change.disk == OnDisk::Nothing && ignored.iter().any(is_in_the_way)
-        || change.disk != OnDisk::Nothing && ignored.iter().any(|other| other.starts_with(path))
+    refuse_any("git cannot stash these", &|file, change| {
+        matches!(change.disk, OnDisk::AsStaged(FileMode::Submodule) | OnDisk::Changed(FileMode::Submodule))
+            || file.join(".git").exists()
+            || change.hidden_by.is_some()
+            || matches!(change.index, InIndex::Conflict(_))
+    })?;
+    refuse_any("stashing would take sessions away from pi", &|file, _| check::is_session(file))?;
+    if changes.keys().any(|path| path.ends_with(".gitignore")) {
+        let exposed = no_longer_ignored(source, ignored)?;
+        if !exposed.is_empty() {
+            bail!(Code::Refused.because(format!("without them, git would no longer ignore {exposed}")));
+        }
+    }
+    Ok(())
+}
+
+/// A stash is a commit of the tracked files. Its parents are `HEAD`, a commit of the index, and one of the untracked
+/// files. Afterwards the index of `switch` has the first.
+fn commit_changes(root: &Path, switch: &Switch, changes: &Changes, message: &str) -> Result<String> {
+    let update = |git: GitCommand, is_wanted: fn(OnDisk) -> bool| {
+        let paths = changes.iter().filter(|(_, change)| is_wanted(change.disk)).map(|(path, _)| ("", &**path));
+        git.arg("-z").arg("--stdin").reading(paths).run()
+    };
+    let commit = |write_tree: GitCommand, parents: &[&str]| -> Result<String> {
+        let commit = as_stash(git(root, &["commit-tree", "-m", message, write_tree.text()?.trim_end()]));
+        Ok(parents.iter().fold(commit, |commit, parent| commit.arg("-p").arg(parent)).text()?.trim_end().to_owned())
+    };
+    let staged = commit(switch.git(&["write-tree"]), &["HEAD"])?;
+    let scratch = command::scratch()?;
+    let without_index = |args: &[&str]| git(root, args).env("GIT_INDEX_FILE", scratch.path().join("index"));
+    update(without_index(&["update-index", "--no-split-index", "--add"]), |disk| disk == OnDisk::Untracked)?;
+    let untracked = commit(without_index(&["write-tree"]), &[])?;
+    update(switch.git(&["update-index", "--force-remove"]), |disk| disk == OnDisk::Nothing)?;
+    update(switch.git(&["update-index", "--add", "--replace"]), |disk| matches!(disk, OnDisk::Changed(_)))?;
+    commit(switch.git(&["write-tree"]), &["HEAD", &staged, &untracked])
+}
+
+/// Like `git stash`, this works for a user who has not told git their name.
+fn as_stash(git: GitCommand) -> GitCommand {
+    let variables = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"];
+    variables.iter().fold(git, |git, variable| git.env(variable, "pi-cwd"))
 }
 
 /// Asks an empty repository that has the rules which would remain.

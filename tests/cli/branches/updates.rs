@@ -1,9 +1,13 @@
 //! `#12` and `origin/theirs` mean the code as it is now, unless something of the user's is in the way.
 
+use std::process::Command;
+
 use insta::assert_snapshot;
+use serde_json::json;
 
 use super::{subjects_for_ids, with_remote};
 use crate::support::World;
+use crate::support::helper::{Helper, pi_state, user_line};
 
 /// `c` is a clone with a worktree for pull request 12. `push START NAME` has the pull request be START and one more
 /// commit, which adds the file NAME.
@@ -90,7 +94,7 @@ fn a_remotes_branch_is_only_fast_forwarded_and_never_in_the_main_checkout() {
 }
 
 #[test]
-fn an_update_that_fails_halfway_is_taken_back() {
+fn an_update_that_git_fails_to_write_changes_nothing() {
     let mut world = reviewing();
     world.play("c> /cwd -w origin/theirs");
     world.prepare(
@@ -106,42 +110,139 @@ fn an_update_that_fails_halfway_is_taken_back() {
     assert_eq!(std::fs::read_to_string(world.path("c-theirs/z")).unwrap(), "two\n");
 }
 
-/// The filter stands for a user who edits while git is at work, and for a full disk, which cuts `half` short.
+/// The filter stands for a user who saves files while git is at work.
 #[test]
-fn taking_an_update_back_spares_what_was_edited_meanwhile() {
+fn what_is_saved_during_an_update_stays() {
     let mut world = reviewing();
-    world.prepare("cd a; git switch theirs; echo one | tee edited gone half other; git add -A; git commit -m files; git switch main");
-    world.play("c> /cwd -w origin/theirs");
     world.prepare(
-        "cd a; git switch theirs; echo 'z filter=broken' > .gitattributes; echo two | tee added edited file half z
-        rm gone; git add -A; git commit -m more; git switch main
-        cd ../c; git config filter.broken.smudge 'echo mine | tee edited other; printf tw > half; false'
-        git config filter.broken.clean cat; git config filter.broken.required true",
+        "cd a; git switch theirs; echo one | tee edited gone other; git add -A; git commit -m files; git switch main",
     );
     world.play("c> /cwd -w origin/theirs");
+    world.prepare(
+        "cd a; git switch theirs; echo 'added filter=saving' > .gitattributes; echo two | tee added edited file
+        rm gone; git add -A; git commit -m more; git switch main
+        cd ../c; git config filter.saving.smudge 'cd ~/c-theirs; echo mine | tee edited > other; cat'",
+    );
+    world.play("c> /cwd -w origin/theirs");
+    assert!(world.transcript.contains("not updated, because /home/c-theirs/edited has changed meanwhile"));
+    assert_eq!(
+        output(&mut world, "cd c-theirs; git status --short; cat edited file gone"),
+        " M edited| M other|mine|one|one"
+    );
+}
+
+/// The lines that `script` prints.
+fn output(world: &mut World, script: &str) -> String {
     world.transcript.clear();
-    world.sh("cd c-theirs; git status --short; cat edited file gone half other");
-    let seen = Vec::from_iter(world.transcript.lines().skip(1));
-    assert_eq!(seen, [" M edited", " M other", "mine", "one", "one", "one", "mine"]);
+    Vec::from_iter(world.sh(script).transcript.lines().skip(1)).join("|")
+}
+
+#[test]
+fn an_update_goes_by_the_new_attributes_and_keeps_what_a_filter_hides() {
+    let mut world = reviewing();
+    world.prepare(
+        "cd a; git switch theirs; echo 'notebook filter=strip' > .gitattributes; echo 'tr a-z A-Z' > filter.sh; echo 1 > notebook
+        git add -A; git commit -m files; cd ../c; git config filter.strip.clean 'sed /^output/d'
+        git config filter.up.smudge 'sh filter.sh'; git config filter.up.clean 'tr A-Z a-z'",
+    );
+    world.play("c> /cwd -w origin/theirs");
+    world.prepare(
+        "cd a; echo 'added filter=up' >> .gitattributes; echo two | tee added > notebook; git add -A; git commit -m more
+        cd ../c-theirs; echo output >> notebook; git add notebook",
+    );
+    world.play("c> /cwd -w origin/theirs");
+    assert!(world.transcript.contains("/home/c/.git/pi-cwd-kept/"), "{}", world.transcript);
+    let look = "cd c-theirs; git status --short; cat added notebook $(find ../c/.git/pi-cwd-kept -name notebook)";
+    assert_eq!(output(&mut world, look), "TWO|two|1|output");
+}
+
+#[test]
+fn a_sparse_worktree_stays_sparse_and_a_name_gets_its_new_spelling() {
+    let mut world = reviewing();
+    world.prepare(
+        "git -C c-pr-12 sparse-checkout init --cone; cd a; git switch --detach pull/12/head; git mv file File
+        mkdir out; echo 1 > out/new; git add out; git commit -m more; git update-ref refs/pull/12/head HEAD",
+    );
+    world.play("c> /cwd -w #12");
+    let look = "cd c-pr-12; git status --short; ls | grep -ie file -e out; git ls-files -t out";
+    assert_eq!(output(&mut world, look), "File|S out/new");
+}
+
+/// The pull request has the submodule `lib`, and `c-pr-12` has it checked out.
+fn with_submodule() -> World {
+    let mut world = with_remote();
+    world.prepare(
+        "git config --global protocol.file.allow always; cd b; git init; echo local > .gitignore; echo old > code; git add .
+        git commit -m old; cd ../a; git submodule add ~/b lib; git commit -m lib; git update-ref refs/pull/12/head HEAD
+        git clone --recurse-submodules . ../c",
+    );
+    world.play("c> /cwd -w #12");
+    world
+}
+
+#[test]
+fn the_ignored_files_of_a_submodule_that_becomes_a_file_are_kept() {
+    let mut world = with_submodule();
+    world.prepare(
+        "echo mine > c-pr-12/lib/local; cd a; git rm lib; echo file > lib; git add lib
+        git commit -m file; git update-ref refs/pull/12/head HEAD",
+    );
+    world.play("c> /cwd -w #12");
+    let look = "cd c-pr-12; git status --short; cat lib $(find ../c/.git/pi-cwd-kept -name local)";
+    assert_eq!(output(&mut world, look), "file|mine");
+}
+
+const NEWER: &str = "cd b; echo new > code; git commit -am new; cd ../a; git -C lib pull; echo two > file
+    git commit -am newer; git update-ref refs/pull/12/head HEAD";
+const LOOK: &str = "cd c-pr-12; git status --short --ignored; git log -1 --format=%s; cat file lib/code; git -C lib log -1 --format=%s";
+
+/// `start` gives the binary with its nth fault, and `has_struck` says whether there was one.
+fn an_update_is_finished_after(start: impl Fn(&World, usize) -> Command, has_struck: impl Fn(&World) -> bool) {
+    let (mut world, mut was_told) = (with_submodule(), 0);
+    world.prepare(&format!("({NEWER}); mkdir saved; cp -Rp c c-pr-12 saved"));
+    for nth in 1.. {
+        world.prepare("rm -rf c c-pr-12 calls met; cp -Rp saved/* .");
+        let mut helper = Helper::start(&world, start(&world, nth));
+        let call = json!({ "seat": 1, "request": user_line("-w #12"), "state": pi_state(false) });
+        let opened = helper.open("s", &world.session("c", "s"), &world.path("c"));
+        let _ = opened.and_then(|()| helper.answer("decide", call));
+        drop(helper);
+        if !has_struck(&world) {
+            return assert!(was_told > 1, "there were only {was_told} faults");
+        }
+        let was_stale = output(&mut world, LOOK) != "newer|two|new|new";
+        let said = world.play("c> /cwd -w #12").transcript.clone();
+        assert!(!said.contains("not updated") && (said.contains("Updated the branch") || !was_stale), "{nth}: {said}");
+        assert_eq!(output(&mut world, LOOK), "newer|two|new|new", "{nth}: {said}");
+        was_told += usize::from(was_stale);
+    }
+}
+
+#[test]
+fn a_crash_at_every_git_call_of_an_update() {
+    let start = |world: &World, nth| world.binary_with_git_call(nth, "kill -9 $PPID; exit 1");
+    an_update_is_finished_after(start, |world| world.path("met").exists());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_crash_at_every_rename_of_an_update() {
+    for call in ["?rename,?renameat", "renameat2"] {
+        let start = |world: &World, nth| {
+            let (mut strace, inject) = (world.program("strace"), format!("inject={call}:signal=KILL:when={nth}"));
+            strace.args(["-o", "trace", "-e", &format!("trace={call}"), "-e", &inject, crate::support::BINARY]);
+            strace
+        };
+        an_update_is_finished_after(start, crate::crash::has_struck);
+    }
 }
 
 #[test]
 fn a_submodule_follows() {
-    let mut world = with_remote();
-    world.prepare(
-        "git config --global protocol.file.allow always; cd b; git init; git commit --allow-empty -m old
-        cd ../a; git submodule add ~/b lib; git commit -m lib; git update-ref refs/pull/12/head HEAD
-        git clone --recurse-submodules . ../c",
-    );
+    let mut world = with_submodule();
+    world.prepare(NEWER);
     world.play("c> /cwd -w #12");
-    world.prepare(
-        "git -C b commit --allow-empty -m new; cd a; git -C lib pull
-        git commit -am newer; git update-ref refs/pull/12/head HEAD",
-    );
-    world.play("c> /cwd -w #12");
-    world.transcript.clear();
-    world.sh("git -C c-pr-12 status --short; git -C c-pr-12/lib log -1 --format=%s");
-    assert_eq!(Vec::from_iter(world.transcript.lines().skip(1)), ["new"]);
+    assert_eq!(output(&mut world, LOOK), "newer|two|new|new");
 }
 
 /// Release 0.3 fetched the pull request again, and left its branch behind with no ref to say where that came from.

@@ -1,8 +1,14 @@
 //! `--done --with-changes`, and `--move-changes`.
 
+mod replacing;
+
 use super::{REMOVED, Repo, assert_says};
 
 const STATUS: &str = "git status --porcelain -uall";
+const ANY_KEPT: &str = "find .git -path '*/pi-cwd-kept/*'";
+/// As nbstripout does, a filter keeps the lines of output in `notebook` out of git.
+const NOTEBOOK: &str =
+    "git config filter.strip.clean 'sed /^output/d'; echo 'notebook filter=strip' > .gitattributes; seq 9 > notebook";
 
 #[test]
 fn late_changes_come_home_beside_those_that_are_there() {
@@ -60,19 +66,14 @@ fn moved_changes_leave_a_clean_checkout_and_a_stash() {
 #[test]
 fn changes_stay_where_a_stash_would_do_harm() {
     let repo = Repo::starting_with("echo 1 > settings; echo '*.key' > .git/info/exclude");
-    let (replace, cannot) = ("would replace ignored files", "git cannot stash these");
+    let (replace, cannot) = ("would overwrite what git has no copy of", "git cannot stash these");
     for (number, (script, why)) in [
-        ("touch new; git add -N new", cannot),
         (r#"echo '{"type":"session","id":"x"}' > 2026_x.jsonl"#, "take sessions away"),
         ("git init -q inner; (cd inner; commit file 1)", cannot),
         ("git update-index --assume-unchanged file; echo hidden > file; touch new", cannot),
         ("rm file; mkdir file; echo secret > file/.env", replace),
         ("git rm -q --cached settings; echo settings >> .git/info/exclude; echo secret > settings", replace),
         ("echo local >> .gitignore; mkdir build; touch local .env build/out a.key", "would no longer ignore local"),
-        (
-            "git commit-tree -p HEAD -m side HEAD^{tree} | xargs git merge -q --no-ff --no-commit; touch new",
-            "part of a merge",
-        ),
     ]
     .into_iter()
     .enumerate()
@@ -105,4 +106,56 @@ fn changes_stay_if_they_have_changed_or_another_pi_works_there() {
     let stash = serde_json::json!({ "stash": { "source": repo.0.path("a") } });
     assert_says(pi.decide(stash), "they are no longer the same in /home/a-topic");
     assert_eq!(repo.sh("a", "cat new; git stash list"), "2");
+}
+
+#[test]
+fn the_stash_holds_every_kind_of_change() {
+    let repo =
+        Repo::starting_with("mkdir dir; for name in both gone removed undone swapped dir/in; do seq 9 > $name; done");
+    let look = "git diff --cached; find . -name .git -prune -o -type f -print -exec cat {} + | sort";
+    let clean = repo.sh("a", look);
+    repo.sh(
+        "a",
+        "echo 1 | tee -a both undone; git add both undone; echo 2 >> both; seq 9 > undone; rm gone; git rm -q removed
+        git mv file moved; chmod +x moved; mkdir -p new/deep; echo 1 > new/deep/file; git config --global --remove-section user",
+    );
+    let changed = repo.sh("a", look);
+    assert_says(repo.cwd("a", "-w one --move-changes"), "is clean now");
+    assert_eq!(repo.sh("a", &format!("test ! -e new; {STATUS}; {look}")), clean);
+    assert_eq!(repo.sh("a", &format!("git stash pop -q --index; test -x moved; {look}")), changed);
+
+    repo.sh(
+        "a",
+        "rm -r dir swapped; ln -s new dir; mkdir swapped; echo 1 | tee swapped/in > intent; git add -N intent",
+    );
+    assert_says(repo.cwd("a", "-w two --move-changes"), "is clean now");
+    assert_eq!(repo.sh("a", &format!("{STATUS}; {look}")), clean);
+    assert_eq!(repo.sh("a", "git show stash:intent stash^3:swapped/in stash^3:dir"), "1\n1\nnew");
+    assert!(repo.sh("a", ANY_KEPT).is_empty());
+}
+
+#[test]
+fn changes_are_not_moved_while_git_is_in_the_middle_of_something() {
+    let repo = Repo::new();
+    repo.sh("", "(cd a-topic; commit file theirs); cd a; commit file ours");
+    for command in ["rebase", "cherry-pick", "merge"] {
+        repo.sh("a", &format!("! git {command} topic; echo resolved > file; git add file"));
+        assert_says(repo.cwd("a", "-w fix --move-changes"), &format!("! a git {command} is unfinished in /home/a"));
+        assert_eq!(repo.sh("a", &format!("test ! -e ../a-fix; git show :file; git {command} --abort")), "resolved");
+    }
+}
+
+#[test]
+fn in_the_worktree_already_the_command_that_works_is_given() {
+    let repo = Repo::new();
+    let mut pi = repo.pi_in("a-topic");
+    assert_eq!(pi.cwd("-w topic --with-changes"), "Already in /home/a-topic");
+    assert_says(pi.cwd("-w topic --move-changes"), "! you are in /home/a-topic already");
+    repo.sh("a", "echo 1 > new");
+    for line in ["-w topic --with-changes", "-w topic --move-changes"] {
+        let hint = format!("! hint: run `/cwd /home/a`, and then `/cwd {line}`");
+        assert_eq!(pi.cwd(line), format!("! you are in /home/a-topic already, and the changes are in /home/a\n{hint}"));
+    }
+    pi.cwd(repo.0.path("a").to_str().unwrap());
+    assert_says(pi.cwd("-w topic --move-changes"), "is clean now");
 }

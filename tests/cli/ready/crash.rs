@@ -78,7 +78,8 @@ impl Sweep {
 
     /// A line for each fact about the two checkouts, and for each temporary file.
     fn state(project: &Project) -> BTreeSet<String> {
-        let litter = project.sh("", "find a* -name '.pi-cwd-*' -o -name pi-cwd-unfinished -o -name '*.lock'");
+        let litter = project
+            .sh("", "find a* -name '.pi-cwd-*' -o -name pi-cwd-unfinished -o -name pi-cwd-aside -o -name '*.lock'");
         let mut state: BTreeSet<_> = litter.lines().map(str::to_owned).collect();
         for dir in ["a", "a-new"] {
             state.extend(project.sh(dir, LOOK).lines().map(|line| format!("{dir}: {line}")));
@@ -113,14 +114,7 @@ impl Sweep {
 
     fn at_every_git_call(&self, fault: &str) {
         self.each_fault(15, |project, nth| {
-            let git = project.sh("", "command -v git");
-            let script = format!("#!/bin/sh\necho >> ~/calls\nif [ $(wc -l < ~/calls) -ge {nth} ] && mkdir ~/met 2> /dev/null; then {fault}; fi\nexec {} \"$@\"\n", git.trim());
-            project.0.write("bin/script", script);
-            // A file that this process has written may still be open in a child that another test is starting.
-            project.sh("bin", "cp script git; chmod +x git");
-            let mut program = project.0.program(BINARY);
-            program.env("PATH", format!("{}:{}", project.0.path("bin").display(), std::env::var("PATH").unwrap()));
-            self.attempt(project, program);
+            self.attempt(project, project.0.binary_with_git_call(nth, fault));
             project.0.path("met").exists()
         });
     }
@@ -147,6 +141,8 @@ impl Sweep {
 }
 
 const RENAME: &str = "?rename,?renameat";
+/// The one that overwrites nothing.
+const PUBLISH: &str = "renameat2";
 const LINK: &str = "?symlink,?symlinkat";
 
 #[test]
@@ -166,22 +162,23 @@ fn a_full_disk_at_every_git_call() {
 
 #[test]
 fn a_kill_at_every_copy_and_rename() {
-    Sweep::new_worktree().at_every(&["copy_file_range", RENAME], "signal=KILL");
+    Sweep::new_worktree().at_every(&["copy_file_range", RENAME, PUBLISH], "signal=KILL");
 }
 
 #[test]
 fn a_full_disk_at_every_copy_and_rename() {
-    Sweep::new_worktree().at_every(&["copy_file_range", LINK, RENAME], "error=ENOSPC");
+    Sweep::new_worktree().at_every(&["copy_file_range", LINK, RENAME, PUBLISH], "error=ENOSPC");
 }
 
 #[test]
 fn changes_to_a_worktree_that_exists() {
     let sweep = Sweep::existing_worktree();
     sweep.at_every_git_call(FULL);
-    sweep.at_every(&[RENAME], "signal=KILL");
+    sweep.at_every(&[RENAME, PUBLISH], "signal=KILL");
+    sweep.at_every(&[RENAME, PUBLISH], "error=ENOSPC");
 }
 
 #[test]
 fn a_worktree_that_is_restored() {
-    Sweep::deleted_worktree().at_every(&[RENAME], "signal=KILL");
+    Sweep::deleted_worktree().at_every(&[RENAME, PUBLISH], "signal=KILL");
 }

@@ -1,6 +1,7 @@
 //! Transcripts of `/cwd` in git repositories, as far as the helper takes a line before pi has to switch.
 
-use super::{World, finished};
+use super::helper::Helper;
+use super::{BINARY, World, finished};
 
 impl World {
     /// `a` is a repository with one commit, which has the file `file`.
@@ -15,6 +16,23 @@ impl World {
     pub fn prepare(&self, script: &str) {
         let done = finished(self.program("sh").args(["-ec", script]));
         assert!(done.status.success(), "{script}: {}", String::from_utf8_lossy(&done.stderr));
+    }
+
+    /// The binary, with a git that runs `script` before its `nth` call. That makes the folder `met`; if the script
+    /// removes it, it runs before the next call too. The script's parent is the binary.
+    pub fn binary_with_git_call(&self, nth: usize, script: &str) -> std::process::Command {
+        let is_due = format!("[ $(wc -l < ~/calls) -ge {nth} ] && mkdir ~/met 2> /dev/null");
+        let real_git = r#"PATH=${PATH#*:} exec git "$@""#;
+        self.write("bin/script", format!("#!/bin/sh\necho >> ~/calls\nif {is_due}; then {script}; fi\n{real_git}\n"));
+        // A file that this process has written may still be open in a child that another test is starting.
+        self.prepare("cp bin/script bin/git; chmod +x bin/git");
+        let mut program = self.program(BINARY);
+        program.env("PATH", format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap()));
+        program
+    }
+
+    pub fn helper_with_git_call(&self, nth: usize, script: &str) -> Helper {
+        Helper::start(self, self.binary_with_git_call(nth, script))
     }
 
     /// Like [`Self::sh`], but a line may also be `DIR> /cwd ...`.

@@ -1,10 +1,13 @@
-//! The last step of `--move-changes`, once the session has arrived.
+//! What `--move-changes` refuses before anything is made, and its last step, once the session has arrived.
+
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
 use crate::git::checkout::Checkout;
 use crate::git::head;
 use crate::helper::protocol::done::ChangesLeft;
+use crate::helper::protocol::{MoveRequest, Request, WantedWorktree};
 use crate::helper::state::Helper;
 use crate::lease::working;
 use crate::system::error::Code;
@@ -13,11 +16,33 @@ use crate::system::text::show;
 use crate::worktree::changes;
 use crate::worktree::done::stash;
 
-pub fn put_away(helper: &Helper, seat: u32, ChangesLeft { source }: &ChangesLeft) -> Option<Notice> {
-    let try_it = || -> Result<Option<Notice>> {
+/// Fails if the changes that `wanted` asks for cannot come from `source` to the worktree at `dir`.
+pub fn ensure_possible(request: &MoveRequest, wanted: &WantedWorktree, source: &Checkout, dir: &Path) -> Result<()> {
+    let moves = matches!(request.after_arrival, Some(Request::Stash(_)));
+    if source.root != dir {
+        return if moves { stash::ensure_git_is_idle(source) } else { Ok(()) };
+    }
+    let main = source.main_root().filter(|main| wanted.with_changes && main != dir);
+    let main = main.as_deref().and_then(Checkout::around).filter(changes::has_changes);
+    let option = if moves { "--move-changes" } else { "--with-changes" };
+    let command = format!("`/cwd -w {} {option}`", show(&wanted.branch));
+    let (cause, hint) = match main {
+        Some(Checkout { root, .. }) => {
+            (format!("the changes are in {}", show(&root)), format!("run `/cwd {}`, and then {command}", show(&root)))
+        }
+        None if moves => {
+            ("changes come from the checkout that you are in".into(), format!("go there, and run {command}"))
+        }
+        None => return Ok(()),
+    };
+    bail!(Code::Usage.because(format!("you are in {} already, and {cause}", show(dir))).hint(hint));
+}
+
+pub fn put_away(helper: &Helper, seat: u32, ChangesLeft { source }: &ChangesLeft) -> Vec<Notice> {
+    let try_it = || -> Result<Vec<Notice>> {
         let copy = helper.seats.get(seat)?.checkout().context("the session is in no checkout")?;
         let left = Checkout::around(source).filter(|left| left.root != copy.root && changes::has_files(left));
-        let Some(left) = left else { return Ok(None) };
+        let Some(left) = left else { return Ok(Vec::new()) };
         let nobody_else = || {
             let others = working::others_in_checkout(&helper.store, source, helper.seats.held(seat).ok().as_ref())?;
             if !others.is_empty() {
@@ -26,9 +51,8 @@ pub fn put_away(helper: &Helper, seat: u32, ChangesLeft { source }: &ChangesLeft
             Ok(())
         };
         let name = format!("moved to {}", head::branch(&copy.git_dir()).unwrap_or_else(|| show(&copy.root)));
-        let said = format!("{} is clean now. Its changes are also in the stash \"{}\".", show(source), show(&name));
-        Ok(stash::put_away(&left, &copy, &name, nobody_else)?.then(|| Notice::info(said)))
+        stash::put_away(&left, &copy, &name, nobody_else)
     };
     let stay = format!("Your changes also stay in {}", show(source));
-    try_it().unwrap_or_else(|error| Some(Notice::of_error(&error).meaning(&stay)))
+    try_it().unwrap_or_else(|error| vec![Notice::of_error(&error).meaning(&stay)])
 }

@@ -1,12 +1,13 @@
 //! Which changes a checkout has already, and which it can take without losing anything of its own. Changes nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
 use super::plan::{ChangePlan, NewEntry, NewFile, PlannedChange, has_version, refusal};
+use super::replace::{self, FileStamp, SeenFile};
 use crate::git::checkout::Checkout;
 use crate::git::commits;
 use crate::git::listing::{FileMode, GitStatus, InIndex, OnDisk, Uncommitted};
@@ -17,6 +18,7 @@ use crate::system::text::show;
 use crate::system::{durable, interrupt};
 use crate::worktree::draft::is_real_folder;
 use crate::worktree::file_names::FileNames;
+use crate::worktree::kept::caches::is_link_to_cache;
 use crate::worktree::merge::have_same_bytes;
 use crate::worktree::{copy, submodules};
 
@@ -35,6 +37,8 @@ pub struct SurveyedChange<'a> {
     pub change: &'a PlannedChange,
     pub disk: Standing,
     pub index: Standing,
+    /// The file that has to go, if the change is missing.
+    pub old: Option<SeenFile>,
 }
 
 impl SurveyedChange<'_> {
@@ -43,9 +47,12 @@ impl SurveyedChange<'_> {
     }
 }
 
+/// The files that the changes replace or delete, by what the disk says about them.
+type OldNames = HashMap<FileStamp, PathBuf>;
+
 /// Fails unless every change that `source` has now is in `target`. The copies are synced, so the source may go next.
 pub fn verify(source: &Checkout, target: &Checkout) -> Result<()> {
-    let plan = ChangePlan::new(source, &head_of(target)?)?;
+    let plan = ChangePlan::onto_head(source, target)?;
     let survey = plan.survey(target)?;
     let missing: FileNames =
         survey.iter().filter(|one| one.standing() != Standing::There).map(|one| one.path).collect();
@@ -55,14 +62,19 @@ pub fn verify(source: &Checkout, target: &Checkout) -> Result<()> {
     plan.sync(&target.root)
 }
 
-fn head_of(checkout: &Checkout) -> Result<String> {
-    commits::head(&checkout.root)?.ok_or_else(|| refusal("that branch has no commit yet").into())
-}
-
 impl ChangePlan {
+    /// A link to a shared `node_modules` is no work, and a checkout that exists has its own.
+    fn onto_head(source: &Checkout, target: &Checkout) -> Result<Self> {
+        let head = commits::head(&target.root)?.ok_or_else(|| refusal("that branch has no commit yet"))?;
+        let mut plan = Self::new(source, &head)?;
+        plan.changes.retain(|path, change| !change.is_untracked() || !is_link_to_cache(&source.root.join(path)));
+        Ok(plan)
+    }
+
     /// For a checkout that exists. It has to be clean in the files that the changes touch, or have them already.
     pub fn for_checkout(source: &Checkout, target: &Checkout) -> Result<Self> {
-        let (plan, root) = (Self::new(source, &head_of(target)?)?, show(&target.root));
+        replace::recover(target)?;
+        let (plan, root) = (Self::onto_head(source, target)?, show(&target.root));
         let [own_merge, our_merge] = [target, source].map(|checkout| checkout.git_dir().join("MERGE_HEAD"));
         if plan.len() > 0 && own_merge.exists() && !have_same_bytes(&own_merge, &our_merge) {
             bail!(refusal(&format!("{root} is in the middle of a merge")).hint("finish that merge first"));
@@ -78,30 +90,42 @@ impl ChangePlan {
     }
 
     pub(super) fn survey(&self, target: &Checkout) -> Result<Vec<SurveyedChange<'_>>> {
-        let own = if self.len() == 0 { BTreeMap::new() } else { GitStatus::of(&target.root)?.uncommitted };
-        let survey_one = |(path, change): (&'_ PathBuf, _)| -> Result<_> {
+        let root = &target.root;
+        let replaced = self.changes.iter().filter(|(_, change)| change.replaces_file()).map(|(path, _)| path);
+        let mut old: HashMap<_, _> = replace::look_at(root, replaced).into_iter().collect();
+        let old_names: OldNames = old.iter().map(|(path, stamp)| (*stamp, path.clone())).collect();
+        let own = if self.len() == 0 { BTreeMap::new() } else { GitStatus::of(root)?.uncommitted };
+        let mut on_disk = HashMap::new();
+        for (path, change) in &self.changes {
             interrupt::check()?;
-            let (root, own) = (&target.root, own.get(path));
-            let disk = match change {
-                &PlannedChange { disk: NewFile::Submodule(ref plan), .. } => {
-                    self.submodule(root, path, change, plan)?
-                }
-                _ if self.is_on_disk(root, path, change)? => Standing::There,
-                _ if self.has_room(root, path, change, own) => Standing::Missing,
+            let is_there = self.is_on_disk(root, path, change)?;
+            // On a disk that ignores case, `Button.tsx` is still the old `button.tsx`. Only the index tells them apart.
+            let is_new = change.before.is_none() && !matches!(change.disk, NewFile::Nothing);
+            let old_name = FileStamp::of(root, path).and_then(|stamp| old_names.get(&stamp)).filter(|_| is_new);
+            let standing = match (&change.disk, old_name.map(|name| own.get(name))) {
+                (NewFile::Submodule(plan), _) => self.submodule(root, path, change, plan, &old_names)?,
+                (_, Some(Some(old))) if is_there && old.index == InIndex::Removed => Standing::There,
+                (_, Some(old)) if is_there || old.is_none() => Standing::Missing,
+                (_, Some(_)) => Standing::Blocked,
+                _ if is_there => Standing::There,
+                _ if has_room(root, path, change, own.get(path), &old_names) => Standing::Missing,
                 _ => Standing::Blocked,
             };
-            Ok((disk, in_index(change, own, disk)))
-        };
+            on_disk.entry(path).or_insert(standing);
+            on_disk.extend(old_name.map(|name| (name, standing)));
+        }
         let surveyed = self.changes.iter().map(|(path, change)| {
-            survey_one((path, change)).map(|(disk, index)| SurveyedChange { path, change, disk, index })
+            let (disk, old) = (on_disk[path], old.remove_entry(path));
+            SurveyedChange { path, change, disk, index: in_index(change, own.get(path), disk), old }
         });
-        surveyed.collect()
+        Ok(surveyed.collect())
     }
 
     fn is_on_disk(&self, root: &Path, path: &Path, change: &PlannedChange) -> Result<bool> {
         let (file, is_reached) = (root.join(path), copy::is_plain_way(root, folder_of(path)));
         let is_copied = |path: &Path| copy::is_identical(&self.source.root.join(path), &root.join(path));
         Ok(match &change.disk {
+            NewFile::Untouched => true,
             NewFile::Nothing if change.before.is_none() || !is_reached || !paths::is_taken(&file) => true,
             // A folder may have taken its place, but that of a submodule has to go.
             NewFile::Nothing if change.was_submodule() => !is_empty(&file) && !paths::is_taken(&file.join(".git")),
@@ -115,36 +139,16 @@ impl ChangePlan {
         })
     }
 
-    /// `own` is what the checkout has changed at `path`.
-    fn has_room(&self, root: &Path, path: &Path, change: &PlannedChange, own: Option<&Uncommitted>) -> bool {
-        let is_removed = |path: &Path| self.changes.get(path).is_some_and(|change| change.before.is_some());
-        let is_passable = |folder: &Path| {
-            let dir = root.join(folder);
-            is_removed(folder)
-                || !paths::is_taken(&dir)
-                || (is_real_folder(&dir) && !paths::is_taken(&dir.join(".git")))
-        };
-        if !path.ancestors().skip(1).filter(|folder| folder.parent().is_some()).all(is_passable) {
-            return false;
-        }
-        let file = root.join(path);
-        let is_free = !copy::is_plain_way(root, folder_of(path)) || !paths::is_taken(&file);
-        match &change.before {
-            Some(_) if change.was_submodule() => is_free || is_empty(&file),
-            // Between the file and the folder that replaces it, there is nothing.
-            Some(_) => own.is_none() || (is_free && change.disk.is_folder()),
-            None if is_free => true,
-            None => WalkDir::new(&file).follow_root_links(false).into_iter().all(|entry| {
-                entry.is_ok_and(|entry| {
-                    entry.file_type().is_dir() || entry.path().strip_prefix(root).is_ok_and(is_removed)
-                })
-            }),
-        }
-    }
-
-    fn submodule(&self, root: &Path, path: &Path, change: &PlannedChange, plan: &Self) -> Result<Standing> {
+    fn submodule(
+        &self,
+        root: &Path,
+        path: &Path,
+        change: &PlannedChange,
+        plan: &Self,
+        old: &OldNames,
+    ) -> Result<Standing> {
         let Some(submodule) = submodules::checked_out_at(root, path) else {
-            return Ok(if self.has_room(root, path, change, None) { Standing::Missing } else { Standing::Blocked });
+            return Ok(if has_room(root, path, change, None, old) { Standing::Missing } else { Standing::Blocked });
         };
         let commit = match commits::head(&submodule.root)? {
             Some(head) if head == plan.commit => Standing::There,
@@ -159,7 +163,7 @@ impl ChangePlan {
             let files = match &change.disk {
                 NewFile::Submodule(plan) => plan.sync(&root.join(path)).map(|()| Vec::new())?,
                 NewFile::CopiedFolder => self.files_in(path)?,
-                NewFile::Nothing | NewFile::EmptySubmodule => continue,
+                NewFile::Nothing | NewFile::Untouched | NewFile::EmptySubmodule => continue,
                 _ => vec![path.clone()],
             };
             for file in files.iter().map(|file| root.join(file)).filter(|file| !file.is_symlink()) {
@@ -181,6 +185,27 @@ impl ChangePlan {
             Ok(())
         })?;
         Ok(files)
+    }
+}
+
+/// `own` is what the checkout has changed at `path`.
+fn has_room(root: &Path, path: &Path, change: &PlannedChange, own: Option<&Uncommitted>, old: &OldNames) -> bool {
+    let goes = |path: &Path| FileStamp::of(root, path).is_none_or(|stamp| old.contains_key(&stamp));
+    let is_passable = |folder: &Path| {
+        goes(folder) || (is_real_folder(&root.join(folder)) && !paths::is_taken(&root.join(folder).join(".git")))
+    };
+    if !path.ancestors().skip(1).filter(|folder| folder.parent().is_some()).all(is_passable) {
+        return false;
+    }
+    let (file, is_free) = (root.join(path), FileStamp::of(root, path).is_none());
+    match &change.before {
+        Some(_) if change.was_submodule() => is_free || is_empty(&file),
+        // Between the file and the folder that replaces it, there is nothing.
+        Some(_) => own.is_none() || (is_free && change.disk.is_folder()),
+        None if is_free => true,
+        None => WalkDir::new(&file).follow_root_links(false).into_iter().all(|entry| {
+            entry.is_ok_and(|entry| entry.file_type().is_dir() || entry.path().strip_prefix(root).is_ok_and(goes))
+        }),
     }
 }
 
@@ -217,13 +242,21 @@ fn is_empty(folder: &Path) -> bool {
 }
 
 impl PlannedChange {
-    pub(super) fn was_submodule(&self) -> bool {
+    fn replaces_file(&self) -> bool {
+        match self.disk {
+            NewFile::Untouched => false,
+            NewFile::EmptySubmodule | NewFile::Submodule(_) if self.was_submodule() => false,
+            _ => self.before.is_some(),
+        }
+    }
+
+    fn was_submodule(&self) -> bool {
         self.before.as_ref().is_some_and(|before| before.mode == FileMode::Submodule)
     }
 }
 
 impl NewFile {
-    pub(super) fn is_folder(&self) -> bool {
+    fn is_folder(&self) -> bool {
         matches!(self, Self::CopiedFolder | Self::EmptySubmodule | Self::Submodule(_))
     }
 }
