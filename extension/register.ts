@@ -19,7 +19,7 @@ import { takeShellEvent } from "./requests.ts";
 import { type Instance, startHelper } from "./seat.ts";
 import { answerTrust } from "./trust.ts";
 import { inheritVariables } from "./variables.ts";
-import { watchDirectory, watchQuestions } from "./watch.ts";
+import { watchDirectory, watchQuestions, watchSubagent } from "./watch.ts";
 
 export async function register(pi: ExtensionAPI): Promise<void> {
   if (!(Number.parseInt(VERSION, 10) >= 1)) registerTooOld(pi);
@@ -44,6 +44,7 @@ async function registerAll(pi: ExtensionAPI): Promise<void> {
   registerLifecycle(instance);
   watchDirectory(instance);
   watchQuestions(instance);
+  watchSubagent(instance);
   answerTrust(pi);
   registerCommand(instance);
   takeEventRequests(instance);

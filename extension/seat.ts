@@ -96,19 +96,16 @@ function newHelper({ dir, client, trustedByPi = [] }: Pick<Start, "dir" | "clien
 }
 
 function reopenAll(): void {
-  const { helper, seats } = shared();
-  for (const seat of seats) {
-    helper.callOptionally("open", {
-      session: seat.lease,
-      moving: stepOf(seat),
-      expectsFile: false,
-      isNew: false,
-      canAsk: false,
-      continues: false,
-    });
-    const { state } = seat.machine;
-    if (state.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state.heldFiles] });
-  }
+  for (const seat of shared().seats) reopen(seat);
+}
+
+/** Tells the helper how a session that is already open stands. */
+export function reopen(seat: Seat): void {
+  const { helper } = shared();
+  const flags = { expectsFile: false, isNew: false, canAsk: false, continues: false };
+  helper.callOptionally("open", { session: seat.lease, moving: stepOf(seat), ...flags });
+  const { state } = seat.machine;
+  if (state.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state.heldFiles] });
 }
 
 function onEvent(event: Event): void {
@@ -154,13 +151,16 @@ export function findSeat(ctx: ExtensionContext): Seat | undefined {
   return [...shared().seats].find(({ successor }) => successor && marks.includes(successor));
 }
 
-export function newSeat(session: Omit<OpenSession, "seat">): Seat {
+export function newSeat(session: Omit<OpenSession, "seat" | "subagent">): Seat {
+  const { isCli, seats } = shared();
+  // pi's own program has one session at a time, so a further one is an extension's.
+  const subagent = isCli && [...seats].some(({ lease }) => !lease.subagent) ? "running" : null;
   const number = ++shared().lastSeat;
   return {
     number,
     machine: new MoveMachine(),
     outbox: new Outbox(),
-    lease: { ...session, seat: number },
+    lease: { ...session, seat: number, subagent },
     narrowedTools: [],
   };
 }

@@ -1,11 +1,12 @@
-/** What happens around a session and bears on a move: pi asks its user something, or the directory vanishes. */
+/** Tracks pi's open dialogs and whether a subagent is running, and notices when the directory is deleted. */
 
 import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { piState } from "./decide.ts";
+import type { Subagent } from "./generated/protocol.ts";
 import { briefly } from "./helper.ts";
 import { tell } from "./notify.ts";
-import { type Instance, shared } from "./seat.ts";
+import { type Instance, reopen, shared } from "./seat.ts";
 
 export function watchQuestions({ pi }: Instance): void {
   const setAsking = (isAsking: boolean): void => {
@@ -14,6 +15,17 @@ export function watchQuestions({ pi }: Instance): void {
   };
   pi.on("ui_prompt_start", () => setAsking(true));
   pi.on("ui_prompt_end", () => setAsking(false));
+}
+
+export function watchSubagent(instance: Instance): void {
+  const report = (ctx: ExtensionContext, state: Subagent): void => {
+    const { seat } = instance;
+    if (!seat?.lease.subagent || ctx.hasUI || !shared().seats.has(seat)) return;
+    seat.lease.subagent = state;
+    reopen(seat);
+  };
+  instance.pi.on("agent_start", (_event, ctx) => report(ctx, "running"));
+  instance.pi.on("agent_settled", (_event, ctx) => report(ctx, "finished"));
 }
 
 export function watchDirectory(instance: Instance): void {

@@ -944,19 +944,14 @@ function newHelper({ dir, client, trustedByPi = [] }) {
   return new Helper(owner, { dir, pid: process.pid, client, args: process.argv.slice(2), pi, trustedByPi });
 }
 function reopenAll() {
-  const { helper, seats } = shared();
-  for (const seat of seats) {
-    helper.callOptionally("open", {
-      session: seat.lease,
-      moving: stepOf(seat),
-      expectsFile: false,
-      isNew: false,
-      canAsk: false,
-      continues: false
-    });
-    const { state: state2 } = seat.machine;
-    if (state2.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state2.heldFiles] });
-  }
+  for (const seat of shared().seats) reopen(seat);
+}
+function reopen(seat) {
+  const { helper } = shared();
+  const flags = { expectsFile: false, isNew: false, canAsk: false, continues: false };
+  helper.callOptionally("open", { session: seat.lease, moving: stepOf(seat), ...flags });
+  const { state: state2 } = seat.machine;
+  if (state2.name === "otherSwitch") helper.callOptionally("hold", { seat: seat.number, files: [...state2.heldFiles] });
 }
 function onEvent(event) {
   const { seats, isAsking } = shared();
@@ -994,12 +989,14 @@ function findSeat(ctx) {
   return [...shared().seats].find(({ successor }) => successor && marks.includes(successor));
 }
 function newSeat(session) {
+  const { isCli, seats } = shared();
+  const subagent = isCli && [...seats].some(({ lease }) => !lease.subagent) ? "running" : null;
   const number = ++shared().lastSeat;
   return {
     number,
     machine: new MoveMachine(),
     outbox: new Outbox(),
-    lease: { ...session, seat: number },
+    lease: { ...session, seat: number, subagent },
     narrowedTools: []
   };
 }
@@ -1707,7 +1704,7 @@ function stopPendingMessages(seat, ctx, cause) {
   try {
     if (ctx.mode === "tui") {
       seat.outbox.returnUntilKey(ctx, cause);
-    } else if (isPrintMode(ctx)) {
+    } else if (isPrintMode(ctx) && !seat.lease.subagent) {
       seat.outbox.close();
       stopPrintMode();
     }
@@ -2436,6 +2433,16 @@ function watchQuestions({ pi }) {
   pi.on("ui_prompt_start", () => setAsking(true));
   pi.on("ui_prompt_end", () => setAsking(false));
 }
+function watchSubagent(instance) {
+  const report2 = (ctx, state2) => {
+    const { seat } = instance;
+    if (!seat?.lease.subagent || ctx.hasUI || !shared().seats.has(seat)) return;
+    seat.lease.subagent = state2;
+    reopen(seat);
+  };
+  instance.pi.on("agent_start", (_event, ctx) => report2(ctx, "running"));
+  instance.pi.on("agent_settled", (_event, ctx) => report2(ctx, "finished"));
+}
 function watchDirectory(instance) {
   let wasSaid = false;
   const look = async (ctx) => {
@@ -2473,6 +2480,7 @@ async function registerAll(pi) {
   registerLifecycle(instance);
   watchDirectory(instance);
   watchQuestions(instance);
+  watchSubagent(instance);
   answerTrust(pi);
   registerCommand(instance);
   takeEventRequests(instance);

@@ -319,7 +319,11 @@ cwd: string,
 /**
  * The file exists only because the session was moved before its first message.
  */
-draft: boolean, };
+draft: boolean,
+/**
+ * For a session that an extension runs inside pi's process, beside pi's own.
+ */
+subagent: Subagent | null, };
 
 export type Opened = {
 /**
@@ -444,6 +448,8 @@ trustedByPi: Array<string>, };
  * The phases in which a move has a record in the journal.
  */
 export type StepPhase = "prepared" | "handedOver" | "arrived" | "aborting";
+
+export type Subagent = "running" | "finished";
 
 /**
  * What the user was shown about a worktree, and has agreed to. If the facts change, nothing is removed.

@@ -4,7 +4,7 @@ import { type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agen
 import { stopPrintMode } from "../internals/print-mode.ts";
 import { type Seat, shared } from "../seat.ts";
 
-/** Whether pi runs its command line in this session, and then exits. Without the helper's word, its flags have to tell. */
+/** Whether pi runs its command line, and then exits. Without the helper's word, its flags have to tell. */
 export function isPrintMode(ctx: ExtensionContext): boolean {
   if (ctx.hasUI) return false;
   return shared().isCli ?? parseArgs(process.argv.slice(2)).messages.some((text) => text.startsWith("/c"));
@@ -15,7 +15,7 @@ export function stopPendingMessages(seat: Seat, ctx: ExtensionContext, cause: st
   try {
     if (ctx.mode === "tui") {
       seat.outbox.returnUntilKey(ctx, cause);
-    } else if (isPrintMode(ctx)) {
+    } else if (isPrintMode(ctx) && !seat.lease.subagent) {
       seat.outbox.close();
       stopPrintMode();
     }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-
 use std::sync::mpsc::Sender;
 
 use anyhow::{Context, Result};
@@ -118,7 +117,8 @@ impl Seats {
     /// Notes a session, or a change in it. [`Self::ensure_published`] tells other processes.
     pub fn set(&mut self, session: OpenSession) {
         self.opening.retain(|(_, held)| held.id != session.id);
-        self.is_asking = false;
+        // A subagent may start or finish while pi's question is open.
+        self.is_asking &= session.subagent.is_some();
         match self.seats.get_mut(&session.seat).filter(|seat| seat.session.cwd == session.cwd && seat.anchor.is_some())
         {
             Some(seat) => seat.session = session,

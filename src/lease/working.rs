@@ -9,7 +9,7 @@ use super::unleased::UnleasedPis;
 use crate::git::checkout::Checkout;
 use crate::git::worktrees;
 use crate::session::Store;
-use crate::session::open::{Held, OpenSessions};
+use crate::session::open::{Held, OpenSessions, Subagent};
 use crate::system::paths;
 use crate::system::text::show;
 
@@ -46,7 +46,8 @@ impl<'a> RunningPis<'a> {
     fn seen_in(&self, dir: &Path, own: Option<&Held>) -> BTreeSet<String> {
         let is_there =
             |held: &&Held| held.session.file.iter().chain([&held.session.cwd]).any(|path| is_inside(dir, path));
-        let leased = self.open.iter().filter(|held| !held.is_own(own)).filter(is_there).map(Held::pi);
+        let is_working = |held: &&Held| !held.is_own(own) && held.session.subagent != Some(Subagent::Finished);
+        let leased = self.open.iter().filter(is_working).filter(is_there).map(Held::pi);
         leased.chain(self.unleased.within(&real(dir))).collect()
     }
 }
@@ -81,7 +82,8 @@ mod tests {
         let path = |name: &str| home.path().join(name);
         let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();
         let start = |pid: u32, cwd: &str| {
-            let session = OpenSession { seat: 1, id: pid.to_string(), file: None, cwd: path(cwd), draft: false };
+            let session =
+                OpenSession { seat: 1, id: pid.to_string(), file: None, cwd: path(cwd), draft: false, subagent: None };
             let holder = Holder::take(&store, pid, "").unwrap();
             holder.publish_state(vec![session.clone()], false).unwrap();
             (holder.held(&session), holder)

@@ -86,6 +86,17 @@ pub struct OpenSession {
     pub cwd: PathBuf,
     /// The file exists only because the session was moved before its first message.
     pub draft: bool,
+    /// For a session that an extension runs inside pi's process, beside pi's own.
+    pub subagent: Option<Subagent>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum Subagent {
+    Running,
+    /// Its session stays open in case it is resumed, but it no longer works in its directory.
+    Finished,
 }
 
 impl OpenSession {
@@ -110,7 +121,8 @@ pub struct Held {
 
 impl Held {
     pub fn pi(&self) -> String {
-        format!("pi (process {}, in {})", self.pid, show(&self.session.cwd))
+        let who = if self.session.subagent.is_some() { "a subagent of pi" } else { "pi" };
+        format!("{who} (process {}, in {})", self.pid, show(&self.session.cwd))
     }
 
     pub fn describe(&self) -> String {

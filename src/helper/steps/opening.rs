@@ -44,7 +44,10 @@ pub fn hold(helper: &mut Helper, seat: u32, files: &[PathBuf]) -> Result<()> {
 fn hold_one(helper: &mut Helper, seat: u32, file: &Path) -> Result<()> {
     if let Ok(Some(session)) = Session::read_if_any(file) {
         let (id, cwd) = (session.header.id.clone(), session.cwd().map(Path::to_owned).unwrap_or_default());
-        helper.seats.hold(seat, OpenSession { seat: OPENING, id, file: Some(file.to_owned()), cwd, draft: false });
+        helper.seats.hold(
+            seat,
+            OpenSession { seat: OPENING, id, file: Some(file.to_owned()), cwd, draft: false, subagent: None },
+        );
         // Without a lease pi can still work, and it is told so when the session starts.
         let _ = helper.seats.ensure_published(&helper.store);
         wait_for_other_move(&helper.store, file, &session.header.id)?;
