@@ -49,7 +49,8 @@ export function capture(pi: ExtensionAPI, ctx: ExtensionContext, memory: ModelMe
   }
   const lost = stillLost(memory, ctx);
   return {
-    model: lost ?? ctx.model,
+    // A pi without a usable model has a placeholder.
+    model: lost ?? (ctx.model?.api === "unknown" ? undefined : ctx.model),
     thinkingLevel: lost?.thinkingLevel ?? pi.getThinkingLevel(),
     activeTools,
     disabledTools: [...disabledTools],

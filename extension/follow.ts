@@ -4,11 +4,12 @@ import { isAbsolute } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { kept } from "./common/kept.ts";
 import type { Follow, Followed, Notice } from "./generated/protocol.ts";
+import { canSeparateModelCalls } from "./internals/model-calls.ts";
 import { tellTerminal } from "./internals/terminal.ts";
-import { complaint, refused } from "./notify.ts";
+import { complaint } from "./notify.ts";
 import { providersInUse } from "./providers.ts";
 import { processDir, shared } from "./seat.ts";
-import { canGiveCommandsTheirOwn, changeVariables, commandVariables, environmentState } from "./variables.ts";
+import { changeVariables, environmentState, needsSeparation, oneSetOnly } from "./variables.ts";
 
 /** There is one process, whichever instance of the extension is running. */
 interface ProcessState {
@@ -37,45 +38,29 @@ export async function follow(ctx: ExtensionContext, from: string, to: string, ch
 }
 
 export function followCall(ctx: ExtensionContext, from: string, to: string): Follow {
-  const variables = { ...process.env };
   return {
     from,
     to,
     processDir: processDir(),
     isTerminal: ctx.mode === "tui",
-    piVariables: variables as Record<string, string>,
-    commandVariables: commandVariables(variables) as Record<string, string>,
+    variables: process.env as Record<string, string>,
     providers: providersInUse(ctx),
     state: environmentState(),
   };
 }
 
 export function applyFollowed(followed: Followed, to: string, chdir: ChdirTime): Notice[] {
-  changeVariables(followed);
+  const notices = followed.environment ? changeVariables(followed.environment) : [];
   Object.assign(state(), { followedTo: to, pendingDir: followed.chdir ? to : undefined });
   tellTerminal(followed);
-  // A move is refused before it comes to this, but a `/resume` is not ours to refuse.
-  const isWrong = needsTwoSets(followed) && !canGiveCommandsTheirOwn();
-  const warnings = isWrong ? [complaint(oneSetOnly("the variables here are not all right"), "warning")] : [];
-  return [...followed.notices, ...warnings, ...(chdir === "now" ? enterPendingDirectory() : [])];
+  return [...followed.notices, ...notices, ...(chdir === "now" ? enterPendingDirectory() : [])];
 }
 
-/** Throws if commands in `to` would get the model's variables, or the model theirs. It changes nothing. */
-export async function ensureCommandsCanFollow(ctx: ExtensionContext, to: string): Promise<void> {
-  if (canGiveCommandsTheirOwn()) return;
-  const followed = await shared().helper.callWithRetry("follow", followCall(ctx, ctx.cwd, to));
-  if (needsTwoSets(followed)) throw oneSetOnly("the session was not moved");
-}
-
-function needsTwoSets({ state, keyCommands }: Followed): boolean {
-  return Object.keys(state.commandsOnly).length > 0 || Boolean(keyCommands?.length);
-}
-
-function oneSetOnly(consequence: string): Error {
-  return refused(
-    `${consequence}: the model and the commands need different variables, which pi-cwd cannot give them in this version of pi or Node`,
-    "update pi-cwd; or quit, and start pi in that directory",
-  );
+/** Throws if the model would get the variables of `to`, and so perhaps another account. It changes nothing. */
+export async function ensureModelKeepsVariables(ctx: ExtensionContext, to: string): Promise<void> {
+  if (canSeparateModelCalls(ctx)) return;
+  const { environment } = await shared().helper.callWithRetry("follow", followCall(ctx, ctx.cwd, to));
+  if (environment && needsSeparation(environment)) throw oneSetOnly("the session was not moved");
 }
 
 export function enterPendingDirectory(): Notice[] {

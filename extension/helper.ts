@@ -6,8 +6,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findBinary, PACKAGE_DIR, PiCwdError, unusable } from "./common/binary.ts";
 import { type Calls, type Event, type Failure, type Start, VERSION } from "./generated/protocol.ts";
-import { withPisVariables } from "./internals/spawn.ts";
-import { commandVariables } from "./variables.ts";
 
 /** How long pi's start, a switch or quitting waits for an answer before it goes on without. */
 const BRIEF_MS = 1500;
@@ -129,15 +127,14 @@ export class Helper {
   /** A move changes pi's variables, and so may any extension, at any time. */
   private takeChangedEnvironment(): NodeJS.ProcessEnv | undefined {
     const known = this.knownEnvironment;
-    const variables = commandVariables();
-    this.knownEnvironment = JSON.stringify(variables);
-    return this.knownEnvironment === known ? undefined : variables;
+    this.knownEnvironment = JSON.stringify(process.env);
+    return this.knownEnvironment === known ? undefined : process.env;
   }
 
   private spawn(): ChildProcessWithoutNullStreams {
     // Detached, so that a Ctrl-C that ends pi leaves the helper to clean up after it.
     const options = { cwd: tmpdir(), detached: true, windowsHide: true };
-    const child = withPisVariables(() => spawn(findBinary(), ["serve"], options));
+    const child = spawn(findBinary(), ["serve"], options);
     // Bun counts each `ref()` on these, so they never hold pi. The watchdog does, while an answer is due.
     for (const handle of [child, child.stdin, child.stdout, child.stderr] as Partial<NodeJS.RefCounted>[])
       handle?.unref?.();

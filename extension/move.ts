@@ -3,7 +3,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { lastRequestTokens, modelKeepsPrefix } from "./cache.ts";
 import { capture, haveToolsChanged } from "./carry.ts";
-import { ensureCommandsCanFollow, enterPendingDirectory } from "./follow.ts";
+import { ensureModelKeepsVariables, enterPendingDirectory } from "./follow.ts";
 import type { Arrival, Decision, Notice, PiState } from "./generated/protocol.ts";
 import { pinLeaf } from "./history.ts";
 import { canWatchOpening, watchOpening } from "./internals/session-manager.ts";
@@ -28,7 +28,7 @@ export async function move(
 ): Promise<{ fresh: FreshContext; notices: Notice[] }> {
   const { helper } = shared();
   const { machine } = seat;
-  await ensureCommandsCanFollow(ctx, request.target);
+  await ensureModelKeepsVariables(ctx, request.target);
   ensureCurrent(instance, seat);
   const { cwd: from, sessionManager: oldManager } = ctx;
   if (!canWatchOpening(oldManager)) throw refused("this pi opens sessions in a way that pi-cwd does not know", UPGRADE);

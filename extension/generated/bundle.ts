@@ -324,243 +324,13 @@ function announce(sections, hasNote) {
 import { AgentSession } from "@earendil-works/pi-coding-agent";
 
 // extension/helper.ts
-import { spawn as spawn2 } from "node:child_process";
+import { spawn } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join as join2 } from "node:path";
 
 // extension/generated/protocol.ts
 var VERSION2 = "0.4.0";
-
-// extension/internals/spawn.ts
-import { ChildProcess, spawn, spawnSync } from "node:child_process";
-var hook = () => kept("spawn", () => ({}));
-function adjustLaunches(adjust) {
-  hook().works ??= install();
-  hook().adjust = adjust;
-  return hook().works === true;
-}
-function withPisVariables(start2) {
-  const { adjust } = hook();
-  hook().adjust = void 0;
-  try {
-    return start2();
-  } finally {
-    hook().adjust = adjust;
-  }
-}
-function install() {
-  try {
-    const { Bun } = globalThis;
-    if (Bun) {
-      for (const name of ["spawn", "spawnSync"]) wrap(Bun, name, forBun);
-    } else {
-      wrap(ChildProcess.prototype, "spawn", forNode);
-      wrap(process.binding("spawn_sync"), "spawn", forNode);
-    }
-    return [spawn, spawnSync].every(passesThroughUs);
-  } catch {
-    return false;
-  }
-}
-function wrap(owner, name, change) {
-  const methods = owner;
-  const original = methods[name];
-  if (!original) throw new Error(`there is no ${name}`);
-  methods[name] = function(...args) {
-    const { adjust } = hook();
-    return original.apply(this, adjust ? change(args, adjust) : args);
-  };
-}
-function forNode(args, adjust) {
-  const options = args[0];
-  if (!Array.isArray(options?.envPairs)) return args;
-  const pairs = options.envPairs.map((pair) => [pair, pair.indexOf("=", 1)]);
-  const given = Object.fromEntries(pairs.map(([pair, at]) => [pair.slice(0, at), pair.slice(at + 1)]));
-  const variables = adjust({ words: options.args, variables: given, hasDirectory: Boolean(options.cwd), caller });
-  return [{ ...options, envPairs: Object.entries(variables).map(([name, value]) => `${name}=${value}`) }];
-}
-function forBun([first, second], adjust) {
-  const options = Array.isArray(first) ? { ...second, cmd: first } : first;
-  const variables = { ...options.env ?? process.env };
-  const env = adjust({ words: options.cmd ?? [], variables, hasDirectory: Boolean(options.cwd), caller });
-  return [{ ...options, env }];
-}
-function passesThroughUs(start2) {
-  let isSeen = false;
-  hook().adjust = ({ variables }) => {
-    isSeen = variables.TRIAL === "1";
-    throw new Error("this was only a trial");
-  };
-  try {
-    const child = start2("/pi-cwd/no such program", [], { env: { TRIAL: "1" } });
-    if (child instanceof ChildProcess) child.on("error", () => {
-    });
-  } catch {
-  }
-  return isSeen;
-}
-function caller() {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  try {
-    Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: 30 });
-    const files = new Error().stack.map((site) => site.getFileName() ?? "");
-    return files.find((file) => file !== files[0] && /^(file:|\/|\w:[\\/])/.test(file)) ?? "";
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
-}
-
-// extension/variables.ts
-import { realpathSync } from "node:fs";
-import { basename as basename2, dirname as dirname2, parse, sep as sep2 } from "node:path";
-import { pathToFileURL } from "node:url";
-
-// extension/internals/fetch.ts
-function correctRequests(correct) {
-  kept("fetch", () => {
-    const [original, hook2] = [globalThis.fetch, { correct }];
-    const corrected = (input, init) => original(input, init && hook2.correct(String(input), init));
-    globalThis.fetch = Object.assign(corrected, original);
-    return hook2;
-  }).correct = correct;
-}
-
-// extension/server-requests.ts
-function requestWith(values, url, given) {
-  return values.reduce((request, { sentAs, ...change }) => {
-    if (sentAs.kind === "clientSecret") return withClientSecret(request, sentAs.client, change);
-    const isForUrl = sentAs.kind === "header" && URL.parse(sentAs.url)?.href === url;
-    return isForUrl ? withHeader(request, sentAs.name, change) : request;
-  }, given);
-}
-function withHeader(request, name, { inPi, inCommands }) {
-  const headers = new Headers(request.headers);
-  if (headers.get(name) !== inPi.trim()) return request;
-  if (inCommands === null) headers.delete(name);
-  else headers.set(name, inCommands);
-  return { ...request, headers };
-}
-function withClientSecret(request, client, { inPi, inCommands }) {
-  if (!(request.body instanceof URLSearchParams)) return request;
-  const body = new URLSearchParams(request.body);
-  if (body.get("client_id") === client && body.get("client_secret") === inPi) {
-    if (inCommands === null) body.delete("client_secret");
-    else body.set("client_secret", inCommands);
-    return { ...request, body };
-  }
-  const basic = (secret) => `Basic ${Buffer.from(`${client}:${secret}`).toString("base64")}`;
-  return withHeader(request, "Authorization", { inPi: basic(inPi), inCommands: basic(inCommands ?? "") });
-}
-
-// extension/variables.ts
-var STATE_VARIABLE = "PI_CWD_ENVIRONMENT";
-var CLOUD_LIBRARIES = /node_modules[\\/](@aws-sdk|@smithy|google-auth-library)[\\/]/;
-var held = () => kept("environment", () => ({ forKeys: /* @__PURE__ */ new Map() }));
-function environmentState() {
-  return held().state ?? null;
-}
-function inheritVariables() {
-  const inherited = process.env[STATE_VARIABLE];
-  delete process.env[STATE_VARIABLE];
-  try {
-    if (inherited) hold(JSON.parse(inherited));
-  } catch {
-    delete held().state;
-  }
-}
-function changeVariables({ changes, state: state2, keyCommands }) {
-  const { forKeys } = held();
-  if (keyCommands) {
-    held().forKeys = new Map(keyCommands.map((command) => [command, forKeys.get(command) ?? { ...process.env }]));
-  }
-  for (const [name, value] of Object.entries(changes)) {
-    if (typeof value === "string") process.env[name] = value;
-    else delete process.env[name];
-  }
-  if (Object.keys(changes).length > 0) putBinaryOnPath();
-  hold(state2);
-}
-function hold(state2) {
-  held().state = state2;
-  for (const [name, only] of Object.entries(state2.commandsOnly)) {
-    if (isPath(name) && only?.inCommands) only.inCommands = withBinary(only.inCommands);
-  }
-  if (hasCommandsOnly(state2) || held().forKeys.size > 0) canGiveCommandsTheirOwn();
-  if (state2.servers?.values.some(({ sentAs }) => sentAs.kind !== "variable")) {
-    correctRequests((url, request) => requestWith(environmentState()?.servers?.values ?? [], url, request));
-  }
-}
-function hasCommandsOnly(state2) {
-  return Object.keys(state2?.commandsOnly ?? {}).length > 0;
-}
-function canGiveCommandsTheirOwn() {
-  return adjustLaunches(variablesFor);
-}
-function commandVariables(pis = process.env) {
-  return hasCommandsOnly(environmentState()) ? forCommand(pis) : pis;
-}
-function variablesFor(launch) {
-  const state2 = environmentState();
-  const forKey = launch.hasDirectory ? void 0 : held().forKeys.get(launch.words.at(-1) ?? "");
-  if (forKey || !hasCommandsOnly(state2)) return forKey ?? launch.variables;
-  if (isAnotherPi(launch)) return { ...launch.variables, [STATE_VARIABLE]: JSON.stringify(state2) };
-  return servesPi(launch) ? launch.variables : forCommand(launch.variables);
-}
-function forCommand(given) {
-  const variables = { ...given };
-  const hasPis = given.PI_CODING_AGENT === process.env.PI_CODING_AGENT;
-  for (const [name, only] of Object.entries(environmentState()?.commandsOnly ?? {})) {
-    const value = variables[name];
-    if (!only || value === void 0 && !hasPis) continue;
-    const { inPi, inCommands } = only;
-    if (isPath(name) && inPi && value?.includes(inPi)) variables[name] = value.replace(inPi, () => inCommands ?? "");
-    else if ((value ?? null) !== inPi) continue;
-    else if (inCommands === null) delete variables[name];
-    else variables[name] = inCommands;
-  }
-  for (const { sentAs, inPi, inCommands } of environmentState()?.servers?.values ?? []) {
-    if (sentAs.kind !== "variable" || given[sentAs.name] !== inPi) continue;
-    if (inCommands === null) delete variables[sentAs.name];
-    else variables[sentAs.name] = inCommands;
-  }
-  return variables;
-}
-function servesPi({ words, hasDirectory, caller: caller2 }) {
-  if (hasDirectory || environmentState()?.servers?.commands.includes(words.at(-1) ?? "")) return false;
-  const file = caller2();
-  const code = dirname2(real(process.argv[1] ?? process.execPath));
-  return [code + sep2, `${code}/`, `${pathToFileURL(code)}/`].some((it) => file.startsWith(it)) || CLOUD_LIBRARIES.test(file);
-}
-function isAnotherPi({ words, variables }) {
-  const isShell = /^(sh|cmd)$/i.test(parse(words[0] ?? "").name) && !variables.PI_SESSION_ID;
-  const line = isShell ? (words.at(-1) ?? "").split(/[\s"'^]+/).filter(Boolean) : words;
-  const [program = "", script = ""] = line;
-  if ([program, script].some((word) => word && real(word) === real(process.argv[1] ?? ""))) return true;
-  if (basename2(program).replace(/\.(exe|cmd)$/i, "") === process.title.replace(/-rpc$/, "")) return true;
-  if (program === process.execPath && !/^(node|bun)/i.test(basename2(program))) return true;
-  const isToldOfPi = Object.keys(variables).some((name) => name.startsWith("PI_") && !(name in process.env));
-  return line.includes(process.execPath) && isToldOfPi;
-}
-function withBinary(path) {
-  const own = process.env.PATH;
-  process.env.PATH = path;
-  putBinaryOnPath();
-  const result = process.env.PATH;
-  if (own === void 0) delete process.env.PATH;
-  else process.env.PATH = own;
-  return result;
-}
-function isPath(name) {
-  return name.toUpperCase() === "PATH";
-}
-function real(file) {
-  try {
-    return realpathSync(file);
-  } catch {
-    return file;
-  }
-}
 
 // extension/helper.ts
 var BRIEF_MS = 1500;
@@ -652,13 +422,12 @@ var Helper = class _Helper {
   /** A move changes pi's variables, and so may any extension, at any time. */
   takeChangedEnvironment() {
     const known = this.knownEnvironment;
-    const variables = commandVariables();
-    this.knownEnvironment = JSON.stringify(variables);
-    return this.knownEnvironment === known ? void 0 : variables;
+    this.knownEnvironment = JSON.stringify(process.env);
+    return this.knownEnvironment === known ? void 0 : process.env;
   }
   spawn() {
     const options = { cwd: tmpdir(), detached: true, windowsHide: true };
-    const child = withPisVariables(() => spawn2(findBinary(), ["serve"], options));
+    const child = spawn(findBinary(), ["serve"], options);
     for (const handle2 of [child, child.stdin, child.stdout, child.stderr])
       handle2?.unref?.();
     let stderr = "";
@@ -686,7 +455,7 @@ var Helper = class _Helper {
   }
   receive(child, text) {
     this.silentTicks = 0;
-    const line = parse2(text);
+    const line = parse(text);
     if (line && "event" in line) {
       this.owner.onEvent(line);
     } else if (line && "id" in line) {
@@ -755,7 +524,7 @@ function buildOnDisk() {
   const file = statSync(binary, { throwIfNoEntry: false });
   return `${binary} ${file?.size} ${file?.mtimeMs}`;
 }
-function parse2(text) {
+function parse(text) {
   try {
     const line = JSON.parse(text);
     return line instanceof Object ? line : void 0;
@@ -1151,6 +920,126 @@ var MOVED_EVENT = "pi-cwd:moved";
 // extension/follow.ts
 import { isAbsolute as isAbsolute2 } from "node:path";
 
+// extension/internals/model-calls.ts
+import { createModels } from "@earendil-works/pi-ai";
+import { ModelRuntime } from "@earendil-works/pi-coding-agent";
+
+// extension/internals/process-env.ts
+import { AsyncLocalStorage } from "node:async_hooks";
+var DISPATCHERS = [1, 2].map((version) => /* @__PURE__ */ Symbol.for(`undici.globalDispatcher.${version}`));
+var globals = globalThis;
+function environment() {
+  return kept("process.env", () => {
+    const made = { real: process.env, scope: new AsyncLocalStorage() };
+    Object.defineProperty(process, "env", {
+      get: () => made.scope.getStore() ?? made.outside?.variables ?? made.real,
+      set: (variables) => Object.assign(made, { real: variables })
+    });
+    return made;
+  });
+}
+function runWithOverrides(overrides, act) {
+  const { real, scope, outside } = environment();
+  for (const [key, dispatcher] of outside?.dispatchers ?? []) if (dispatcher) globals[key] = dispatcher;
+  return scope.run(overlay(real, overrides), act);
+}
+function runWithoutOverrides(act) {
+  return environment().scope.run(void 0, act);
+}
+function setForCommandsOnly(changes) {
+  if (Object.keys(changes).length === 0) return;
+  const all = environment();
+  const overrides = { ...all.outside?.overrides, ...changes };
+  const dispatchers = all.outside?.dispatchers ?? DISPATCHERS.map((key) => [key, globals[key]]);
+  all.outside = { overrides, variables: overlay(all.real, overrides), dispatchers };
+}
+function overlay(real, overrides) {
+  const fold = (name) => process.platform === "win32" ? String(name).toUpperCase() : name;
+  const spellings = new Map(Object.keys(overrides).map((name) => [fold(name), name]));
+  const get = (_, name) => {
+    const own = spellings.get(fold(name));
+    return own ? overrides[own] ?? void 0 : real[name];
+  };
+  const has = (_, name) => get(_, name) !== void 0;
+  const set = (_, name, value) => {
+    const own = spellings.get(fold(name));
+    if (own) return Reflect.set(overrides, own, value);
+    return value === null ? delete real[name] : Reflect.set(real, name, value);
+  };
+  return new Proxy(/* @__PURE__ */ Object.create(null), {
+    get,
+    has,
+    set,
+    deleteProperty: (_, name) => set(_, name, null),
+    ownKeys: (_) => Object.keys({ ...real, ...overrides }).filter((name) => has(_, name)),
+    getOwnPropertyDescriptor: (_, name) => has(_, name) ? { value: get(_, name), enumerable: true, configurable: true, writable: true } : void 0
+  });
+}
+function giveBunSpawnProcessEnv() {
+  const { Bun } = globalThis;
+  if (!Bun) return;
+  kept("Bun.spawn", () => {
+    for (const name of ["spawn", "spawnSync"]) {
+      const original = Bun[name];
+      Bun[name] = (first, second) => {
+        const options = Array.isArray(first) ? { ...second, cmd: first } : first;
+        return original({ ...options, env: { ...options.env ?? process.env } });
+      };
+    }
+  });
+}
+
+// extension/internals/model-calls.ts
+var REQUESTS = ["stream", "streamSimple", "streamDeferred", "cancelDeferred", "generateImages", "classify"];
+var KEY_LOOKUPS = ["getAuth", "getProviderAuthStatus", "getCompatibilityRequestConfig"];
+var REFRESH_STEPS = ["readCredential", "checkProviderAuth", "resolveRefreshCredential", "runProviderRefreshPhase"];
+var modelsPrototype = () => Object.getPrototypeOf(createModels());
+function canSeparateModelCalls(ctx) {
+  const has = (owner, names) => names.every((name) => Object.getOwnPropertyDescriptor(owner, name)?.writable);
+  try {
+    const runtime = ctx && Reflect.get(ctx.modelRegistry, "runtime");
+    return Object.getOwnPropertyDescriptor(process, "env")?.configurable === true && has(ModelRuntime.prototype, [...REQUESTS, ...KEY_LOOKUPS, "resolveModel", "registerProvider"]) && has(modelsPrototype(), [...REFRESH_STEPS, "login"]) && (!ctx || runtime instanceof ModelRuntime && Object.getPrototypeOf(Reflect.get(runtime, "models")) === modelsPrototype());
+  } catch {
+    return false;
+  }
+}
+function separateModelCalls(accounts) {
+  const asProvider = (call, provider, rest) => runWithOverrides(accounts()[provider]?.overrides ?? {}, () => call(...rest));
+  kept("model calls", () => {
+    wrap(ModelRuntime.prototype, KEY_LOOKUPS, asProvider);
+    wrap(modelsPrototype(), REFRESH_STEPS, asProvider);
+    wrap(
+      ModelRuntime.prototype,
+      REQUESTS,
+      (call, provider, [input, options]) => asProvider(call, provider, [input, options && withCallbacksOutside(options)])
+    );
+    wrap(ModelRuntime.prototype, ["resolveModel"], (call, _, rest) => runWithoutOverrides(() => call(...rest)));
+    wrap(
+      ModelRuntime.prototype,
+      ["registerProvider"],
+      (call, provider, [config]) => asProvider(call, provider, [{ ...config, ...accounts()[provider]?.registration }])
+    );
+    wrap(modelsPrototype(), ["login"], async (call, provider, rest) => {
+      const credential = await runWithOverrides({}, () => call(...rest));
+      delete accounts()[provider];
+      return credential;
+    });
+  });
+}
+function wrap(owner, names, wrapper) {
+  for (const name of names) {
+    const original = Reflect.get(owner, name);
+    Reflect.set(owner, name, function(subject, ...rest) {
+      const provider = typeof subject === "string" ? subject : subject.provider ?? subject.id;
+      return wrapper(original.bind(this, subject), provider, rest);
+    });
+  }
+}
+function withCallbacksOutside(options) {
+  const outside = (value) => typeof value === "function" ? (...args) => runWithoutOverrides(() => value(...args)) : value;
+  return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, outside(value)]));
+}
+
 // extension/internals/terminal.ts
 import { stripVTControlCharacters } from "node:util";
 var RESTORE_REPORT = "\x1B]7577;";
@@ -1177,26 +1066,68 @@ function withhold(isUnwanted) {
   process.stdout.write = (chunk, ...rest) => write(typeof chunk === "string" && isUnwanted(chunk) ? "" : chunk, ...rest);
 }
 
+// extension/variables.ts
+var STATE_VARIABLE = "PI_CWD_ENVIRONMENT";
+var held = () => kept("variables", () => ({}));
+function environmentState() {
+  return held().state ?? null;
+}
+function inheritVariables() {
+  const inherited = process.env[STATE_VARIABLE];
+  delete process.env[STATE_VARIABLE];
+  try {
+    if (inherited) tell(void 0, changeVariables(JSON.parse(inherited)));
+  } catch {
+  }
+}
+function changeVariables(change) {
+  if (needsSeparation(change)) {
+    if (!canSeparateModelCalls()) return [complaint(oneSetOnly("the variables were not changed"), "warning")];
+    separateModelCalls(() => environmentState()?.accounts ?? {});
+  }
+  if (change.isSignificant) giveBunSpawnProcessEnv();
+  held().state = change.state;
+  setForCommandsOnly(change.networkChanges);
+  for (const [name, value] of Object.entries(change.changes)) {
+    if (typeof value === "string") process.env[name] = value;
+    else delete process.env[name];
+  }
+  if (change.isSignificant) putBinaryOnPath();
+  return [];
+}
+function needsSeparation({ state: state2, networkChanges }) {
+  const overrides = Object.values(state2.accounts).map((account) => account?.overrides ?? {});
+  return [networkChanges, ...overrides].some((values) => Object.keys(values).length > 0);
+}
+function oneSetOnly(consequence) {
+  return refused(
+    `${consequence}: the model and the commands need different variables, which pi-cwd cannot give them in this version of pi`,
+    "update pi-cwd; or quit, and start pi in that directory"
+  );
+}
+
 // extension/providers.ts
 var VIRTUAL_API = "pi-virtual";
 function providersInUse(ctx) {
   const { model, modelRegistry } = ctx;
   const used = new Set(model ? [model.provider] : []);
-  const describe2 = (name) => {
-    const keySource = modelRegistry.getProviderAuthStatus(name).label ?? null;
-    const key = modelRegistry.getRegisteredProviderConfig(name)?.apiKey;
-    return { name, keySource, registeredKey: key && /^!|\$/.test(key) ? key : null, isUsed: used.has(name) };
-  };
-  const isKnown = model && modelRegistry.find(model.provider, model.id);
-  if (isKnown && model.api !== VIRTUAL_API) return [describe2(model.provider)];
-  for (const entry of newestFirst(ctx)) {
-    if (entry.type === "message" && entry.message.role === "assistant") used.add(entry.message.provider);
+  const candidates = new Set(used);
+  if (model?.api === VIRTUAL_API) {
+    for (const { provider } of [...modelRegistry.getAll(), ...modelRegistry.getModelsOfType("classifier")]) {
+      candidates.add(provider);
+    }
+    for (const entry of newestFirst(ctx)) {
+      if (entry.type === "message" && entry.message.role === "assistant") used.add(entry.message.provider);
+    }
   }
-  const known = new Set(
-    [...modelRegistry.getAll(), ...modelRegistry.getModelsOfType("classifier")].map((it) => it.provider)
-  );
-  const withKey = [...known].filter((name) => modelRegistry.getProviderAuthStatus(name).configured);
-  return [.../* @__PURE__ */ new Set([...used, ...withKey])].map(describe2);
+  const withKey = [...candidates].filter((name) => modelRegistry.getProviderAuthStatus(name).configured);
+  const absent = Object.keys(environmentState()?.accounts ?? {}).filter((name) => !modelRegistry.getProvider(name));
+  return [...withKey, ...absent].map((name) => {
+    const keySource = modelRegistry.getProviderAuthStatus(name).label ?? null;
+    const config = modelRegistry.getRegisteredProviderConfig(name);
+    const registration = config ? { apiKey: config.apiKey, baseUrl: config.baseUrl, headers: config.headers } : null;
+    return { name, keySource, registration, isUsed: used.has(name) };
+  });
 }
 
 // extension/follow.ts
@@ -1211,39 +1142,26 @@ async function follow(ctx, from, to, chdir) {
   }
 }
 function followCall(ctx, from, to) {
-  const variables = { ...process.env };
   return {
     from,
     to,
     processDir: processDir(),
     isTerminal: ctx.mode === "tui",
-    piVariables: variables,
-    commandVariables: commandVariables(variables),
+    variables: process.env,
     providers: providersInUse(ctx),
     state: environmentState()
   };
 }
 function applyFollowed(followed, to, chdir) {
-  changeVariables(followed);
+  const notices = followed.environment ? changeVariables(followed.environment) : [];
   Object.assign(state(), { followedTo: to, pendingDir: followed.chdir ? to : void 0 });
   tellTerminal(followed);
-  const isWrong = needsTwoSets(followed) && !canGiveCommandsTheirOwn();
-  const warnings = isWrong ? [complaint(oneSetOnly("the variables here are not all right"), "warning")] : [];
-  return [...followed.notices, ...warnings, ...chdir === "now" ? enterPendingDirectory() : []];
+  return [...followed.notices, ...notices, ...chdir === "now" ? enterPendingDirectory() : []];
 }
-async function ensureCommandsCanFollow(ctx, to) {
-  if (canGiveCommandsTheirOwn()) return;
-  const followed = await shared().helper.callWithRetry("follow", followCall(ctx, ctx.cwd, to));
-  if (needsTwoSets(followed)) throw oneSetOnly("the session was not moved");
-}
-function needsTwoSets({ state: state2, keyCommands }) {
-  return Object.keys(state2.commandsOnly).length > 0 || Boolean(keyCommands?.length);
-}
-function oneSetOnly(consequence) {
-  return refused(
-    `${consequence}: the model and the commands need different variables, which pi-cwd cannot give them in this version of pi or Node`,
-    "update pi-cwd; or quit, and start pi in that directory"
-  );
+async function ensureModelKeepsVariables(ctx, to) {
+  if (canSeparateModelCalls(ctx)) return;
+  const { environment: environment2 } = await shared().helper.callWithRetry("follow", followCall(ctx, ctx.cwd, to));
+  if (environment2 && needsSeparation(environment2)) throw oneSetOnly("the session was not moved");
 }
 function enterPendingDirectory() {
   const dir = state().pendingDir;
@@ -1451,7 +1369,8 @@ function capture(pi, ctx, memory) {
   }
   const lost = stillLost(memory, ctx);
   return {
-    model: lost ?? ctx.model,
+    // A pi without a usable model has a placeholder.
+    model: lost ?? (ctx.model?.api === "unknown" ? void 0 : ctx.model),
     thinkingLevel: lost?.thinkingLevel ?? pi.getThinkingLevel(),
     activeTools,
     disabledTools: [...disabledTools],
@@ -1582,7 +1501,7 @@ var UPGRADE = "upgrade pi-cwd, or quit pi and use `pi-cwd mv`";
 async function move(instance, seat, ctx, { request, unwritten, state: state2, owedReply }) {
   const { helper } = shared();
   const { machine } = seat;
-  await ensureCommandsCanFollow(ctx, request.target);
+  await ensureModelKeepsVariables(ctx, request.target);
   ensureCurrent(instance, seat);
   const { cwd: from, sessionManager: oldManager } = ctx;
   if (!canWatchOpening(oldManager)) throw refused("this pi opens sessions in a way that pi-cwd does not know", UPGRADE);
@@ -1781,10 +1700,10 @@ function giveUp(seat) {
   startWaitingMove(seat.instance);
 }
 async function otherSwitchOver({ machine }) {
-  const hold2 = setInterval(() => {
+  const hold = setInterval(() => {
   }, GIVE_UP_AFTER_MS);
   while (machine.state.name === "otherSwitch") await machine.changed();
-  clearInterval(hold2);
+  clearInterval(hold);
 }
 
 // extension/command.ts
@@ -2402,7 +2321,7 @@ function cancel(seat, run) {
 
 // extension/trust.ts
 import { existsSync as existsSync2, readFileSync as readFileSync2 } from "node:fs";
-import { dirname as dirname3, join as join4, resolve as resolve4 } from "node:path";
+import { dirname as dirname2, join as join4, resolve as resolve4 } from "node:path";
 function answerTrust(pi) {
   pi.on("project_trust", async ({ cwd }, ctx) => {
     const call = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
@@ -2420,7 +2339,7 @@ function isPullRequest(dir) {
     if (existsSync2(resolve4(dir, record, "pi-cwd-pull-request"))) return true;
   } catch {
   }
-  return dirname3(dir) !== dir && isPullRequest(dirname3(dir));
+  return dirname2(dir) !== dir && isPullRequest(dirname2(dir));
 }
 
 // extension/watch.ts

@@ -23,6 +23,20 @@ export interface Calls {
   interrupt: [Nothing, null];
 }
 
+export type Account = {
+/**
+ * What the provider's calls see in place of the process's variables.
+ */
+overrides: { [key in string]: string | null },
+/**
+ * The key, address and headers to use in place of those that an extension registers.
+ */
+registration: object | null,
+/**
+ * The checkouts whose own variables gave this account, each as its repository's git folder and its top.
+ */
+sources: Array<[string, string]>, };
+
 /**
  * `/cwd --adopt`, while the user is asked about its guesses.
  */
@@ -91,11 +105,6 @@ nextDir: string | null, };
  */
 export type Code = "USAGE" | "INVALID_INPUT" | "NOT_FOUND" | "AMBIGUOUS" | "NOT_A_SESSION" | "NOT_A_DIRECTORY" | "NAME_TOO_LONG" | "CONFLICT" | "SESSION_OPEN" | "REFUSED" | "INTERRUPTED" | "INCOMPLETE" | "PERMISSION_DENIED" | "OUTSIDE_ROOT" | "DENY_LISTED" | "CONSENT_REQUIRED" | "IO";
 
-/**
- * A change that only commands get. `None` stands for a variable that is not set.
- */
-export type CommandsOnly = { inPi: string | null, inCommands: string | null, };
-
 export type Commit = { step: MoveStep, arrival: Arrival, };
 
 export type Completion = {
@@ -116,15 +125,29 @@ export type Decision = { "kind": "say", notices: Array<Notice>, } | { "kind": "s
  */
 otherwise: Request | null, } | { "kind": "open", file: string, notices: Array<Notice>, } | { "kind": "go", request: MoveRequest, unwritten: boolean, };
 
+export type EnvironmentChange = { changes: { [key in string]: string | null },
+/**
+ * Changes to proxy and TLS settings, which commands get and pi's own connections do not.
+ */
+networkChanges: { [key in string]: string | null },
+/**
+ * More changes than the bookkeeping of direnv and mise.
+ */
+isSignificant: boolean, state: EnvironmentState, };
+
 /**
  * What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
  */
 export type EnvironmentMemory = { setAside: Array<SetAside>, named: Array<[string, string]>, };
 
 /**
- * What pi holds from one move to the next, and gives to a pi that it starts.
+ * What pi holds from one move to the next, in memory only.
  */
-export type EnvironmentState = { commandsOnly: { [key in string]: CommandsOnly }, servers: ForServers | null, memory: EnvironmentMemory, };
+export type EnvironmentState = { accounts: { [key in string]: Account },
+/**
+ * The directory's own values of the variables in whose place the process has the model's.
+ */
+underShared: { [key in string]: string | null }, memory: EnvironmentMemory, };
 
 /**
  * What the helper says without being asked.
@@ -136,9 +159,9 @@ export type Failure = { code: Code, message: string, hint?: string, };
 /**
  * The session is in `to`, or about to be, and pi's process may have to follow it.
  */
-export type Follow = { from: string, to: string, processDir: string, isTerminal: boolean, piVariables: { [key in string]: string }, commandVariables: { [key in string]: string },
+export type Follow = { from: string, to: string, processDir: string, isTerminal: boolean, variables: { [key in string]: string },
 /**
- * The providers that the next request could go to.
+ * The providers that the next request could go to, if they have a key.
  */
 providers: Array<KeyProvider>,
 /**
@@ -146,15 +169,7 @@ providers: Array<KeyProvider>,
  */
 state: EnvironmentState | null, };
 
-export type Followed = { chdir: boolean,
-/**
- * The changes to pi's own variables. `null` removes one.
- */
-changes: { [key in string]: string | null }, state: EnvironmentState,
-/**
- * The commands for the model's keys, which must not get the changes. `None` leaves them as they were.
- */
-keyCommands: Array<string> | null,
+export type Followed = { chdir: boolean, environment: EnvironmentChange | null,
 /**
  * The sequence that tells the terminal the directory, and the one that tells it the shell's again.
  */
@@ -163,15 +178,6 @@ terminal: [string, string] | null,
  * The command by which a terminal restores pi would mean something else here.
  */
 withholdRestore: boolean, notices: Array<Notice>, };
-
-/**
- * What MCP servers are to get in place of pi's own variables.
- */
-export type ForServers = { values: Array<ServerValue>,
-/**
- * The commands that pi runs for a value. They are the user's commands, and not the model's.
- */
-commands: Array<string>, };
 
 /**
  * A question about sessions that may have been left behind by one of `homes`.
@@ -206,9 +212,9 @@ export type KeyProvider = { name: string,
  */
 keySource: string | null,
 /**
- * The `apiKey` that an extension registered for it, if that is a command or names a variable.
+ * The key, address and headers that an extension has registered for it.
  */
-registeredKey: string | null,
+registration: object | null,
 /**
  * It is the model's own, or has answered in this conversation.
  */
@@ -410,17 +416,6 @@ id: string,
  * OLD and NEW of `mv --from`.
  */
 project: [string, string] | null, };
-
-/**
- * How a value reaches its server.
- */
-export type SentAs = { "kind": "variable", name: string, } | { "kind": "header", url: string, name: string, } | { "kind": "clientSecret", client: string, };
-
-export type ServerValue = { sentAs: SentAs, inPi: string,
-/**
- * `None` if the target lacks a variable that it needs.
- */
-inCommands: string | null, };
 
 /**
  * One thing that was changed on leaving a directory, such as a virtualenv. It is put back whole, or not at all.

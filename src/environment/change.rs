@@ -1,105 +1,135 @@
-//! Commands get what a shell in the target would have. So does pi, except for what it and its model depend on.
+//! pi's process gets what a shell in the target would have. Only the model's own calls keep what they had.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::keep::{Keep, KeyProvider, is_pis_own, locates_pi};
-use super::mcp::ForServers;
-use super::names::{differing, is_bookkeeping, list};
+use super::account::{Account, Accounts};
+use super::model_names::{KeyProvider, ModelNames};
+use super::names::{Changes, changes_between, is_bookkeeping, is_for_network, is_pis_own, list};
 use super::shell::{EnvironmentMemory, Route, TargetShell};
 use super::{credential_files, shims};
-use crate::pull_request::trust::untrusted_code_at;
+use crate::pull_request;
 use crate::session::Store;
 use crate::system::notice::Notice;
 use crate::system::variables::{self, Variables};
 
-/// A change that only commands get. `None` stands for a variable that is not set.
-#[derive(Clone, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub struct CommandsOnly {
-    pub in_pi: Option<String>,
-    pub in_commands: Option<String>,
-}
-
-/// What pi holds from one move to the next, and gives to a pi that it starts.
+/// What pi holds from one move to the next, in memory only.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct EnvironmentState {
-    pub commands_only: BTreeMap<String, CommandsOnly>,
-    pub servers: Option<ForServers>,
-    pub memory: EnvironmentMemory,
+    pub accounts: Accounts,
+    /// The directory's own values of the variables in whose place the process has the model's.
+    under_shared: Changes,
+    memory: EnvironmentMemory,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct EnvironmentChange {
-    /// The changes to pi's own variables. `None` removes one.
-    pub variables: BTreeMap<String, Option<String>>,
+    pub changes: Changes,
+    /// Changes to proxy and TLS settings, which commands get and pi's own connections do not.
+    pub network_changes: Changes,
+    /// More changes than the bookkeeping of direnv and mise.
+    pub is_significant: bool,
     pub state: EnvironmentState,
-    /// The commands for the model's keys, which must not get these changes. `None` leaves them as they were.
-    pub key_commands: Option<Vec<String>>,
+}
+
+pub struct Outcome {
+    pub change: EnvironmentChange,
+    pub model_names: ModelNames,
     pub notices: Vec<Notice>,
 }
 
-/// The variables before a move.
-#[derive(Clone, Copy)]
-pub struct Present<'a> {
-    pub in_pi: &'a Variables,
-    pub in_commands: &'a Variables,
+impl Outcome {
+    /// The changed variables that the model is known to use, and goes on seeing as they were.
+    pub fn kept_by_model(&self) -> Vec<&String> {
+        let EnvironmentChange { changes, network_changes, state, .. } = &self.change;
+        let is_kept = |name: &&String| state.accounts.values().any(|account| account.overrides.contains_key(*name));
+        let keys = changes.keys().filter(|name| self.model_names.contains(name)).filter(is_kept);
+        keys.chain(network_changes.keys()).collect()
+    }
+
+    pub fn finish(mut self) -> (EnvironmentChange, Vec<Notice>) {
+        self.notices.extend(line("The model keeps its own", &self.kept_by_model()).map(Notice::info));
+        (self.change, self.notices)
+    }
 }
 
-/// Never fails. `providers` is called only if a variable would change.
-pub fn change(
-    route: Route,
-    present: Present,
-    memory: EnvironmentMemory,
-    providers: impl FnOnce() -> Vec<KeyProvider>,
-) -> EnvironmentChange {
-    let Route { store, settings, process_dir, to, .. } = route;
-    let TargetShell { variables: wanted, memory, mut notices, leftovers } =
-        TargetShell::after(route, present.in_commands, memory);
-    let mut in_pi = present.in_pi.clone();
-    if settings.environment && process_dir != to {
-        credential_files::make_absolute(&mut in_pi, process_dir);
-    }
-    let names: Vec<_> = differing(&in_pi, &wanted).cloned().collect();
-    let keep = if names.iter().all(|name| is_bookkeeping(name)) {
-        Keep::default()
-    } else {
-        Keep::for_providers(store, &providers(), (&in_pi, &wanted)).unwrap_or_else(|warning| {
-            notices.push(warning);
-            Keep::everything()
-        })
-    };
+/// Never fails. `providers` are those that keep their variables; the accounts of any others are let go.
+pub fn change(route: Route, present: &Variables, mut state: EnvironmentState, providers: &[KeyProvider]) -> Outcome {
+    let mut before = present.clone();
+    variables::apply(&mut before, state.under_shared.clone());
+    let shell = TargetShell::after(route, &before, state.memory);
+    let mut after = shell.variables;
+    let mut pis_own = changes_between(&after, present);
+    pis_own.retain(|name, _| is_pis_own(route.store, name));
+    variables::apply(&mut after, pis_own.clone());
 
-    let (mut commands_only, mut unchanged) = (BTreeMap::new(), Vec::new());
-    for name in &names {
-        let in_commands = wanted.get(name).cloned();
-        if locates_pi(store, name) {
-            unchanged.push(name);
-        } else if keep.covers(name) || is_pis_own(store, name) {
-            commands_only.insert(name.clone(), CommandsOnly { in_pi: in_pi.get(name).cloned(), in_commands });
-        } else {
-            variables::apply(&mut in_pi, [(name.clone(), in_commands)]);
+    let names = ModelNames::of(route.store, providers);
+    let mut accounts = Accounts::new();
+    for KeyProvider { name, registration, .. } in providers {
+        let mut account = state.accounts.remove(name).unwrap_or_default();
+        if state.under_shared.is_empty() && account.keys(&names).next().is_none() {
+            account.add_source(route.from);
         }
+        account.overrides = overrides(route, &account, present, &after);
+        account.keep_if_copied(registration.clone());
+        accounts.insert(name.clone(), account);
     }
-    let variables = differing(present.in_pi, &in_pi).map(|name| (name.clone(), in_pi.get(name).cloned())).collect();
-    let is_news = |name: &&String| !is_bookkeeping(name) && present.in_commands.get(*name) != wanted.get(*name);
+    let sets_a_key = shell.loaded.iter().any(|name| names.contains(name));
+    let shared = if sets_a_key { Changes::new() } else { keys_to_share(route, &accounts, &names) };
+    let under_shared = shared.keys().map(|name| (name.clone(), after.get(name).cloned())).collect();
+    variables::apply(&mut after, shared.clone());
+    for account in accounts.values_mut() {
+        account.overrides.retain(|name, value| shared.get(name) != Some(value));
+    }
+
+    let changes = changes_between(present, &after);
+    let newly_shared = shared.keys().filter(|name| !state.under_shared.contains_key(*name));
     let lines = [
-        summary(&variables),
-        list(&Vec::from_iter(commands_only.keys().filter(is_news)))
-            .map(|names| format!("Changed for commands only, because pi or the model in use needs them: {names}.")),
-        list(&unchanged).map(|names| format!("Left as they were, because pi finds its files by them: {names}.")),
+        summary(&changes),
+        line("Kept from the other checkout, for subagents and commands too", &Vec::from_iter(newly_shared)),
+        line("Left as they were, because they are pi's own", &Vec::from_iter(pis_own.keys())),
     ];
-    notices.extend(lines.into_iter().flatten().chain(leftovers).map(Notice::info));
-    let servers = (!commands_only.is_empty()).then(|| ForServers::read(store, to, &in_pi, &wanted));
-    let state = EnvironmentState { commands_only, servers, memory };
-    EnvironmentChange { variables, state, key_commands: keep.commands, notices }
+    let lines = lines.into_iter().flatten().chain(shell.leftovers).map(Notice::info);
+    let is_significant = changes.keys().any(|name| !is_bookkeeping(name));
+    let (network_changes, changes) = changes.into_iter().partition(|(name, _)| is_for_network(name));
+    let state = EnvironmentState { accounts, under_shared, memory: shell.memory };
+    let change = EnvironmentChange { changes, network_changes, is_significant, state };
+    Outcome { change, model_names: names, notices: shell.notices.into_iter().chain(lines).collect() }
 }
 
-fn summary(changes: &BTreeMap<String, Option<String>>) -> Option<String> {
+/// What has to be laid over `after` for the account's calls to see what they see now.
+fn overrides(route: Route, account: &Account, present: &Variables, after: &Variables) -> Changes {
+    let mut seen = present.clone();
+    variables::apply(&mut seen, account.overrides.clone());
+    if route.settings.environment && route.process_dir != route.to {
+        credential_files::make_absolute(&mut seen, route.process_dir);
+    }
+    let mut overrides = changes_between(after, &seen);
+    overrides.retain(|name, _| !is_bookkeeping(name) && !is_for_network(name));
+    overrides
+}
+
+/// A worktree lacks an `.envrc` that git ignores, and a subagent that runs there as a program of its own needs the key.
+fn keys_to_share(route: Route, accounts: &Accounts, names: &ModelNames) -> Changes {
+    let related = accounts.values().filter(|account| account.is_from_another_checkout(route.to));
+    let keys: Changes =
+        related.flat_map(|it| it.keys(names)).map(|(name, value)| (name.clone(), value.clone())).collect();
+    let may_share = !keys.is_empty()
+        && matches!(pull_request::checkout::around(route.to), Ok(None))
+        && route.is_trusted(route.approves);
+    if may_share { keys } else { Changes::new() }
+}
+
+fn line(start: &str, names: &[&String]) -> Option<String> {
+    list(names).map(|names| format!("{start}: {names}."))
+}
+
+fn summary(changes: &Changes) -> Option<String> {
     let part = |(verb, is_set): (&str, bool)| {
         let changed = changes.iter().filter(|(name, value)| value.is_some() == is_set && !is_bookkeeping(name));
         Some(format!("{verb} {}", list(&Vec::from_iter(changed.map(|(name, _)| name)))?))
@@ -110,7 +140,7 @@ fn summary(changes: &BTreeMap<String, Option<String>>) -> Option<String> {
 
 /// The variables to set in a pi that starts in `dir`. There are none unless that is an untrusted pull request.
 pub fn guard_at_start(store: &Store, dir: &Path) -> Variables {
-    let Some(pull_request) = untrusted_code_at(store, dir) else { return Variables::new() };
+    let Some(pull_request) = pull_request::trust::untrusted_code_at(store, dir) else { return Variables::new() };
     let mut guards = Variables::from_iter(variables::get(shims::IGNORED).map(|list| (shims::IGNORED.to_owned(), list)));
     shims::ignore(&mut guards, Some(&pull_request.root));
     guards

@@ -1,18 +1,18 @@
 //! How the environment changes when a session goes from one directory to another. No value is shown, or written to a file.
 //!
-//! After a move, commands get what a shell in the target would: `shell.rs` has the steps. Nothing of the new project
-//! reaches the model's credentials, which pi keeps for itself: `change.rs` divides the two.
+//! After a move, pi's process has what a shell in the target would: `shell.rs` has the steps. The model's own calls
+//! keep the variables that they had: `change.rs` works out both.
 
+mod account;
 mod change;
 mod conda;
 pub mod credential_files;
 mod direnv;
 mod git_dir;
-mod keep;
 pub mod key_files;
 mod leftovers;
-mod mcp;
 mod mise;
+mod model_names;
 mod names;
 mod old_project;
 pub mod resume;
@@ -23,6 +23,6 @@ mod shims;
 mod tool;
 mod virtualenv;
 
-pub use self::change::{EnvironmentState, Present, change, guard_at_start};
-pub use self::keep::KeyProvider;
+pub use self::change::{EnvironmentChange, EnvironmentState, change, guard_at_start};
+pub use self::model_names::KeyProvider;
 pub use self::shell::Route;

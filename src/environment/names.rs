@@ -1,10 +1,17 @@
-//! Notices name variables, and never show their values.
+//! Telling variables apart by name, and naming them in notices, which never show a value.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::shims;
+use crate::session::Store;
 use crate::system::text::show;
 use crate::system::variables::Variables;
+
+/// New values for some variables. `None` removes one.
+pub type Changes = BTreeMap<String, Option<String>>;
+
+const PROXIES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"];
+const TLS: [&str; 4] = ["NODE_TLS_REJECT_UNAUTHORIZED", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 
 /// A notice names no more variables than this in one list.
 const MAX_NAMES: usize = 12;
@@ -19,6 +26,22 @@ pub fn list(names: &[&String]) -> Option<String> {
 /// The notes that direnv and mise keep, and ours for mise, which mean nothing to the user.
 pub fn is_bookkeeping(name: &str) -> bool {
     name.starts_with("DIRENV_") || name.starts_with("__MISE_") || name == shims::IGNORED
+}
+
+pub fn is_for_network(name: &str) -> bool {
+    PROXIES.iter().chain(&TLS).any(|own| own.eq_ignore_ascii_case(name))
+}
+
+/// pi finds its files by these, and so does a `pi-cwd` that runs among its commands.
+pub fn is_pis_own(store: &Store, name: &str) -> bool {
+    ["HOME", "USERPROFILE"].contains(&name)
+        || name.starts_with("PI_")
+        || name.starts_with(&format!("{}_CODING_AGENT", store.brand.name.to_uppercase()))
+}
+
+/// What turns `from` into `to`.
+pub fn changes_between(from: &Variables, to: &Variables) -> Changes {
+    differing(from, to).map(|name| (name.clone(), to.get(name).cloned())).collect()
 }
 
 /// The names of the variables that are not the same in both.

@@ -8,16 +8,17 @@ use std::process::Command;
 use anyhow::Result;
 use memchr::memmem;
 
-use super::change::{Present, change};
-use super::keep::{KeyProvider, is_pis_own};
-use super::shell::{EnvironmentMemory, Route};
+use super::change::{EnvironmentState, Outcome, change};
+use super::model_names::KeyProvider;
+use super::names::Changes;
+use super::shell::Route;
 use crate::session::{Store, compare};
 use crate::state::settings::Settings;
 use crate::system::notice::Notice;
 use crate::system::paths;
 use crate::system::variables::Variables;
 
-/// The extension takes its `EnvironmentState` from this variable, and removes it.
+/// The extension takes the rest of the `EnvironmentChange` from this variable, and removes it.
 const STATE_VARIABLE: &str = "PI_CWD_ENVIRONMENT";
 /// How much of the end of a session is searched for the providers that answered in it.
 const REACH: u64 = 4 << 20;
@@ -25,30 +26,45 @@ const REACH: u64 = 4 << 20;
 /// Gives `pi`, which is to open the session `file` in `to`, the variables of that directory. Returns what to tell the user.
 pub fn prepare_pi(pi: &mut Command, store: &Store, to: &Path, file: &Path) -> Result<Vec<Notice>> {
     let from = paths::real(&store.launch_dir)?;
-    let route = Route { store, settings: &Settings::load(&store.agent_dir)?, from: &from, to, process_dir: &from };
+    let settings = &Settings::load(&store.agent_dir)?;
+    let approves = pi.get_args().any(|flag| flag == "--approve" || flag == "-a");
+    let route = Route { store, settings, from: &from, to, process_dir: &from, approves };
     let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
     let shell: Variables = std::env::vars_os().filter_map(text).collect();
-    let present = Present { in_pi: &shell, in_commands: &shell };
-    let mut change = change(route, present, EnvironmentMemory::default(), || providers_in(file));
-
-    // If the target has variables of its own for the model, pi takes them all, as it would if it were started there.
-    let for_model = change.state.commands_only.iter().filter(|(name, _)| !is_pis_own(store, name));
-    if for_model.into_iter().any(|(_, only)| only.in_commands.is_some()) {
-        let all = std::mem::take(&mut change.state.commands_only);
-        change.variables.extend(all.into_iter().map(|(name, only)| (name, only.in_commands)));
-    }
-    if !change.variables.is_empty() || !change.state.commands_only.is_empty() {
-        pi.env(STATE_VARIABLE, serde_json::to_string(&change.state)?);
-    }
-    for (name, value) in change.variables {
+    let mut outcome = change(route, &shell, EnvironmentState::default(), &providers_in(file));
+    for (name, value) in take_starting_changes(&mut outcome) {
         match value {
             Some(value) => pi.env(name, value),
             None => pi.env_remove(name),
         };
     }
-    Ok(change.notices)
+    let (rest, notices) = outcome.finish();
+    if rest.is_significant || !notices.is_empty() {
+        pi.env(STATE_VARIABLE, serde_json::to_string(&rest)?);
+    }
+    Ok(notices)
+}
+
+/// pi looks for keys and sets up its proxy before extensions load, so what the model keeps is left for the extension to change.
+fn take_starting_changes(outcome: &mut Outcome) -> Changes {
+    let kept: Vec<_> = outcome.kept_by_model().into_iter().cloned().collect();
+    let Outcome { change, model_names, .. } = outcome;
+    let mut all = std::mem::take(&mut change.changes);
+    // If the target has variables of its own for the model, pi takes them all, as it would if it were started there.
+    if kept.iter().any(|name| matches!(all.get(name), Some(Some(_)))) {
+        change.state.accounts.clear();
+        all.append(&mut change.network_changes);
+        return all;
+    }
+    // A key's command may read any variable, and gets the old value of one that the target lacks.
+    let is_needed = |name: &String| kept.contains(name) || (model_names.has_command && all.get(name) == Some(&None));
+    for account in change.state.accounts.values_mut() {
+        account.overrides.retain(|name, _| is_needed(name));
+    }
+    change.changes = kept.iter().filter_map(|name| all.remove_entry(name)).collect();
+    all
 }
 
 fn providers_in(file: &Path) -> Vec<KeyProvider> {
@@ -59,5 +75,5 @@ fn providers_in(file: &Path) -> Vec<KeyProvider> {
     // Quotes inside a JSON string are escaped, so this finds keys only, and no entry has to be parsed.
     let name_at = |at: usize| serde_json::Deserializer::from_slice(&end[at + KEY.len()..]).into_iter().next()?.ok();
     let names: BTreeSet<String> = memmem::find_iter(&end, KEY).filter_map(name_at).collect();
-    names.into_iter().map(|name| KeyProvider { name, key_source: None, registered_key: None, is_used: true }).collect()
+    names.into_iter().map(|name| KeyProvider { name, key_source: None, registration: None, is_used: true }).collect()
 }

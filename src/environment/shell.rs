@@ -1,4 +1,4 @@
-//! The variables that a shell would have in the target. Commands get these.
+//! The variables that a shell would have in the target.
 
 use std::path::{Path, PathBuf};
 
@@ -27,6 +27,16 @@ pub struct Route<'a> {
     pub to: &'a Path,
     /// What a relative path in a variable has been counted from.
     pub process_dir: &'a Path,
+    /// pi was started with `--approve`.
+    pub approves: bool,
+}
+
+impl Route<'_> {
+    /// Whether pi would load the target without asking. `by_flag` counts where no decision is saved.
+    pub fn is_trusted(&self, by_flag: bool) -> bool {
+        let Self { store, settings, to, .. } = self;
+        trust::decision(store, settings, to).unwrap_or_else(|| by_flag || !saved::is_needed(store, to))
+    }
 }
 
 /// What one move has to know of the earlier ones. pi holds it, in memory only, so that it outlives a helper.
@@ -38,8 +48,11 @@ pub struct EnvironmentMemory {
     named: NamedLeftovers,
 }
 
+#[derive(Default)]
 pub struct TargetShell {
     pub variables: Variables,
+    /// The names of those that the target's `.envrc` or mise has set.
+    pub loaded: Vec<String>,
     pub memory: EnvironmentMemory,
     pub notices: Vec<Notice>,
     /// The lines about what still points into an old project.
@@ -49,7 +62,7 @@ pub struct TargetShell {
 impl TargetShell {
     /// Never fails: what cannot be done is left out, with a warning.
     pub fn after(route: Route, before: &Variables, memory: EnvironmentMemory) -> Self {
-        let mut shell = Self { variables: before.clone(), memory, notices: Vec::new(), leftovers: Vec::new() };
+        let mut shell = Self { variables: before.clone(), memory, ..Self::default() };
         let pull_request = trust::untrusted_code_at(route.store, route.to).map(|checkout| checkout.root);
         if route.settings.environment {
             shell.unload_and_load(route, pull_request.as_deref());
@@ -81,6 +94,7 @@ impl TargetShell {
         let mise = Mise::unload(&mut self.variables, route.to);
         let mise = self.or_warn(mise);
         let old_projects = self.set_aside(route);
+        let unloaded = self.variables.clone();
         if let Some(loaded) = mise.map(|mise| mise.load(&mut self.variables, load_in)) {
             self.or_warn(loaded);
         }
@@ -88,12 +102,14 @@ impl TargetShell {
         if let Some(loaded) = self.or_warn(direnv::load(&self.variables, load_in, is_as_it_was.then_some(&before))) {
             self.variables = loaded;
         }
+        self.loaded = differing(&unloaded, &self.variables).cloned().collect();
         let tell = |old| leftovers::tell_once((&before, &self.variables), old, route.to, &mut self.memory.named);
         self.leftovers = old_projects.iter().filter_map(tell).collect();
     }
 
     /// Takes out what no tool unloads. All that was set aside before is put back first, and then judged from the target.
-    fn set_aside(&mut self, Route { store, settings, from, to, .. }: Route) -> Vec<OldProject> {
+    fn set_aside(&mut self, route: Route) -> Vec<OldProject> {
+        let Route { store, from, to, .. } = route;
         let variables = &mut self.variables;
         let virtualenv_before = virtualenv::active(variables);
         let (mut dirs, mut still_aside) = (vec![from.to_owned()], Vec::new());
@@ -107,14 +123,14 @@ impl TargetShell {
             }
         }
 
-        let is_trusted = || trust::decision(store, settings, to).unwrap_or_else(|| !saved::is_needed(store, to));
         let mut old_projects = Vec::new();
         for dir in &dirs {
             still_aside.extend(virtualenv::leave(variables, dir, to));
             still_aside.extend(conda::leave(variables, dir, to));
             let Some(old) = OldProject::between(dir, to) else { continue };
             still_aside.extend(git_dir::leave(variables, dir, &old));
-            still_aside.extend(search_paths::leave(variables, dir, &old, &store.launch_dir, is_trusted));
+            still_aside
+                .extend(search_paths::leave(variables, dir, &old, &store.launch_dir, || route.is_trusted(false)));
             old_projects.push(old);
         }
         self.memory.set_aside = still_aside;

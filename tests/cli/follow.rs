@@ -27,15 +27,17 @@ impl<'a> MovingPi<'a> {
     fn go(&mut self, from: &str, to: &str) -> String {
         let (from, to) = (self.world.path(from), self.world.mkdir(to));
         let call = json!({ "from": from, "to": to, "processDir": from, "isTerminal": false, "state": self.state,
-            "piVariables": self.variables, "commandVariables": self.variables, "providers": self.providers });
+            "variables": self.variables, "providers": self.providers });
         let mut followed = self.helper.call("follow", call).unwrap();
-        for (name, value) in followed["changes"].as_object().unwrap() {
+        let environment = &mut followed["environment"];
+        for (name, value) in ["changes", "networkChanges"].iter().flat_map(|key| environment[key].as_object().unwrap())
+        {
             match value.as_str() {
                 Some(value) => self.variables.insert(name.clone(), value.to_owned()),
                 None => self.variables.remove(name),
             };
         }
-        self.state = followed["state"].take();
+        self.state = environment["state"].take();
         let notices = followed["notices"].as_array().unwrap().iter();
         notices.map(|notice| notice["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
     }
@@ -171,16 +173,52 @@ fn a_library_that_was_only_visited_stays_on_the_search_path() {
     assert_eq!([pi.after("", "a"), pi.after("a", "b"), pi.after("b", "")], ["PYTHONPATH=~/a", "", "PYTHONPATH=~/a"]);
 }
 
+/// A pi whose model's variable `name` goes with the conda environment of `a`, as it would with an `.envrc`.
+fn with_key_of_a<'a>(world: &'a World, provider: &str, name: &str) -> MovingPi<'a> {
+    let mut pi = MovingPi::with(world, &[("CONDA_PREFIX", "~/a/env"), (name, "~/a/env/key")]);
+    pi.providers = json!([{ "name": provider, "isUsed": true }]);
+    pi
+}
+
 #[test]
-fn pi_keeps_the_variables_of_the_provider_in_use() {
-    for (provider, name) in [("llama.cpp", "LLAMA_API_KEY"), ("amazon-bedrock", "AWS_PROFILE")] {
+fn only_the_provider_in_use_keeps_its_variables() {
+    for (provider, name) in
+        [("llama.cpp", "LLAMA_API_KEY"), ("amazon-bedrock", "AWS_PROFILE"), ("my-own", "MY_OWN_KEY")]
+    {
         let world = World::new();
-        // It goes with the conda environment, as it would with an `.envrc`.
-        let mut pi = MovingPi::with(&world, &[("CONDA_PREFIX", "~/a/env"), (name, "~/a/env/key")]);
-        pi.providers = json!([{ "name": provider, "isUsed": true }]);
-        assert_eq!(pi.after("a", "b"), format!("{name}=~/a/env/key"));
-        assert_eq!(pi.state["commandsOnly"][name], json!({ "inPi": world.path("a/env/key"), "inCommands": null }));
+        let mut pi = with_key_of_a(&world, provider, name);
+        assert!(pi.go("a", "b").ends_with(&format!("The model keeps its own: {name}.")));
+        assert_eq!(pi.after("b", "c"), "");
+        let kept = json!({ "CONDA_PREFIX": world.path("a/env"), name: world.path("a/env/key") });
+        assert_eq!(pi.state["accounts"][provider]["overrides"], kept);
+
+        pi.providers = json!([{ "name": "other", "isUsed": true }]);
+        pi.go("c", "d");
+        assert_eq!(pi.state["accounts"][provider], Value::Null);
+        assert_eq!(pi.state["accounts"]["other"]["overrides"], json!({}));
     }
+}
+
+#[test]
+fn the_key_stays_in_the_process_only_in_a_trusted_checkout_of_its_repository() {
+    let world = World::with_repository();
+    world.prepare("cd a; for it in own review trusted-review refused unasked; do git worktree add ../$it; done");
+    world.prepare("git clone a clone; cd clone; git worktree add ../of-clone");
+    for review in ["review", "trusted-review"] {
+        world.write(format!("a/.git/worktrees/{review}/pi-cwd-pull-request"), "12");
+    }
+    let key = |dir| world.path(dir).to_str().unwrap().to_owned();
+    world.write(".pi/agent/trust.json", json!({ key("refused"): false, key("trusted-review"): true }).to_string());
+    world.mkdir("unasked/.pi/extensions");
+    let mut pi = with_key_of_a(&world, "openai", "OPENAI_API_KEY");
+    assert!(pi.go("a", "own").contains("for subagents and commands too: OPENAI_API_KEY."));
+    assert_eq!(pi.go("own", "own/src"), "");
+    for other in ["review", "trusted-review", "refused", "unasked", "clone", "of-clone", "b"] {
+        assert_eq!(pi.after("own", other), "", "{other}");
+        assert_eq!(pi.state["accounts"]["openai"]["overrides"]["OPENAI_API_KEY"], json!(world.path("a/env/key")));
+        assert_eq!(pi.after(other, "own"), "OPENAI_API_KEY=~/a/env/key", "{other}");
+    }
+    assert_eq!(pi.after("own", "a"), "CONDA_PREFIX=~/a/env OPENAI_API_KEY=~/a/env/key");
 }
 
 #[test]

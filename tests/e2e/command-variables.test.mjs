@@ -1,5 +1,4 @@
-// pi keeps its model's variables, and whatever it starts gets those of the session's directory.
-// These also fail if pi, Node or Bun changes what spawn.ts and fetch.ts in extension/internals/ rely on.
+// Whatever pi starts or loads gets the variables of the session's directory, while the model keeps its own.
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -8,9 +7,10 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { allow, shellIn } from "./support/direnv.mjs";
-import { modelsJson, withKey } from "./support/model.mjs";
+import { CHILD_SUBAGENTS, MCP_ADAPTER } from "./support/extensions.mjs";
+import { withKey } from "./support/model.mjs";
 import { until } from "./support/wait.mjs";
-import { coreScenario, REPO, scenario } from "./support/world.mjs";
+import { coreScenario, scenario } from "./support/world.mjs";
 
 const SHOW = 'echo "$TEAM_TOKEN,$SCRIPTED_OLD,$SCRIPTED_NEW,$NO_PROXY"';
 const [OF_A, OF_B] = ["key-of-a,old,,of-a", "key-of-b,,new,of-b"];
@@ -47,10 +47,11 @@ coreScenario("the bash tool, `!`, MCP servers and extensions' programs get the t
     async: 'printed("sh", ["-c", text])',
     sync: "execSync(text)",
     copied: 'spawnSync("sh", ["-c", text], { env: { ...process.env } }).stdout',
+    bare: '(globalThis.Bun ? Bun.spawnSync(["sh", "-c", text]).stdout : execSync(text))',
   };
   const chosen = 'printed("/bin/sh", ["-c", text], { env: { TEAM_TOKEN: "chosen" } })';
   const pi = await world.talking({ env, after: [starter(world, { ...ways, chosen })] });
-  assert.match(await pi.moveTo(world.b), /commands only, .*: NO_PROXY, SCRIPTED_NEW, SCRIPTED_OLD, TEAM_TOKEN\./);
+  assert.match(await pi.moveTo(world.b), /keeps its own: SCRIPTED_NEW, SCRIPTED_OLD, TEAM_TOKEN, NO_PROXY\./);
 
   assert.equal(await pi.bash(SHOW), OF_B);
   for (const way of Object.keys(ways)) assert.match(await pi.command(`/${way} ${SHOW}`), RegExp(`: ${OF_B}$`), way);
@@ -71,12 +72,12 @@ coreScenario("what mcp.json makes of a variable is the target's too", async (wor
   const env = await twoAccounts(world);
   const seen = [];
   const remote = createServer(({ headers }, response) => {
-    seen.push([headers.authorization, headers["x-old"], headers["x-command"]].join());
+    seen.push([headers.authorization, headers["x-command"]].join());
     response.writeHead(404).end();
   }).listen(0, "127.0.0.1");
   world.atEnd(() => remote.close().closeAllConnections());
   await once(remote, "listening");
-  const headers = { Authorization: "Bearer $TEAM_TOKEN", "X-Old": "$SCRIPTED_OLD", "X-Command": "!echo $TEAM_TOKEN" };
+  const headers = { Authorization: "Bearer $TEAM_TOKEN", "X-Command": "!echo $TEAM_TOKEN" };
   const local = { command: "sh", args: ["-c", "echo $LONG > seen-by-server"], env: { LONG: "key=$TEAM_TOKEN;" } };
   const url = `http://127.0.0.1:${remote.address().port}`;
   world.write("b/.pi/mcp.json", { mcpServers: { local, remote: { url, headers } } });
@@ -86,12 +87,12 @@ coreScenario("what mcp.json makes of a variable is the target's too", async (wor
   await pi.moveTo(world.b);
   await pi.say("second question");
   await until(() => seen.length > 0 && world.exists("b/seen-by-server") && world.read("b/seen-by-server"));
-  assert.deepEqual(new Set(seen), new Set(["Bearer key-of-b,,key-of-b"]));
+  assert.deepEqual(new Set(seen), new Set(["Bearer key-of-b,key-of-b"]));
   assert.equal(world.read("b/seen-by-server"), "key=key-of-b;\n");
   assert.deepEqual(world.model.keys, ["key-of-a", "key-of-a"]);
 });
 
-coreScenario("an MCP server's client secret is the target's, or is left out", async (world) => {
+coreScenario("an MCP server's client secret is the target's", async (world) => {
   const env = await twoAccounts(world);
   const seen = new Set();
   const remote = createServer(async (request, response) => {
@@ -125,49 +126,92 @@ coreScenario("an MCP server's client secret is the target's, or is left out", as
   const pi = await world.talking({ env });
   await pi.moveTo(world.b);
   await pi.say("second question");
-  await until(() => seen.size >= 4);
-  assert.deepEqual(seen, new Set(["basic-both:key-of-b", "post-both=key-of-b", "basic-old:", "post-old=null"]));
+  await until(() => seen.size >= 2);
+  assert.deepEqual(seen, new Set(["basic-both:key-of-b", "post-both=key-of-b"]));
 });
 
-coreScenario("a pi that an extension starts keeps the model's key, and its commands do not", async (world) => {
+coreScenario("pi-mcp-adapter fills the target's key into the target's server", async (world) => {
   const env = await twoAccounts(world);
-  const flags = JSON.stringify(["-e", REPO, "--no-session", "-p", "task"]);
-  const ways = {
-    named: `printed("pi", ${flags})`,
-    itself: `printed(process.execPath, [...(globalThis.Bun ? [] : [process.argv[1]]), ...${flags}])`,
-    // As pi-subagents runs pi's library in the background.
-    library: `printed(process.execPath, ["-p", "process.env.TEAM_TOKEN"], { env: { ...process.env, PI_RUNNER: "1", BUN_BE_BUN: "1" } })`,
-  };
-  const pi = await world.talking({ env, after: [starter(world, ways)] });
+  const script = world.write("server", 'echo "$FILLED,$TEAM_TOKEN,$SCRIPTED_OLD" > ~/seen; exec "$@" look');
+  const args = [script, process.execPath, join(import.meta.dirname, "support/mcp-server.mjs")];
+  const own = { command: "sh", args, env: { FILLED: `\${TEAM_TOKEN}` }, lifecycle: "eager" };
+  world.write("b/.mcp.json", { mcpServers: { own } });
+  const pi = await world.talking({ env, before: [MCP_ADAPTER] });
   await pi.moveTo(world.b);
-  for (const way of ["named", "itself"]) {
-    world.model.script.push({ tools: [["bash", { command: `${SHOW}$PI_CWD_ENVIRONMENT > ~/${way}` }]] });
-    assert.match(await pi.command(`/${way}`), /: ok$/);
-    assert.deepEqual([world.model.keys.at(-1), world.read(way)], ["key-of-a", `${OF_B}\n`]);
-  }
-  assert.match(await pi.command("/library"), /: key-of-a$/);
+  await pi.say("second question");
+  assert.equal(await until(() => world.exists("seen") && world.read("seen")), "key-of-b,key-of-b,\n");
+  assert.deepEqual(world.model.keys, ["key-of-a", "key-of-a"]);
 });
 
-coreScenario("a key's command keeps even the variables that it does not name", async (world) => {
-  const script = world.write("get-key", "echo $TEAM_TOKEN");
-  const env = await twoAccounts(world, "!echo $NO_PROXY");
-  const provider = { ...modelsJson(world.model.url).providers.scripted, apiKey: `!sh ${script}` };
-  const models = [{ id: "one", input: ["text"], contextWindow: 1e9, maxTokens: 9, cost: { input: 0, output: 0 } }];
-  const declaration = `pi.registerProvider("declared", ${JSON.stringify({ ...provider, models })});`;
-  const pi = await world.talking({
-    env,
-    after: [world.extension("declared.js", declaration)],
-    args: ["--model", "declared/one"],
-  });
-  for (const dir of [world.b, world.mkdir("c")]) {
-    await pi.moveTo(dir);
-    await pi.say("next question");
-  }
-  assert.equal(await pi.bash(SHOW), ",,,");
-  // This one was not in use during the moves, and gets pi's present variables.
-  await pi.send("set_model", { provider: "scripted", modelId: "one" });
+coreScenario("other extensions see the target's variables while a request is under way", async (world) => {
+  const events = ["before_provider_headers", "before_provider_request", "after_provider_response", "message_update"];
+  const watcher = world.extension(
+    "watcher.js",
+    `for (const event of ${JSON.stringify(events)}) pi.on(event, async () => {
+      const { stdout } = await pi.exec("sh", ["-c", "echo $TEAM_TOKEN"]);
+      fs.appendFileSync(process.cwd() + "/seen", [event, process.env.TEAM_TOKEN, stdout].join(" "));
+    });`,
+  );
+  const pi = await world.talking({ env: await twoAccounts(world), before: [watcher] });
+  await pi.moveTo(world.b);
+  await pi.say("second question");
+  const seen = new Set(world.read("b/seen").trim().split("\n"));
+  assert.deepEqual(seen, new Set(events.map((event) => `${event} key-of-b key-of-b`)));
+  assert.deepEqual(world.model.keys, ["key-of-a", "key-of-a"]);
+});
+
+/** Has pi-subagents run an agent without extensions in a process of its own. Returns its key, and what its command saw. */
+async function subagentSees(world, pi) {
+  const first = world.model.keys.length;
+  world.model.script.push({ tools: [["bash", { command: `${SHOW} > ~/of-subagent` }]] });
+  const runs = pi.count("agent_settled");
+  await pi.command("/run plain task --bg");
+  // Its result starts a run in the parent.
+  await pi.settled(runs + 1);
+  return [world.model.keys[first], world.read("of-subagent").trim()];
+}
+
+function withPlainAgent(world) {
+  world.write(
+    ".pi/agent/agents/plain.md",
+    "---\nname: plain\ndescription: plain\ntools: bash\nextensions:\n---\nWork.\n",
+  );
+  return { TMPDIR: world.mkdir("tmp") };
+}
+
+coreScenario("a child pi gets the target's variables, like any program", async (world) => {
+  const ways = { child: 'printed("pi", ["-ne", "--no-session", "-p", "task"])' };
+  const pi = await world.talking({ env: await twoAccounts(world), after: [starter(world, ways)] });
+  await pi.moveTo(world.b);
+  world.model.script.push({ tools: [["bash", { command: `${SHOW} > ~/seen` }]] });
+  assert.match(await pi.command("/child"), /: ok$/);
+  assert.deepEqual([world.model.keys.at(-1), world.read("seen")], ["key-of-b", `${OF_B}\n`]);
+});
+
+scenario("so does a subagent of pi-subagents", async (world) => {
+  const env = { ...(await twoAccounts(world)), ...withPlainAgent(world) };
+  const pi = await world.talking({ env, after: [CHILD_SUBAGENTS] });
+  await pi.moveTo(world.b);
+  assert.deepEqual(await subagentSees(world, pi), ["key-of-b", OF_B]);
+  assert.equal(world.model.keys.at(-1), "key-of-a");
+});
+
+scenario("a subagent has the model's key in a worktree that lacks the ignored .envrc", async (world) => {
+  world.write("a/.gitignore", ".envrc");
+  const tree = world.worktree();
+  // The project's key takes the place of one that every shell has.
+  world.env.TEAM_TOKEN = "personal";
+  const env = { ...(await twoAccounts(world)), ...withPlainAgent(world) };
+  const pi = await world.talking({ env, after: [CHILD_SUBAGENTS] });
+  assert.match(await pi.moveTo(tree), /for subagents and commands too: SCRIPTED_OLD, TEAM_TOKEN\./);
+  assert.deepEqual(await subagentSees(world, pi), ["key-of-a", "key-of-a,old,,"]);
+  await pi.moveTo(world.mkdir("c"));
+  assert.equal(await pi.bash(SHOW), "personal,,,");
+
+  await allow(world, "trees/second", "export SCRIPTED_NEW=new");
+  await pi.moveTo(tree);
   await pi.say("last question");
-  assert.deepEqual(world.model.keys, ["key-of-a", "key-of-a", "key-of-a", "of-a"]);
+  assert.deepEqual([world.model.keys.at(-1), await pi.bash(SHOW)], ["key-of-a", "personal,,new,"]);
 });
 
 scenario("git's hooks and a typed path get the commands' variables, also from a new helper", async (world) => {
@@ -182,26 +226,4 @@ scenario("git's hooks and a typed path get the commands' variables, also from a 
   assert.match(await pi.command("/cwd $SCRIPTED_OLD"), /\$SCRIPTED_OLD is not set/);
   await pi.moveTo("--worktree feature");
   assert.equal(world.read("seen"), `${OF_B}\n`);
-});
-
-coreScenario("while auth.json has a mistake, pi keeps every variable and commands none", async (world) => {
-  const env = await twoAccounts(world);
-  await allow(world, "b", `${world.read("b/.envrc")}; PATH_add tools`);
-  fs.chmodSync(world.write("b/tools/own-tool", "#!/bin/sh\necho of-b\n"), 0o755);
-  const ways = { inside: "process.env.TEAM_TOKEN", tool: 'printed("own-tool")' };
-  const pi = await world.talking({ env, after: [starter(world, ways)] });
-  world.write(".pi/agent/auth.json", "{ mistake");
-  assert.match(await pi.moveTo(world.b), /pi itself keeps its variables, because auth\.json cannot be read/);
-  assert.equal(await pi.bash(`${SHOW}; own-tool; pi-cwd --help > /dev/null`), `${OF_B}\nof-b`);
-  assert.match((await pi.command("/inside")) + (await pi.command("/tool")), /: key-of-a.*: of-b$/);
-});
-
-scenario("if programs cannot be given their own variables, only a move that needs that is refused", async (world) => {
-  const env = await twoAccounts(world);
-  const otherNode = world.extension("other-node.js", "process.binding = undefined;");
-  const pi = await world.talking({ env, before: [otherNode] });
-  await pi.moveTo(world.mkdir("a/src"));
-  assert.match(await pi.command(`/cwd ${world.b}`), /^error: .*not moved: the model and the commands need different/);
-  assert.equal(await pi.bash(`pwd; ${SHOW}`), `${world.a}/src\n${OF_A}`);
-  await world.onlyFile();
 });

@@ -33,7 +33,24 @@ coreScenario("`resume`, and the command that `mv` prints, unload and load as a m
   assert.deepEqual(await seenBy(world, "cd ../b && pi -c", world.a), ["key-of-a", "a,key-of-a"]);
 });
 
-scenario("so does the command that is printed on quitting", async (world) => {
+scenario("`resume` keeps a variable for the key's command only if the target lacks it", async (world) => {
+  const env = await sessionInA(world);
+  withKey(world, `!sh ${world.write("get-key", "echo $TEAM_TOKEN")}`);
+  await world.pi(["-p", "first"], { env });
+  const { resume } = JSON.parse((await world.cli("mv", await world.onlyFile(), "b", "--json")).stdout);
+  assert.deepEqual(await seenBy(world, resume, world.a), ["key-of-a", "b,"]);
+  await allow(world, "b", "export OF=b TEAM_TOKEN=key-of-b");
+  assert.deepEqual(await seenBy(world, resume, world.a), ["key-of-b", "b,key-of-b"]);
+});
+
+scenario("`resume` in a worktree that lacks the .envrc leaves the key in the process", async (world) => {
+  const tree = world.worktree();
+  await world.pi(["-p", "first"], { env: await sessionInA(world) });
+  const { resume } = JSON.parse((await world.cli("mv", await world.onlyFile(), tree, "--json")).stdout);
+  assert.deepEqual(await seenBy(world, resume, world.a), ["key-of-a", ",key-of-a"]);
+});
+
+scenario("the command that is printed on quitting unloads and loads too", async (world) => {
   const terminal = await world.tui({ env: await sessionInA(world) });
   const output = terminal.record(world.path("output"));
   await terminal.submit("first question");

@@ -54,9 +54,10 @@ scenario("a failing or endless .envrc neither hangs nor undoes the move", async 
 scenario("the model's credentials and pi's own variables stay, and are named", async (world) => {
   withKey(world, "$TEAM_KEY");
   await allow(world, "a", "export TEAM_KEY=key-of-a");
-  await allow(world, "b", "export PI_CODING_AGENT_DIR=/nowhere");
+  await allow(world, "b", "export PI_CODING_AGENT_DIR=/nowhere PI_OTHER=1 HOME=/nowhere");
   const pi = await world.talking({ env: await shellIn(world, world.a) });
-  assert.match(await pi.moveTo(world.b), /commands only, .*: TEAM_KEY\.\nLeft as they were, .*: PI_CODING_AGENT_DIR\./);
+  assert.match(await pi.moveTo(world.b), /pi's own: HOME, PI_CODING_AGENT_DIR, PI_OTHER\..*its own: TEAM_KEY\./s);
+  assert.equal(await pi.bash('echo "$HOME$PI_OTHER"'), world.home);
   await pi.say("second question");
   assert.deepEqual(world.model.keys, ["key-of-a", "key-of-a"]);
 });

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::environment::{EnvironmentState, KeyProvider};
+use crate::environment::{EnvironmentChange, EnvironmentState, KeyProvider};
 use crate::system::notice::Notice;
 
 messages! {
@@ -15,9 +15,8 @@ messages! {
         pub to: PathBuf,
         pub process_dir: PathBuf,
         pub is_terminal: bool,
-        pub pi_variables: BTreeMap<String, String>,
-        pub command_variables: BTreeMap<String, String>,
-        /// The providers that the next request could go to.
+        pub variables: BTreeMap<String, String>,
+        /// The providers that the next request could go to, if they have a key.
         pub providers: Vec<KeyProvider>,
         /// As the last answer had it.
         pub state: Option<EnvironmentState>,
@@ -25,11 +24,7 @@ messages! {
 
     pub struct Followed {
         pub chdir: bool,
-        /// The changes to pi's own variables. `null` removes one.
-        pub changes: BTreeMap<String, Option<String>>,
-        pub state: EnvironmentState,
-        /// The commands for the model's keys, which must not get the changes. `None` leaves them as they were.
-        pub key_commands: Option<Vec<String>>,
+        pub environment: Option<EnvironmentChange>,
         /// The sequence that tells the terminal the directory, and the one that tells it the shell's again.
         pub terminal: Option<(String, String)>,
         /// The command by which a terminal restores pi would mean something else here.

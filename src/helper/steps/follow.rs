@@ -5,7 +5,7 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::relative_paths;
-use crate::environment::{self, Present, Route};
+use crate::environment::{self, Route};
 use crate::helper::protocol::{Follow, Followed, Open};
 use crate::helper::state::Helper;
 use crate::state::settings::Settings;
@@ -19,15 +19,8 @@ const URL_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b':');
 
 pub fn follow(helper: &Helper, call: &Follow) -> Followed {
-    let mut followed = Followed {
-        chdir: false,
-        changes: Default::default(),
-        state: call.state.clone().unwrap_or_default(),
-        key_commands: None,
-        terminal: None,
-        withhold_restore: false,
-        notices: Vec::new(),
-    };
+    let mut followed =
+        Followed { chdir: false, environment: None, terminal: None, withhold_restore: false, notices: Vec::new() };
     // A program that embeds pi may run several sessions, and keeps its process to itself.
     if !helper.launch.is_cli() || !call.to.is_dir() {
         return followed;
@@ -56,11 +49,11 @@ pub fn on_opening(helper: &Helper, open: &Open) -> Variables {
 
 fn change_environment(helper: &Helper, settings: &Settings, call: &Follow, followed: &mut Followed) {
     let Follow { from, to, process_dir, .. } = call;
-    let route = Route { store: &helper.store, settings, from, to, process_dir };
-    let present = Present { in_pi: &call.pi_variables, in_commands: &call.command_variables };
-    let change = environment::change(route, present, followed.state.memory.clone(), || call.providers.clone());
-    (followed.changes, followed.state, followed.key_commands) = (change.variables, change.state, change.key_commands);
-    followed.notices.extend(change.notices);
+    let route = Route { store: &helper.store, settings, from, to, process_dir, approves: helper.launch.approves() };
+    let state = call.state.clone().unwrap_or_default();
+    let (change, notices) = environment::change(route, &call.variables, state, &call.providers).finish();
+    followed.environment = Some(change);
+    followed.notices.extend(notices);
 }
 
 fn change_directory(helper: &Helper, settings: &Settings, call: &Follow, followed: &mut Followed) {

@@ -37,7 +37,7 @@ pub fn find(Helper { launch, store, .. }: &Helper, settings: &Settings, call: &F
     let credentials = credential_files::NAMES.into_iter().filter(|_| !settings.environment);
     let mut variables = [&*agent_dir_variable, "PI_PACKAGE_DIR"].into_iter().chain(credentials);
     let relative_variable = |name: &str| {
-        call.pi_variables.get(name).filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
+        call.variables.get(name).filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
     };
     launch
         .tied_flag(from, to)
