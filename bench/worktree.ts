@@ -2,6 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { REPO, type World } from "../tests/e2e/support/world.mjs";
 import { type Bench, race, row, type Sample, timed } from "./measure.ts";
 
@@ -79,14 +80,26 @@ export const done: Bench = async (world) => {
     await pi.moveTo(world.a);
     return timed(() => world.git(world.a, "worktree", "remove", dir));
   };
-  const ours = async (): Promise<Sample> => {
+  const kept = world.path("a/.git/pi-cwd-kept");
+  /** The sorting goes on after the answer. It leaves nothing here, so it has ended when its folder is gone. */
+  const ours = (untilSorted: boolean) => async (): Promise<Sample> => {
     const dir = await finishTask();
     pi.answers.push(({ options }: { options: string[] }) => ({ value: options[0] }));
-    const sample = await timed(() => pi.moveTo("--done"));
+    const answered = await timed(() => pi.moveTo("--done"));
     if (world.exists(dir)) throw new Error(pi.notices());
-    return sample;
+    const sorted = await timed(async () => {
+      while (fs.readdirSync(kept).length > 0) {
+        if (/Kept what|not yet sorted/.test(pi.notices())) throw new Error(pi.notices());
+        await setTimeout(5);
+      }
+    });
+    return { ms: answered.ms + (untilSorted ? sorted.ms : 0) };
   };
-  return row(`\`/cwd --done\` beside \`git worktree remove\`, ${SIZE}`, await race(5, byHand, ours));
+  const [floor, answered, sorted] = (await race(5, byHand, ours(false), ours(true))) as [Sample, Sample, Sample];
+  return [
+    row(`\`/cwd --done\`, to its answer, beside \`git worktree remove\`, ${SIZE}`, [floor, answered]),
+    row("The same, to the end of the sorting", [floor, sorted]),
+  ].join("\n");
 };
 
 export const worktreeList: Bench = async (world) => {

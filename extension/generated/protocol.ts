@@ -204,6 +204,17 @@ export type History = string;
 export type Hold = { seat: number, files: Array<string>, };
 
 /**
+ * What is to become of a worktree's unfinished work.
+ */
+export type IfChanged = "Refuse" | "Copy" | "Abandon";
+
+export type KeptDeletion = { commonDir: string,
+/**
+ * The kept folders that the user was shown.
+ */
+names: Array<string>, isAgreed: boolean, };
+
+/**
  * A provider that the model in use has, or that a virtual model could ask or route to.
  */
 export type KeyProvider = { name: string,
@@ -402,7 +413,7 @@ export type ReplyTo = { name: string, reply: Reply, };
 /**
  * Something to decide about. It holds all the answers so far, so that any helper can take it up.
  */
-export type Request = { "line": TypedLine } | { "move": MoveRequest } | { "adopt": AdoptRequest } | { "leave": TaskEnd } | { "remove": TaskEnd } | { "stash": ChangesLeft } | { "open": string } | { "abandon": Request | null } | "vanished";
+export type Request = { "line": TypedLine } | { "move": MoveRequest } | { "adopt": AdoptRequest } | { "leave": TaskEnd } | { "remove": TaskEnd } | { "deleteKept": KeptDeletion } | { "stash": ChangesLeft } | { "open": string } | { "abandon": Request | null } | "vanished";
 
 /**
  * One shell command.
@@ -447,25 +458,13 @@ export type StepPhase = "prepared" | "handedOver" | "arrived" | "aborting";
 export type Subagent = "running" | "finished";
 
 /**
- * What the user was shown about a worktree, and has agreed to. If the facts change, nothing is removed.
+ * What the user was shown about one task or several, and has agreed to.
  */
-export type TaskEnd = { dir: string,
+export type TaskEnd = {
 /**
  * The top of the checkout that stays.
  */
-home: string, branch: string | null, branchTip: string | null, deletesBranch: boolean,
-/**
- * How many files have uncommitted changes to be copied.
- */
-changes: number,
-/**
- * The ignored files and folders that the checkout which stays lacks, or has with other content.
- */
-unique: Array<string>,
-/**
- * The other ignored folders.
- */
-folders: Array<string>, };
+mainCheckout: string, ifChanged: IfChanged, worktrees: Array<WorktreeEnd>, };
 
 /**
  * The model is about to edit or write a file, or to run a command.
@@ -509,5 +508,19 @@ renamed?: boolean, };
  * `--worktree`, and the options that go with it.
  */
 export type WantedWorktree = { branch: string, base: string | null, withChanges: boolean, };
+
+export type WorktreeEnd = { dir: string,
+/**
+ * Its name and its tip. If either changes, the worktree stays.
+ */
+branch: [string, string] | null, deletesBranch: boolean,
+/**
+ * How many files have uncommitted changes to be copied.
+ */
+changes: number,
+/**
+ * The session files inside it, which have to be moved out first.
+ */
+sessions: Array<string>, };
 
 export type WorktreeStage = { "toMake": WantedWorktree } | { "toRestore": string } | { "there": ReachedWorktree };

@@ -12,6 +12,7 @@ pub mod request;
 mod seats;
 mod serve;
 pub mod server;
+mod sorters;
 mod state;
 mod steps;
 

@@ -90,6 +90,11 @@ impl Seats {
         Self { pid, client, seats, opening, is_asking: false, holder: None, published: None, inputs, closed_drafts }
     }
 
+    /// The id of pi's process.
+    pub fn pi(&self) -> u32 {
+        self.pid
+    }
+
     pub fn numbers(&self) -> Vec<u32> {
         self.seats.keys().copied().collect()
     }

@@ -10,6 +10,7 @@ use super::launch::Launch;
 use super::pipe::Input;
 use super::protocol::{PiProgram, Start};
 use super::seats::Seats;
+use super::sorters::Sorters;
 use crate::session::Store;
 use crate::session::brand::{Brand, SCRIPTS};
 use crate::state::settings::Settings;
@@ -25,6 +26,7 @@ pub struct Helper {
     pub trusted_by_pi: HashSet<PathBuf>,
     /// The directories in which we have looked for sessions that were left behind.
     pub looked_in: HashSet<PathBuf>,
+    pub sorters: Sorters,
     pub inputs: Sender<Input>,
 }
 
@@ -40,7 +42,16 @@ impl Helper {
         own_command::work_on(&store.agent_dir, &store.flags);
         let (seats, approved) = (Seats::new(pid, client, inputs.clone()), HashSet::from([launch.dir.clone()]));
         let trusted_by_pi = HashSet::from_iter(trusted_by_pi);
-        Ok(Self { launch, store, seats, approved, trusted_by_pi, looked_in: HashSet::new(), inputs })
+        Ok(Self {
+            launch,
+            store,
+            seats,
+            approved,
+            trusted_by_pi,
+            looked_in: HashSet::new(),
+            sorters: Sorters::default(),
+            inputs,
+        })
     }
 
     /// Read afresh each time, so that a change applies at once.

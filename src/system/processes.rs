@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-pub use self::system::{all, children_of, command_of};
+pub use self::system::{all, children_of, command_of, parent_of};
 
 pub struct RunningProcess {
     pub pid: u32,
@@ -67,6 +67,11 @@ mod system {
         children.map(|child| child.pid().as_u32()).collect()
     }
 
+    pub fn parent_of(pid: u32) -> Option<u32> {
+        let pid = Pid::from_u32(pid);
+        Some(look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing()).process(pid)?.parent()?.as_u32())
+    }
+
     pub fn command_of(pid: u32) -> Option<ProcessCommand> {
         let (pid, facts) = (Pid::from_u32(pid), ProcessRefreshKind::nothing());
         let system =
@@ -111,6 +116,10 @@ mod system {
 
     pub fn children_of(parent: u32) -> Vec<u32> {
         pids().filter(|&pid| facts(pid).is_some_and(|facts| facts.pbi_ppid == parent)).collect()
+    }
+
+    pub fn parent_of(pid: u32) -> Option<u32> {
+        Some(facts(pid)?.pbi_ppid)
     }
 
     fn pids() -> impl Iterator<Item = u32> {

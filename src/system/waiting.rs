@@ -1,6 +1,6 @@
 //! Waiting for another process. After a second the user is told for whom, and can always interrupt.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::Write;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -15,6 +15,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 static TELL: OnceLock<fn(&str)> = OnceLock::new();
 thread_local!(static STEP: RefCell<Option<String>> = const { RefCell::new(None) });
+thread_local!(static IS_SILENT: Cell<bool> = const { Cell::new(false) });
 
 /// Sends the notes about waiting to `tell`, in place of standard error.
 pub fn report_to(tell: fn(&str)) {
@@ -26,6 +27,14 @@ pub fn doing<T>(step: impl Into<String>, work: impl FnOnce() -> T) -> T {
     let outer = STEP.replace(Some(step.into()));
     let result = work();
     STEP.set(outer);
+    result
+}
+
+/// Runs `work`, which nobody waits for, so a long wait in it is not announced.
+pub fn silently<T>(work: impl FnOnce() -> T) -> T {
+    let before = IS_SILENT.replace(true);
+    let result = work();
+    IS_SILENT.set(before);
     result
 }
 
@@ -67,7 +76,7 @@ impl Wait {
     }
 
     fn say(&mut self, note: impl FnOnce() -> String) -> Result<()> {
-        if self.is_long() {
+        if self.is_long() && !IS_SILENT.get() {
             let note = show_lines(&note());
             if self.last_note.as_ref() != Some(&note) {
                 tell(&note);

@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::system::{busy, parallel};
+use crate::system::busy;
 
 /// Ends the name of a git folder that is being deleted.
 const HALF_DELETED: &str = ".pi-cwd-deleting";
@@ -22,20 +22,6 @@ pub fn empty_folder(folder: &Path) -> io::Result<()> {
 /// A draft or a record that we have made ourselves, and that never held anything of the user's.
 pub fn own_folder(folder: &Path) -> io::Result<()> {
     whole_folder(folder)
-}
-
-/// A worktree that the user has asked to end, or git's record of it. `done::check` has found no work in it, and
-/// `done::removal` has since moved it to where nobody works.
-pub fn ended_worktree(folder: &Path) -> io::Result<()> {
-    /// With fewer folders than this, threads gain nothing.
-    const MANY: usize = 64;
-    let below = walkdir::WalkDir::new(folder).follow_root_links(false).min_depth(2).max_depth(2).into_iter().flatten();
-    let parts: Vec<_> = below.filter(|entry| entry.file_type().is_dir()).collect();
-    if parts.len() >= MANY {
-        // What fails here is tried again below.
-        parallel::map_slow(&parts, &|part| drop(std::fs::remove_dir_all(part.path())));
-    }
-    busy::retry(|| whole_folder(folder))
 }
 
 /// A file that `kept::rules` has found elsewhere, or to be a cache. It stays if it has changed since it was `seen`.

@@ -8,7 +8,6 @@ pub mod changes;
 mod check_out;
 pub mod compare;
 mod copy;
-#[allow(dead_code)]
 pub mod discard;
 pub mod done;
 mod draft;
@@ -16,7 +15,6 @@ pub mod file_names;
 mod hook;
 mod included;
 pub mod intent;
-#[allow(dead_code)]
 pub mod kept;
 pub mod list;
 pub mod lock;

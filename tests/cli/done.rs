@@ -4,6 +4,8 @@ mod branch;
 mod changes;
 #[cfg(target_os = "linux")]
 mod crash;
+mod endings;
+mod kept;
 mod list;
 mod question;
 mod refusals;
@@ -11,7 +13,7 @@ mod refusals;
 use serde_json::{Value, json};
 
 use crate::support::helper::{Helper, pi_state, user_line};
-use crate::support::{World, finished};
+use crate::support::{World, finished, until};
 
 /// The repository `a` on the branch `main`, and its worktree `a-topic` on the branch `topic`.
 struct Repo(World);
@@ -57,6 +59,11 @@ impl Repo {
         self.sh("a", "git for-each-ref --format='%(refname:short)' refs/heads | xargs")
     }
 
+    /// The files that are kept in `a`, without their folders.
+    fn kept(&self) -> String {
+        self.sh("a/.git", "for dir in pi-cwd-kept/*/files; do [ ! -d $dir ] || (cd $dir; find . ! -type d); done | cut -c 3- | LC_ALL=C sort | xargs")
+    }
+
     fn pi_in(&self, dir: &str) -> Pi<'_> {
         self.pi_with(self.0.helper(), dir, "own")
     }
@@ -90,6 +97,17 @@ impl Pi<'_> {
 
     fn cwd(&mut self, line: &str) -> String {
         self.decide(user_line(line))
+    }
+
+    /// What has come outside of an answer since the last look, once the sorting in `a` has ended.
+    fn told(&mut self) -> String {
+        let is_sorted = |entry: std::fs::DirEntry| !entry.path().join("sorting.json").exists();
+        let folders = || self.repo.0.path("a/.git/pi-cwd-kept").read_dir().into_iter().flatten().flatten();
+        until(|| if folders().all(is_sorted) { Ok(()) } else { Err("the sorting has not ended".to_owned()) });
+        self.helper.wait_until_idle().unwrap();
+        let texts: Vec<_> =
+            self.helper.told.drain(..).map(|notice| self.repo.plain(notice["text"].as_str().unwrap())).collect();
+        texts.join("\n")
     }
 
     /// Takes the choice whose label has `part` in it.

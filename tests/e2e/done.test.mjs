@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { coreScenario, scenario } from "./support/world.mjs";
+import { coreScenario, scenario, until } from "./support/world.mjs";
 
 const firstChoice = ({ options }) => ({ value: options[0] });
 const branches = (world) => world.git(world.a, "branch", "--format=%(refname:short)").trim().split("\n");
@@ -53,26 +53,67 @@ scenario("what an extension writes in the worktree as the session leaves keeps i
   assert.ok(world.exists(`${tree}/late`));
 });
 
-scenario("in print mode the list is printed, and the worktree goes but not its branch", async (world) => {
-  const tree = world.worktree();
-  const { code, stdout, stderr } = await world.pi(["-p", "/cwd -w", "hello", "/cwd --done"], { cwd: tree });
-  assert.match(stdout + stderr, /feature +you are here/);
-  assert.deepEqual([code, world.exists(tree), branches(world)], [0, false, ["feature", "main"]]);
-  assert.equal(dirname(await world.onlyFile()), world.folderOf(world.a));
-});
+scenario(
+  "in print mode the list is printed, and the worktree is sorted and goes, but not its branch",
+  async (world) => {
+    world.write("a/.gitignore", ".env");
+    const tree = world.worktree();
+    world.write(`${tree}/.env`, "KEY=secret");
+    const { code, stdout, stderr } = await world.pi(["-p", "/cwd -w", "hello", "/cwd --done"], { cwd: tree });
+    assert.match(stdout + stderr, /feature +you are here/);
+    const [, kept] = /Kept what only .* in (.*)\.$/m.exec(stdout + stderr);
+    assert.equal(world.read(`${kept}/.env`), "KEY=secret");
+    assert.deepEqual([code, world.exists(tree), branches(world)], [0, false, ["feature", "main"]]);
+    assert.equal(dirname(await world.onlyFile()), world.folderOf(world.a));
+  },
+);
 
-scenario("in the terminal, Enter keeps an ignored file that has no copy, and picks from the list", async (world) => {
+scenario("in the terminal, Enter ends a task and keeps its .env, until the user deletes that", async (world) => {
   world.write("a/.gitignore", ".env");
   const tree = world.worktree();
   world.write(`${tree}/.env`, "KEY=secret");
+  const kept = () => world.files().filter((file) => file.includes("pi-cwd-kept/"));
   const terminal = await world.tui({ cwd: tree });
   await terminal.submit("/cwd --done");
-  await terminal.sees(/lacks them: \.env/);
+  await terminal.sees(/Remove the worktree, and keep the branch/);
+  assert.doesNotMatch(await terminal.screen(), /Still running/);
   await terminal.press("Enter");
-  await terminal.sees(/Stayed in/);
-  assert.equal(world.read(`${tree}/.env`), "KEY=secret");
-  await terminal.submit("/cwd -w");
-  await terminal.sees(/Go to which worktree/);
-  await terminal.press("Enter");
-  await terminal.sees(/Moved to \S*\/a\b/);
+  await terminal.sees(/Removed the worktree/);
+  await terminal.sees(/Kept what only .* had \(10 B: \.env\)/);
+  for (const [keys, result] of [
+    [["Enter"], /Stayed in/],
+    [["Down", "Enter"], /Deleted .*pi-cwd-kept/],
+  ]) {
+    await until(() => kept().length === 1, kept);
+    await terminal.submit("/cwd -w");
+    await terminal.sees(/See or delete what is kept/);
+    for (const key of ["Down", "Enter"]) await terminal.press(key);
+    await terminal.sees(/This cannot be undone/);
+    for (const key of keys) await terminal.press(key);
+    await terminal.sees(result);
+  }
+  assert.deepEqual(kept(), []);
+});
+
+scenario("one task is abandoned, and the merged ones end together", async (world) => {
+  world.write("a/code", "one");
+  world.commit(world.a);
+  const pi = await world.talking();
+  for (const name of ["spike", "one", "two"]) {
+    if (name !== "spike") await pi.moveTo(world.a);
+    await pi.moveTo(`-w ${name}`);
+    world.write(`a-${name}/${name}`, "work");
+    world.commit(world.path(`a-${name}`));
+  }
+  world.git(world.a, "merge", "one", "two");
+  world.write("a-spike/code", "unfinished");
+  pi.answers.push(firstChoice, firstChoice);
+  assert.match(await pi.moveTo("--done --merged"), /Deleted the branch one\..*Deleted the branch two\./s);
+  assert.equal(await pi.bash("pwd"), world.a);
+  assert.match(await pi.command("/cwd --done spike --abandon"), /Deleted the branch spike\./);
+  const [, ref] = await until(
+    () => /git branch NAME (\S+)`/.exec(pi.notices()),
+    () => pi.notices(),
+  );
+  assert.deepEqual([branches(world), world.git(world.a, "show", `${ref}:spike`)], [["main"], "work"]);
 });

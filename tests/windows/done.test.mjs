@@ -22,7 +22,7 @@ scenario("/cwd --done removes the worktree that pi was started in", async (world
   assert.deepEqual([world.exists(tree), worktrees(world)], [false, 1]);
 });
 
-// Windows renames neither directory. Wine renames the worktree while the program is below it, and then cannot delete it.
+// Windows renames neither directory. Wine renames the worktree while the program is below it.
 for (const [where, held] of [
   ["in", ""],
   ["below", "src"],
@@ -39,13 +39,14 @@ for (const [where, held] of [
       const pi = await world.talking({ cwd: tree });
       pi.answers.push(firstChoice, firstChoice);
       const said = await pi.command("/cwd --done");
-      assert.match(said, /another program may be using|removal is not finished/);
-      assert.equal(world.exists(world.path(tree, "src/code.txt")), /nothing was removed/.test(said), said);
+      const hasStayed = /another program may be using/.test(said);
+      assert.equal(world.exists(world.path(tree, "src/code.txt")), hasStayed, said);
+      assert.notEqual(/Removed the worktree/.test(said), hasStayed, said);
       assert.equal(world.git(world.a, "show", "feature:src/code.txt"), "committed");
 
       other.stdin.end();
       await once(other, "close");
-      assert.match(await pi.command("/cwd --done"), /Removed the worktree/);
+      if (hasStayed) assert.match(await pi.command("/cwd --done"), /Removed the worktree/);
       await assertStoredIn(world, world.a);
       assert.deepEqual([world.exists(tree), worktrees(world)], [false, 1]);
     },

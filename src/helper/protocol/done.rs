@@ -4,22 +4,36 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::worktree::done::check::IfChanged;
+
 messages! {
-    /// What the user was shown about a worktree, and has agreed to. If the facts change, nothing is removed.
+    /// What the user was shown about one task or several, and has agreed to.
     #[derive(Clone)]
     pub struct TaskEnd {
-        pub dir: PathBuf,
         /// The top of the checkout that stays.
-        pub home: PathBuf,
-        pub branch: Option<String>,
-        pub branch_tip: Option<String>,
+        pub main_checkout: PathBuf,
+        pub if_changed: IfChanged,
+        pub worktrees: Vec<WorktreeEnd>,
+    }
+
+    #[derive(Clone)]
+    pub struct WorktreeEnd {
+        pub dir: PathBuf,
+        /// Its name and its tip. If either changes, the worktree stays.
+        pub branch: Option<(String, String)>,
         pub deletes_branch: bool,
         /// How many files have uncommitted changes to be copied.
         pub changes: usize,
-        /// The ignored files and folders that the checkout which stays lacks, or has with other content.
-        pub unique: Vec<String>,
-        /// The other ignored folders.
-        pub folders: Vec<String>,
+        /// The session files inside it, which have to be moved out first.
+        pub sessions: Vec<PathBuf>,
+    }
+
+    #[derive(Clone)]
+    pub struct KeptDeletion {
+        pub common_dir: PathBuf,
+        /// The kept folders that the user was shown.
+        pub names: Vec<String>,
+        pub is_agreed: bool,
     }
 
     /// The top of the checkout whose changes have been copied to the session's.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::done::{ChangesLeft, TaskEnd};
+use super::done::{ChangesLeft, KeptDeletion, TaskEnd};
 use super::worktree::WorktreeStage;
 use crate::system::notice::Notice;
 use crate::transaction::journal::Run;
@@ -65,6 +65,7 @@ messages! {
         /// The user has agreed to end a task, and the session may still be in its worktree.
         Leave(Box<TaskEnd>),
         Remove(Box<TaskEnd>),
+        DeleteKept(KeptDeletion),
         Stash(ChangesLeft),
         /// pi is to open the conversation in this file, in place of a session in which nothing was said.
         Open(PathBuf),

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::done::ask::Beginning;
 use super::line::{self, CwdLine};
 use super::options::HELP;
-use super::{adopt, done, names, questions, worktree, worktree_list};
+use super::{adopt, done, kept, names, questions, worktree, worktree_list};
 use crate::adopt::present_path;
 use crate::destination::{Target, typed};
 use crate::helper::notices::whereabouts;
@@ -24,11 +24,9 @@ pub fn decide(helper: &mut Helper, seat: u32, request: Request, state: &PiState)
         Request::Line(line) => read(helper, seat, &line, state),
         Request::Move(request) => advance(helper, seat, *request, state),
         Request::Adopt(request) => adopt::advance(helper, request, state),
-        Request::Leave(end) => match done::end::leave(helper, seat, &end)? {
-            Some(request) => advance(helper, seat, request, state),
-            None => decide(helper, seat, Request::Remove(end), state),
-        },
-        Request::Remove(end) => Ok(Decision::Say { notices: done::end::remove(helper, seat, &end)? }),
+        Request::Leave(end) => decide(helper, seat, done::end::leave(helper, seat, *end)?, state),
+        Request::Remove(end) => Ok(Decision::Say { notices: done::end::remove(helper, seat, &end, state)? }),
+        Request::DeleteKept(request) => kept::delete(&request),
         Request::Stash(left) => {
             Ok(Decision::Say { notices: Vec::from_iter(done::stash::put_away(helper, seat, &left)) })
         }
@@ -39,7 +37,7 @@ pub fn decide(helper: &mut Helper, seat: u32, request: Request, state: &PiState)
                 _ => None,
             };
             if let Some(MoveRequest { after_arrival: Some(Request::Remove(end)), .. }) = &request {
-                return Ok(Decision::Say { notices: vec![done::end::abandon(end)] });
+                return Ok(Decision::Say { notices: done::end::not_moved(end) });
             }
             Ok(Decision::Say { notices: worktree::abandon(helper, seat, request) })
         }
@@ -84,8 +82,8 @@ fn read(helper: &mut Helper, seat: u32, call: &TypedLine, state: &PiState) -> Re
             MoveRequest { worktree, after_arrival, ..request_for(base, keep_cache) }
         }
         CwdLine::ListWorktrees { keep_cache } => return worktree_list::choose(helper, seat, keep_cache, state),
-        CwdLine::Done { branch, with_changes } => {
-            return match done::ask::begin(helper, seat, branch, with_changes, state)? {
+        CwdLine::Done { tasks, if_changed } => {
+            return match done::ask::begin(helper, seat, &tasks, if_changed, state)? {
                 Beginning::Decided(decision) => Ok(decision),
                 Beginning::Agreed(end) => decide(helper, seat, Request::Leave(end), state),
             };

@@ -1,15 +1,17 @@
 //! What a `/cwd` line asks for.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::options::{self, DONE, KEEP_CACHE, LineOption, WORKTREE};
+use super::options::{self, DONE, KEEP_CACHE, LineOption, WITH_DONE, WORKTREE};
 use super::words::{GivenOption, Words};
 use crate::destination::typed;
 use crate::helper::protocol::WantedWorktree;
 use crate::system::error::{Code, Failure};
 use crate::system::text::show;
+use crate::worktree::done::check::IfChanged;
 
 #[derive(Debug, PartialEq)]
 pub enum CwdLine<'a> {
@@ -36,9 +38,16 @@ pub enum CwdLine<'a> {
         keep_cache: bool,
     },
     Done {
-        branch: Option<&'a str>,
-        with_changes: bool,
+        tasks: WhichTasks<'a>,
+        if_changed: IfChanged,
     },
+}
+
+#[derive(Debug, PartialEq)]
+pub enum WhichTasks<'a> {
+    Own,
+    Branches(BTreeSet<&'a str>),
+    Merged,
 }
 
 pub fn parse<'a>(line: &'a str, cwd: &Path) -> Result<CwdLine<'a>> {
@@ -59,7 +68,8 @@ pub fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
         .all(|given| matches!(given.definition.option, LineOption::Worktree | LineOption::KeepCache));
     let may_stand_alone = |option| option == LineOption::Done || (option == LineOption::Worktree && is_listing);
     let is_wrong = |given: &&GivenOption| {
-        (given.value.is_none() && !may_stand_alone(given.definition.option)) || !words.path.is_empty()
+        (given.value.is_none() && !may_stand_alone(given.definition.option))
+            || (!words.path.is_empty() && given.name != DONE)
     };
     if let Some(failure) = words.options.iter().filter(is_wrong).find_map(needs_one_value) {
         bail!(failure);
@@ -80,11 +90,17 @@ pub fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
         return Ok(CwdLine::Adopt { path: words.path });
     }
     if let Some(done) = words.given(LineOption::Done) {
-        ensure_only(done, &[LineOption::WithChanges], "for example: /cwd --done fix-login --with-changes")?;
-        if words.options.iter().filter(|given| given.name == DONE).count() > 1 {
-            bail!(Code::Usage.because(format!("{DONE} ends one worktree at a time")));
-        }
-        return Ok(CwdLine::Done { branch: done.value, with_changes: words.given(LineOption::WithChanges).is_some() });
+        ensure_only(done, &WITH_DONE, "for example: /cwd --done fix-login --with-changes")?;
+        let manner = WITH_DONE.into_iter().find_map(|option| words.given(option));
+        manner.map(|manner| ensure_only(manner, &[LineOption::Done], "give --done only one of them")).transpose()?;
+        return done_line(words, manner.map(|manner| manner.definition.option));
+    }
+    if let Some(GivenOption { name, .. }) = words.given(LineOption::Abandon).or(words.given(LineOption::Merged)) {
+        bail!(
+            Code::Usage
+                .because(format!("{name} goes only with {DONE}"))
+                .hint(format!("for example: /cwd {DONE} {name}"))
+        );
     }
     let keep_cache = words.given(LineOption::KeepCache).is_some();
     let value_of = |option| words.given(option)?.value.map(str::to_owned);
@@ -109,6 +125,26 @@ pub fn meaning<'a>(words: &Words<'a>) -> Result<CwdLine<'a>> {
         "-" if !words.is_literal => CwdLine::Back { keep_cache },
         path => CwdLine::Go { path, keep_cache },
     })
+}
+
+/// `manner` is the one option beside `--done`. A branch has no space in its name, so each word is one.
+fn done_line<'a>(words: &Words<'a>, manner: Option<LineOption>) -> Result<CwdLine<'a>> {
+    let further = words.path.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+    let branches: BTreeSet<_> = words.options.iter().filter_map(|given| given.value).chain(further).collect();
+    let tasks = match (manner == Some(LineOption::Merged), branches.is_empty()) {
+        (true, true) => WhichTasks::Merged,
+        (true, false) => {
+            bail!(Code::Usage.because("--merged finds the branches itself").hint("run /cwd --done --merged"))
+        }
+        (false, true) => WhichTasks::Own,
+        (false, false) => WhichTasks::Branches(branches),
+    };
+    let if_changed = match manner {
+        Some(LineOption::WithChanges) => IfChanged::Copy,
+        Some(LineOption::Abandon) => IfChanged::Abandon,
+        _ => IfChanged::Refuse,
+    };
+    Ok(CwdLine::Done { tasks, if_changed })
 }
 
 /// `None` for an option that takes no value.

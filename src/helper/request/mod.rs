@@ -4,6 +4,7 @@ pub mod adopt;
 pub mod completion;
 pub mod decide;
 mod done;
+mod kept;
 pub mod line;
 mod names;
 pub mod options;

@@ -3,6 +3,8 @@
 pub const DONE: &str = "--done";
 pub const KEEP_CACHE: &str = "--keep-cache";
 pub const WORKTREE: &str = "--worktree";
+/// The options of which one can go with `--done`.
+pub const WITH_DONE: [LineOption; 3] = [LineOption::WithChanges, LineOption::Abandon, LineOption::Merged];
 
 /// Declares each option: its names, what its value is, and its lines of help.
 macro_rules! options {
@@ -38,9 +40,11 @@ options! {
     WithChanges ["--with-changes"], None, ["  --with-changes        with -w: copy your uncommitted changes to the worktree"];
     MoveChanges ["--move-changes"], None, ["  --move-changes        the same, and then stash them here"];
     Done [DONE], Some(OptionValue::WorktreeBranch), [
-        "/cwd --done [BRANCH]    end a task: bring its sessions to the main checkout, and remove its worktree",
-        "  --with-changes        with --done: copy its uncommitted changes there first"
+        "/cwd --done [BRANCH...] end tasks: bring their sessions to the main checkout, and remove their worktrees",
+        "  --with-changes        with --done: copy the uncommitted changes there first"
     ];
+    Abandon ["--abandon"], None, ["  --abandon             with --done: end it in spite of unfinished work, and keep what it had"];
+    Merged ["--merged"], None, ["  --merged              with --done: end every merged task that -w began"];
     Adopt ["--adopt"], None, ["/cwd --adopt [DIR]      bring along the sessions that this project, or DIR, left behind"];
     KeepCache [KEEP_CACHE], None, ["/cwd --keep-cache PATH  move, and keep the provider's prompt cache"];
     Help ["--help", "-h"], None, [];

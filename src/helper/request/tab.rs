@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::completion::Completion;
-use super::options::{self, LineOption, OPTIONS, OptionValue, WORKTREE};
+use super::options::{self, LineOption, OPTIONS, OptionValue, WITH_DONE, WORKTREE};
 use super::words::{LineEnd, Words};
 use crate::destination::complete::{self, Candidate};
 use crate::destination::places::{self, Origin};
@@ -22,17 +22,20 @@ pub fn complete(helper: &Helper, seat: u32, line: &str, history: &History) -> Re
         LineEnd::Value(OptionValue::WorktreeBranch, start) => Completion::new(start, worktree_branches(&origin, start)),
         LineEnd::Value(OptionValue::Ref, start) => Completion::new(start, candidates(refs_matching(&origin, start))),
         LineEnd::PathOrOption(start) if words.given(LineOption::Done).is_some_and(|given| given.name != start) => {
-            let fits = |option| {
-                option == LineOption::WithChanges && words.given(option).is_none_or(|given| given.name == start)
-            };
-            Completion::new(start, options_from(start, fits).collect())
+            let start = start.rsplit(char::is_whitespace).next().unwrap_or_default();
+            let is_chosen =
+                WITH_DONE.iter().any(|&option| words.given(option).is_some_and(|given| given.name != start));
+            let mut items =
+                if start.is_empty() || start.starts_with('-') { Vec::new() } else { worktree_branches(&origin, start) };
+            items.extend(options_from(start, |option| WITH_DONE.contains(&option) && !is_chosen));
+            Completion::new(start, items)
         }
         // The branch says where to go, so only options can follow.
         LineEnd::PathOrOption(start)
             if words.given(LineOption::Worktree).is_some_and(|given| given.value.is_some()) =>
         {
             let fits = |option| {
-                !matches!(option, LineOption::Adopt | LineOption::Done)
+                !matches!(option, LineOption::Adopt | LineOption::Done | LineOption::Abandon | LineOption::Merged)
                     && words.given(option).is_none_or(|given| given.name == start)
             };
             Completion::new(start, options_from(start, fits).collect())

@@ -6,9 +6,11 @@ use anyhow::Result;
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
 use super::done::ask;
+use super::kept::KeptList;
 use super::worktree;
 use crate::git::worktrees;
 use crate::helper::notices::whereabouts;
+use crate::helper::pipe;
 use crate::helper::protocol::{Asker, Choice, Decision, MoveRequest, PiState, Request};
 use crate::helper::state::Helper;
 use crate::lease::working::RunningPis;
@@ -17,6 +19,7 @@ use crate::session::{Session, find, latest, summary};
 use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::system::{parallel, paths};
+use crate::worktree::kept::sorting;
 use crate::worktree::list::{self, CheckoutState};
 use crate::worktree::missing;
 
@@ -25,6 +28,8 @@ const TITLE_WIDTH: usize = 40;
 pub fn choose(helper: &Helper, seat: u32, keep_cache: bool, state: &PiState) -> Result<Decision> {
     let (store, here) = (&helper.store, helper.seats.get(seat)?);
     let own = ask::own_checkout(here)?;
+    pipe::tell(seat, sorting::finish_all_now(&own.common_dir));
+    let kept = KeptList::read(&own.common_dir);
     let dirs = Vec::from_iter(worktrees::listed(&own).into_iter().map(|tree| tree.dir));
     let (checkouts, (conversations, pis)) =
         parallel::join(|| list::all(&own), || (latest::in_each(store, &dirs), RunningPis::find(store)));
@@ -47,7 +52,8 @@ pub fn choose(helper: &Helper, seat: u32, keep_cache: bool, state: &PiState) -> 
     let to_repair = Vec::from_iter(checkouts.iter().filter_map(|checkout| checkout.to_repair_at.clone()));
     let repair = (!to_repair.is_empty())
         .then(|| format!("to repair what was renamed, run `{}`", missing::repair_command(&own.common_dir, &to_repair)));
-    if !state.can_ask || lines.len() < 2 {
+    if !state.can_ask || (lines.len() < 2 && kept.choice().is_none()) {
+        let lines = [lines, kept.lines()].concat();
         let list = if lines.is_empty() { "This repository has no checkout.".to_owned() } else { lines.join("\n") };
         let notice = Notice::info(list).hint("`/cwd -w BRANCH` enters or makes a worktree");
         return Ok(Decision::Say { notices: vec![repair.into_iter().fold(notice, Notice::hint)] });
@@ -72,7 +78,7 @@ pub fn choose(helper: &Helper, seat: u32, keep_cache: bool, state: &PiState) -> 
         }
     };
     let title = repair.into_iter().fold(Notice::info("Go to which worktree?"), Notice::hint).to_string();
-    Ok(Decision::ask(title, lines.into_iter().zip(&checkouts).map(choice).collect()))
+    Ok(Decision::ask(title, lines.into_iter().zip(&checkouts).map(choice).chain(kept.choice()).collect()))
 }
 
 /// Has pi open the conversation in `file`, if it is still in the session's directory and no other pi has it.

@@ -55,27 +55,9 @@ pub fn fetch_targets(checkout: &Checkout, known: &mut KnownBranches, tasks: &[Ta
     Ok((!silent.is_empty()).then(|| format!("Could not fetch {}.", silent.join(" and "))))
 }
 
-/// A verdict, for the caller that still reads `may_go` as a field.
-pub struct Judged {
-    pub may_go: bool,
-    verdict: Verdict,
-}
-
-impl std::ops::Deref for Judged {
-    type Target = Verdict;
-
-    fn deref(&self) -> &Verdict {
-        &self.verdict
-    }
-}
-
 impl TaskBranch {
     /// Uses no network.
-    pub fn judge(&self, checkout: &Checkout, branches: &KnownBranches) -> Result<Judged> {
-        self.verdict(checkout, branches).map(|verdict| Judged { may_go: verdict.may_go(), verdict })
-    }
-
-    fn verdict(&self, checkout: &Checkout, branches: &KnownBranches) -> Result<Verdict> {
+    pub fn judge(&self, checkout: &Checkout, branches: &KnownBranches) -> Result<Verdict> {
         if branches.may_be_default(&self.name) {
             return Ok(Verdict::IsDefault);
         }
@@ -96,13 +78,12 @@ impl TaskBranch {
             return Ok(Notice::info(format!("The branch {name} stays, as it is checked out in {}.", show(&other.dir))));
         }
         let full_name = format!("refs/heads/{}", self.name);
-        match commits::of_ref(dir, &full_name)? {
-            Some(tip) if tip != self.tip => {
-                return Ok(Notice::info(format!("The branch {name} stays, as it has changed.")));
-            }
+        // Unlike `rev-parse`, this tells a branch that is gone from a git that fails.
+        match git(dir, &["rev-list", "--ignore-missing", "--no-walk", &full_name, "--"]).text()?.trim_end() {
+            "" => {}
             // Unlike `git branch -D`, this fails if the branch moves at the last moment.
-            Some(_) => git(dir, &["update-ref", "--no-deref", "-d", &full_name, &self.tip]).run()?,
-            None => {}
+            tip if tip == self.tip => git(dir, &["update-ref", "--no-deref", "-d", &full_name, tip]).run()?,
+            _ => return Ok(Notice::info(format!("The branch {name} stays, as it has changed."))),
         }
         // git's exit status does not tell whether it could write.
         git(dir, &["config", "--remove-section", &format!("branch.{}", self.name)]).succeeds()?;

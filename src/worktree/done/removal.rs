@@ -1,9 +1,9 @@
 //! Removing a worktree, so that a kill at any point loses nothing and a later run finishes.
 //!
-//! 1. A note in the repository's git folder says what is to go.
+//! 1. A note in the repository's git folder says what is to go. An abandoned task's commits get refs.
 //! 2. The worktree is renamed to a hidden name beside it. On Windows this fails, whole, while a program is in it.
 //! 3. git's record of it is renamed too. Until now the removal is taken back after a kill, and from now on finished.
-//! 4. The branch, the two renamed folders and the note are deleted.
+//! 4. `kept` takes over the two renamed folders, to sort them later. The branch and the note are deleted.
 //!
 //! So nobody ever finds half a worktree, whose missing files would look like changes.
 
@@ -20,11 +20,17 @@ use crate::pull_request;
 use crate::state::record;
 use crate::system::notice::Notice;
 use crate::system::text::show;
-use crate::system::{busy, interrupt, paths, waiting};
+use crate::system::{busy, interrupt, paths};
 use crate::worktree::discard;
+use crate::worktree::kept::commits;
+use crate::worktree::kept::folder::KeptFolder;
+use crate::worktree::kept::repository::GitFolder;
+use crate::worktree::kept::sorting::{self, SortingNote};
 use crate::worktree::lock::WorktreeLock;
 
-const NOTE_PREFIX: &str = "pi-cwd-removal-";
+const NOTE_PREFIX: &str = "pi-cwd-ending-";
+/// The notes of 0.4 have the same format. It would finish ours by deleting everything, so they have another name.
+const OLD_NOTE_PREFIX: &str = "pi-cwd-removal-";
 /// A file in a worktree's record, with the id of the session that has asked to end it.
 const ASKED_BY: &str = "pi-cwd-ending";
 
@@ -48,6 +54,10 @@ struct RemovalNote {
     record: PathBuf,
     is_pull_request: bool,
     branch_to_delete: Option<TaskBranch>,
+    /// The branch goes although it is not merged.
+    #[serde(default)]
+    is_abandoned: bool,
+    main_checkout: Option<PathBuf>,
 }
 
 struct Removal {
@@ -55,18 +65,20 @@ struct Removal {
     file: PathBuf,
 }
 
-/// The caller has checked that no work goes with `tree`, and that `branch` may go, while it held the lock.
+/// The caller has checked that `branch` may go, while it held the lock. `kept::sorting::finish_all` does the rest.
 pub fn remove(
     repository: &Checkout,
     tree: &ListedWorktree,
-    branch: Option<TaskBranch>,
+    branch_to_delete: Option<TaskBranch>,
+    is_abandoned: bool,
     forget: Forget,
     _: &WorktreeLock,
 ) -> Result<Vec<Notice>> {
     let (dir, record) = (tree.dir.clone(), tree.record.clone());
     let is_pull_request = pull_request::checkout::of(tree)?.is_some();
     let name = format!("{NOTE_PREFIX}{}-{}.json", std::process::id(), jiff::Timestamp::now().as_microsecond());
-    let note = RemovalNote { version: record::VERSION, dir, record, is_pull_request, branch_to_delete: branch };
+    let (version, main_checkout) = (record::VERSION, Some(repository.root.clone()));
+    let note = RemovalNote { version, dir, record, is_pull_request, branch_to_delete, is_abandoned, main_checkout };
     let removal = Removal { note, file: tree.common_dir.join(name) };
     interrupt::check()?;
     if let Err(error) = removal.set_aside() {
@@ -80,7 +92,7 @@ pub fn remove(
 pub fn settle_earlier(repository: &Checkout, forget: Forget) -> Vec<Notice> {
     let is_note = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with(NOTE_PREFIX) && name.ends_with(".json")
+        [NOTE_PREFIX, OLD_NOTE_PREFIX].iter().any(|prefix| name.starts_with(prefix)) && name.ends_with(".json")
     };
     let settle = |file: PathBuf| -> Result<Vec<Notice>> {
         let Some(note) = record::read::<RemovalNote>(&file)? else { return Ok(Vec::new()) };
@@ -93,9 +105,9 @@ pub fn settle_earlier(repository: &Checkout, forget: Forget) -> Vec<Notice> {
         if !removal.hidden_record().exists() && removal.note.record.exists() && removal.take_back()? {
             return Ok(Vec::new());
         }
-        if let Some(branch) = &removal.note.branch_to_delete {
+        if let Some(branch) = removal.note.branch_to_delete.as_ref().filter(|_| !removal.note.is_abandoned) {
             let branches = KnownBranches::read(repository)?;
-            if branches.tip(&branch.name).is_some() && !branch.judge(repository, &branches)?.may_go {
+            if branches.tip(&branch.name).is_some() && !branch.judge(repository, &branches)?.may_go() {
                 removal.note.branch_to_delete = None;
             }
         }
@@ -114,9 +126,19 @@ impl Removal {
         self.note.dir.with_file_name(format!(".{}", self.file.file_stem().unwrap_or_default().to_string_lossy()))
     }
 
+    fn kept_folder(&self) -> KeptFolder {
+        KeptFolder::new(paths::folder_of(&self.file), &self.note.dir, self.file.file_name().unwrap_or_default())
+    }
+
     fn set_aside(&self) -> Result<()> {
         let RemovalNote { dir, record, .. } = &self.note;
         record::write_durably(&self.file, &self.note)?;
+        // Once the record is hidden, `git gc` no longer sees what it holds.
+        if self.note.is_abandoned {
+            let (kept, record) = (self.kept_folder(), GitFolder(record));
+            commits::hold_unshared(&kept, record, self.note.branch_to_delete.as_ref().map(|branch| &*branch.name))?;
+            commits::hold_staged(&kept, record, record.commit("HEAD")?.as_deref(), None)?;
+        }
         if paths::is_taken(dir) {
             let in_use = if cfg!(windows) { ", which another program may be using" } else { "" };
             busy::retry(|| std::fs::rename(dir, self.hidden_dir()))
@@ -133,10 +155,28 @@ impl Removal {
             }
             busy::retry(|| fs_err::rename(self.hidden_dir(), &self.note.dir))?;
         }
+        if self.note.is_abandoned && !self.kept_folder().path().exists() {
+            self.kept_folder().delete_refs()?;
+        }
         if self.file.exists() {
             discard::own_file(&self.file)?;
         }
         Ok(true)
+    }
+
+    fn hand_over(&self, repository: &Checkout) -> Result<()> {
+        let note = SortingNote {
+            version: record::VERSION,
+            from: self.note.dir.clone(),
+            aside: self.hidden_dir(),
+            record: Some(self.hidden_record()),
+            commit: self.note.branch_to_delete.as_ref().map(|branch| branch.tip.clone()),
+            other: self.note.main_checkout.clone().or_else(|| repository.main_root()),
+            is_pull_request: self.note.is_pull_request,
+            is_sorted: false,
+        };
+        let is_left = self.hidden_dir().exists() || self.hidden_record().exists();
+        if is_left { sorting::take_over(self.kept_folder(), note) } else { Ok(()) }
     }
 
     fn finish(&self, repository: &Checkout, forget: Forget) -> Result<Vec<Notice>> {
@@ -148,9 +188,8 @@ impl Removal {
                 notices.push(Notice::info(format!("Removed the worktree {}.", show(dir))));
                 forget(dir, self.note.is_pull_request)?;
             }
+            self.hand_over(repository)?;
             notices.extend(branch_to_delete.as_ref().map(|branch| branch.delete(repository)).transpose()?);
-            waiting::doing("Deleting the worktree's files", || discard::ended_worktree(&self.hidden_dir()))?;
-            discard::ended_worktree(&self.hidden_record())?;
             Ok(discard::own_file(&self.file)?)
         };
         if let Err(error) = interrupt::ignored(&mut delete) {

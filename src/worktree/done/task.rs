@@ -1,11 +1,11 @@
-//! The worktree that `/cwd --done` means, and the checks that are made both before the question and before the removal.
+//! A worktree that `/cwd --done` means.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
 use super::branch::TaskBranch;
-use super::check::{self, IfChanged, Leftovers};
+use super::check::{self, IfChanged};
 use super::removal;
 use crate::git::checkout::Checkout;
 use crate::git::default_branch::KnownBranches;
@@ -17,12 +17,13 @@ use crate::session::open::Held;
 use crate::system::error::Code;
 use crate::system::paths;
 use crate::system::text::show;
+use crate::worktree::made;
 
 pub struct Task {
     pub tree: ListedWorktree,
-    /// The checkout that stays, and that the sessions go to.
-    pub home: Checkout,
-    pub branches: KnownBranches,
+    /// The checkout that stays, and that the sessions go to. In a bare repository it is the default branch's.
+    pub main_checkout: Checkout,
+    pub branch: Option<TaskBranch>,
 }
 
 /// A submodule is a part of the checkout around it.
@@ -32,49 +33,48 @@ pub fn whole_checkout(checkout: Checkout) -> Checkout {
 }
 
 impl Task {
-    /// The worktree of `branch`, or else `own`, which the session with this id is in.
-    pub fn find(own: &Checkout, session: &str, branch: Option<&str>) -> Result<Self> {
-        let (trees, branches) = (worktrees::listed(own), KnownBranches::read(own)?);
-        let found = match branch {
-            Some(branch) => {
-                let holders = trees.iter().filter(|tree| tree.branch().as_deref() == Some(branch));
-                holders.min_by_key(|tree| !tree.is_at(&tree.dir))
-            }
-            None => {
-                let is_home = branches.home(own).is_some_and(|home| paths::same_dir(&home, &own.root));
-                let begun = trees.iter().find(|tree| is_home && removal::was_asked_by(tree, session));
-                begun.or_else(|| trees.iter().find(|tree| paths::same_dir(&tree.dir, &own.root)))
-            }
-        };
-        let Some(tree) = found else {
-            let cause = match branch {
-                Some(branch) => format!("the branch {} has no worktree", show(branch)),
-                None => format!("git does not list {} as a worktree", show(&own.root)),
-            };
+    /// The task of the session with this id, which is in the checkout `own`.
+    pub fn of_session(session: &str, own: &Checkout, known: &KnownBranches) -> Result<Self> {
+        let trees = worktrees::listed(own);
+        let is_in_main = known.home(own).is_some_and(|main| paths::same_dir(&main, &own.root));
+        let begun = trees.iter().find(|tree| is_in_main && removal::was_asked_by(tree, session));
+        let Some(tree) = begun.or_else(|| trees.iter().find(|tree| paths::same_dir(&tree.dir, &own.root))) else {
+            let cause = format!("git does not list {} as a worktree", show(&own.root));
             bail!(Code::NotFound.because(cause).hint("`/cwd -w` lists the worktrees"));
         };
-        Self::of(tree.clone(), own, branches)
+        Self::of(tree.clone(), own, known)
     }
 
     /// `repository` is any of its checkouts.
-    pub fn of(tree: ListedWorktree, repository: &Checkout, branches: KnownBranches) -> Result<Self> {
-        let Some(home) = branches.home(repository).and_then(|dir| Checkout::around(&dir)) else {
-            let branch = branches.default.as_ref().map_or("main".to_owned(), show);
+    pub fn of_branch(branch: &str, repository: &Checkout, known: &KnownBranches) -> Result<Self> {
+        let holders = worktrees::listed(repository).into_iter().filter(|tree| tree.branch().as_deref() == Some(branch));
+        let Some(tree) = holders.min_by_key(|tree| !tree.is_at(&tree.dir)) else {
+            let cause = format!("the branch {} has no worktree", show(branch));
+            bail!(Code::NotFound.because(cause).hint("`/cwd -w` lists the worktrees"));
+        };
+        Self::of(tree, repository, known)
+    }
+
+    pub fn of(tree: ListedWorktree, repository: &Checkout, known: &KnownBranches) -> Result<Self> {
+        let Some(main_checkout) = known.home(repository).and_then(|dir| Checkout::around(&dir)) else {
+            let branch = known.default.as_ref().map_or("main".to_owned(), show);
             let cause = "this repository has no checkout of its default branch, where the sessions would go";
             bail!(Code::NotFound.because(cause).hint(format!("run `/cwd -w {branch}`, and then `/cwd --done BRANCH`")));
         };
-        if home.root == tree.dir {
-            let what = if home.is_linked { "the default branch's checkout" } else { "the main checkout" };
+        if main_checkout.root == tree.dir {
+            let what = if main_checkout.is_linked { "the default branch's checkout" } else { "the main checkout" };
             let failure = Code::Refused.because(format!("{} is {what}, which always stays", show(&tree.dir)));
             bail!(failure.hint("to end another worktree, run `/cwd --done BRANCH`; `/cwd -w` lists them"));
         }
-        Ok(Self { tree, home, branches })
+        let pull_request = pull_request::checkout::of(&tree).ok().flatten();
+        let branch =
+            tree.branch().and_then(|name| Some(TaskBranch { tip: known.tip(&name)?.to_owned(), name, pull_request }));
+        Ok(Self { tree, main_checkout, branch })
     }
 
-    pub fn branch(&self) -> Option<TaskBranch> {
-        let name = self.tree.branch()?;
-        let tip = self.branches.tip(&name)?.to_owned();
-        Some(TaskBranch { name, tip, pull_request: pull_request::checkout::of(&self.tree).ok().flatten() })
+    /// Whether `/cwd -w` made its branch.
+    pub fn has_our_branch(&self) -> bool {
+        self.branch.as_ref().is_some_and(|branch| made::is_our_branch(&self.tree.common_dir, &branch.name))
     }
 
     /// `None` for a worktree that was deleted.
@@ -87,29 +87,29 @@ impl Task {
     }
 
     /// Where a session goes from the directory `dir` of the worktree.
-    pub fn place_at_home(&self, dir: &Path) -> PathBuf {
+    pub fn place_in_main_checkout(&self, dir: &Path) -> PathBuf {
         let below = paths::real(dir).ok().and_then(|dir| Some(dir.strip_prefix(&self.tree.dir).ok()?.to_owned()));
-        let same = below.map(|below| paths::absolute(below, &self.home.root));
-        same.filter(|same| same.is_dir() && !self.contains(same)).unwrap_or_else(|| self.home.root.clone())
+        let same = below.map(|below| paths::absolute(below, &self.main_checkout.root));
+        same.filter(|same| same.is_dir() && !self.contains(same)).unwrap_or_else(|| self.main_checkout.root.clone())
     }
 
     pub fn ensure_no_other_pi(&self, store: &Store, own: Option<&Held>) -> Result<()> {
         let others = working::others_in(store, &self.tree.dir, own)?;
         if !others.is_empty() {
             let cause = format!("{} is in use by {}", show(&self.tree.dir), others.join(" and "));
-            bail!(Code::SessionOpen.because(cause).hint("quit that pi, or move it elsewhere with /cwd"));
+            bail!(Code::SessionOpen.because(cause).hint("let it finish, quit that pi, or move it elsewhere with /cwd"));
         }
         Ok(())
     }
 
-    /// Fails if work would be lost.
-    pub fn check(&self, store: &Store, own: Option<&Held>, if_changed: IfChanged) -> Result<Leftovers> {
+    /// Fails if it cannot be ended. Returns the session files inside it, which have to be moved out first.
+    pub fn check(&self, store: &Store, own: Option<&Held>, if_changed: IfChanged) -> Result<Vec<PathBuf>> {
         self.ensure_no_other_pi(store, own)?;
-        let kept = [store.agent_dir.clone(), store.sessions_dir(), store.home(&self.home.root).dir];
-        if let Some(folder) = kept.iter().find(|folder| self.contains(folder)) {
+        let of_pi = [store.agent_dir.clone(), store.sessions_dir(), store.home(&self.main_checkout.root).dir];
+        if let Some(folder) = of_pi.iter().find(|folder| self.contains(folder)) {
             let cause = format!("pi keeps its own files in {}, which would go with the worktree", show(folder));
             bail!(Code::Refused.because(cause).hint("start pi with that folder elsewhere"));
         }
-        check::check(&self.tree, &self.home.root, if_changed)
+        check::check(&self.tree, &self.main_checkout.root, if_changed)
     }
 }

@@ -85,9 +85,9 @@ impl KeptFolder {
         self.refs()?.iter().try_for_each(|name| GitFolder(&self.common_dir).git(&["update-ref", "-d", name]).run())
     }
 
-    /// This cannot be undone, so only the user may ask for it.
-    pub fn delete(&self) -> Result<()> {
-        self.delete_refs()?;
-        Ok(discard::kept_folder(&self.path())?)
+    /// This cannot be undone, so only the user may ask for it. The error is a file that is left.
+    pub fn delete_files(&self) -> Result<(), PathBuf> {
+        let first_left = || WalkDir::new(self.path()).contents_first(true).into_iter().flatten().next();
+        discard::kept_folder(&self.path()).map_err(|_| first_left().map_or(self.path(), walkdir::DirEntry::into_path))
     }
 }

@@ -17,8 +17,9 @@ pub fn notices(kept: &KeptFolder, from: &Path, aside: &Path, undeletable: &[Path
     let mut lines = Vec::new();
     if files.exists() || kept.record().exists() {
         let place = if files.exists() { files } else { kept.record() };
-        let names: FileNames =
-            FileNames::most_missed(paths::entries(&place).map(|entry| entry.file_name().into()).collect());
+        let mut names: Vec<PathBuf> = paths::entries(&place).map(|entry| entry.file_name().into()).collect();
+        names.sort();
+        let names: FileNames = FileNames::most_missed(names);
         lines.push(format!("Kept what only {from} had ({}: {names}) in {}.", kept.bytes(), show(place)));
     }
     for name in &refs {

@@ -22,7 +22,7 @@ use crate::pull_request;
 use crate::state::record;
 use crate::system::notice::Notice;
 use crate::system::text::show;
-use crate::system::{atomic, busy, interrupt, paths};
+use crate::system::{atomic, busy, interrupt, paths, waiting};
 use crate::worktree::discard;
 use crate::worktree::lock::WorktreeLock;
 
@@ -116,6 +116,17 @@ pub fn finish_all(common_dir: &Path, mut tell: impl FnMut(Vec<Notice>) -> bool) 
             tell(vec![Notice::of_error(&error).meaning(&meaning).hint("`/cwd -w` tries again")]);
         }
     }
+}
+
+/// [`finish_all`] for a caller that waits for the notices.
+pub fn finish_all_now(common_dir: &Path) -> Vec<Notice> {
+    let mut all = Vec::new();
+    let collect = |notices| {
+        all.extend(notices);
+        true
+    };
+    waiting::doing("Sorting the worktree's files", || finish_all(common_dir, collect));
+    all
 }
 
 impl Sorting {

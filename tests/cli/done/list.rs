@@ -58,8 +58,10 @@ fn tab_offers_the_branches_that_have_a_worktree_and_the_options_that_fit() {
         ("--done", "--done"),
         ("--done ", "topic"),
         ("--done to", "topic"),
-        ("--done --", "--with-changes"),
-        ("--done topic ", "--with-changes"),
+        ("--done --", "--with-changes --abandon --merged"),
+        ("--done topic ", "--with-changes --abandon --merged"),
+        ("--done one two to", "topic"),
+        ("--done --abandon --", ""),
         ("-w fix --m", "--move-changes"),
         ("-w fix --d", ""),
     ] {

@@ -1,5 +1,7 @@
 //! The question, the move, and the second check.
 
+use std::process::Stdio;
+
 use serde_json::json;
 
 use super::{REMOVED, Repo, assert_says};
@@ -37,49 +39,39 @@ fn the_sessions_come_home_and_the_worktree_and_our_branch_go() {
         (repo.branches(), repo.sh("", "ls -A | xargs")),
         ("main topic".into(), ".gitconfig .pi a a-topic b".into())
     );
-    assert_eq!(repo.sh("a", "{ cat .git/config; ls .git .git/worktrees; } | grep -e fix -e removal || true"), "");
+    assert_eq!(pi.told(), "");
+    assert_eq!(repo.sh("a", "{ cat .git/config; ls .git .git/worktrees; } | grep -e fix -e ending || true"), "");
     assert!(!repo.sh("", "cat .pi/agent/trust.json").contains("/home/a\""), "trust has followed");
     assert!(!repo.0.run(&["undo"]).status.success() && repo.0.file("a", "top").exists());
 }
 
 #[test]
-fn ignored_files_are_named_and_one_without_a_copy_makes_cancel_the_first_choice() {
-    let repo = Repo::starting_with("echo '*.log' >> .gitignore");
-    repo.sh("", "mkdir a/build a-topic/build; touch a-topic/build/out; echo 1 | tee a/.env a-topic/.env; ln -s ../a/x.log a-topic; touch a/x.log");
-    let question = |middle: &str| {
-        format!("Remove the worktree /home/a-topic?\nThe branch topic has no commits of its own.\n{middle}")
-    };
-    let (folders, choices) = (
-        "These ignored folders would go, and were not compared: build/\n",
-        "> Remove the worktree, and keep the branch\n> Remove the worktree, and delete the branch",
-    );
-    assert_eq!(repo.cwd("a", "--done topic"), question(&format!("{folders}{choices}\n> Cancel")));
-
-    repo.sh("", "echo 2 > a-topic/.env; touch a-topic/new.log a-topic/linked.log; ln -s ../a-topic/linked.log a");
-    let unique = "These ignored files would go, and /home/a lacks them: linked.log, new.log\n\
-        These ignored files would go, and differ in /home/a: .env\n";
-    assert_eq!(repo.cwd("a", "--done topic"), question(&format!("{unique}{folders}> Cancel\n{choices}")));
-    assert_says(repo.pi_in("a").unattended().cwd("--done topic"), "! .env, linked.log, new.log would go");
-
-    repo.sh("", "rm a-topic/.env a-topic/*.log; rmdir a/build");
-    assert_says(repo.pi_in("a").unattended().cwd("--done topic"), "! build/ would go");
+fn the_question_names_the_programs_and_hooks_that_depend_on_the_worktree() {
+    let repo = Repo::new();
     repo.sh(
-        "",
-        "mkdir a/build; chmod 500 a-topic/build; touch b/outside; ln -s ../b a-topic/x.log; ln -sfn ../b a/x.log",
+        "a/.git",
+        "mkdir -p hooks; echo ~/a-topic/.venv/bin/python > hooks/pre-commit; ln -s ~/a-topic/file hooks/pre-push",
     );
-    assert_eq!(repo.pi_in("a").unattended().cwd("--done topic"), REMOVED);
-    assert_eq!((repo.branches(), repo.has("b/outside")), ("main topic".into(), true));
+    repo.sh("a/.git", "echo ~/a-topic-2/tool > hooks/post-merge");
+    let mut server =
+        repo.0.program("cat").current_dir(repo.0.mkdir("a-topic/build")).stdin(Stdio::piped()).spawn().unwrap();
+    let mut pi = repo.pi_in("a");
+    let said = pi.cwd("--done topic");
+    assert_says(&said, &format!("\nStill running in /home/a-topic: cat (process {}).\n", server.id()));
+    let hooks = "lead into /home/a-topic: /home/a/.git/hooks/pre-commit, /home/a/.git/hooks/pre-push.\n> Remove";
+    assert_says(&said, hooks);
+    assert_eq!(pi.choose("keep"), REMOVED);
+    assert!(server.try_wait().unwrap().is_none());
+    server.wait().unwrap();
 }
 
 #[test]
-fn nothing_is_removed_if_anything_has_changed_since_the_question() {
+fn nothing_is_removed_if_work_has_appeared_since_the_question() {
     let repo = Repo::new();
-    repo.sh("", "echo 1 | tee a/.env a-topic/.env; cd a-topic; commit work 1; git -C ../a merge -q topic");
+    repo.sh("", "cd a-topic; commit work 1; git -C ../a merge -q topic");
     let mut pi = repo.pi_in("a");
     for (change, refusal, undo) in [
         ("touch new", "uncommitted changes: new", "rm new"),
-        ("echo 2 > .env", "changed meanwhile: .env", "echo 1 > .env"),
-        ("mkdir build ../a/build; touch build/out", "changed meanwhile: build/", "true"),
         ("commit more 1", "branch has changed", "git -C ../a merge -q topic"),
         ("git -C ../a reset -q --hard HEAD~", "no longer merged", "git -C ../a merge -q topic"),
         ("git worktree lock .", "is locked", "git worktree unlock ."),
@@ -191,8 +183,6 @@ fn a_session_in_a_submodule_ends_the_worktree_around_it_but_the_agent_cannot() {
     let repo = Repo::starting_with("git init -q ../lib; (cd ../lib; commit lib 1); git submodule -q add ../lib lib");
     let mut pi = repo.pi_in("a").unattended();
     pi.cwd("-w fix");
-    // So many folders are deleted on several threads.
-    repo.sh("", "mkdir a/build; for n in $(seq 70); do mkdir -p a-fix/build/$n; touch a-fix/build/$n/out; done");
     pi.cwd("lib");
     assert_says(pi.decide(json!({ "line": { "text": "--done", "by": "agent", "keepCache": false } })), "! ");
     assert_eq!(pi.cwd("--done"), "Moved to /home/a/lib\nRemoved the worktree /home/a-fix.");

@@ -17,7 +17,7 @@ fn assert_refused(repo: &Repo, cases: &[(&str, &str, &str)]) {
         assert!(changed.is_empty(), "{make} changed {changed:?}");
         repo.sh("a-topic", undo);
     }
-    assert_eq!(pi.cwd("--done topic"), REMOVED);
+    assert_says(pi.cwd("--done topic"), REMOVED);
     assert!(!repo.has("a-topic") && !repo.has("a/.git/worktrees/a-topic"));
 }
 
@@ -45,31 +45,11 @@ fn uncommitted_changes_however_they_are_hidden() {
                 "rm FILE",
             ),
             (r#"echo '{"type":"session","id":"x"}' > 2026_x.jsonl"#, "have git ignore its folder", "rm 2026_x.jsonl"),
-            (
-                "git config filter.strip.clean 'grep -v output'; echo 'file filter=strip' > ../a/.git/info/attributes
-            echo output >> file; git add file",
-                "file would go, of which git and /home/a have no copy",
-                "rm file; git checkout file",
-            ),
-            (
-                "git config core.fileMode false; chmod +x file",
-                "file would go, of which git and /home/a have no copy",
-                "chmod -x file",
-            ),
             ("mkdir -p d/.git; echo notes > d/.git/notes", "git does not see: d/.git/notes", "rm -r d"),
             // git looks at the time of the last change only to the second.
             (same_size_and_time, file, "rm file; git checkout file"),
         ],
     );
-}
-
-#[test]
-fn an_executable_bit_that_the_main_checkout_or_every_file_has_is_no_work() {
-    for chmod in ["chmod +x file ../a/file", "chmod -R +x ."] {
-        let repo = Repo::new();
-        repo.sh("a-topic", &format!("git config core.fileMode false; {chmod}"));
-        assert_eq!(repo.pi_in("a").unattended().cwd("--done topic"), REMOVED, "{chmod}");
-    }
 }
 
 #[test]
@@ -183,7 +163,6 @@ fn submodules_at_any_depth() {
             ),
             (&deep("touch new"), "deep has uncommitted changes: new", &deep("rm new")),
             (&deep("git update-index --assume-unchanged deep; echo 2 > deep"), "changes: deep", &deep("echo 1 > deep")),
-            (&deep("touch .env"), "lib/deep/.env would go", &deep("rm .env")),
             (
                 &deep(&on_a_branch("side")),
                 only_here,
@@ -222,9 +201,7 @@ fn the_main_checkout_and_one_that_another_pi_works_in() {
     }
     assert_says(repo.cwd("a", "--done nothing"), "! the branch nothing has no worktree");
     assert_says(repo.cwd("b", "--done"), "! /home/b is not in a git repository");
-    for line in
-        ["--done a b", "--done topic -w x", "--done topic --move-changes", "--done x --done topic", "-w --move-changes"]
-    {
+    for line in ["--done topic -w x", "--done topic --move-changes", "-w --move-changes"] {
         assert!(repo.cwd("a-topic", line).starts_with("! -"), "{line}");
     }
     repo.0.mkdir("a-topic/below");

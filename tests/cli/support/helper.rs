@@ -15,6 +15,8 @@ pub struct Helper {
     lines: Lines<BufReader<ChildStdout>>,
     ticket: Value,
     phase: &'static str,
+    /// The notices that came outside of an answer.
+    pub told: Vec<Value>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -50,6 +52,7 @@ impl Helper {
             pi,
             ticket: Value::Null,
             phase: "prepared",
+            told: Vec::new(),
         }
     }
 
@@ -65,7 +68,9 @@ impl Helper {
             args.as_object_mut().unwrap().entry(name).or_insert(value.clone());
         }
         writeln!(self.child.stdin.as_ref().unwrap(), "{args}").map_err(|_| Trouble::Died)?;
-        let mut messages = self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        let messages = self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        let mut messages =
+            messages.inspect(|message| self.told.extend(message["notices"].as_array().into_iter().flatten().cloned()));
         messages.find(|message| message["id"] == 1).ok_or(Trouble::Died)
     }
 

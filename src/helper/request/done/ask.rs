@@ -1,26 +1,27 @@
 //! The first half of `/cwd --done`: the check, and the one question.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::end;
+use super::end::{self, Refusals};
 use crate::git::checkout::Checkout;
-use crate::git::command;
+use crate::git::default_branch::KnownBranches;
+use crate::git::{command, worktrees};
 use crate::helper::pipe;
-use crate::helper::protocol::done::TaskEnd;
+use crate::helper::protocol::done::{TaskEnd, WorktreeEnd};
 use crate::helper::protocol::{Choice, Decision, PiState, Request};
+use crate::helper::request::line::WhichTasks;
 use crate::helper::request::questions;
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::system::error::Code;
+use crate::system::notice::Notice;
 use crate::system::text::{count, show};
 use crate::system::waiting;
 use crate::worktree::changes::ChangePlan;
 use crate::worktree::done::check::IfChanged;
-use crate::worktree::done::ignored::{Counterpart, IgnoredPath};
 use crate::worktree::done::task::{self, Task};
-use crate::worktree::done::{branch, removal};
+use crate::worktree::done::{branch, bystanders, removal};
 use crate::worktree::file_names::FileNames;
-use crate::worktree::made;
 
 pub enum Beginning {
     Decided(Decision),
@@ -36,96 +37,160 @@ pub fn own_checkout(here: &Seat) -> Result<Checkout> {
 pub fn begin(
     helper: &Helper,
     seat: u32,
-    branch: Option<&str>,
-    with_changes: bool,
+    which: &WhichTasks,
+    if_changed: IfChanged,
     state: &PiState,
 ) -> Result<Beginning> {
     let here = helper.seats.get(seat)?;
     let own = own_checkout(here)?;
-    let notices = removal::settle_earlier(&own, &end::forgetting(helper));
-    let mut task = match Task::find(&own, &here.session.id, branch) {
-        Err(_) if !notices.is_empty() => return Ok(Beginning::Decided(Decision::Say { notices })),
-        found => found?,
+    command::set_user_present(state.is_terminal);
+    let mut notices = removal::settle_earlier(&own, &end::forgetting(helper));
+    notices.extend(helper.sorters.sort(seat, &own.common_dir, state));
+    let (mut known, mut unreachable) = (KnownBranches::read(&own)?, None);
+    let found = match which {
+        WhichTasks::Own => vec![Task::of_session(&here.session.id, &own, &known)],
+        WhichTasks::Branches(names) => names.iter().map(|name| Task::of_branch(name, &own, &known)).collect(),
+        WhichTasks::Merged => {
+            let all =
+                worktrees::linked(&own.common_dir).into_iter().filter_map(|tree| Task::of(tree, &own, &known).ok());
+            let ours: Vec<_> = all.filter(Task::has_our_branch).collect();
+            unreachable = fetch_for(ours.iter(), &own, &mut known)?;
+            merged_among(ours, &known)?.into_iter().map(Ok).collect()
+        }
     };
+    if found.is_empty() {
+        notices.extend(unreachable.take().map(Notice::info));
+        notices.push(Notice::info("No task that `/cwd -w` began is merged."));
+    }
+    // Otherwise this is the run that has finished an earlier one.
+    if found.iter().all(Result::is_err) && !notices.is_empty() {
+        return Ok(Beginning::Decided(Decision::Say { notices }));
+    }
     pipe::tell(seat, notices);
+
+    let mut refusals = Refusals::among(found.len());
+    let mut ready = Vec::new();
+    for task in found {
+        ready.extend(refusals.note(task.and_then(|task| Ok((check(helper, seat, &task, if_changed)?, task))))?);
+    }
+    let refusals = refusals.unless_all()?;
+    let (worktrees, tasks): (Vec<_>, Vec<_>) = ready.into_iter().unzip();
+    let keeping = TaskEnd { main_checkout: tasks[0].main_checkout.root.clone(), if_changed, worktrees };
+    let is_given_up = |task: &Task| {
+        let is_default = task.branch.as_ref().is_some_and(|branch| known.may_be_default(&branch.name));
+        if_changed == IfChanged::Abandon && task.has_our_branch() && !is_default
+    };
+    let given_up: Vec<_> = tasks.iter().map(is_given_up).collect();
+    let warnings = tasks.iter().flat_map(|task| bystanders::warnings(task, helper.seats.pi()));
+    if !state.can_ask {
+        pipe::tell(
+            seat,
+            refusals.into_iter().chain(unreachable.into_iter().chain(warnings).map(Notice::warning)).collect(),
+        );
+        return Ok(Beginning::Agreed(deleting(&keeping, &given_up).into()));
+    }
+
+    if *which != WhichTasks::Merged {
+        let judged = tasks.iter().zip(&given_up).filter(|(_, is_given_up)| !**is_given_up).map(|(task, _)| task);
+        unreachable = fetch_for(judged, &own, &mut known)?;
+    }
+    let (mut lines, may_go) = describe(&tasks, &keeping, &given_up, &known)?;
+    lines.extend(unreachable.into_iter().chain(warnings).chain(refusals.into_iter().map(|refusal| refusal.text)));
+    Ok(Beginning::Decided(Decision::ask(lines.join("\n"), choices(&tasks, &keeping, &may_go))))
+}
+
+/// Returns what to say if a remote does not answer.
+fn fetch_for<'a>(
+    tasks: impl Iterator<Item = &'a Task>,
+    own: &Checkout,
+    known: &mut KnownBranches,
+) -> Result<Option<String>> {
+    let branches: Vec<_> = tasks.filter_map(|task| task.branch.clone()).collect();
+    if branches.is_empty() { Ok(None) } else { branch::fetch_targets(own, known, &branches) }
+}
+
+fn merged_among(tasks: Vec<Task>, known: &KnownBranches) -> Result<Vec<Task>> {
+    let mut merged = Vec::new();
+    for task in tasks {
+        let verdict = task.branch.as_ref().map(|branch| branch.judge(&task.main_checkout, known)).transpose()?;
+        merged.extend(verdict.is_some_and(|verdict| verdict.merged_into().is_some()).then_some(task));
+    }
+    Ok(merged)
+}
+
+fn check(helper: &Helper, seat: u32, task: &Task, if_changed: IfChanged) -> Result<WorktreeEnd> {
+    let here = helper.seats.get(seat)?;
     if task.contains(&here.base()) {
         questions::saved_file(here)?;
     }
-    let if_changed = if with_changes { IfChanged::Allow } else { IfChanged::Refuse };
-    let ignored = waiting::doing("Checking the worktree", || {
-        task.check(&helper.store, helper.seats.held(seat).ok().as_ref(), if_changed)
-    })?
-    .ignored;
-    let plan = task.checkout().filter(|_| with_changes).map(|source| ChangePlan::for_checkout(&source, &task.home));
-    let names = |is_unique| {
-        Vec::from_iter(ignored.iter().filter(|one| one.is_unique() == is_unique).map(|one| show(&one.path)))
-    };
-    let keeping = TaskEnd {
+    let own = helper.seats.held(seat).ok();
+    let sessions = waiting::doing("Checking the worktree", || task.check(&helper.store, own.as_ref(), if_changed))?;
+    let source = task.checkout().filter(|_| if_changed == IfChanged::Copy);
+    let plan = source.map(|source| ChangePlan::for_checkout(&source, &task.main_checkout)).transpose()?;
+    Ok(WorktreeEnd {
         dir: task.tree.dir.clone(),
-        home: task.home.root.clone(),
-        branch: task.tree.branch(),
-        branch_tip: task.branch().map(|branch| branch.tip),
+        branch: task.branch.as_ref().map(|branch| (branch.name.clone(), branch.tip.clone())),
         deletes_branch: false,
-        changes: plan.transpose()?.map_or(0, |plan| plan.len()),
-        unique: names(true),
-        folders: names(false),
+        changes: plan.map_or(0, |plan| plan.len()),
+        sessions,
+    })
+}
+
+/// Returns the lines of the question, and for each task whether its branch may go.
+fn describe(
+    tasks: &[Task],
+    end: &TaskEnd,
+    given_up: &[bool],
+    known: &KnownBranches,
+) -> Result<(Vec<String>, Vec<bool>)> {
+    let mut lines = vec![match tasks {
+        [task] => format!("Remove the worktree {}?", show(&task.tree.dir)),
+        _ => format!("Remove these {} worktrees?", tasks.len()),
+    }];
+    let mut may_go = Vec::new();
+    for (task, &is_given_up) in tasks.iter().zip(given_up) {
+        let branch = task.branch.as_ref().filter(|_| !is_given_up);
+        let verdict = branch.map(|branch| branch.judge(&task.main_checkout, known)).transpose()?;
+        may_go.push(is_given_up || verdict.as_ref().is_some_and(|verdict| verdict.may_go()));
+        let sentence = branch.zip(verdict).map(|(branch, verdict)| verdict.sentence(&branch.name));
+        let parts: Vec<_> = (tasks.len() > 1).then(|| show(&task.tree.dir)).into_iter().chain(sentence).collect();
+        lines.extend((!parts.is_empty()).then(|| parts.join(": ")));
+    }
+    let changes = end.worktrees.iter().map(|worktree| worktree.changes).sum();
+    if changes > 0 {
+        let (files, main_checkout) = (count(changes, "file"), show(&end.main_checkout));
+        lines.push(format!("The uncommitted changes in {files} will be copied to {main_checkout} first."));
+    }
+    if end.if_changed == IfChanged::Abandon {
+        lines.push("The changes and commits are kept until you delete them.".to_owned());
+    }
+    Ok((lines, may_go))
+}
+
+/// The first choice deletes only the branches that `/cwd -w` made.
+fn choices(tasks: &[Task], keeping: &TaskEnd, may_go: &[bool]) -> Vec<Choice> {
+    let (remove, branches) = match tasks.len() {
+        1 => ("Remove the worktree", "the branch"),
+        _ => ("Remove the worktrees", "the branches"),
     };
-    if state.can_ask {
-        command::set_user_present(state.is_terminal);
-        return question(&mut task, keeping, &ignored).map(Beginning::Decided);
-    }
-    if !keeping.unique.is_empty() {
-        let (files, home) = (named(&ignored, IgnoredPath::is_unique), show(&task.home.root));
-        let cause =
-            format!("{files} would go, of which git and {home} have no copy, and nobody can be asked about that");
-        bail!(
-            Code::ConsentRequired.because(cause).hint("copy or delete them first, or run the command in pi's terminal")
-        );
-    }
-    Ok(Beginning::Agreed(keeping.into()))
+    let delete = |which: &[bool]| {
+        let doomed = tasks.iter().zip(which).filter_map(|(task, &goes)| task.branch.as_ref().filter(|_| goes));
+        let names: FileNames<5> = doomed.map(|branch| &branch.name).collect();
+        let named = if tasks.len() == 1 { branches.to_owned() } else { names.to_string() };
+        Choice::new(format!("{remove}, and delete {named}"), Request::Leave(deleting(keeping, which).into()))
+    };
+    let ours: Vec<_> = tasks.iter().zip(may_go).map(|(task, &may_go)| may_go && task.has_our_branch()).collect();
+    let keep = if may_go.contains(&true) { format!("{remove}, and keep {branches}") } else { remove.to_owned() };
+    let mut choices = Vec::from_iter(ours.contains(&true).then(|| delete(&ours)));
+    choices.push(Choice::new(keep, Request::Leave(keeping.clone().into())));
+    choices.extend((ours != may_go).then(|| delete(may_go)));
+    choices.push(Choice { label: "Cancel".to_owned(), request: None });
+    choices
 }
 
-fn named(ignored: &[IgnoredPath], is_wanted: impl Fn(&IgnoredPath) -> bool) -> FileNames<10> {
-    FileNames::most_missed(ignored.iter().filter(|one| is_wanted(one)).map(|one| one.path.clone()).collect())
-}
-
-fn question(task: &mut Task, keeping: TaskEnd, ignored: &[IgnoredPath]) -> Result<Decision> {
-    let mut lines = vec![format!("Remove the worktree {}?", show(&task.tree.dir))];
-    let choice = |label: &str, end: &TaskEnd| Choice::new(label, Request::Leave(end.clone().into()));
-    let mut choices = vec![choice("Remove the worktree", &keeping)];
-    if let Some(branch) = task.branch() {
-        let trouble = branch::fetch_targets(&task.home, &mut task.branches, std::slice::from_ref(&branch))?;
-        let verdict = branch.judge(&task.home, &task.branches)?;
-        lines.extend([verdict.sentence(&branch.name)].into_iter().chain(trouble));
-        if verdict.may_go() {
-            let deleting = TaskEnd { deletes_branch: true, ..keeping.clone() };
-            choices = vec![
-                choice("Remove the worktree, and keep the branch", &keeping),
-                choice("Remove the worktree, and delete the branch", &deleting),
-            ];
-            if made::is_our_branch(&task.tree.common_dir, &branch.name) {
-                choices.reverse();
-            }
-        }
-    }
-    let home = show(&task.home.root);
-    if keeping.changes > 0 {
-        lines.push(format!(
-            "The uncommitted changes in {} will be copied to {home} first.",
-            count(keeping.changes, "file")
-        ));
-    }
-    for (counterpart, which) in [
-        (Counterpart::None, format!("These ignored files would go, and {home} lacks them")),
-        (Counterpart::OtherContent, format!("These ignored files would go, and differ in {home}")),
-        (Counterpart::Filtered, "A filter keeps a part of these files out of git, which would go".to_owned()),
-        (Counterpart::NotExecutable, "git is set not to record that these files were made executable".to_owned()),
-        (Counterpart::Folder, "These ignored folders would go, and were not compared".to_owned()),
-    ] {
-        let files = named(ignored, |one| one.counterpart == counterpart);
-        lines.extend((!files.is_empty()).then(|| format!("{which}: {files}")));
-    }
-    let cancel_at = if keeping.unique.is_empty() { choices.len() } else { 0 };
-    choices.insert(cancel_at, Choice { label: "Cancel".to_owned(), request: None });
-    Ok(Decision::ask(lines.join("\n"), choices))
+/// `branches` says for each worktree whether its branch goes.
+fn deleting(keeping: &TaskEnd, branches: &[bool]) -> TaskEnd {
+    let mut end = keeping.clone();
+    end.worktrees.iter_mut().zip(branches).for_each(|(worktree, &goes)| worktree.deletes_branch = goes);
+    end
 }

@@ -1,7 +1,6 @@
-//! The second half of `/cwd --done`, once the user has agreed: the changes and the sessions go home, and then the
-//! worktree is checked again and removed.
+//! The second half of `/cwd --done`, once the user has agreed: the changes and the sessions go to the main checkout,
+//! and then each worktree is removed.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -11,23 +10,53 @@ use crate::git::checkout::Checkout;
 use crate::git::default_branch::KnownBranches;
 use crate::git::worktrees;
 use crate::helper::pipe;
-use crate::helper::protocol::done::TaskEnd;
-use crate::helper::protocol::{Asker, MoveRequest, Request};
+use crate::helper::protocol::done::{TaskEnd, WorktreeEnd};
+use crate::helper::protocol::{Asker, MoveRequest, PiState, Request};
 use crate::helper::state::Helper;
 use crate::pull_request::refusal;
 use crate::rename::project;
 use crate::system::error::{Code, Failure};
-use crate::system::notice::Notice;
+use crate::system::notice::{Level, Notice};
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
-use crate::system::waiting;
+use crate::system::{interrupt, waiting};
 use crate::worktree::changes::{self, ChangePlan};
-use crate::worktree::done::branch::TaskBranch;
-use crate::worktree::done::check::{IfChanged, Leftovers};
-use crate::worktree::done::removal;
+use crate::worktree::done::check::{self, IfChanged};
 use crate::worktree::done::task::Task;
-use crate::worktree::file_names::FileNames;
+use crate::worktree::done::{removal, unlisted};
 use crate::worktree::lock::WorktreeLock;
+
+/// Among several tasks, one that is refused does not stop the others.
+pub struct Refusals {
+    tasks: usize,
+    notices: Vec<Notice>,
+}
+
+impl Refusals {
+    pub fn among(tasks: usize) -> Self {
+        Self { tasks, notices: Vec::new() }
+    }
+
+    /// Fails if the task is the only one, or the user has interrupted.
+    pub fn note<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error) if self.tasks > 1 && interrupt::check().is_ok() => {
+                self.notices.push(Notice::of_error(&error).at(Level::Error).meaning("Left out"));
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// What to tell the user. Fails if no task is left.
+    pub fn unless_all(self) -> Result<Vec<Notice>> {
+        if self.notices.len() == self.tasks {
+            let causes: Vec<_> = self.notices.iter().map(Notice::to_string).collect();
+            bail!(Code::Refused.because(format!("no task was ended\n{}", causes.join("\n"))));
+        }
+        Ok(self.notices)
+    }
+}
 
 /// Drops what we have stored about a worktree that is gone.
 pub fn forgetting(helper: &Helper) -> impl Fn(&Path, bool) -> Result<()> {
@@ -40,110 +69,133 @@ pub fn forgetting(helper: &Helper) -> impl Fn(&Path, bool) -> Result<()> {
 }
 
 /// `None` if git no longer lists the worktree.
-fn task_of(end: &TaskEnd, repository: &Checkout) -> Result<Option<Task>> {
-    let tree = worktrees::linked(&repository.common_dir).into_iter().find(|tree| tree.dir == end.dir);
-    tree.map(|tree| Task::of(tree, repository, KnownBranches::read(repository)?)).transpose()
+fn task_at(dir: &Path, repository: &Checkout, known: &KnownBranches) -> Result<Option<Task>> {
+    let tree = worktrees::linked(&repository.common_dir).into_iter().find(|tree| tree.dir == dir);
+    tree.map(|tree| Task::of(tree, repository, known)).transpose()
 }
 
-fn home_of(end: &TaskEnd) -> Result<Checkout> {
-    let home = Checkout::around(&end.home).filter(|home| home.root == end.home);
-    home.with_context(|| format!("{} is no longer a git checkout", show(&end.home)))
+fn main_checkout_of(end: &TaskEnd) -> Result<Checkout> {
+    let checkout = Checkout::around(&end.main_checkout).filter(|checkout| checkout.root == end.main_checkout);
+    checkout.with_context(|| format!("{} is no longer a git checkout", show(&end.main_checkout)))
 }
 
-/// Copies the changes. Returns the move that has to come before the removal, if the session is in the worktree.
-pub fn leave(helper: &Helper, seat: u32, end: &TaskEnd) -> Result<Option<MoveRequest>> {
+fn holds_session(helper: &Helper, seat: u32, task: &Task) -> Result<bool> {
     let here = helper.seats.get(seat)?;
-    let Some(task) = task_of(end, &home_of(end)?)? else { return Ok(None) };
-    if let Some(source) = task.checkout().filter(|_| end.changes > 0) {
-        waiting::doing("Copying your changes", || ChangePlan::for_checkout(&source, &task.home)?.apply(&task.home))?;
+    Ok(task.contains(&here.base()) || here.file().is_some_and(|file| task.contains(&file)))
+}
+
+/// Copies the changes. Returns what comes next: the removal, and before it a move if the session is in a worktree.
+pub fn leave(helper: &Helper, seat: u32, mut end: TaskEnd) -> Result<Request> {
+    let (here, repository) = (helper.seats.get(seat)?, main_checkout_of(&end)?);
+    let (known, mut refusals) = (KnownBranches::read(&repository)?, Refusals::among(end.worktrees.len()));
+    let mut target = None;
+    for worktree in std::mem::take(&mut end.worktrees) {
+        let mut prepare = || -> Result<()> {
+            let Some(task) = task_at(&worktree.dir, &repository, &known)? else { return Ok(()) };
+            if let Some(source) = task.checkout().filter(|_| end.if_changed == IfChanged::Copy) {
+                let copy = || ChangePlan::for_checkout(&source, &repository)?.apply(&repository);
+                pipe::tell(seat, waiting::doing("Copying your changes", copy)?.notices);
+            }
+            if holds_session(helper, seat, &task)? {
+                removal::remember_asking(&task.tree, &here.session.id)?;
+                target = Some(task.place_in_main_checkout(&here.base()));
+            }
+            Ok(())
+        };
+        end.worktrees.extend(refusals.note(prepare())?.map(|()| worktree));
     }
-    if !task.contains(&here.base()) && !here.file().is_some_and(|file| task.contains(&file)) {
-        return Ok(None);
-    }
-    removal::remember_asking(&task.tree, &here.session.id)?;
-    let request = MoveRequest::new(task.place_at_home(&here.base()), Asker::User);
-    Ok(Some(MoveRequest { after_arrival: Some(Request::Remove(end.clone().into())), ..request }))
+    pipe::tell(seat, refusals.unless_all()?);
+    let remove = Request::Remove(end.into());
+    Ok(match target {
+        Some(target) => MoveRequest { after_arrival: Some(remove), ..MoveRequest::new(target, Asker::User) }.into(),
+        None => remove,
+    })
 }
 
 /// What to say when the move that [`leave`] asked for does not happen.
-pub fn abandon(end: &TaskEnd) -> Notice {
-    let copies = if end.changes > 0 { ", and so does the copy of its uncommitted changes" } else { "" };
-    Notice::warning(format!("The worktree {} stays{copies}.", show(&end.dir)))
+pub fn not_moved(end: &TaskEnd) -> Vec<Notice> {
+    let stays = |worktree: &WorktreeEnd| {
+        let copies = if worktree.changes > 0 { ", and so does the copy of its uncommitted changes" } else { "" };
+        Notice::warning(format!("The worktree {} stays{copies}.", show(&worktree.dir)))
+    };
+    end.worktrees.iter().map(stays).collect()
 }
 
-/// For when the session is outside the worktree. It can be repeated.
-pub fn remove(helper: &Helper, seat: u32, end: &TaskEnd) -> Result<Vec<Notice>> {
-    let (repository, forget) = (home_of(end)?, forgetting(helper));
-    let mut notices = removal::settle_earlier(&repository, &forget);
+/// For when the session is outside the worktrees. It can be repeated.
+pub fn remove(helper: &Helper, seat: u32, end: &TaskEnd, state: &PiState) -> Result<Vec<Notice>> {
+    let repository = main_checkout_of(end)?;
+    let mut notices = removal::settle_earlier(&repository, &forgetting(helper));
+    let mut refusals = Refusals::among(end.worktrees.len());
+    let removed = end.worktrees.iter().try_for_each(|worktree| {
+        refusals.note(remove_one(helper, seat, &repository, worktree, end.if_changed, &mut notices)).map(drop)
+    });
+    notices.extend(helper.sorters.sort(seat, &repository.common_dir, state));
+    notices.extend(removed.and_then(|()| refusals.unless_all()).inspect_err(|_| pipe::tell(seat, notices.clone()))?);
+    Ok(notices)
+}
+
+fn remove_one(
+    helper: &Helper,
+    seat: u32,
+    repository: &Checkout,
+    end: &WorktreeEnd,
+    if_changed: IfChanged,
+    notices: &mut Vec<Notice>,
+) -> Result<()> {
     let lock = WorktreeLock::take(&repository.common_dir, &end.dir)?;
-    let Some(task) = task_of(end, &repository)? else {
+    let known = KnownBranches::read(repository)?;
+    let Some(task) = task_at(&end.dir, repository, &known)? else {
         notices.extend(notices.is_empty().then(|| Notice::info(format!("The worktree {} is gone.", show(&end.dir)))));
-        return Ok(notices);
+        return Ok(());
     };
     let mut prepare = || {
         task.ensure_no_other_pi(&helper.store, helper.seats.held(seat).ok().as_ref())?;
         notices.extend(move_closed_sessions(helper, seat, &task)?);
-        waiting::doing("Checking the worktree again", || check_again(helper, seat, &task, end))
+        waiting::doing("Checking the worktree again", || ensure_as_agreed(&task, end, if_changed, &known))
     };
-    let branch = prepare().inspect_err(|_| pipe::tell(seat, notices.clone())).context("nothing was removed")?;
+    prepare().context("nothing was removed")?;
     if end.changes > 0 {
-        let (files, home) = (count(end.changes, "file"), show(&task.home.root));
-        notices.push(Notice::info(format!("Copied the changes in {files} to {home}.")));
+        let (files, main_checkout) = (count(end.changes, "file"), show(&repository.root));
+        notices.push(Notice::info(format!("Copied the changes in {files} to {main_checkout}.")));
     }
-    notices.extend(removal::remove(&task.home, &task.tree, branch, &forget, &lock)?);
-    Ok(notices)
+    let (branch, is_abandoned) = (task.branch.filter(|_| end.deletes_branch), if_changed == IfChanged::Abandon);
+    notices.extend(removal::remove(repository, &task.tree, branch, is_abandoned, &forgetting(helper), &lock)?);
+    Ok(())
 }
 
 fn move_closed_sessions(helper: &Helper, seat: u32, task: &Task) -> Result<Vec<Notice>> {
-    let (store, here) = (&helper.store, helper.seats.get(seat)?);
-    if task.contains(&here.base()) || here.file().is_some_and(|file| task.contains(&file)) {
+    if holds_session(helper, seat, task)? {
         bail!(Code::Refused.because("this session is still in the worktree"));
     }
-    let report = project::move_away(store, &task.tree.dir, |dir| task.place_at_home(dir))?;
+    let report = project::move_away(&helper.store, &task.tree.dir, |dir| task.place_in_main_checkout(dir))?;
     if let Some(failed) = report.failed.first() {
-        bail!(Failure {
-            message: format!("cannot move {}: {}", show(&failed.path), failed.error),
-            ..failed.error.clone()
-        });
+        let message = format!("cannot move {}: {}", show(&failed.path), failed.error);
+        bail!(Failure { message, ..failed.error.clone() });
     }
-    let (moved, home) = (report.sessions.len(), show(&task.home.root));
-    let said = (moved > 0).then(|| Notice::info(format!("Moved {} to {home}.", count(moved, "closed session"))));
+    let (moved, target) = (report.sessions.len(), show(&task.main_checkout.root));
+    let said = (moved > 0).then(|| Notice::info(format!("Moved {} to {target}.", count(moved, "closed session"))));
     Ok(said.into_iter().chain(report.warnings).collect())
 }
 
-/// Returns the branch to delete.
-fn check_again(helper: &Helper, seat: u32, task: &Task, end: &TaskEnd) -> Result<Option<TaskBranch>> {
+/// The question may have been open for long. Whatever is written after this is kept.
+fn ensure_as_agreed(task: &Task, end: &WorktreeEnd, if_changed: IfChanged, known: &KnownBranches) -> Result<()> {
+    let main_checkout = &task.main_checkout;
+    check::check_again(&task.tree, &main_checkout.root, if_changed)?;
+    if let Some(file) = end.sessions.iter().find(|file| unlisted::is_session(file)) {
+        let hint = format!("to bring it out, run `{PI_CWD} mv {} {}`", quote(file), quote(&main_checkout.root));
+        bail!(Code::Refused.because(format!("the session {} is kept inside the worktree", show(file))).hint(hint));
+    }
+    if let Some(source) = task.checkout().filter(|_| if_changed == IfChanged::Copy) {
+        changes::verify(&source, main_checkout)?;
+    }
     let changed = |what: String| Code::Conflict.because(what).hint("run the command again");
-    let if_changed = if end.changes > 0 { IfChanged::Allow } else { IfChanged::Refuse };
-    let Leftovers { ignored, sessions } =
-        task.check(&helper.store, helper.seats.held(seat).ok().as_ref(), if_changed)?;
-    if let Some(file) = sessions.first() {
-        let cause = format!("the session {} is kept inside the worktree", show(file));
-        bail!(Code::Refused.because(cause).hint(format!(
-            "to bring it out, run `{PI_CWD} mv {} {}`",
-            quote(file),
-            quote(&end.home)
-        )));
-    }
-    if let Some(source) = task.checkout().filter(|_| end.changes > 0) {
-        changes::verify(&source, &task.home)?;
-    }
-    let (unique, folders) = (HashSet::<_>::from_iter(&end.unique), HashSet::<_>::from_iter(&end.folders));
-    let new = ignored.iter().filter(|one| {
-        let name = show(&one.path);
-        !unique.contains(&name) && (one.is_unique() || !folders.contains(&name))
-    });
-    let new: FileNames = new.map(|one| &one.path).collect();
-    if !new.is_empty() {
-        bail!(changed(format!("these ignored files have appeared or changed meanwhile: {new}")));
-    }
-    let branch = task.branch();
-    if task.tree.branch() != end.branch || branch.as_ref().map(|branch| &branch.tip) != end.branch_tip.as_ref() {
+    if task.branch.as_ref().map(|branch| (branch.name.clone(), branch.tip.clone())) != end.branch {
         bail!(changed("the worktree's branch has changed meanwhile".to_owned()));
     }
-    let Some(branch) = branch.filter(|_| end.deletes_branch) else { return Ok(None) };
-    if !branch.judge(&task.home, &task.branches)?.may_go() {
+    if let Some(branch) = task.branch.as_ref().filter(|_| end.deletes_branch && if_changed != IfChanged::Abandon)
+        && !branch.judge(main_checkout, known)?.may_go()
+    {
         bail!(changed(format!("the branch {} is no longer merged", show(&branch.name))));
     }
-    Ok(Some(branch))
+    Ok(())
 }

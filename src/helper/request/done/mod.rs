@@ -1,4 +1,4 @@
-//! `/cwd --done`: [`ask`] checks and asks, and [`end`] moves the sessions, checks again and removes.
+//! `/cwd --done`: [`ask`] checks and asks, and [`end`] moves the sessions and removes.
 //! [`stash`] is the last step of `--move-changes`.
 
 pub mod ask;
