@@ -69,17 +69,17 @@ pub fn adopt(
     if let Guesses::Only(named) = guesses {
         ensure_named_exist(named, &pairs)?;
     }
-    let undecided = with(AdoptAnswer::Undecided, &pairs).count();
+    let undecided = pairs_with(AdoptAnswer::Undecided, &pairs).count();
     review(&mut pairs)?;
-    if with(AdoptAnswer::Undecided, &pairs).count() < undecided {
-        mover.look_at_pis_again()?;
+    if pairs_with(AdoptAnswer::Undecided, &pairs).count() < undecided {
+        mover.refresh_running_pis()?;
         scan = Scan { warnings: scan.warnings, ..Scan::take(store, [dir]) };
     }
     let report = project::run(mover, scan, &job(dir, &pairs, grants), || None)?;
     Ok(Adopted { pairs, report })
 }
 
-pub fn with(decision: AdoptAnswer, pairs: &[Decided]) -> impl Iterator<Item = &Pair> {
+pub fn pairs_with(decision: AdoptAnswer, pairs: &[Decided]) -> impl Iterator<Item = &Pair> {
     pairs.iter().filter(move |one| one.decision == decision).map(|one| &one.pair)
 }
 
@@ -103,7 +103,7 @@ fn ensure_named_exist(named: &[(String, PathBuf)], pairs: &[Decided]) -> Result<
     if let Some((old, new)) = named.iter().find(|name| pairs.iter().all(|one| !is_named(&one.pair, name))) {
         bail!(Code::NotFound.because(format!("found no sessions of {} that belong in {}", show(old), show(new))));
     }
-    let contested: Vec<_> = with(AdoptAnswer::Accepted, pairs).filter(|pair| !pair.rivals.is_empty()).collect();
+    let contested: Vec<_> = pairs_with(AdoptAnswer::Accepted, pairs).filter(|pair| !pair.rivals.is_empty()).collect();
     for (index, pair) in contested.iter().enumerate() {
         if let Some(rival) = contested[..index].iter().find(|other| other.competes_with(pair)) {
             let (old, one, other) = (show(&pair.old), show(&rival.new), show(&pair.new));
@@ -124,7 +124,7 @@ fn job(dir: &Path, pairs: &[Decided], grants: Grants) -> Job {
         grants,
         record_arrivals,
     };
-    for pair in with(AdoptAnswer::Accepted, pairs) {
+    for pair in pairs_with(AdoptAnswer::Accepted, pairs) {
         for (claim, place) in pair.destinations.clone() {
             match claim {
                 Claim::Directory(dir) => job.places.insert(dir, place),
@@ -142,7 +142,7 @@ impl Adopted {
     /// Says that guesses were left alone, with the commands that accept them.
     pub fn undecided(&self, dir: &Path, grants: Grants) -> Option<Notice> {
         let (plain, contested): (Vec<_>, Vec<_>) =
-            with(AdoptAnswer::Undecided, &self.pairs).partition(|pair| pair.rivals.is_empty());
+            pairs_with(AdoptAnswer::Undecided, &self.pairs).partition(|pair| pair.rivals.is_empty());
         let trust = if grants == Grants::Carry { " --trust" } else { "" };
         let accept = |dir: &Path| format!("{PI_CWD} adopt {} --yes{trust}", quote(dir));
         let mut hints = Vec::from_iter((!plain.is_empty()).then(|| format!("to accept the guesses: {}", accept(dir))));

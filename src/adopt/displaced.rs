@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
-use super::evidence::{Gone, Reason};
-use super::homes::Homes;
-use super::occupants::{Ancestor, AtPath};
+use super::candidates::Candidates;
+use super::evidence::{Orphans, Reason};
+use super::occupants::{Ancestor, PathState};
 use super::records::DirectoryRecords;
 use crate::system::notice::Notice;
 use crate::system::own_command::PI_CWD;
@@ -15,21 +15,22 @@ use crate::system::text::{count, quote, show};
 const MAX_IDS: usize = 10;
 
 /// Where the directory of the sessions is now, if that is within the one that adopts.
-pub fn home<'a>(own: &'a Ancestor, homes: &Homes) -> Option<&'a Path> {
+pub fn new_location<'a>(own: &'a Ancestor, candidates: &Candidates) -> Option<&'a Path> {
     let is_displaced = !own.has_stayed() && own.doubt != Some(Reason::OtherTime);
-    own.homes().find(|home| is_displaced && home.starts_with(&homes.dir))
+    own.new_locations().find(|location| is_displaced && location.starts_with(&candidates.dir))
 }
 
 /// Whether two directories have taken each other's paths. Then nothing in either moves, not even a part.
 pub fn is_swapped(level: &Ancestor, records: &DirectoryRecords) -> bool {
-    let AtPath::Directory(present) = level.path.now else { return false };
-    let had_path = |home: &Path| records.at(&home.to_string_lossy()).iter().any(|record| record.identity == present);
-    !level.has_stayed() && level.homes().any(had_path)
+    let PathState::Directory(present) = level.path.now else { return false };
+    let had_path =
+        |location: &Path| records.at(&location.to_string_lossy()).iter().any(|record| record.identity == present);
+    !level.has_stayed() && level.new_locations().any(had_path)
 }
 
 /// `taken` is the path that another directory has now. `is_listed` tells pi's own sessions from subagents'.
-pub fn warning(gone: &Gone, taken: &str, home: &Path, is_listed: impl Fn(&Path) -> bool) -> Option<Notice> {
-    let listed = gone.sessions.iter().filter(|session| is_listed(&session.path));
+pub fn warning(orphans: &Orphans, taken: &str, location: &Path, is_listed: impl Fn(&Path) -> bool) -> Option<Notice> {
+    let listed = orphans.sessions.iter().filter(|session| is_listed(&session.path));
     let ids: Vec<_> = listed.map(|session| quote(&session.header.id)).collect();
     let (stay, them) = match ids.len() {
         0 => return None,
@@ -37,9 +38,9 @@ pub fn warning(gone: &Gone, taken: &str, home: &Path, is_listed: impl Fn(&Path) 
         2..=MAX_IDS => ("stay", "them".to_owned()),
         _ => ("stay", format!("the first {MAX_IDS}")),
     };
-    let (sessions, old, taken, new) = (count(ids.len(), "session"), show(gone.dir), show(taken), show(home));
+    let (sessions, old, taken, new) = (count(ids.len(), "session"), show(orphans.dir), show(taken), show(location));
     let text =
         format!("{sessions} of {old} ran in what is now {new}, but {stay}, since {taken} is another directory now");
     let ids = ids[..ids.len().min(MAX_IDS)].join(" ");
-    Some(Notice::warning(text).hint(format!("to move {them}: {PI_CWD} mv {ids} {}", quote(home))))
+    Some(Notice::warning(text).hint(format!("to move {them}: {PI_CWD} mv {ids} {}", quote(location))))
 }

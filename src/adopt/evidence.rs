@@ -1,4 +1,4 @@
-//! A directory that is gone, a home that it may have now, and the reasons to think so.
+//! The sessions of a vanished directory, where that directory may be now, and the reasons to think so.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::session::Session;
 
 /// The sessions that ran in one directory, which no longer has the path `dir`.
-pub struct Gone<'a> {
+pub struct Orphans<'a> {
     pub dir: &'a str,
     pub sessions: Vec<&'a Session>,
     /// No session of this path ran in another directory.
@@ -72,7 +72,7 @@ impl Reason {
     }
 }
 
-/// How many of the files that the sessions worked on exist in a home.
+/// How many of the files that the sessions worked on exist in a candidate directory.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FileCounts {
     pub found: usize,

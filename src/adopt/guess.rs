@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::evidence::{FileCounts, Gone, Match, PairKind, Reason, distinct};
-use super::homes::{Homes, Reach};
+use super::candidates::{Candidates, SearchDepth};
+use super::evidence::{FileCounts, Match, Orphans, PairKind, Reason, distinct};
 use super::occupants::Ancestor;
 use crate::session::touched;
 use crate::system::old_path;
@@ -38,29 +38,30 @@ const COMMON_FILES: [&str; 16] = [
     "index.js",
 ];
 
-/// The likely homes. `earlier` has the answers for the vanished directories above this one.
+/// The directory's likely new locations. `earlier` has the answers for the vanished directories above this one.
 pub fn find(
-    gone: &Gone,
+    orphans: &Orphans,
     levels: &[Ancestor],
-    homes: &Homes,
+    candidates: &Candidates,
     earlier: &BTreeMap<&str, Vec<Match>>,
-    reach: Reach,
+    depth: SearchDepth,
 ) -> Vec<Match> {
-    let files = std::cell::LazyCell::new(|| touched_files(gone));
-    let with_files = |found: Match| Match { files: count_in(&found.destination, &files), ..found };
+    let files = std::cell::LazyCell::new(|| touched_files(orphans));
+    let with_files = |found: Match| Match { files: count_existing(&found.destination, &files), ..found };
     let is_plausible = |found: &Match| 2 * found.files.found >= found.files.known;
 
     // The longest common end of the path counts, so the search starts at the top.
     let by_name = levels.iter().rev().find_map(|level| {
-        let is_common = level.path.dir == gone.dir && COMMON_DIRS.contains(&paths::last_component(level.path.dir));
-        let namesakes = Some(homes.named_like(level.path.dir)).filter(|all| all.len() <= MAX_NAMESAKES)?.iter();
-        let matches =
-            namesakes.filter_map(|home| homes.renamed(gone.dir, level.path.dir, home, vec![Reason::SameName]));
+        let is_common = level.path.dir == orphans.dir && COMMON_DIRS.contains(&paths::last_component(level.path.dir));
+        let namesakes = Some(candidates.named_like(level.path.dir)).filter(|all| all.len() <= MAX_NAMESAKES)?.iter();
+        let matches = namesakes.filter_map(|location| {
+            candidates.match_rename(orphans.dir, level.path.dir, location, vec![Reason::SameName])
+        });
         let matches =
             matches.map(with_files).filter(|found| is_plausible(found) && (!is_common || found.files.found > 0));
         Some(matches.collect::<Vec<_>>()).filter(|matches| !matches.is_empty())
     });
-    let by_record = levels.iter().flat_map(|level| from_record(gone, level, homes)).map(with_files);
+    let by_record = levels.iter().flat_map(|level| by_record(orphans, level, candidates)).map(with_files);
     let matches = distinct(by_record.chain(by_name.unwrap_or_default()).collect());
     if !matches.is_empty() {
         return matches;
@@ -71,37 +72,40 @@ pub fn find(
         // What is proven of the sessions above is not thereby proven of these.
         let reasons =
             above.reasons.iter().map(|reason| if reason.is_proof() { Reason::FollowsParent } else { *reason });
-        homes.renamed(gone.dir, &above.old, &above.new, reasons.collect())
+        candidates.match_rename(orphans.dir, &above.old, &above.new, reasons.collect())
     };
     let matches = distinct(above.filter(|above| above.kind == PairKind::Renamed).filter_map(follows).collect());
     if !matches.is_empty() {
         return matches;
     }
 
-    let worktree = levels.iter().rev().find_map(|level| like_a_worktree(gone, level.path.dir, homes));
+    let worktree = levels.iter().rev().find_map(|level| by_worktree_name(orphans, level.path.dir, candidates));
     let under_new_name = || {
         // Reading sessions is the costly part. Most renames keep the parent.
-        let is_sibling = Path::new(gone.dir).parent() == homes.dir.parent();
-        (reach == Reach::Thorough || is_sibling).then_some(())?;
-        let found = with_files(homes.renamed(gone.dir, gone.dir, &homes.dir, Vec::new())?);
+        let is_sibling = Path::new(orphans.dir).parent() == candidates.dir.parent();
+        (depth == SearchDepth::Thorough || is_sibling).then_some(())?;
+        let found = with_files(candidates.match_rename(orphans.dir, orphans.dir, &candidates.dir, Vec::new())?);
         (found.files.found >= 2 && 4 * found.files.found >= 3 * found.files.known).then_some(found)
     };
     worktree.map(with_files).filter(is_plausible).or_else(under_new_name).into_iter().collect()
 }
 
-/// The homes that agree with the record in a way that falls short of proof.
-fn from_record(gone: &Gone, level: &Ancestor, homes: &Homes) -> Vec<Match> {
+/// The candidates that agree with the record in a way that falls short of proof.
+fn by_record(orphans: &Orphans, level: &Ancestor, candidates: &Candidates) -> Vec<Match> {
     let mut matches = Vec::new();
     for record in level.records() {
-        let same_inode = homes.by_identity.get(&record.identity).filter(|_| !record.identity.is_unique());
-        matches
-            .extend(same_inode.and_then(|home| homes.renamed(gone.dir, level.path.dir, home, vec![Reason::SameInode])));
+        let same_inode = candidates.by_identity.get(&record.identity).filter(|_| !record.identity.is_unique());
+        matches.extend(same_inode.and_then(|location| {
+            candidates.match_rename(orphans.dir, level.path.dir, location, vec![Reason::SameInode])
+        }));
         let Some(repository) = &record.repository else { continue };
-        for home in repository.origin.as_ref().and_then(|origin| homes.by_origin.get(origin)).into_iter().flatten() {
+        for location in
+            repository.origin.as_ref().and_then(|origin| candidates.by_origin.get(origin)).into_iter().flatten()
+        {
             matches.extend(if repository.linked {
-                homes.removed_worktree(gone.dir, level.path.dir, home, Reason::SameOrigin)
+                candidates.match_worktree(orphans.dir, level.path.dir, location, Reason::SameOrigin)
             } else {
-                homes.renamed(gone.dir, level.path.dir, home, vec![Reason::SameOrigin])
+                candidates.match_rename(orphans.dir, level.path.dir, location, vec![Reason::SameOrigin])
             });
         }
     }
@@ -109,21 +113,21 @@ fn from_record(gone: &Gone, level: &Ancestor, homes: &Homes) -> Vec<Match> {
 }
 
 /// People put the worktrees of `app` beside it as `app-BRANCH`, or in a folder `worktrees` within it.
-fn like_a_worktree(gone: &Gone, old: &str, homes: &Homes) -> Option<Match> {
-    let (main, dir) = (homes.own_checkout.as_ref()?, Path::new(old));
+fn by_worktree_name(orphans: &Orphans, old: &str, candidates: &Candidates) -> Option<Match> {
+    let (main, dir) = (candidates.own_checkout.as_ref()?, Path::new(old));
     let suffix = paths::last_component(old).strip_prefix(main.file_name()?.to_str()?);
     let is_beside = dir.parent() == main.parent() && suffix.is_some_and(|suffix| suffix.starts_with(['-', '.', '_']));
     let is_within =
         dir.starts_with(main) && ["worktrees", ".worktrees"].iter().any(|name| folder_of(dir).ends_with(name));
-    homes.removed_worktree(gone.dir, old, main, Reason::NamedLikeWorktree).filter(|_| is_beside || is_within)
+    candidates.match_worktree(orphans.dir, old, main, Reason::NamedLikeWorktree).filter(|_| is_beside || is_within)
 }
 
-fn touched_files(gone: &Gone) -> BTreeSet<Vec<String>> {
+fn touched_files(orphans: &Orphans) -> BTreeSet<Vec<String>> {
     let mut files = BTreeSet::new();
-    let is_telling = |file: &Vec<String>| file.last().is_some_and(|name| !COMMON_FILES.contains(&&**name));
+    let is_distinctive = |file: &Vec<String>| file.last().is_some_and(|name| !COMMON_FILES.contains(&&**name));
     // A session's name starts with its time, and they were read in the order of their names.
-    for session in gone.sessions.iter().rev().take(SESSIONS_READ) {
-        files.extend(touched::files(session).into_iter().filter(is_telling).take(FILES_CHECKED - files.len()));
+    for session in orphans.sessions.iter().rev().take(SESSIONS_READ) {
+        files.extend(touched::files(session).into_iter().filter(is_distinctive).take(FILES_CHECKED - files.len()));
         if files.len() == FILES_CHECKED {
             break;
         }
@@ -131,9 +135,12 @@ fn touched_files(gone: &Gone) -> BTreeSet<Vec<String>> {
     files
 }
 
-fn count_in(home: &Path, files: &BTreeSet<Vec<String>>) -> FileCounts {
+fn count_existing(location: &Path, files: &BTreeSet<Vec<String>>) -> FileCounts {
     // A tool that lists or searches takes a directory, and `src` is no evidence.
     let is_common_dir = |file: &&Vec<String>| matches!(&file[..], [name] if COMMON_DIRS.contains(&&**name));
     let files: Vec<_> = files.iter().filter(|file| !is_common_dir(file)).collect();
-    FileCounts { found: files.iter().filter(|file| old_path::join(home, file).exists()).count(), known: files.len() }
+    FileCounts {
+        found: files.iter().filter(|file| old_path::join(location, file).exists()).count(),
+        known: files.len(),
+    }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::homes::Reach;
-use super::occupants::AtPath;
+use super::candidates::SearchDepth;
+use super::occupants::PathState;
 use super::search::find_pairs;
 use crate::destination::complete::abbreviate;
 use crate::session::scan::Scan;
@@ -31,7 +31,7 @@ impl LeftBehind {
     /// Reads only, and runs no program. It does not search below `dir`, so `adopt` may find more.
     pub fn find(store: &Store, dir: &Path) -> Option<Self> {
         let dir = paths::as_cwd(dir).ok().filter(|dir| dir.is_dir())?;
-        let (pairs, _) = find_pairs(store, &dir, &suspect_folders(store, &dir), Reach::Quick);
+        let (pairs, _) = find_pairs(store, &dir, &folders_with_orphans(store, &dir), SearchDepth::Quick);
         // Rivals claim the same sessions.
         let mut by_old: BTreeMap<&str, usize> = BTreeMap::new();
         let mut counted = BTreeSet::new();
@@ -68,10 +68,10 @@ impl LeftBehind {
 
 /// The sessions of the folders that may hold orphans. A default folder is one directory's, so the header of
 /// its oldest session speaks for all. A custom folder is shared, and is read whole.
-fn suspect_folders(store: &Store, dir: &Path) -> Scan {
+fn folders_with_orphans(store: &Store, dir: &Path) -> Scan {
     let has_orphans = |folder: &PathBuf| {
         let mut cwds = store::files_in(folder).into_iter().filter_map(|file| Session::read(&file).ok()?.header.cwd);
-        cwds.next().is_some_and(|cwd| AtPath::of(&cwd).is_vacated())
+        cwds.next().is_some_and(|cwd| PathState::of(&cwd).is_vacated())
     };
     let defaults = paths::entries(&store.sessions_dir()).map(|entry| entry.path()).filter(has_orphans);
     let custom = Some(store.home(dir).dir).filter(|folder| !store.is_default_folder(folder));

@@ -1,14 +1,14 @@
 //! Finding the sessions that a directory has left behind, and bringing them there.
 //!
 //! A path can have had several directories in turn, so [`occupants`] first tells in which of them each session ran.
-//! Then [`proof`], [`worktree`] and [`guess`] look among the [`homes`] for what that directory has become, and
+//! Then [`proof`], [`worktree`] and [`guess`] look among the [`candidates`] for what that directory has become, and
 //! [`pairs`] groups their answers for the user. [`adoption`] decides and moves, as `mv --from` does.
 
 pub mod adoption;
+mod candidates;
 mod displaced;
 mod evidence;
 mod guess;
-mod homes;
 mod identity;
 mod left_behind;
 mod occupants;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::candidates::Candidates;
 use super::evidence::Reason;
-use super::homes::Homes;
 use super::identity::Identity;
 use super::records::DirectoryRecord;
 use super::session_log;
@@ -15,9 +15,9 @@ use crate::session::{Session, Store};
 use crate::system::paths;
 use crate::system::presence::Presence;
 
-/// What has a path now.
+/// What is at a path now.
 #[derive(PartialEq, Eq)]
-pub enum AtPath {
+pub enum PathState {
     Nothing,
     /// It leads to this directory through a symbolic link, so pi files new sessions under another path.
     Link(PathBuf),
@@ -25,7 +25,7 @@ pub enum AtPath {
     Unknown,
 }
 
-impl AtPath {
+impl PathState {
     pub fn of(dir: &str) -> Self {
         match Presence::of(dir) {
             Presence::Gone => Self::Nothing,
@@ -49,7 +49,7 @@ pub struct Occupant {
     /// Oldest first. There are several if its repository changed.
     pub records: Vec<DirectoryRecord>,
     /// Where it is now, if it was found.
-    pub home: Option<PathBuf>,
+    pub location: Option<PathBuf>,
     /// It has not had the path since this time.
     left_by: Option<Timestamp>,
 }
@@ -57,7 +57,7 @@ pub struct Occupant {
 /// A path that a header names, or one above it.
 pub struct PathHistory<'a> {
     pub dir: &'a str,
-    pub now: AtPath,
+    pub now: PathState,
     /// In the order in which pi first ran in them.
     occupants: Vec<Occupant>,
     log: OnceCell<HashMap<String, Vec<String>>>,
@@ -77,8 +77,8 @@ impl Ancestor<'_> {
         self.occupants.iter().flat_map(|occupant| &occupant.records)
     }
 
-    pub fn homes(&self) -> impl Iterator<Item = &Path> {
-        self.occupants.iter().filter_map(|occupant| occupant.home.as_deref())
+    pub fn new_locations(&self) -> impl Iterator<Item = &Path> {
+        self.occupants.iter().filter_map(|occupant| occupant.location.as_deref())
     }
 
     pub fn was(&self, identity: Identity) -> bool {
@@ -87,11 +87,11 @@ impl Ancestor<'_> {
 
     /// Whether the directory still has the path.
     pub fn has_stayed(&self) -> bool {
-        matches!(self.path.now, AtPath::Directory(present) if self.was(present))
+        matches!(self.path.now, PathState::Directory(present) if self.was(present))
     }
 }
 
-/// Only those of one path are compared.
+/// Compares two views of the same path, so the path itself is left out.
 impl PartialEq for Ancestor<'_> {
     fn eq(&self, other: &Self) -> bool {
         let identity = |occupant: &&Occupant| occupant.identity;
@@ -100,8 +100,8 @@ impl PartialEq for Ancestor<'_> {
 }
 
 impl<'a> PathHistory<'a> {
-    pub fn new(dir: &'a str, records: Vec<DirectoryRecord>, homes: &Homes) -> Self {
-        let now = AtPath::of(dir);
+    pub fn new(dir: &'a str, records: Vec<DirectoryRecord>, candidates: &Candidates) -> Self {
+        let now = PathState::of(dir);
         let mut occupants: Vec<Occupant> = Vec::new();
         for record in records {
             let identity = record.identity;
@@ -109,12 +109,12 @@ impl<'a> PathHistory<'a> {
                 known.records.push(record);
                 continue;
             }
-            let home = match &now {
-                AtPath::Link(target) if Identity::of(target) == Some(identity) => Some(target.clone()),
-                _ => homes.by_identity.get(&identity).filter(|_| identity.is_unique()).cloned(),
+            let location = match &now {
+                PathState::Link(target) if Identity::of(target) == Some(identity) => Some(target.clone()),
+                _ => candidates.by_identity.get(&identity).filter(|_| identity.is_unique()).cloned(),
             };
-            let left_by = home.as_ref().and_then(|home| latest_rename(Path::new(dir), home));
-            occupants.push(Occupant { identity, records: vec![record], home, left_by });
+            let left_by = location.as_ref().and_then(|location| latest_rename(Path::new(dir), location));
+            occupants.push(Occupant { identity, records: vec![record], location, left_by });
         }
         Self { dir, now, occupants, log: OnceCell::new() }
     }
@@ -128,7 +128,7 @@ impl<'a> PathHistory<'a> {
     }
 
     /// The path as one session knew it. Its `times` count only where the `logged` keys say nothing.
-    pub fn during(&'a self, logged: &[String], times: impl FnOnce() -> SessionTimes) -> Ancestor<'a> {
+    pub fn as_of_session(&'a self, logged: &[String], times: impl FnOnce() -> SessionTimes) -> Ancestor<'a> {
         let is_logged = |occupant: &&Occupant| occupant.records.iter().any(|record| logged.contains(&record.key));
         let occupants: Vec<_> = self.occupants.iter().filter(is_logged).collect();
         if occupants.is_empty() && !self.occupants.is_empty() {
@@ -163,17 +163,17 @@ fn likeliest<'a>(occupants: impl Iterator<Item = &'a Occupant>, time: Timestamp)
     })
 }
 
-/// The latest time at which `old` can have become `home`. A rename sets the time of change of what is renamed.
+/// The latest time at which `old` can have become `location`. A rename sets the time of change of what is renamed.
 #[cfg(unix)]
-fn latest_rename(old: &Path, home: &Path) -> Option<Timestamp> {
+fn latest_rename(old: &Path, location: &Path) -> Option<Timestamp> {
     use std::os::unix::fs::MetadataExt;
     let changed = |dir: &Path| {
         let metadata = dir.metadata().ok();
         metadata.and_then(|own| Timestamp::new(own.ctime(), own.ctime_nsec() as i32).ok()).unwrap_or(Timestamp::MAX)
     };
-    // The one that was renamed may be `home` itself, even if it now lies above `old`.
-    let above = home.ancestors().skip(1).take_while(|dir| !old.starts_with(dir));
-    above.chain([home]).map(changed).max().filter(|_| old != home)
+    // The one that was renamed may be `location` itself, even if it now lies above `old`.
+    let above = location.ancestors().skip(1).take_while(|dir| !old.starts_with(dir));
+    above.chain([location]).map(changed).max().filter(|_| old != location)
 }
 
 #[cfg(not(unix))]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::evidence::{FileCounts, Gone, Match, PairKind, Reason};
+use super::evidence::{FileCounts, Match, Orphans, PairKind, Reason};
 use crate::system::paths::{self, folder_of};
 use crate::system::text::count;
 use crate::system::{old_path, presence};
@@ -47,18 +47,18 @@ impl Pair {
     }
 }
 
-fn claims(gone: &Gone) -> Vec<Claim> {
-    if gone.has_all {
-        return vec![Claim::Directory(gone.dir.to_owned())];
+fn claims(orphans: &Orphans) -> Vec<Claim> {
+    if orphans.has_all {
+        return vec![Claim::Directory(orphans.dir.to_owned())];
     }
-    gone.sessions.iter().map(|session| Claim::File(session.path.clone())).collect()
+    orphans.sessions.iter().map(|session| Claim::File(session.path.clone())).collect()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Certainty {
     Proven,
     Guessed,
-    /// The sessions have more than one likely home.
+    /// The sessions have more than one likely destination.
     Contested,
 }
 
@@ -72,12 +72,12 @@ struct PairKey<'a> {
 }
 
 /// A directory, one of its matches, and all of them.
-type Member<'a> = (&'a Gone<'a>, &'a Match, &'a [Match]);
+type Member<'a> = (&'a Orphans<'a>, &'a Match, &'a [Match]);
 
 /// Proven pairs come first. `dir` is the directory that adopts.
-pub fn group(dir: &Path, answers: &[(Gone, Vec<Match>)]) -> Vec<Pair> {
+pub fn group(dir: &Path, answers: &[(Orphans, Vec<Match>)]) -> Vec<Pair> {
     let mut groups: BTreeMap<PairKey, Vec<Member>> = BTreeMap::new();
-    for (gone, all) in answers {
+    for (orphans, all) in answers {
         for found in all {
             let certainty = match all.len() {
                 1 if found.is_proven() => Certainty::Proven,
@@ -85,7 +85,7 @@ pub fn group(dir: &Path, answers: &[(Gone, Vec<Match>)]) -> Vec<Pair> {
                 _ => Certainty::Contested,
             };
             let key = PairKey { certainty, old: &found.old, new: &found.new, kind: found.kind };
-            groups.entry(key).or_default().push((gone, found, all));
+            groups.entry(key).or_default().push((orphans, found, all));
         }
     }
     join_siblings(dir, groups).into_iter().map(|(key, members)| pair(&key, &members)).collect()
@@ -124,7 +124,7 @@ fn join_siblings<'a>(
 fn pair(key: &PairKey, members: &[Member]) -> Pair {
     let reasons: BTreeSet<Reason> = members.iter().flat_map(|(_, found, _)| found.reasons.iter().copied()).collect();
     let mut evidence: Vec<_> = reasons.iter().map(|reason| reason.sentence().to_owned()).collect();
-    let dirs = members.iter().map(|(gone, ..)| gone.dir).collect::<BTreeSet<_>>().len();
+    let dirs = members.iter().map(|(orphans, ..)| orphans.dir).collect::<BTreeSet<_>>().len();
     if dirs > 1 && key.kind == PairKind::Renamed {
         evidence.push(format!("The sessions belong to {dirs} directories, each of which exists here."));
     }
@@ -142,12 +142,12 @@ fn pair(key: &PairKey, members: &[Member]) -> Pair {
         new: key.new.to_owned(),
         kind: key.kind,
         proven: key.certainty == Certainty::Proven,
-        sessions: members.iter().map(|(gone, ..)| gone.sessions.len()).sum(),
+        sessions: members.iter().map(|(orphans, ..)| orphans.sessions.len()).sum(),
         evidence,
         rivals: all.map(|other| other.new.clone()).collect(),
         destinations: members
             .iter()
-            .flat_map(|(gone, found, _)| claims(gone).into_iter().map(|claim| (claim, found.destination.clone())))
+            .flat_map(|(orphans, found, _)| claims(orphans).into_iter().map(|claim| (claim, found.destination.clone())))
             .collect(),
     }
 }

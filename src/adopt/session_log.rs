@@ -32,7 +32,7 @@ pub fn file(store: &Store, dir: &str) -> PathBuf {
 }
 
 /// The last `bytes` of the log of `dir`.
-fn end_of(store: &Store, dir: &str, bytes: u64) -> String {
+fn read_tail(store: &Store, dir: &str, bytes: u64) -> String {
     let mut end = Vec::new();
     if let Ok(mut log) = std::fs::File::open(file(store, dir)) {
         let start = log.metadata().map_or(0, |log| log.len().saturating_sub(bytes));
@@ -43,7 +43,7 @@ fn end_of(store: &Store, dir: &str, bytes: u64) -> String {
 
 /// Not synced: without its line, a session is judged by its times.
 pub fn add(store: &Store, dir: &str, ids: &[&str], keys: &[String]) -> Result<()> {
-    let latest = end_of(store, dir, BYTES_COMPARED);
+    let latest = read_tail(store, dir, BYTES_COMPARED);
     let known: HashSet<_> = latest.lines().collect();
     let mut added = String::new();
     for id in ids {
@@ -66,7 +66,7 @@ pub fn add(store: &Store, dir: &str, ids: &[&str], keys: &[String]) -> Result<()
 pub fn read(store: &Store, dir: &str) -> HashMap<String, Vec<String>> {
     let mut sessions: HashMap<_, Vec<_>> = HashMap::new();
     for logged in
-        end_of(store, dir, BYTES_READ).lines().filter_map(|line| serde_json::from_str::<LoggedSession>(line).ok())
+        read_tail(store, dir, BYTES_READ).lines().filter_map(|line| serde_json::from_str::<LoggedSession>(line).ok())
     {
         sessions.entry(logged.id).or_default().extend(logged.keys);
     }

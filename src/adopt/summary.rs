@@ -27,7 +27,7 @@ pub fn notices(store: &Store, dir: &Path, adopted: &Adopted) -> Vec<Notice> {
         0 => Some("Nothing was moved".to_owned()),
         moved => {
             let olds: BTreeSet<_> =
-                adoption::with(AdoptAnswer::Accepted, &adopted.pairs).map(|pair| &pair.old).collect();
+                adoption::pairs_with(AdoptAnswer::Accepted, &adopted.pairs).map(|pair| &pair.old).collect();
             let from = match Vec::from_iter(olds)[..] {
                 [old] => show(old),
                 ref all => count(all.len(), "place"),

@@ -44,7 +44,7 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
         .map(|near| Notice::warning(format!("{} did not exist; did you mean {}?", show(&target.dir), show(near))));
     let (is_one, mut seen) = (sessions.len() == 1, HashSet::new());
     sessions.retain(|found| seen.insert((found.id.clone(), found.file.clone())));
-    let sessions = mover.agree_on(sessions.into_iter().map(|found| (found, target.clone())).collect())?;
+    let sessions = mover.check_targets(sessions.into_iter().map(|found| (found, target.clone())).collect())?;
     if is_one {
         mover.move_all(sessions, |_, _| false)?;
         return print_one(store, mover.finish(), &target, slip, out).map(|()| ExitCode::SUCCESS);

@@ -1,4 +1,4 @@
-//! What can be wrong in a store. Reads only.
+//! The checks that find the problems in a store. They change nothing.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::problem::{Problem, ProblemKind, Repair};
-use super::survey::{Survey, fix_command};
+use super::survey::Survey;
 use super::{fragments, unreadable};
 use crate::moves::forks;
-use crate::session::header::{CWD, with_field};
 use crate::session::{Session, Store, compare};
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
@@ -18,10 +17,10 @@ use crate::transaction::plan::{Move, Plan, in_folder};
 use crate::transaction::waiting_sidecars::WaitingSidecars;
 use crate::transaction::{journal, sidecars};
 
-type Examination = fn(&Survey) -> Result<Vec<Problem>>;
+type Check = fn(&Survey) -> Result<Vec<Problem>>;
 
 /// In this order, because each repair can change what the later checks find.
-pub const CHECKS: [Examination; 8] = [
+pub const CHECKS: [Check; 8] = [
     unfinished,
     unreadable::check,
     fragments::check,
@@ -50,10 +49,13 @@ fn unfinished(survey: &Survey) -> Result<Vec<Problem>> {
             Some(moves) => count(moves.len(), "session"),
             None => "some session".to_owned(),
         };
-        Problem {
-            repair: Some(Repair::Recover),
-            ..Problem::new(ProblemKind::UnfinishedMove, &path, format!("a move of {what} is unfinished"), fix_command())
-        }
+        Problem::fixable(
+            ProblemKind::UnfinishedMove,
+            &path,
+            format!("a move of {what} is unfinished"),
+            Repair::Recover,
+            None,
+        )
     };
     Ok(journal::abandoned(survey.store).into_iter().map(problem).collect())
 }
@@ -65,7 +67,7 @@ fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
     for mut copies in by_id.into_values().filter(|copies| copies.len() > 1) {
         // The best to keep comes last: the longest, then one that pi finds, then the newest.
         copies.sort_by_cached_key(|copy| {
-            let findable = copy.cwd().is_some_and(Path::is_dir) && survey.right_place(copy).is_none();
+            let findable = copy.cwd().is_some_and(Path::is_dir) && survey.correct_location(copy).is_none();
             (
                 copy.size - copy.header.end(),
                 findable,
@@ -74,10 +76,10 @@ fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
         });
         for (index, copy) in copies.iter().enumerate() {
             // `--session-id` lets different sessions share an id.
-            let is_twin = |other: &&&Session| {
+            let is_same_session = |other: &&&Session| {
                 other.path.file_name() == copy.path.file_name() || other.header.is_same_session(&copy.header)
             };
-            let Some(best) = copies[index + 1..].iter().rfind(is_twin) else { continue };
+            let Some(best) = copies[index + 1..].iter().rfind(is_same_session) else { continue };
             let both = format!(
                 "session {} is in two files, {} and {}",
                 show(&copy.header.id),
@@ -87,15 +89,15 @@ fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
             problems.push(if compare::covers(best, copy)? {
                 let mv = Plan::rewrite(copy, copy.path.clone(), best.header.line.clone())?.mv;
                 let exists = |dir: &&Path| presence::is_there(dir);
-                let then_to = copy.cwd().filter(exists).filter(|_| best.cwd().filter(exists).is_none());
-                let outlook = then_to.map(|dir| format!(", and belongs in {}", show(dir))).unwrap_or_default();
+                let survivor_dir = copy.cwd().filter(exists).filter(|_| best.cwd().filter(exists).is_none());
+                let destination = survivor_dir.map(|dir| format!(", and belongs in {}", show(dir))).unwrap_or_default();
                 let mv = Move { dest: best.path.clone(), ..mv };
-                let repair = Repair::Merge { mv, then_to: then_to.map(Path::to_owned) };
+                let repair = Repair::Merge { mv, survivor_dir: survivor_dir.map(Path::to_owned) };
                 let is_open = survey.open.has(&copy.path, &copy.header.id);
                 survey.fixable(
                     ProblemKind::Duplicate,
                     &copy.path,
-                    format!("{both}; the second holds all of the first{outlook}"),
+                    format!("{both}; the second holds all of the first{destination}"),
                     if is_open { copy } else { best },
                     repair,
                 )
@@ -120,11 +122,10 @@ fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
 fn misfiled(survey: &Survey) -> Result<Vec<Problem>> {
     let mut problems = Vec::new();
     for session in &survey.sessions {
-        let Some((cwd, folder)) = survey.right_place(session) else { continue };
+        let Some((cwd, folder)) = survey.correct_location(session) else { continue };
         let message =
             format!("{} belongs to {}, but is in another directory's folder", show(&session.path), show(&cwd));
-        let header = with_field(&session.header.line, CWD, &cwd.to_string_lossy());
-        problems.push(match Plan::rewrite(session, in_folder(&folder, &session.path), header) {
+        problems.push(match Plan::with_cwd(session, in_folder(&folder, &session.path), &cwd) {
             Ok(plan) => survey.fixable(ProblemKind::Misfiled, &session.path, message, session, Repair::Rewrite(plan)),
             Err(error) => Problem::new(
                 ProblemKind::Misfiled,
@@ -143,16 +144,8 @@ fn waiting_sidecars(survey: &Survey) -> Result<Vec<Problem>> {
         let message = format!("{} stayed behind when its session moved to {}", show(&sidecar), show(&waiting.to));
         let obstacle =
             waiting.sidecars().find_map(|own| sidecars::obstacle(&survey.open, &own, &waiting.from, &waiting.id));
-        Some(match obstacle {
-            Some(obstacle) => {
-                let message = format!("{message}; a session in it is {obstacle}, so quit that first");
-                Problem::new(ProblemKind::Misfiled, &sidecar, message, fix_command())
-            }
-            None => Problem {
-                repair: Some(Repair::BringSidecars(waiting)),
-                ..Problem::new(ProblemKind::Misfiled, &sidecar, message, fix_command())
-            },
-        })
+        let in_use = obstacle.map(|obstacle| format!("a session in it is {obstacle}"));
+        Some(Problem::fixable(ProblemKind::Misfiled, &sidecar, message, Repair::BringSidecars(waiting), in_use))
     };
     Ok(WaitingSidecars::all(survey.store).filter_map(problem).collect())
 }

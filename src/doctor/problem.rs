@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::system::own_command::PI_CWD;
 use crate::transaction::plan::{Move, Plan};
 use crate::transaction::waiting_sidecars::WaitingSidecars;
 
@@ -40,10 +41,10 @@ pub enum Repair {
     Rejoin {
         survivor: PathBuf,
     },
-    /// `then_to` is the dropped copy's directory, if that exists and the survivor's does not.
+    /// `survivor_dir` is the dropped copy's directory, if that exists and the survivor's does not.
     Merge {
         mv: Move,
-        then_to: Option<PathBuf>,
+        survivor_dir: Option<PathBuf>,
     },
     Rewrite(Plan),
     BringSidecars(WaitingSidecars),
@@ -55,13 +56,22 @@ impl Problem {
         Self { kind, path: path.to_owned(), message, remedy, repair: None, sessions: 0 }
     }
 
+    /// A problem that `doctor --fix` fixes. `in_use` says which pi has to quit first, if any.
+    pub fn fixable(kind: ProblemKind, path: &Path, message: String, repair: Repair, in_use: Option<String>) -> Self {
+        let remedy = format!("{PI_CWD} doctor --fix");
+        match in_use {
+            Some(in_use) => Self::new(kind, path, format!("{message}; {in_use}, so quit that first"), remedy),
+            None => Self { repair: Some(repair), ..Self::new(kind, path, message, remedy) },
+        }
+    }
+
     pub fn is_fixable(&self) -> bool {
         self.repair.is_some()
     }
 
-    /// For a duplicate whose survivor has to move: the file that is dropped, the survivor, and its directory to be.
-    pub fn survivor_and_home(&self) -> Option<(PathBuf, PathBuf, PathBuf)> {
-        let Some(Repair::Merge { mv, then_to: Some(dir) }) = &self.repair else { return None };
+    /// For a duplicate whose survivor has to move afterwards: the dropped file, the survivor, and its new directory.
+    pub fn survivor_move(&self) -> Option<(PathBuf, PathBuf, PathBuf)> {
+        let Some(Repair::Merge { mv, survivor_dir: Some(dir) }) = &self.repair else { return None };
         Some((self.path.clone(), mv.dest.clone(), dir.clone()))
     }
 

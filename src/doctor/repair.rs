@@ -36,7 +36,7 @@ pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<Notice>)> {
         }
         let mut forks = Forks::default();
         survey.sessions.iter().for_each(|session| forks.note(session));
-        let homeless: Vec<_> = problems.iter().filter_map(Problem::survivor_and_home).collect();
+        let survivor_moves: Vec<_> = problems.iter().filter_map(Problem::survivor_move).collect();
         for mut batch in BatchLimit::split(problems, Problem::bytes_to_copy) {
             let done =
                 interrupt::deferred(|| repair(&StoreLock::acquire(store)?, &mut batch, &mut forks, &mut warnings));
@@ -46,7 +46,7 @@ pub fn fix(store: &Store) -> Result<(Vec<Problem>, Vec<Notice>)> {
             }
             interrupt::check()?;
         }
-        for (dropped, survivor, dir) in homeless {
+        for (dropped, survivor, dir) in survivor_moves {
             if fixed.iter().any(|problem| problem.path == dropped) {
                 let moved = interrupt::deferred(|| move_survivor(store, &survivor, &dir, &mut forks));
                 warnings.extend(moved.unwrap_or_else(|error| vec![Notice::of_error(&error)]));
@@ -115,8 +115,9 @@ fn repair(
 /// Moves the copy that was kept to `dir`, unless it has gone to another copy's directory. Returns warnings.
 fn move_survivor(store: &Store, survivor: &Path, dir: &Path, forks: &mut Forks) -> Result<Vec<Notice>> {
     let lock = StoreLock::acquire(store)?;
-    let is_homeless = |session: &Session| session.cwd().is_none_or(|cwd| cwd.is_relative() || presence::is_gone(cwd));
-    let Some(session) = Session::read_if_any(survivor)?.filter(is_homeless) else { return Ok(Vec::new()) };
+    let lacks_directory =
+        |session: &Session| session.cwd().is_none_or(|cwd| cwd.is_relative() || presence::is_gone(cwd));
+    let Some(session) = Session::read_if_any(survivor)?.filter(lacks_directory) else { return Ok(Vec::new()) };
     let plan = Plan::to_target(store, &session, &Target::existing(dir)?, &[])?;
     recover::all(&lock, None)?.ensure_settled(&plan.mv)?;
     let outcome = runner::run_batch(&lock, vec![plan], None, forks, &ProgressBar::hidden())?;

@@ -1,4 +1,4 @@
-//! Everything that the checks look at, read once.
+//! A snapshot of the store for the checks: every session, and which of them are open.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,14 +12,9 @@ use crate::session::open::OpenSessions;
 use crate::session::scan::{Scan, Unreadable};
 use crate::session::{Session, Store};
 use crate::system::error::Code;
-use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::presence;
 use crate::transaction::journal;
-
-pub fn fix_command() -> String {
-    format!("{PI_CWD} doctor --fix")
-}
 
 pub struct Survey<'a> {
     pub store: &'a Store,
@@ -60,14 +55,11 @@ impl<'a> Survey<'a> {
         // A pi without a lease would write on under the name that the repair takes away.
         let leaving = repair.mv().filter(|mv| !mv.in_place());
         let unleased = || self.unleased.obstacle(&leaving?.old_cwd()?);
-        match self.open.obstacle(&session.path, &session.header.id, None).or_else(unleased) {
-            Some(obstacle) => {
-                Problem::new(kind, path, format!("{message}; it is {obstacle}, so quit that first"), fix_command())
-            }
-            None => Problem { repair: Some(repair), ..Problem::new(kind, path, message, fix_command()) },
-        }
+        let obstacle = self.open.obstacle(&session.path, &session.header.id, None).or_else(unleased);
+        Problem::fixable(kind, path, message, repair, obstacle.map(|obstacle| format!("it is {obstacle}")))
     }
 
+    /// The sessions by the name of their file.
     pub fn by_name(&self) -> HashMap<&str, Vec<&Session>> {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for session in &self.sessions {
@@ -76,8 +68,8 @@ impl<'a> Survey<'a> {
         by_name
     }
 
-    /// The real directory and the right folder of a session that is in another default folder.
-    pub fn right_place(&self, session: &Session) -> Option<(PathBuf, PathBuf)> {
+    /// For a session that is filed under another directory's default folder: its real directory, and that one's folder.
+    pub fn correct_location(&self, session: &Session) -> Option<(PathBuf, PathBuf)> {
         let folder = folder_of(&session.path);
         let cwd = paths::as_cwd(session.cwd().filter(|cwd| presence::is_there(cwd))?).ok()?;
         let right = self.store.default_folder(&cwd);

@@ -31,12 +31,12 @@ fn problem(outermost: &str, dirs: &[(&str, usize)]) -> Problem {
         ProblemKind::DirectoryGone,
         Path::new(parent),
         message,
-        format!("{PI_CWD} adopt {}", quote(where_to_look(outermost))),
+        format!("{PI_CWD} adopt {}", quote(search_root(outermost))),
     )
 }
 
-/// The home directory, unless the project was outside it, in a folder that is still there.
-fn where_to_look(outermost: &str) -> PathBuf {
+/// Where `adopt` should search: the home directory, unless the project was outside it, in a folder that is still there.
+fn search_root(outermost: &str) -> PathBuf {
     let home = paths::home().filter(|home| home.is_dir()).unwrap_or_else(|| ".".into());
     let holder = Path::new(outermost).parent().filter(|holder| presence::is_there(holder));
     holder.filter(|holder| !holder.starts_with(&home) && !home.starts_with(holder)).map_or(home, Path::to_owned)

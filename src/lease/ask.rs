@@ -15,7 +15,7 @@ use crate::transaction::journal::{self, Run};
 use crate::transaction::{disk, erase, lock};
 
 /// How long the shell waits for a pi, which may be suspended.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub enum Answer {
     Replied(Reply),
@@ -40,8 +40,8 @@ fn ask(held: &Held, target: &Path, run: Option<Run>, cancels: Option<String>) ->
     let (seat, id, target) = (held.session.seat, held.session.id.clone(), target.to_owned());
     let request = ShellRequest { version: record::VERSION, seat, target, by_agent, run, id, cancels };
     // The agent has to learn what its user decided, however long that takes.
-    let deadline = (!by_agent).then_some(PATIENCE);
-    interrupt::deferred(|| match Sent::post(held, &request) {
+    let deadline = (!by_agent).then_some(REPLY_TIMEOUT);
+    interrupt::deferred(|| match PendingRequest::post(held, &request) {
         Ok(sent) => sent.wait(deadline),
         Err(_) if current_lease(held).is_none() => Ok(Answer::Gone),
         Err(error) => Err(error),
@@ -55,13 +55,13 @@ fn current_lease(held: &Held) -> Option<Lease> {
     (has_it && (open::is_locked(&held.lease_dir.join(LOCK_FILE)) || lease.pi_lives())).then_some(lease)
 }
 
-struct Sent<'a> {
+struct PendingRequest<'a> {
     held: &'a Held,
     name: String,
     waiting: Option<fs_err::File>,
 }
 
-impl<'a> Sent<'a> {
+impl<'a> PendingRequest<'a> {
     fn post(held: &'a Held, request: &ShellRequest) -> Result<Self> {
         let name = journal::unique_name();
         let waiting = disk::create_private(&request::file(&held.lease_dir, &name, WAITING))?;
@@ -98,7 +98,7 @@ impl<'a> Sent<'a> {
             if !self.withdraw() {
                 return Ok(Answer::Continues("has taken the request, and moves when it can"));
             }
-            bail!(self.withdrawn(paused.is_err(), doing));
+            bail!(self.withdrawal_failure(paused.is_err(), doing));
         }
     }
 
@@ -113,7 +113,7 @@ impl<'a> Sent<'a> {
         was_unread || was_not_accepted
     }
 
-    fn withdrawn(&self, interrupted: bool, doing: &str) -> Failure {
+    fn withdrawal_failure(&self, interrupted: bool, doing: &str) -> Failure {
         if interrupted {
             return Code::Interrupted
                 .because("interrupted; the request was withdrawn, and the session stays where it is");
@@ -124,7 +124,7 @@ impl<'a> Sent<'a> {
     }
 }
 
-impl Drop for Sent<'_> {
+impl Drop for PendingRequest<'_> {
     fn drop(&mut self) {
         for kind in [REQUEST, WAITING, ACCEPTED, REPLY] {
             let _ = erase::scratch(&self.file(kind));

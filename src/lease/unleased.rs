@@ -25,11 +25,11 @@ const CLOCK_SLACK: Duration = Duration::from_secs(2);
 pub struct UnleasedPis<'a> {
     store: &'a Store,
     leased: HashSet<u32>,
-    processes: OnceLock<Vec<Suspect>>,
+    processes: OnceLock<Vec<Candidate>>,
 }
 
 /// Only a process in a directory that is asked about is examined.
-struct Suspect {
+struct Candidate {
     process: RunningProcess,
     cwd: Spelling,
     is_unleased_pi: OnceLock<bool>,
@@ -44,34 +44,34 @@ impl<'a> UnleasedPis<'a> {
     pub fn obstacle(&self, dir: &Path) -> Option<String> {
         let real = paths::real(dir).unwrap_or_else(|_| dir.to_owned());
         let spellings = [dir, &real].map(|dir| Spelling::of(&dir.to_string_lossy()));
-        let pi = self.among(|suspect| spellings.contains(&suspect.cwd)).min_by_key(|pi| pi.pid)?;
+        let pi = self.matching(|candidate| spellings.contains(&candidate.cwd)).min_by_key(|pi| pi.pid)?;
         Some(format!("perhaps open in {}", describe(pi)))
     }
 
     /// Those that run in the real path `dir` or below it, each named for a message.
     pub fn within(&self, dir: &Path) -> Vec<String> {
         let is_within = |cwd: &Path| paths::below(&dir.to_string_lossy(), &cwd.to_string_lossy()).is_some();
-        self.among(|suspect| is_within(&suspect.process.cwd)).map(describe).collect()
+        self.matching(|candidate| is_within(&candidate.process.cwd)).map(describe).collect()
     }
 
-    fn among(&self, is_wanted: impl Fn(&Suspect) -> bool) -> impl Iterator<Item = &RunningProcess> {
-        let is_unleased_pi = |suspect: &&Suspect| {
-            let process = &suspect.process;
-            *suspect.is_unleased_pi.get_or_init(|| {
-                !self.leased.contains(&process.pid) && may_use(self.store, process) && !has_helper(process)
+    fn matching(&self, is_wanted: impl Fn(&Candidate) -> bool) -> impl Iterator<Item = &RunningProcess> {
+        let is_unleased_pi = |candidate: &&Candidate| {
+            let process = &candidate.process;
+            *candidate.is_unleased_pi.get_or_init(|| {
+                !self.leased.contains(&process.pid) && may_use_store(self.store, process) && !has_helper(process)
             })
         };
-        let wanted = self.processes().iter().filter(move |suspect| is_wanted(suspect));
-        wanted.filter(is_unleased_pi).map(|suspect| &suspect.process)
+        let wanted = self.processes().iter().filter(move |candidate| is_wanted(candidate));
+        wanted.filter(is_unleased_pi).map(|candidate| &candidate.process)
     }
 
-    fn processes(&self) -> &[Suspect] {
-        let suspect = |process: RunningProcess| Suspect {
+    fn processes(&self) -> &[Candidate] {
+        let candidate = |process: RunningProcess| Candidate {
             cwd: Spelling::of(&process.cwd.to_string_lossy()),
             process,
             is_unleased_pi: OnceLock::new(),
         };
-        self.processes.get_or_init(|| processes::all().into_iter().map(suspect).collect())
+        self.processes.get_or_init(|| processes::all().into_iter().map(candidate).collect())
     }
 }
 
@@ -91,7 +91,7 @@ fn name_of(program: &Path) -> &str {
 }
 
 /// Whether `process` is a pi that could have a session of `store` open.
-fn may_use(store: &Store, process: &RunningProcess) -> bool {
+fn may_use_store(store: &Store, process: &RunningProcess) -> bool {
     let Some(command) = processes::command_of(process.pid) else { return false };
     let Some(brand) = brand_of(&command, &process.cwd, &store.brand) else { return false };
     let flags = command.args.split(|arg| arg == "--").next().unwrap_or_default();
@@ -124,13 +124,13 @@ fn is_runtime(program: &Path) -> bool {
 fn brand_of(command: &ProcessCommand, cwd: &Path, ours: &Brand) -> Option<Brand> {
     let title = name_of(Path::new(command.args.first()?));
     let title = title.strip_suffix("-rpc").unwrap_or(title);
-    let told = command.variable(brand::PACKAGE_DIR_VAR).map(|dir| Brand::of_package(&cwd.join(dir)));
+    let from_variable = command.variable(brand::PACKAGE_DIR_VAR).map(|dir| Brand::of_package(&cwd.join(dir)));
     let has_title = |brand: &Brand| brand.name == title;
     if !is_runtime(&command.program) {
         // The standalone binary has its `package.json` beside it, unless it is told of another.
         return match Brand::if_package(folder_of(&command.program)) {
-            Some(beside) => told.or(Some(beside)),
-            None => told.filter(has_title),
+            Some(beside) => from_variable.or(Some(beside)),
+            None => from_variable.filter(has_title),
         };
     }
     let of_script =
@@ -139,10 +139,10 @@ fn brand_of(command: &ProcessCommand, cwd: &Path, ours: &Brand) -> Option<Brand>
     let is_entry = |script: &PathBuf| brand::SCRIPTS.iter().any(|own| script.ends_with(own));
     let scripts = command.args.iter().skip(1).filter_map(|arg| paths::real(&cwd.join(arg)).ok());
     if let Some(brand) = scripts.take(4).find(is_entry).and_then(of_script) {
-        return told.or(Some(brand));
+        return from_variable.or(Some(brand));
     }
     let installed = program::find(title, command.variable("PATH")).and_then(of_script);
     // A shell sets `_` to the program that it starts.
     let typed = command.variable("_").and_then(|program| of_script(cwd.join(program)));
-    [told, installed, typed, Some(ours.clone()), Some(Brand::default())].into_iter().flatten().find(has_title)
+    [from_variable, installed, typed, Some(ours.clone()), Some(Brand::default())].into_iter().flatten().find(has_title)
 }

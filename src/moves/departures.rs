@@ -77,10 +77,10 @@ impl MovedAway {
     /// Its directory, for people to read.
     pub fn place(&self) -> String {
         let place = show(abbreviate(self.session.cwd().unwrap_or(&self.session.path)));
-        if self.is_homeless() { format!("{place}, which no longer exists") } else { place }
+        if self.is_directory_gone() { format!("{place}, which no longer exists") } else { place }
     }
 
-    fn is_homeless(&self) -> bool {
+    fn is_directory_gone(&self) -> bool {
         self.session.cwd().is_some_and(presence::is_gone)
     }
 
@@ -92,7 +92,7 @@ impl MovedAway {
         let session = if is_odd { quote(&self.session.path) } else { quote(id) };
         let resume = format!("{PI_CWD} resume {session}");
         let bring_back = format!("{PI_CWD} mv {session} {}", quote(&self.departure.from));
-        match (self.is_homeless(), is_odd) {
+        match (self.is_directory_gone(), is_odd) {
             (false, _) => resume,
             (true, false) => format!("{bring_back} && {resume}"),
             // The file gets another path, with which `mv` prints the command that resumes it.
@@ -199,8 +199,8 @@ fn latest_departures(moves: &[&Move]) -> Vec<Departure> {
     let departure = |mv: &Move| {
         let from = mv.counts_for.clone().or_else(|| mv.old_cwd())?;
         let count = counts.entry(from.clone()).or_default();
-        let is_subagents = || mv.in_place() && nested::is_in_sidecar(&mv.dest);
-        if *count == MAX_FOR_A_DIRECTORY || paths::same_dir(&from, &mv.new_cwd()?) || is_subagents() {
+        let is_subagent = || mv.in_place() && nested::is_in_sidecar(&mv.dest);
+        if *count == MAX_FOR_A_DIRECTORY || paths::same_dir(&from, &mv.new_cwd()?) || is_subagent() {
             return None;
         }
         *count += 1;

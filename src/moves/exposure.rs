@@ -10,59 +10,45 @@ use crate::git::command::git;
 use crate::pull_request::trust::untrusted_at;
 use crate::session::find::Found;
 use crate::session::{Store, nested};
-use crate::system::error::{Code, Failure};
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
 use crate::trust::carry::TrustChanges;
 
-/// Sessions would go to a folder from which git adds them to a repository that does not have them yet.
-pub struct Exposure {
-    fact: String,
-}
-
-impl Exposure {
-    pub fn question(&self) -> String {
-        format!("Careful: {}.\nStore the conversation there?", self.fact)
-    }
-
-    pub fn refusal(&self) -> Failure {
-        Code::Refused
-            .because(&self.fact)
-            .hint("have git ignore that folder, trust the project in pi, or move from a terminal, which asks")
-    }
-}
+pub const HINT: &str = "have git ignore that folder, trust the project in pi, or move from a terminal, which asks";
 
 /// Says that the target has chosen `folder` for its sessions.
 pub fn setting(store: &Store, folder: &Path) -> String {
     format!("the target's {}/settings.json keeps its sessions in {}", store.brand.config_dir, show(folder))
 }
 
-/// One for each folder in which some of `sessions` would be exposed. `trust` is what the same command carries over.
-pub fn of(store: &Store, trust: &TrustChanges, sessions: &[(Found, Target)]) -> Vec<Exposure> {
-    let mut is_in_doubt = HashMap::new();
+/// A sentence for each folder from which git would add some of `sessions` to a repository that does not have them yet.
+/// `trust` is what the same command carries over.
+pub fn find(store: &Store, trust: &TrustChanges, sessions: &[(Found, Target)]) -> Vec<String> {
+    let mut is_untrusted_choice = HashMap::new();
     // The names of the files that would go from one folder to another.
-    let mut ways: BTreeMap<(PathBuf, &Path), Vec<PathBuf>> = BTreeMap::new();
+    let mut names_by_folders: BTreeMap<(PathBuf, &Path), Vec<PathBuf>> = BTreeMap::new();
     for (found, Target { dir, .. }) in sessions {
         let is_trusted = || trust.is_trusted_afterwards(store, dir) && untrusted_at(store, dir).is_none();
         let decides_untrusted = || store.home(dir).chosen_by_project && !is_trusted();
-        let Some(file) = found.file.as_ref().filter(|_| *is_in_doubt.entry(dir).or_insert_with(decides_untrusted))
+        let Some(file) =
+            found.file.as_ref().filter(|_| *is_untrusted_choice.entry(dir).or_insert_with(decides_untrusted))
         else {
             continue;
         };
         let (from, dest) = (folder_of(file), store.place_for(file, dir, found.cwd.as_deref()));
         let files = nested::sidecar_files(file, &found.id).chain([file.clone()]);
         let names = files.filter_map(|file| Some(file.strip_prefix(from).ok()?.to_owned()));
-        ways.entry((folder_of(&dest).to_owned(), from)).or_default().extend(names);
+        names_by_folders.entry((folder_of(&dest).to_owned(), from)).or_default().extend(names);
     }
-    ways.retain(|(to, from), names| {
+    names_by_folders.retain(|(to, from), names| {
         from != to && adding_repository(to, names).is_some_and(|new| adding_repository(from, names) != Some(new))
     });
-    let mut folders: Vec<_> = ways.into_keys().map(|(to, _)| to).collect();
+    let mut folders: Vec<_> = names_by_folders.into_keys().map(|(to, _)| to).collect();
     folders.dedup();
-    let fact = |folder| {
+    let risk = |folder: &PathBuf| {
         format!("{}, which git does not ignore, and you have not trusted that project", setting(store, folder))
     };
-    folders.iter().map(|folder| Exposure { fact: fact(folder) }).collect()
+    folders.iter().map(risk).collect()
 }
 
 /// The repository to which `git add -A` would add any of the files `names` in `folder`. They need not exist.

@@ -51,20 +51,20 @@ struct UndoNote<T> {
 }
 
 /// What the last shell command did.
-pub struct Last {
+pub struct LastCommand {
     pub run: Run,
     pub moves: Vec<Move>,
     /// Copies that gave way to a file which was there before. These are reversed from their backups.
     pub merges: Vec<Move>,
     pub created: BTreeSet<PathBuf>,
     /// The moves that it asked a running pi for, which may still be queued there.
-    pub asked: Vec<Asked>,
+    pub asked: Vec<QueuedMove>,
 }
 
-/// A request to a running pi.
+/// A move that a running pi was asked for, and may not have made yet.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Asked {
+pub struct QueuedMove {
     pub format: u32,
     pub run: Run,
     pub id: String,
@@ -105,7 +105,7 @@ pub fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce() -> Re
     let Some(run) = run else { return change() };
     make_folder(store, run)?;
     let result = change();
-    if !is_in_journal(store, &run.id) {
+    if runs_in_journal(store).all(|other| other.id != run.id) {
         // If this fails, `undo` says that the last command moved nothing.
         let _ = erase::empty_dirs([folder(store, run)].iter());
     }
@@ -113,7 +113,7 @@ pub fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce() -> Re
 }
 
 /// Returns the note's file, which the caller removes unless the move stays queued.
-pub fn note_asked(store: &Store, asked: &Asked) -> Result<PathBuf> {
+pub fn record_queued_move(store: &Store, asked: &QueuedMove) -> Result<PathBuf> {
     let file = folder(store, &asked.run).join(journal::unique_name()).with_extension(ASKED);
     record::write(&file, asked)?;
     Ok(file)
@@ -128,7 +128,7 @@ pub fn write_note(store: &Store, run: &Run, kind: NoteKind, content: &impl Seria
 
 /// Each note's file and content, oldest first.
 pub fn notes<T: DeserializeOwned>(store: &Store, run: &Run, kind: NoteKind) -> Result<Vec<(PathBuf, T)>> {
-    let files = files_in(&folder(store, run))?.into_iter().filter(|file| is(file, kind.extension()));
+    let files = files_in(&folder(store, run))?.into_iter().filter(|file| has_extension(file, kind.extension()));
     files.map(|file| read_note(&file).map(|note: UndoNote<T>| (file, note.content))).collect()
 }
 
@@ -156,7 +156,7 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn is(file: &Path, kind: &str) -> bool {
+fn has_extension(file: &Path, kind: &str) -> bool {
     file.extension().is_some_and(|own| own == kind)
 }
 
@@ -211,27 +211,23 @@ pub fn last_is_unfinished(store: &Store) -> bool {
     runs_in_journal(store).any(|run| run.id >= last)
 }
 
-fn is_in_journal(store: &Store, id: &str) -> bool {
-    runs_in_journal(store).any(|run| run.id == id)
-}
-
 fn runs_in_journal(store: &Store) -> impl Iterator<Item = Run> {
     journal::records(store).filter_map(|record| record.run)
 }
 
 /// `None` if there was no command, or the last one moved nothing.
-pub fn last(store: &Store) -> Result<Option<Last>> {
+pub fn last(store: &Store) -> Result<Option<LastCommand>> {
     let Some(id) = ids(store).pop() else { return Ok(None) };
     let (mut run, mut created) = (None, BTreeSet::new());
     let (mut moves, mut merges, mut asked) = (Vec::new(), Vec::new(), Vec::new());
     for file in &files_in(&undo_dir(store).join(id))? {
-        if is(file, ASKED) {
-            let note: Asked = read_note(file)?;
+        if has_extension(file, ASKED) {
+            let note: QueuedMove = read_note(file)?;
             run = Some(note.run.clone());
             asked.push(note);
-        } else if NoteKind::ALL.iter().any(|kind| is(file, kind.extension())) {
+        } else if NoteKind::ALL.iter().any(|kind| has_extension(file, kind.extension())) {
             run = Some(read_note::<UndoNote<IgnoredAny>>(file)?.run);
-        } else if is(file, "json")
+        } else if has_extension(file, "json")
             && let Some(record) = Record::parse(&fs_err::read(file)?, file)?
         {
             run = record.run;
@@ -239,5 +235,5 @@ pub fn last(store: &Store) -> Result<Option<Last>> {
             created.extend(record.created);
         }
     }
-    Ok(run.map(|run| Last { run, moves, merges, created, asked }))
+    Ok(run.map(|run| LastCommand { run, moves, merges, created, asked }))
 }

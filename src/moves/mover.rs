@@ -37,22 +37,22 @@ pub struct Mover<'a> {
     pub open: OpenSessions,
     pub dry_run: bool,
     pub report: Report,
-    /// Under which name `undo` remembers these moves, if at all.
+    /// The command under which `undo` remembers these moves. `None` if they cannot be undone.
     pub run: Option<Run>,
     /// Scanned when first needed, unless the caller has read all headers anyway.
     pub forks: Option<Forks>,
     /// Puts a question to the user, if one is at the terminal.
     pub confirm: Option<fn(&str) -> Result<bool>>,
     unleased: UnleasedPis<'a>,
-    /// What was found out about such pis, by the old and the new directory.
+    /// The answers of `unleased`, by a session's old and new directory.
     obstacles: HashMap<(Option<PathBuf>, PathBuf), Option<String>>,
     progress: ProgressBar,
     limit: BatchLimit,
     batch: Batch,
 }
 
-/// Sessions with their targets, about which the user has been asked whatever had to be asked.
-pub struct Agreed(Vec<(Found, Target)>);
+/// Sessions with their targets, which have passed [`Mover::check_targets`].
+pub struct CheckedMoves(Vec<(Found, Target)>);
 
 #[derive(Default)]
 struct Batch {
@@ -87,7 +87,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Call this after the user has taken their time to answer a question, and before anything moves.
-    pub fn look_at_pis_again(&mut self) -> Result<()> {
+    pub fn refresh_running_pis(&mut self) -> Result<()> {
         self.open = OpenSessions::read(self.store)?;
         self.unleased = UnleasedPis::new(self.store, &self.open);
         Ok(())
@@ -95,36 +95,36 @@ impl<'a> Mover<'a> {
 
     /// Checks the targets before anything has moved. It refuses an unfinished worktree, and asks before a conversation
     /// is put where git would add it.
-    pub fn agree_on(&mut self, sessions: Vec<(Found, Target)>) -> Result<Agreed> {
+    pub fn check_targets(&mut self, sessions: Vec<(Found, Target)>) -> Result<CheckedMoves> {
         // A pi finishes such a worktree as it arrives there.
         let closed = sessions.iter().filter(|(found, _)| self.is_closed(found));
         let dirs = BTreeSet::from_iter(closed.map(|(_, target)| &target.dir));
         dirs.into_iter().try_for_each(|dir| intent::ensure_finished(dir))?;
-        for exposure in exposure::of(self.store, &self.report.trust, &sessions) {
-            let Some(confirm) = self.confirm else { bail!(exposure.refusal()) };
-            if !self.dry_run && !confirm(&exposure.question())? {
+        for risk in exposure::find(self.store, &self.report.trust, &sessions) {
+            let Some(confirm) = self.confirm else { bail!(Code::Refused.because(risk).hint(exposure::HINT)) };
+            if !self.dry_run && !confirm(&format!("Careful: {risk}.\nStore the conversation there?"))? {
                 bail!(Code::Refused.because("nothing was moved"));
             }
-            self.look_at_pis_again()?;
+            self.refresh_running_pis()?;
         }
         let (store, dirs) = (self.store, BTreeSet::from_iter(sessions.iter().map(|(_, target)| &target.dir)));
         dirs.into_iter().flat_map(|dir| store.ignored_settings(dir)).for_each(|warning| self.warn_once(warning));
-        Ok(Agreed(sessions))
+        Ok(CheckedMoves(sessions))
     }
 
-    /// Moves each session to its target. `is_set_aside` sees each one that cannot simply be moved, and says whether the
+    /// Moves each session to its target. `caller_handles` sees each one that cannot simply be moved, and says whether the
     /// caller takes care of it.
     pub fn move_all(
         &mut self,
-        Agreed(sessions): Agreed,
-        mut is_set_aside: impl FnMut(&Session, &Target) -> bool,
+        CheckedMoves(sessions): CheckedMoves,
+        mut caller_handles: impl FnMut(&Session, &Target) -> bool,
     ) -> Result<()> {
         self.move_each(sessions, |mover, found, target| {
             // A pi may quit before it is asked.
-            if !mover.is_closed(found) && mover.hand_to_pi(found, target)? {
+            if !mover.is_closed(found) && mover.ask_pi_to_move(found, target)? {
                 return Ok(None);
             }
-            mover.plan(found, target, &mut is_set_aside)
+            mover.plan(found, target, &mut caller_handles)
         })
     }
 
@@ -153,12 +153,12 @@ impl<'a> Mover<'a> {
         found.file.as_ref().is_some_and(|file| !self.open.has(file, &found.id))
     }
 
-    /// For a session that no lease holds. `None` if it is set aside.
+    /// For a session that no lease holds. `None` if the caller handles it.
     fn plan(
         &mut self,
         found: &Found,
         target: &Target,
-        mut is_set_aside: impl FnMut(&Session, &Target) -> bool,
+        mut caller_handles: impl FnMut(&Session, &Target) -> bool,
     ) -> Result<Option<Plan>> {
         let file = file_of(found);
         let session = Session::read(file).map_err(|error| match file.try_exists() {
@@ -172,7 +172,7 @@ impl<'a> Mover<'a> {
         if !plan.as_ref().is_ok_and(Plan::changes_nothing) {
             self.ensure_no_unleased_pi(session.cwd(), &target.dir)?;
         }
-        if plan.is_err() && is_set_aside(&session, target) { Ok(None) } else { plan.map(Some) }
+        if plan.is_err() && caller_handles(&session, target) { Ok(None) } else { plan.map(Some) }
     }
 
     /// Fails while a pi without a lease runs in `old`, a session's directory, or in `new` if that may be the same
@@ -214,12 +214,12 @@ impl<'a> Mover<'a> {
             self.warn_once(Notice::warning(exposure::setting(self.store, folder_of(&plan.mv.dest))));
         }
         if plan.changes_nothing() {
-            self.note(plan.mv, Status::Unchanged);
+            self.report_move(plan.mv, Status::Unchanged);
         } else if !self.batch.destinations.insert(plan.mv.dest.clone()) {
             let cause = format!("another session is being moved to {}", show(&plan.mv.dest));
             self.fail(path, Code::Conflict.because(cause));
         } else if self.dry_run {
-            self.note(plan.mv, Status::Planned);
+            self.report_move(plan.mv, Status::Planned);
         } else {
             self.batch.bytes += plan.size;
             self.batch.plans.push(plan);
@@ -228,7 +228,7 @@ impl<'a> Mover<'a> {
     }
 
     /// If a pi has the session open, asks that pi to move it, and says that it did.
-    pub fn hand_to_pi(&mut self, found: &Found, target: &Target) -> Result<bool> {
+    pub fn ask_pi_to_move(&mut self, found: &Found, target: &Target) -> Result<bool> {
         let Some(old_path) = found.file.clone() else {
             bail!(Code::Refused.because("that pi runs with --no-session, so there is nothing to move"))
         };
@@ -300,12 +300,13 @@ impl<'a> Mover<'a> {
         Ok(())
     }
 
+    /// Adds the results of a transaction to the report.
     pub fn absorb(&mut self, outcome: Outcome) {
         self.report.repointed += outcome.repointed;
         self.report.warnings.extend(outcome.warnings);
         for (mv, result) in outcome.moves {
             match result {
-                Ok(()) => self.note(mv, Status::Moved),
+                Ok(()) => self.report_move(mv, Status::Moved),
                 Err(error) => self.fail(&mv.source, Failure::of(&error)),
             }
         }
@@ -346,7 +347,8 @@ impl<'a> Mover<'a> {
         }
     }
 
-    pub fn note(&mut self, mv: Move, status: Status) {
+    /// Adds `mv` to the report.
+    pub fn report_move(&mut self, mv: Move, status: Status) {
         // `undo` also gives forks that never moved their old headers back.
         if mv.only_repoints() {
             self.report.repointed += usize::from(status == Status::Moved);

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::last_command::{self, Asked};
-use crate::lease::ask::{self, Answer, PATIENCE};
+use super::last_command::{self, QueuedMove};
+use crate::lease::ask::{self, Answer, REPLY_TIMEOUT};
 use crate::lease::request::Reply;
 use crate::session::Store;
 use crate::session::open::{Held, Lease, OPENING, OpenSessions};
@@ -22,11 +22,13 @@ pub fn holder(store: &Store, file: &Path, id: &str) -> Result<Option<Held>> {
     let mut wait = Wait::start();
     loop {
         let holders: Vec<_> = OpenSessions::read(store)?.holders(file, id).cloned().collect();
-        let Some(opener) = holders.iter().find(|held| held.session.seat == OPENING) else { return only(holders, file) };
+        let Some(opener) = holders.iter().find(|held| held.session.seat == OPENING) else {
+            return single_holder(holders, file);
+        };
         let is_asking = Lease::read(&opener.lease_dir).is_some_and(|lease| lease.is_asking);
         let doing = if is_asking { "is asking its user a question before it opens" } else { "is opening" };
         let who = format!("pi (process {}), which {doing} the session", opener.pid);
-        if wait.elapsed() > PATIENCE {
+        if wait.elapsed() > REPLY_TIMEOUT {
             bail!(
                 Code::SessionOpen.because(format!("gave up waiting for {who}")).hint("try again when it has done so")
             );
@@ -35,7 +37,8 @@ pub fn holder(store: &Store, file: &Path, id: &str) -> Result<Option<Held>> {
     }
 }
 
-fn only(mut holders: Vec<Held>, file: &Path) -> Result<Option<Held>> {
+/// Fails if several pis have the session, or if one has another copy of it.
+fn single_holder(mut holders: Vec<Held>, file: &Path) -> Result<Option<Held>> {
     if holders.len() > 1 {
         let places: Vec<_> = holders.iter().map(Held::describe).collect();
         bail!(
@@ -60,7 +63,10 @@ pub fn request_move(store: &Store, held: &Held, target: &Path, run: Option<&Run>
         let note = |run: &Run| {
             let (id, old_cwd) = (held.session.id.clone(), held.session.cwd.clone());
             let file = held.session.file.clone().unwrap_or_default();
-            last_command::note_asked(store, &Asked { format: record::VERSION, run: run.clone(), id, file, old_cwd })
+            last_command::record_queued_move(
+                store,
+                &QueuedMove { format: record::VERSION, run: run.clone(), id, file, old_cwd },
+            )
         };
         let note = run.map(note).transpose()?;
         let answer = ask::to_move(held, target, run);

@@ -17,7 +17,7 @@ use crate::transaction::journal::{self, OwnedRecord, Record, RecordKind};
 use crate::transaction::lock::StoreLock;
 use crate::transaction::plan::Move;
 use crate::transaction::step::{Stage, Step};
-use crate::transaction::{Settled, Transaction, Way, sidecars};
+use crate::transaction::{Action, Settled, Transaction, sidecars};
 
 #[derive(Debug, Default)]
 pub struct Recovery {
@@ -54,7 +54,7 @@ pub fn if_needed(store: &Store, own: Option<&Held>) -> Result<Recovery> {
 pub fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
     let (store, mut recovery) = (lock.store, Recovery::default());
     for name in journal::abandoned(store) {
-        match take_up(store, &name, own) {
+        match recover_record(store, &name, own) {
             Ok(None) => {}
             Ok(Some(settled)) => {
                 let has_moved = settled.moved().next().is_some();
@@ -66,7 +66,7 @@ pub fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
             Err(error) => recovery.warnings.push(cannot_recover(&error)),
         }
     }
-    recovery.unfinished = obstacles(store).flat_map(|(_, record)| record.moves).collect();
+    recovery.unfinished = blocking_records(store).flat_map(|(_, record)| record.moves).collect();
     Ok(recovery)
 }
 
@@ -79,7 +79,7 @@ pub fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<Notice>) {
     };
     let (mut recovered, mut warnings) = (Vec::new(), Vec::new());
     for name in journal::abandoned(store).into_iter().filter(is_own) {
-        match take_up(store, &name, Some(own)) {
+        match recover_record(store, &name, Some(own)) {
             Ok(settled) => recovered.extend(settled),
             Err(error) => warnings.push(cannot_recover(&error)),
         }
@@ -96,7 +96,7 @@ pub fn ensure_no_other_move(store: &Store, file: &Path, id: &str) -> Result<()> 
     if journal::abandoned(store)
         .iter()
         .filter_map(|name| journal::peek(store, name))
-        .any(|record| is_about(&record, file, id))
+        .any(|record| moves_session(&record, file, id))
     {
         bail!(earlier_move_is_unfinished());
     }
@@ -107,7 +107,7 @@ pub fn ensure_no_other_move(store: &Store, file: &Path, id: &str) -> Result<()> 
 pub fn moving_process(store: &Store, file: &Path, id: &str) -> Option<u32> {
     let is_moving = |name: &String| {
         journal::peek(store, name).is_some_and(|record| {
-            (record.kind != RecordKind::Live && is_about(&record, file, id)) || moves_sidecar_with(&record, file)
+            (record.kind != RecordKind::Live && moves_session(&record, file, id)) || moves_sidecar_with(&record, file)
         })
     };
     let mut owned = journal::names(store)
@@ -122,13 +122,13 @@ fn moves_sidecar_with(record: &Record, file: &Path) -> bool {
     leaving.flat_map(|mv| sidecars::beside(&mv.source, &mv.id)).any(|sidecar| sidecars::holds(&sidecar, file))
 }
 
-fn is_about(record: &Record, file: &Path, id: &str) -> bool {
+fn moves_session(record: &Record, file: &Path, id: &str) -> bool {
     record.moves.iter().any(|mv| mv.id == id && mv.source.file_name() == file.file_name())
 }
 
 /// The records that stand in the way of another move. One that a living pi owns does not: while it
 /// can still change files, that pi's lease covers them.
-fn obstacles(store: &Store) -> impl Iterator<Item = (String, Record)> {
+fn blocking_records(store: &Store) -> impl Iterator<Item = (String, Record)> {
     let abandoned = journal::abandoned(store);
     let records =
         journal::names(store).into_iter().filter_map(|name| Some((name.clone(), journal::peek(store, &name)?)));
@@ -136,7 +136,7 @@ fn obstacles(store: &Store) -> impl Iterator<Item = (String, Record)> {
 }
 
 /// `None` if another pi has one of the record's sessions open, or another process took the record.
-fn take_up(store: &Store, name: &str, own: Option<&Held>) -> Result<Option<Settled>> {
+fn recover_record(store: &Store, name: &str, own: Option<&Held>) -> Result<Option<Settled>> {
     let is_in_use = |record: &Record| -> Result<bool> {
         let open = OpenSessions::read(store)?;
         Ok(record.moves.iter().any(|mv| open.obstacle(&mv.source, &mv.id, own).is_some()))
@@ -152,7 +152,7 @@ fn take_up(store: &Store, name: &str, own: Option<&Held>) -> Result<Option<Settl
         return Ok(None);
     }
     let kind = journal.record.kind;
-    Ok(Some(Transaction::resume(journal)?.finish_or_roll_back(|step| way(step, kind, own))))
+    Ok(Some(Transaction::resume(journal)?.finish_or_roll_back(|step| recovery_action(step, kind, own))))
 }
 
 fn cannot_recover(error: &anyhow::Error) -> Notice {
@@ -160,10 +160,10 @@ fn cannot_recover(error: &anyhow::Error) -> Notice {
 }
 
 /// A move that had not taken effect is rolled back; one that had is finished.
-fn way(step: &Step, kind: RecordKind, own: Option<&Held>) -> Way {
+fn recovery_action(step: &Step, kind: RecordKind, own: Option<&Held>) -> Action {
     let Step { mv, stage, .. } = step;
     let own = own.map(|held| &held.session).filter(|session| session.is(&mv.source, &mv.id));
-    let forward = match (stage, own) {
+    let finishes = match (stage, own) {
         (Stage::Planned, _) => false,
         (_, Some(session)) if mv.in_place() => {
             kind != RecordKind::Live || mv.new_cwd().is_some_and(|cwd| paths::same_dir(&cwd, &session.cwd))
@@ -176,5 +176,5 @@ fn way(step: &Step, kind: RecordKind, own: Option<&Held>) -> Way {
         (Stage::Moved, None) if mv.unwritten => summary::has_conversation(&mv.dest).unwrap_or(true),
         _ => true,
     };
-    if forward { Way::Forward } else { Way::Back }
+    if finishes { Action::Finish } else { Action::RollBack }
 }

@@ -68,7 +68,7 @@ pub fn close(lock: &StoreLock, mut settled: Settled, forks: &mut Forks) -> Outco
     let mut outcome = std::mem::take(&mut settled.outcome);
     let moved: Vec<_> = settled.moved().collect();
     if let Err(error) = interrupt::ignored(|| repoint(lock, &moved, settled.command(), forks, &mut outcome)) {
-        fork_stays_behind(&mut outcome, None, &error);
+        warn_fork_not_repointed(&mut outcome, None, &error);
     }
     settled.outcome = outcome;
     close_without_forks(lock.store, settled)
@@ -78,7 +78,7 @@ pub fn close(lock: &StoreLock, mut settled: Settled, forks: &mut Forks) -> Outco
 pub fn close_without_forks(store: &Store, settled: Settled) -> Outcome {
     let run = settled.command().cloned();
     let moved: Vec<_> = settled.moved().collect();
-    // What neither a pi nor a command that can be undone moves is only being put back, by `undo` or `doctor`.
+    // `undo` and `doctor` only put sessions back, so their moves do not count as departures.
     departures::record(store, &moved, if run.is_some() || settled.is_live() { &moved } else { &[] });
     let outcome = settled.close_record(run.as_ref().map(|run| last_command::folder(store, run)).as_deref());
     if let Some(run) = run.filter(|_| outcome.moves.iter().any(|(_, result)| result.is_ok())) {
@@ -98,7 +98,7 @@ fn repoint(
     for (fork, plan) in forks.plans(lock.store, moved)? {
         match plan {
             Ok(plan) => plans.push(plan),
-            Err(error) => fork_stays_behind(outcome, Some(&fork), &error),
+            Err(error) => warn_fork_not_repointed(outcome, Some(&fork), &error),
         }
     }
     for batch in BatchLimit::split(plans, |plan| plan.size) {
@@ -108,14 +108,14 @@ fn repoint(
         for (fork, result) in done.moves {
             match result {
                 Ok(()) => outcome.repointed += 1,
-                Err(error) => fork_stays_behind(outcome, Some(&fork.source), &error),
+                Err(error) => warn_fork_not_repointed(outcome, Some(&fork.source), &error),
             }
         }
     }
     Ok(())
 }
 
-fn fork_stays_behind(outcome: &mut Outcome, fork: Option<&Path>, error: &anyhow::Error) {
+fn warn_fork_not_repointed(outcome: &mut Outcome, fork: Option<&Path>, error: &anyhow::Error) {
     let who = fork.map_or("a fork".to_owned(), |fork| format!("the fork {}", show(fork)));
     let when =
         if Failure::of(error).code == Code::SessionOpen { "once it is closed" } else { "once it can be changed" };

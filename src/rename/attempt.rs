@@ -1,19 +1,19 @@
-//! Whether `mv --from` or `adopt` goes on with the last command, so that one `undo` reverses both, or is a new one.
+//! Decides whether `mv --from` or `adopt` resumes the last command, so that one `undo` reverses both.
 //!
-//! The words alone do not tell: whoever copies sessions over from another machine types the same ones every time.
+//! The arguments alone do not tell: whoever copies sessions over from another machine types the same ones every time.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::members::Members;
-use crate::moves::last_command::{self, Last};
+use crate::moves::last_command::{self, LastCommand};
 use crate::session::Store;
 use crate::transaction::journal::Run;
 use crate::transaction::plan::Move;
 
-/// The last command, which had the same words and left something to do.
+/// The last command, which had the same arguments and left something to do.
 pub struct Attempt {
-    last: Last,
+    last: LastCommand,
     /// What failed, if the command got to its end.
     failed: Option<Vec<PathBuf>>,
 }

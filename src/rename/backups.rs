@@ -1,4 +1,4 @@
-//! The shorter copies that gave way to longer ones, which are kept in the command's folder until `undo`.
+//! Backups of the shorter copies of sessions that a rename deleted, kept in the command's folder for `undo`.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -90,17 +90,17 @@ impl Backup {
     pub fn restore(&self, store: &Store, folder: &Path) -> Result<()> {
         let restore = |(file, name): &(PathBuf, String)| backup::restore(&folder.join(name), file);
         self.files.first().map(restore).transpose()?;
-        self.part_sidecars(store, folder)?;
+        self.split_sidecars(store, folder)?;
         self.sidecar_files().iter().try_for_each(restore)
     }
 
-    /// Takes each file that outlasted the merge back to the side that it came from, with what it has gained since.
-    fn part_sidecars(&self, store: &Store, folder: &Path) -> Result<()> {
+    /// Takes each file that survived the merge back to the side that it came from, with what it has gained since.
+    fn split_sidecars(&self, store: &Store, folder: &Path) -> Result<()> {
         let kept: HashMap<_, _> = self.sidecar_files().iter().map(|(file, name)| (file, folder.join(name))).collect();
         for (file, _) in self.sidecar_files() {
             let Some(other) = self.counterpart(file) else { continue };
-            let has_outlasted = || kept.get(&other).is_none_or(|theirs| self.outlasts(file, &kept[file], theirs));
-            if !paths::is_taken(file) && paths::is_taken(&other) && has_outlasted() {
+            let has_survived = || kept.get(&other).is_none_or(|theirs| self.survived_merge(file, &kept[file], theirs));
+            if !paths::is_taken(file) && paths::is_taken(&other) && has_survived() {
                 self.ensure_unused(store, &other, folder)?;
                 backup::take_back(&other, file, &kept[file])?;
             }
@@ -113,7 +113,7 @@ impl Backup {
     }
 
     /// Whether the merged file counts as `file`, whose backup is `ours`, and not as the one on the other side.
-    fn outlasts(&self, file: &Path, ours: &Path, theirs: &Path) -> bool {
+    fn survived_merge(&self, file: &Path, ours: &Path, theirs: &Path) -> bool {
         let covers = |a, b| Session::read(a).and_then(|a| compare::covers(&a, &Session::read(b)?)).unwrap_or(false);
         match (covers(ours, theirs), covers(theirs, ours)) {
             (true, false) => true,

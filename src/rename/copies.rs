@@ -16,7 +16,6 @@ use crate::moves::mover::Mover;
 use crate::moves::recover;
 use crate::moves::report::Status;
 use crate::moves::runner::{self, BatchLimit};
-use crate::session::header::{CWD, with_field};
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
 use crate::system::error::{Failure, SharedError};
@@ -45,13 +44,12 @@ impl Copies {
         let there = Session::read(&dest).ok()?;
         there.cwd().filter(|cwd| paths::same_dir(cwd, &target.dir))?;
         let shorter = Shorter::of(session, &there).ok()??;
-        let header = with_field(&session.header.line, CWD, &target.dir.to_string_lossy());
-        let mv = Move { dest, ..Plan::rewrite(session, session.path.clone(), header).ok()?.mv };
+        let mv = Move { dest, ..Plan::with_cwd(session, session.path.clone(), &target.dir).ok()?.mv };
         Some(Self { mv, size: session.size, target: target.clone(), shorter })
     }
 
     /// Deletes the shorter files that are in the way. Returns the move that remains, unless it is a merge.
-    fn make_room(&self, store: &Store) -> Result<Option<Plan>> {
+    fn remove_shorter(&self, store: &Store) -> Result<Option<Plan>> {
         let Move { source, dest, id, .. } = &self.mv;
         sidecars::drop_shorter_copies(store, source, dest, id)?;
         if self.shorter == Shorter::Source {
@@ -65,7 +63,7 @@ impl Copies {
 /// Fails only when interrupted. Anything else is one session's failure, and goes into the report.
 pub fn keep_longer(mover: &mut Mover, all: &[Copies]) -> Result<()> {
     let Some(run) = mover.run.clone().filter(|_| !mover.dry_run) else {
-        all.iter().for_each(|copies| mover.note(copies.mv.clone(), Status::Planned));
+        all.iter().for_each(|copies| mover.report_move(copies.mv.clone(), Status::Planned));
         return Ok(());
     };
     for batch in BatchLimit::split(all.iter().collect(), |copies| copies.size) {
@@ -106,7 +104,7 @@ fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[&Copies]) 
 
     let (mut merges, mut plans) = (Vec::new(), Vec::new());
     for copies in &ready {
-        match copies.make_room(store) {
+        match copies.remove_shorter(store) {
             Ok(Some(plan)) => plans.push(plan),
             Ok(None) => merges.push(copies.mv.clone()),
             Err(error) => outcome.moves.push((copies.mv.clone(), Err(error.into()))),

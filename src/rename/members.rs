@@ -9,7 +9,7 @@ use super::copies::{self, Copies};
 use super::subagents;
 use crate::destination::Target;
 use crate::moves::forks::Forks;
-use crate::moves::mover::{Agreed, Mover};
+use crate::moves::mover::{CheckedMoves, Mover};
 use crate::session::Session;
 use crate::session::find::Found;
 use crate::session::nested::Nested;
@@ -82,7 +82,7 @@ impl<'a> Members<'a> {
     }
 
     /// Takes out the sessions that pi lists, and checks where they go.
-    pub fn agree(&mut self, mover: &mut Mover) -> Result<Agreed> {
+    pub fn check_targets(&mut self, mover: &mut Mover) -> Result<CheckedMoves> {
         let (mut targets, mut sessions) = (BTreeMap::new(), Vec::with_capacity(self.listed.len()));
         for (found, dir) in std::mem::take(&mut self.listed) {
             // A directory that the project no longer has is not made: its sessions were orphans before, too.
@@ -96,11 +96,11 @@ impl<'a> Members<'a> {
             let warning = format!("{} does not exist; pi needs it to open its sessions", show(&target.dir));
             mover.report.warnings.push(Notice::warning(warning));
         }
-        mover.agree_on(sessions)
+        mover.check_targets(sessions)
     }
 
     /// Moves `sessions`, then those of them that found a copy of themselves in their way, and then the subagents.
-    pub fn move_all(self, mover: &mut Mover, sessions: Agreed) -> Result<()> {
+    pub fn move_all(self, mover: &mut Mover, sessions: CheckedMoves) -> Result<()> {
         mover.forks = Some(self.forks);
         // A copy gives way only where `undo` can bring it back.
         let (store, has_undo, mut copies) = (mover.store, mover.run.is_some(), Vec::new());
@@ -109,7 +109,7 @@ impl<'a> Members<'a> {
         })?;
         self.second_names.iter().for_each(|session| report_if_copy(mover, session));
         copies::keep_longer(mover, &copies)?;
-        subagents::give_new_directories(mover, &self.nested)
+        subagents::update_directories(mover, &self.nested)
     }
 }
 

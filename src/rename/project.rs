@@ -33,7 +33,7 @@ pub struct Job {
     pub name: (String, PathBuf),
     /// For each directory as headers spell it, the directory that its sessions go to.
     pub places: BTreeMap<String, PathBuf>,
-    /// The same for single sessions, by their file, where those of one directory part ways.
+    /// The same for single sessions, by their file, where those of one directory part names_by_folders.
     pub files: BTreeMap<PathBuf, PathBuf>,
     /// The directories that were renamed, whose trust decisions go along.
     pub renamings: Vec<Renaming>,
@@ -44,7 +44,7 @@ pub struct Job {
 /// Records where the sessions are now, as proof for the next rename. The command counts as finished only after it.
 pub type RecordArrivals = fn(&Store, &Report);
 
-/// `mv --from OLD NEW`.
+/// Runs `mv --from OLD NEW`.
 pub fn move_renamed(
     mut mover: Mover,
     old: &str,
@@ -93,26 +93,26 @@ pub fn run(mut mover: Mover, scan: Scan, job: &Job, if_none: impl FnOnce() -> Op
     if !job.renamings.is_empty() {
         match TrustChanges::plan(store, &job.renamings, job.grants) {
             Ok(changes) => mover.report.trust = changes,
-            Err(error) => go_on_without_trust(&mut mover.report, &error),
+            Err(error) => warn_trust_not_carried(&mut mover.report, &error),
         }
     }
-    let sessions = members.agree(&mut mover)?;
+    let sessions = members.check_targets(&mut mover)?;
     let departures = RenamedDepartures::find(store, &job.renamings);
     mover.report_on(|mover| {
         if !mover.dry_run {
-            begin(mover, &run, is_resumed)?;
+            before_moves(mover, &run, is_resumed)?;
         }
         let result = members.move_all(mover, sessions);
         if !mover.dry_run {
-            end(mover, &run, job, departures, is_resumed);
+            after_moves(mover, &run, job, departures, is_resumed);
         }
         worktrees::warn_of_broken(&mut mover.report, &job.renamings);
         result
     })
 }
 
-/// A refusal to trust has to be in place before any pi opens a session in the new directory.
-fn begin(mover: &mut Mover, run: &Run, is_resumed: bool) -> Result<()> {
+/// Carries the trust decisions over. A refusal has to be in place before any pi opens a session in the new directory.
+fn before_moves(mover: &mut Mover, run: &Run, is_resumed: bool) -> Result<()> {
     let (store, added) = (mover.store, &mover.report.trust.added);
     if is_resumed {
         last_command::unmark_end(store, run)?;
@@ -121,20 +121,20 @@ fn begin(mover: &mut Mover, run: &Run, is_resumed: bool) -> Result<()> {
         && let Err(error) =
             last_command::write_note(store, run, NoteKind::Trust, added).and_then(|()| carry::add(store, added))
     {
-        go_on_without_trust(&mut mover.report, &error);
+        warn_trust_not_carried(&mut mover.report, &error);
     }
     Ok(())
 }
 
-fn go_on_without_trust(report: &mut Report, error: &anyhow::Error) {
+fn warn_trust_not_carried(report: &mut Report, error: &anyhow::Error) {
     report.trust = TrustChanges::default();
     report.warnings.push(Notice::of_error(error).meaning(
         "pi's trust decisions were not carried over, so a project that you refused to trust may now be trusted",
     ));
 }
 
-/// This is called even after Ctrl-C, since some sessions may have moved by then.
-fn end(mover: &mut Mover, run: &Run, job: &Job, departures: RenamedDepartures, is_resumed: bool) {
+/// Records the rename and the end of the command. This is called even after Ctrl-C, since some sessions may have moved by then.
+fn after_moves(mover: &mut Mover, run: &Run, job: &Job, departures: RenamedDepartures, is_resumed: bool) {
     let (store, is_interrupted) = (mover.store, interrupt::check().is_err());
     if is_resumed || mover.report.sessions.iter().any(|session| session.status != Status::Unchanged) {
         (job.record_arrivals)(store, &mover.report);
@@ -145,7 +145,7 @@ fn end(mover: &mut Mover, run: &Run, job: &Job, departures: RenamedDepartures, i
     } else if is_interrupted || !mover.report.failed.is_empty() {
         // A move that did not happen carries nothing.
         mover.report.trust = TrustChanges::default();
-        take_back_trust(mover, run);
+        remove_carried_trust(mover, run);
     }
     if !is_interrupted && !last_command::last_is_unfinished(store) {
         let failed: Vec<_> = mover.report.failed.iter().map(|failed| &*failed.path).collect();
@@ -154,7 +154,7 @@ fn end(mover: &mut Mover, run: &Run, job: &Job, departures: RenamedDepartures, i
 }
 
 /// Removes the trust decisions that `run` added.
-pub fn take_back_trust(mover: &mut Mover, run: &Run) {
+pub fn remove_carried_trust(mover: &mut Mover, run: &Run) {
     let store = mover.store;
     let remove =
         |(note, added): &(PathBuf, Added)| carry::remove(store, added).and_then(|()| last_command::remove_note(note));
@@ -190,7 +190,7 @@ pub fn move_away(store: &Store, from: &Path, place: impl Fn(&Path) -> PathBuf) -
     let (places, files): (BTreeMap<_, _>, _) = (cwds.into_iter().filter_map(place_of).collect(), BTreeMap::new());
     report_unreadable(&mut mover, &scan, places.keys());
     let mut members = Members::find(&mover, scan, &places, &files, &[]);
-    let sessions = members.agree(&mut mover)?;
+    let sessions = members.check_targets(&mut mover)?;
     let report = mover.report_on(|mover| members.move_all(mover, sessions))?;
     interrupt::check().map(|()| report)
 }

@@ -9,7 +9,6 @@ use super::backups::Shorter;
 use super::renames;
 use crate::moves::forks::Forks;
 use crate::moves::{last_command, runner};
-use crate::session::header::{CWD, with_field};
 use crate::session::nested::Nested;
 use crate::session::open::OpenSessions;
 use crate::session::{Session, Store};
@@ -60,8 +59,7 @@ pub fn bring_along(lock: &StoreLock, waiting: &WaitingSidecars, forks: &mut Fork
     let mut plans = Vec::new();
     for Nested { session, .. } in unused(store, from, id)? {
         if let Some(dir) = new_directory(store, waiting, &session) {
-            let header = with_field(&session.header.line, CWD, &dir.to_string_lossy());
-            plans.push(Plan::rewrite(&session, session.path.clone(), header)?);
+            plans.push(Plan::with_cwd(&session, session.path.clone(), &dir)?);
         }
     }
     if !plans.is_empty() {

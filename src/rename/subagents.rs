@@ -8,7 +8,6 @@ use anyhow::Result;
 use crate::moves::mover::Mover;
 use crate::moves::report::{Moved, Status};
 use crate::session::Session;
-use crate::session::header::{CWD, with_field};
 use crate::session::nested::{self, Nested};
 use crate::session::open::OpenSessions;
 use crate::system::interrupt;
@@ -16,7 +15,7 @@ use crate::system::paths::{self, folder_of};
 use crate::transaction::plan::{Move, Plan};
 
 /// Gives each of `subagents`, which were found before their parents moved, its new directory.
-pub fn give_new_directories(mover: &mut Mover, subagents: &[(Nested, &Path)]) -> Result<()> {
+pub fn update_directories(mover: &mut Mover, subagents: &[(Nested, &Path)]) -> Result<()> {
     interrupt::check()?;
     let owners: HashSet<_> = subagents.iter().map(|(nested, _)| &nested.owner).collect();
     let is_moved_owner = |session: &&Moved| session.status == Status::Moved && owners.contains(&session.old_path);
@@ -39,14 +38,14 @@ pub fn give_new_directories(mover: &mut Mover, subagents: &[(Nested, &Path)]) ->
 
 /// For `undo`: a subagent gets its old header on whichever side its sidecar is now. An earlier `undo` may have taken
 /// that back, and `doctor` may have brought it along.
-pub fn find_again(open: &OpenSessions, moves: &mut Vec<Move>) {
+pub fn relocate_moves(open: &OpenSessions, moves: &mut Vec<Move>) {
     if !moves.iter().any(Move::in_place) {
         return;
     }
-    let other_sides = other_sides(moves);
+    let counterparts = counterparts(moves);
     moves.retain_mut(|mv| {
-        let on_other_side = |dir: &Path| Some(other_sides.get(dir)?.join(mv.dest.strip_prefix(dir).ok()?));
-        let Some(other) = mv.dest.ancestors().find_map(on_other_side).filter(|_| mv.in_place()) else {
+        let counterpart_of = |dir: &Path| Some(counterparts.get(dir)?.join(mv.dest.strip_prefix(dir).ok()?));
+        let Some(other) = mv.dest.ancestors().find_map(counterpart_of).filter(|_| mv.in_place()) else {
             return true;
         };
         if !mv.dest.exists() {
@@ -60,14 +59,13 @@ pub fn find_again(open: &OpenSessions, moves: &mut Vec<Move>) {
 /// Gives `nested`, whose file is now at `path`, the directory `dir`.
 fn plan(nested: &Nested, path: &Path, dir: &Path) -> Result<Option<Plan>> {
     let session = Session::read(path)?;
-    let header = with_field(&session.header.line, CWD, &paths::as_cwd(dir)?.to_string_lossy());
     // A longer copy, which has moved before, may have taken its place.
     let is_same = session.header.cwd == nested.session.header.cwd;
-    is_same.then(|| Plan::rewrite(&session, path.to_owned(), header)).transpose()
+    is_same.then(|| Plan::with_cwd(&session, path.to_owned(), &paths::as_cwd(dir)?)).transpose()
 }
 
 /// For each sidecar's old path its new one, and the other way round.
-fn other_sides(moves: &[Move]) -> HashMap<PathBuf, PathBuf> {
+fn counterparts(moves: &[Move]) -> HashMap<PathBuf, PathBuf> {
     let mut sides = HashMap::new();
     for mv in moves.iter().filter(|mv| !mv.in_place()) {
         for sidecar in nested::sidecars(&mv.dest, &mv.id) {

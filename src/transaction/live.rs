@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 
 use super::journal::{OwnedRecord, Run};
 use super::plan::{Move, Plan};
-use super::sequence::{Settled, Transaction, Way, ensure_closed};
+use super::sequence::{Action, Settled, Transaction, ensure_closed};
 use crate::session::Store;
 use crate::session::open::{Held, OpenSessions};
 use crate::system::error::Failure;
@@ -53,7 +53,7 @@ impl Prepared {
 
     /// Returns warnings.
     pub fn roll_back(self) -> Vec<Notice> {
-        self.0.finish_or_roll_back(|_| Way::Back).close_record(None).warnings
+        self.0.finish_or_roll_back(|_| Action::RollBack).close_record(None).warnings
     }
 }
 
@@ -73,7 +73,7 @@ impl HandedOver {
     /// Deletes the old name. That is refused while a second pi writes by it; the record then stays in the journal.
     pub fn finish(self, store: &Store, own: &Held) -> Result<Settled> {
         ensure_closed(&OpenSessions::read(store)?, self.mv(), Some(own))?;
-        Ok(self.0.finish_or_roll_back(|_| Way::Forward))
+        Ok(self.0.finish_or_roll_back(|_| Action::Finish))
     }
 
     /// For a pi that did not arrive after all, and still has the old name open. Returns warnings.

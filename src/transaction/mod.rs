@@ -22,5 +22,5 @@ mod tail;
 pub mod waiting_sidecars;
 
 pub use self::outcome::Outcome;
+pub use self::sequence::{Action, ensure_closed};
 pub use self::sequence::{Settled, Transaction};
-pub use self::sequence::{Way, ensure_closed};

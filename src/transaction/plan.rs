@@ -125,6 +125,11 @@ impl Plan {
         Self::rewrite(fork, fork.path.clone(), with_field(&fork.header.line, PARENT, &parent.to_string_lossy()))
     }
 
+    /// Gives `session` the working directory `cwd` and the name `dest`.
+    pub fn with_cwd(session: &Session, dest: PathBuf, cwd: &Path) -> Result<Self> {
+        Self::rewrite(session, dest, with_field(&session.header.line, CWD, &cwd.to_string_lossy()))
+    }
+
     /// Gives `session` the header `new_header` and the name `dest`.
     pub fn rewrite(session: &Session, mut dest: PathBuf, new_header: String) -> Result<Self> {
         let mut source = session.path.clone();

@@ -35,10 +35,11 @@ pub struct Transaction {
     syncs: Syncs,
 }
 
+/// How a step of a transaction is settled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
-    Forward,
-    Back,
+pub enum Action {
+    Finish,
+    RollBack,
 }
 
 impl Transaction {
@@ -49,7 +50,11 @@ impl Transaction {
         transaction.each(Step::retire);
         let opened_late = transaction.restore_opened_late(lock.store);
         Ok(transaction.finish_or_roll_back(|step| {
-            if step.stage == Stage::Moved && !opened_late.contains(&step.mv.source) { Way::Forward } else { Way::Back }
+            if step.stage == Stage::Moved && !opened_late.contains(&step.mv.source) {
+                Action::Finish
+            } else {
+                Action::RollBack
+            }
         }))
     }
 
@@ -62,7 +67,8 @@ impl Transaction {
             // No rollback may remove a file that was there before.
             step.stage = Stage::Planned;
         }
-        Ok(transaction.finish_or_roll_back(|step| if step.stage == Stage::Planned { Way::Back } else { Way::Forward }))
+        Ok(transaction
+            .finish_or_roll_back(|step| if step.stage == Stage::Planned { Action::RollBack } else { Action::Finish }))
     }
 
     /// `own` is the open session, if its own pi is moving it. Otherwise, the caller holds
@@ -146,12 +152,12 @@ impl Transaction {
         self.steps.iter_mut().try_for_each(|step| step.link(&self.journal.store))
     }
 
-    pub fn finish_or_roll_back(mut self, way: impl Fn(&Step) -> Way) -> Settled {
+    pub fn finish_or_roll_back(mut self, action: impl Fn(&Step) -> Action) -> Settled {
         let mut outcome = Outcome::default();
         for step in &mut self.steps {
-            let result = interrupt::ignored(|| match way(step) {
-                Way::Forward => step.finish(&self.journal.store, &mut outcome),
-                Way::Back => step.roll_back(&self.journal.store, &mut outcome),
+            let result = interrupt::ignored(|| match action(step) {
+                Action::Finish => step.finish(&self.journal.store, &mut outcome),
+                Action::RollBack => step.roll_back(&self.journal.store, &mut outcome),
             });
             if let Err(error) = result {
                 outcome.note_trouble(&error);

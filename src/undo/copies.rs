@@ -21,7 +21,7 @@ use crate::transaction::plan::{Move, Plan};
 /// Call this before the `moves` of `run` are reversed. It takes out those that the backups stand in for.
 pub fn restore_in_old_place(mover: &mut Mover, run: &Run, backups: &[Backup], moves: &mut Vec<Move>) -> Result<()> {
     let replaced: HashSet<_> = backups.iter().map(Backup::session).collect();
-    moves.retain(|mv| !(replaced.contains(&*mv.dest) && are_both_back(mv)));
+    moves.retain(|mv| !(replaced.contains(&*mv.dest) && are_both_restored(mv)));
     // A copy that was to move comes back first, since it may be a fork whose old header is among the moves.
     restore_all(mover, run, backups, Shorter::Source)?;
     if mover.dry_run {
@@ -51,8 +51,8 @@ pub fn restore_in_new_place(mover: &mut Mover, run: &Run, backups: &[Backup]) ->
     mover.flush()
 }
 
-/// This looks like a conflict, but only means that an earlier `undo` got that far.
-fn are_both_back(mv: &Move) -> bool {
+/// Whether both copies exist again. That looks like a conflict, but only means that an earlier `undo` got this far.
+fn are_both_restored(mv: &Move) -> bool {
     let covers = || compare::covers(&Session::read(&mv.source)?, &Session::read(&mv.dest)?);
     !mv.in_place() && covers().unwrap_or(false)
 }
@@ -69,7 +69,7 @@ fn old_header_plan(file: &Path, before: &Header) -> Result<Option<Plan>> {
     (line != session.header.line).then(|| Plan::rewrite(&session, file.to_owned(), line)).transpose()
 }
 
-/// Brings back the copies that gave way on one side. Fails only when interrupted.
+/// Brings back the deleted copies of one side. Fails only when interrupted.
 fn restore_all(mover: &mut Mover, run: &Run, backups: &[Backup], side: Shorter) -> Result<()> {
     let (store, mut restored) = (mover.store, HashSet::new());
     let being_left: HashSet<_> = journal::records(store).flat_map(|record| record.moves).map(|mv| mv.source).collect();

@@ -10,7 +10,7 @@ use crate::destination::Target;
 use crate::lease::ask::{self, Answer};
 use crate::lease::request::Reply;
 use crate::moves::forks::Forks;
-use crate::moves::last_command::{self, Asked, Last};
+use crate::moves::last_command::{self, LastCommand, QueuedMove};
 use crate::moves::mover::Mover;
 use crate::moves::open_session;
 use crate::moves::report::{Moved, Report, Status};
@@ -44,13 +44,13 @@ pub fn undo(mover: Mover) -> Result<Report> {
         mover.forks = Some(Forks::scan(store, &moves));
         let backups = Backup::all_of(store, &last.run)?;
         copies::restore_in_old_place(mover, &last.run, &backups, &mut moves)?;
-        subagents::find_again(&mover.open, &mut moves);
+        subagents::relocate_moves(&mover.open, &mut moves);
         reverse_all(mover, &moves)?;
         copies::restore_in_new_place(mover, &last.run, &backups)?;
-        if is_all_back(mover) {
-            project::take_back_trust(mover, &last.run);
+        if is_fully_undone(mover) {
+            project::remove_carried_trust(mover, &last.run);
         }
-        if is_all_back(mover) {
+        if is_fully_undone(mover) {
             project::forget_rename(store, &last.run)?;
             remove_created_dirs(store, &last)?;
             last_command::forget(store, &last.run)?;
@@ -59,13 +59,13 @@ pub fn undo(mover: Mover) -> Result<Report> {
     })
 }
 
-/// While a pi has yet to move back, not everything is, in case that pi never does.
-fn is_all_back(mover: &Mover) -> bool {
+/// A move that is only queued in a pi does not count as undone, since that pi may never make it.
+fn is_fully_undone(mover: &Mover) -> bool {
     let is_queued = mover.report.sessions.iter().any(|session| session.status == Status::Queued);
     !is_queued && !mover.dry_run && mover.report.failed.is_empty()
 }
 
-fn last_command(store: &Store) -> Result<Last> {
+fn last_command(store: &Store) -> Result<LastCommand> {
     if last_command::last_is_unfinished(store) {
         bail!(Code::Conflict.because("the last move is not finished, so it cannot be undone yet").hint(format!(
             "wait for it, or answer the question in its pi; if it was interrupted, run `{PI_CWD} doctor --fix`"
@@ -78,7 +78,7 @@ fn last_command(store: &Store) -> Result<Last> {
 }
 
 /// Tells the pi in which a move may still be queued to drop it.
-fn cancel(mover: &mut Mover, asked: &Asked) -> Result<()> {
+fn cancel(mover: &mut Mover, asked: &QueuedMove) -> Result<()> {
     let held = open_session::holder(mover.store, &asked.file, &asked.id)?;
     let Some(held) = held.filter(|held| paths::same_dir(&held.session.cwd, &asked.old_cwd)) else { return Ok(()) };
     if !mover.dry_run {
@@ -115,7 +115,7 @@ fn reverse_all(mover: &mut Mover, moves: &[Move]) -> Result<()> {
     mover.move_each(sessions, |mover, _, mv| reverse(mover, mv))
 }
 
-fn remove_created_dirs(store: &Store, last: &Last) -> Result<()> {
+fn remove_created_dirs(store: &Store, last: &LastCommand) -> Result<()> {
     let open = OpenSessions::read(store)?;
     let in_use: Vec<_> = open.iter().flat_map(|held| held.session.file.iter().chain([&held.session.cwd])).collect();
     Ok(erase::empty_dirs(last.created.iter().filter(|dir| !in_use.iter().any(|path| path.starts_with(dir))))?)
@@ -160,7 +160,7 @@ fn reverse(mover: &mut Mover, mv: &Move) -> Result<Option<Plan>> {
     }
     if let Some(old_cwd) = mv.old_cwd().filter(|_| !is_in(mv.old_cwd())) {
         let is_open = mover.open.holders(&mv.dest, &mv.id).next().is_some();
-        if is_open && mover.hand_to_pi(&session.clone().into(), &Target::existing(&old_cwd)?)? {
+        if is_open && mover.ask_pi_to_move(&session.clone().into(), &Target::existing(&old_cwd)?)? {
             return Ok(None);
         }
         mover.ensure_no_unleased_pi(session.cwd(), &old_cwd)?;

@@ -101,7 +101,8 @@ fn questions(pairs: &[Pair]) -> Vec<Guess> {
 }
 
 fn run(helper: &Helper, dir: &Path, guesses: &Guesses) -> Result<Vec<Notice>> {
-    let review = |pairs: &mut [Decided]| ensure_none_is_open_here(helper, adoption::with(AdoptAnswer::Accepted, pairs));
+    let review =
+        |pairs: &mut [Decided]| ensure_none_is_open_here(helper, adoption::pairs_with(AdoptAnswer::Accepted, pairs));
     let mover = Mover::start(&helper.store, false, ProgressBar::hidden())?;
     let result = adoption::adopt(mover, dir, guesses, Grants::Leave, review)?;
     Ok(summary::notices(&helper.store, dir, &result))

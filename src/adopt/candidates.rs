@@ -1,4 +1,5 @@
-//! The existing directories in and around the one that adopts, indexed by what can be known of a vanished one.
+//! The existing directories that a vanished one may have become: those in and around the directory that adopts.
+//! They are indexed by what can be known of a vanished one, such as its inode, name and remote.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ pub const MAX_DIRS: usize = 20_000;
 
 /// How hard to look.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum SearchDepth {
     /// At the directory and those above it.
     Quick,
     /// At those below it as well.
@@ -31,7 +32,7 @@ pub struct MissingWorktree {
 }
 
 #[derive(Default)]
-pub struct Homes {
+pub struct Candidates {
     /// Sessions go only to this directory, or below it.
     pub dir: PathBuf,
     pub by_identity: HashMap<Identity, PathBuf>,
@@ -48,22 +49,22 @@ pub struct Homes {
     pub is_cut_short: bool,
 }
 
-impl Homes {
-    pub fn find(dir: &Path, reach: Reach) -> Self {
-        let mut homes = Self { dir: dir.to_owned(), ..Self::default() };
-        dir.ancestors().for_each(|dir| homes.add(dir));
+impl Candidates {
+    pub fn find(dir: &Path, depth: SearchDepth) -> Self {
+        let mut candidates = Self { dir: dir.to_owned(), ..Self::default() };
+        dir.ancestors().for_each(|dir| candidates.add(dir));
         if let Some(checkout) = Checkout::around(dir).filter(|checkout| !checkout.is_linked) {
-            homes.add_checkout(&checkout);
-            homes.own_checkout = Some(checkout.root);
+            candidates.add_checkout(&checkout);
+            candidates.own_checkout = Some(checkout.root);
         }
-        if reach == Reach::Thorough {
-            homes.walk();
-            let holders = BTreeSet::from_iter(
-                homes.own_checkout.iter().map(|main| &**main).chain([dir]).map(|dir| folder_of(dir).to_owned()),
+        if depth == SearchDepth::Thorough {
+            candidates.walk();
+            let parents = BTreeSet::from_iter(
+                candidates.own_checkout.iter().map(|main| &**main).chain([dir]).map(|dir| folder_of(dir).to_owned()),
             );
-            holders.iter().for_each(|holder| homes.add_neighbours(holder));
+            parents.iter().for_each(|parent| candidates.add_neighbours(parent));
         }
-        homes
+        candidates
     }
 
     fn walk(&mut self) {
@@ -94,9 +95,9 @@ impl Homes {
     }
 
     /// No session goes to these, but one that belongs to them must not be taken for an orphan.
-    fn add_neighbours(&mut self, holder: &Path) {
+    fn add_neighbours(&mut self, parent: &Path) {
         let dirs =
-            paths::entries(holder).take(MAX_DIRS).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            paths::entries(parent).take(MAX_DIRS).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         for dir in dirs.map(|entry| entry.path()) {
             self.add_identity(&dir);
             self.linked.extend(dir.join(".git").is_file().then_some(dir));
@@ -138,22 +139,22 @@ impl Homes {
         self.by_name.get(&name_key(paths::last_component(old))).map_or(&[], Vec::as_slice)
     }
 
-    /// The match for `gone` if `old`, which is `gone` or lies above it, has become `new`.
+    /// The match for the vanished `cwd` if `old`, which is `cwd` or lies above it, has become `new`.
     /// `None` if that leads to no directory within the one that adopts.
-    pub fn renamed(&self, gone: &str, old: &str, new: &Path, reasons: Vec<Reason>) -> Option<Match> {
-        let destination = old_path::translate(gone, old, new).filter(|destination| self.holds(destination))?;
+    pub fn match_rename(&self, cwd: &str, old: &str, new: &Path, reasons: Vec<Reason>) -> Option<Match> {
+        let destination = old_path::translate(cwd, old, new).filter(|destination| self.holds(destination))?;
         // What lies outside the adopting directory is no part of this command.
-        let depth = destination.strip_prefix(&self.dir).ok()?.components().count();
+        let levels = destination.strip_prefix(&self.dir).ok()?.components().count();
         let (old, new) =
-            if new.starts_with(&self.dir) { (old, new) } else { (old_path::ancestors(gone).nth(depth)?, &*self.dir) };
+            if new.starts_with(&self.dir) { (old, new) } else { (old_path::ancestors(cwd).nth(levels)?, &*self.dir) };
         let (old, new) = (old.to_owned(), new.to_owned());
         Some(Match { destination, old, new, kind: PairKind::Renamed, reasons, files: FileCounts::default() })
     }
 
-    /// The match for `gone` if `old` was a worktree of the checkout `main`: the same subdirectory, or else the top.
-    pub fn removed_worktree(&self, gone: &str, old: &str, main: &Path, reason: Reason) -> Option<Match> {
+    /// The match for the vanished `cwd` if `old` was a worktree of the checkout `main`: the same subdirectory, or else the top.
+    pub fn match_worktree(&self, cwd: &str, old: &str, main: &Path, reason: Reason) -> Option<Match> {
         let destination =
-            old_path::translate(gone, old, main).filter(|destination| destination.is_dir()).unwrap_or(main.to_owned());
+            old_path::translate(cwd, old, main).filter(|destination| destination.is_dir()).unwrap_or(main.to_owned());
         let (old, new, files) = (old.to_owned(), main.to_owned(), FileCounts::default());
         self.holds(&destination).then(|| Match {
             destination,
