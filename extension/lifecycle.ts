@@ -178,7 +178,8 @@ async function leave(
   const next = target ? resolve(processDir(), target) : null;
   const closing = closeSeat(seat, next);
   if (reason === "quit") {
-    const resume = (await closing)?.resume;
+    const { resume, wayOut } = (await closing) ?? {};
+    if (wayOut && process.stderr.isTTY) process.once("exit", () => console.error(wayOut));
     if (resume && shared().hasMoved && ctx.mode === "tui") printPartingHint(resume);
   } else if (reason === "resume" && next) {
     const dir = (await closing)?.nextDir;

@@ -96,6 +96,10 @@ export type Closed = {
  */
 resume: string | null,
 /**
+ * What to tell a user whose shell is in a directory that is gone.
+ */
+wayOut: string | null,
+/**
  * The directory of the session that pi is going to open.
  */
 nextDir: string | null, };
@@ -292,6 +296,10 @@ export type Notice = { level: Level, text: string,
  * What is said in its place if this pi has shown the same text before.
  */
 again?: string | null,
+/**
+ * A sentence that a move adds to the text once for each repository.
+ */
+advice?: string | null,
 /**
  * The model is told as well as the user.
  */

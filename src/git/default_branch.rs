@@ -14,7 +14,7 @@ use super::{head, worktrees};
 pub const START_MARK: &str = "piCwdStart";
 const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
 /// Any other remote is somebody else's copy, unless the default branch tracks it.
-const OWN_REMOTES: [&str; 2] = ["origin", "upstream"];
+pub const OWN_REMOTES: [&str; 2] = ["origin", "upstream"];
 /// The setting of a remote in which we keep its default branch. `origin/HEAD` is left alone: the user may have set it.
 const REMOTE_DEFAULT: &str = "piCwdDefault";
 

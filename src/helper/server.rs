@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::edit_guard::EditGuard;
-use super::notices::{arrival, moved_away};
+use super::notices::{arrival, moved_away, whereabouts};
 use super::pipe::{self, Input};
 use super::protocol::{
     Call, Close, Closed, Decide, HandOver, HandedOverMove, Hold, Open, Opened, ReplyTo, Typed, results,
@@ -50,7 +50,8 @@ impl Server {
                 // A session that cannot be held is leased a moment later, when pi has opened it.
                 let _ = opening::hold(helper, seat, next.filter(|next| next.exists()).as_slice());
                 let next_dir = helper.seats.held_for(seat).map(|next| next.cwd.clone()).find(|dir| dir.is_absolute());
-                results::Close(Closed { resume: helper.seats.close(&helper.store, seat)?, next_dir })
+                let way_out = helper.seats.get(seat).ok().and_then(|here| whereabouts::for_shell(helper, here));
+                results::Close(Closed { resume: helper.seats.close(&helper.store, seat)?, way_out, next_dir })
             }
             Call::Hold(Hold { seat, files }) => results::Hold(opening::hold(helper, seat, &files)?),
             Call::Asking(asking) => {

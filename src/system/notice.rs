@@ -28,6 +28,9 @@ pub struct Notice {
     /// What is said in its place if this pi has shown the same text before.
     #[cfg_attr(test, ts(optional = nullable))]
     pub again: Option<String>,
+    /// A sentence that a move adds to the text once for each repository.
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub advice: Option<String>,
     /// The model is told as well as the user.
     #[serde(rename = "forModel")]
     #[cfg_attr(test, ts(as = "Option<bool>", optional))]
@@ -40,7 +43,15 @@ pub struct Notice {
 
 impl Notice {
     pub fn info(text: impl Into<String>) -> Self {
-        Self { level: Level::Info, text: text.into(), hints: Vec::new(), again: None, for_model: false, lasting: false }
+        Self {
+            level: Level::Info,
+            text: text.into(),
+            hints: Vec::new(),
+            again: None,
+            advice: None,
+            for_model: false,
+            lasting: false,
+        }
     }
 
     pub fn warning(text: impl Into<String>) -> Self {
@@ -58,6 +69,10 @@ impl Notice {
 
     pub fn again(self, shorter: impl Into<String>) -> Self {
         Self { again: Some(shorter.into()), ..self }
+    }
+
+    pub fn advice(self, advice: impl Into<String>) -> Self {
+        Self { advice: Some(advice.into()), ..self }
     }
 
     pub fn for_model_too(self) -> Self {
@@ -96,10 +111,11 @@ impl fmt::Display for Notice {
 /// pi shows one text for each notice.
 impl Serialize for Notice {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Notice", 5)?;
+        let mut fields = serializer.serialize_struct("Notice", 6)?;
         fields.serialize_field("level", &self.level)?;
         fields.serialize_field("text", &self.printable())?;
         fields.serialize_field("again", &self.again.as_deref().map(show_lines))?;
+        fields.serialize_field("advice", &self.advice)?;
         fields.serialize_field("forModel", &self.for_model)?;
         fields.serialize_field("lasting", &self.lasting)?;
         fields.end()

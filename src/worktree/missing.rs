@@ -33,8 +33,14 @@ impl ListedWorktree {
         }
         let git = format!("git -C {} --git-dir", quote(&self.common_dir));
         let (record, prefix) = (quote(&self.record), quote(self.dir.join("")));
-        let command = format!("{git} {record} checkout-index --all --prefix {prefix} && {git} . worktree repair");
+        let flag = if self.has_relative_paths() { " --relative-paths" } else { "" };
+        let command = format!("{git} {record} checkout-index --all --prefix {prefix} && {git} . worktree repair{flag}");
         Code::NotFound.because(self.description()).hint(format!("to restore it, run `{command}`"))
+    }
+
+    /// Whether it and its record name each other by relative paths, as git can have them from version 2.48.
+    fn has_relative_paths(&self) -> bool {
+        checkout::pointer(&self.record.join("gitdir"), "", Path::new("")).is_some_and(|path| path.is_relative())
     }
 
     /// Whether `dir` is this worktree, after a rename of it or of the repository.
@@ -111,7 +117,11 @@ pub fn ensure_usable(
 pub(super) fn restore(deleted: &ListedWorktree, source: &Path) -> Result<()> {
     let (draft, is_pull_request) = (&Draft::beside(&deleted.dir)?, pull_request::checkout::of(deleted)?.is_some());
     DraftCheckout { draft, git_dir: &deleted.record, is_pull_request }.files_of_index()?;
-    fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", deleted.record.display()))?;
+    let record = match deleted.has_relative_paths() {
+        true => paths::relative(&deleted.record, &deleted.dir),
+        false => deleted.record.clone(),
+    };
+    fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", record.display()))?;
     Readers::of(source, &deleted.dir).close(&draft.top, source);
     Ok(fs_err::rename(&draft.top, &deleted.dir)?)
 }

@@ -10,8 +10,9 @@ use super::lock::WorktreeLock;
 use super::{changes, discard, included, made};
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
-use crate::git::listing;
+use crate::git::default_branch::START_MARK;
 use crate::git::worktrees::ListedWorktree;
+use crate::git::{config, listing};
 use crate::pull_request;
 use crate::system::text::show;
 use crate::system::{atomic, paths, whole_file};
@@ -26,6 +27,9 @@ pub fn register(checkout: &Checkout, plan: &BranchPlan, dir: &Path, intent: &mut
     plan.create_branch(checkout)?;
     if plan.is_new() {
         made::mark_branch(&place, &plan.name)?;
+    }
+    if let Some(start) = &plan.started_from {
+        config::set_for_branch(&place, &plan.name, START_MARK, start)?;
     }
     if intent::listed_at(&checkout.common_dir, dir).is_none() {
         exclude_from_checkout_around(&checkout.common_dir, dir)?;

@@ -24,9 +24,10 @@ impl Sources {
     pub fn find(asked_in: Option<&Path>, here: &Checkout, dir: &Path) -> Result<Self> {
         let at = |top: &Path| Checkout::around(top).filter(|one| one.root == top && one.common_dir == here.common_dir);
         let left = asked_in.and_then(at).unwrap_or_else(|| here.clone());
-        let default = KnownBranches::read(here)?.default;
+        let branches = KnownBranches::read(here)?;
         let others = worktrees::listed(here).into_iter().filter(|tree| {
-            tree.dir != left.root && (tree.record == tree.common_dir || (default.is_some() && tree.branch() == default))
+            tree.dir != left.root
+                && (tree.record == tree.common_dir || tree.branch().is_some_and(|branch| branches.is_default(&branch)))
         });
         let candidates = [left.clone()].into_iter().chain(others.filter_map(|tree| at(&tree.dir)));
         let all: Vec<_> = candidates.filter(|one| changes::has_files(one) && one.root != dir).collect();

@@ -1,5 +1,6 @@
 //! Where a worktree's branch starts: `--base`, a remote's branch, a pull request.
 
+mod start;
 mod strangers;
 mod updates;
 

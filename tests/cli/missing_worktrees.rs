@@ -88,6 +88,23 @@ fn a_deleted_one_comes_back_with_its_index() {
 }
 
 #[test]
+fn a_restored_one_keeps_its_relative_paths() {
+    let mut world = World::with_repository();
+    // git has them from version 2.48.
+    world.prepare("cd a; for name in one two; do git -c worktree.useRelativePaths=true worktree add ../$name; done");
+    let pointers = |world: &World| {
+        let files = ["one/.git", "two/.git", "a/.git/worktrees/one/gitdir", "a/.git/worktrees/two/gitdir"];
+        files.map(|file| std::fs::read_to_string(world.path(file)).unwrap())
+    };
+    let before = pointers(&world);
+    world.prepare("rm -r one two");
+    world.session("a", "closed");
+    world.play("a> /cwd -w one \n pi-cwd mv closed two");
+    follow_hint(&mut world);
+    assert_eq!(pointers(&world), before);
+}
+
+#[test]
 fn the_printed_command_restores_one_with_a_detached_commit() {
     let mut world = with_worktree("topic");
     world.prepare(

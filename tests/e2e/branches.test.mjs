@@ -87,13 +87,19 @@ scenario("under --approve a pull request is asked about before anything is made"
   assert.deepEqual([hasRun(), pi.dialogs().length], [true, 3]);
 });
 
-scenario("a slow fetch is named, and Esc stops it", async (world) => {
+/** Makes `a` a repository whose remote takes connections, and never answers. Returns those. */
+async function withSilentRemote(world) {
   const clients = [];
   const server = createServer((client) => clients.push(client.resume())).listen(0, "127.0.0.1");
   world.atEnd(() => server.close());
   await once(server, "listening");
   world.commit(world.a);
   world.git(world.a, "remote", "add", "origin", `git://127.0.0.1:${server.address().port}/x`);
+  return clients;
+}
+
+scenario("a slow fetch is named, and Esc stops it", async (world) => {
+  const clients = await withSilentRemote(world);
   world.git(world.a, "update-ref", "refs/remotes/origin/theirs", "HEAD");
   const terminal = await world.tui();
   await terminal.submit("/cwd -w origin/theirs");
@@ -102,6 +108,31 @@ scenario("a slow fetch is named, and Esc stops it", async (world) => {
   await terminal.sees("interrupted");
   await until(() => clients[0].destroyed);
   assert.deepEqual([world.git(world.a, "branch"), world.exists("a-theirs")], ["* main\n", false]);
+});
+
+scenario("a new task does not wait long for a silent remote, and Esc skips the wait", async (world) => {
+  await withSilentRemote(world);
+  world.git(world.a, "update-ref", "refs/remotes/origin/main", "HEAD");
+  world.git(world.a, "branch", "-u", "origin/main");
+  const made = (name) =>
+    `Made a worktree for the branch ${name}, which is new and starts from main (origin has not answered).`;
+  const [pi, terminal] = [await world.rpc(), await world.tui()];
+  assert.equal((await pi.moveTo("-w one")).split("\n").at(-1), made("one"));
+  await terminal.submit("/cwd -w two");
+  await terminal.sees("Fetching origin/main.");
+  terminal.press("Escape");
+  assert.doesNotMatch(await terminal.sees(made("two")), /Warning|interrupted/);
+});
+
+scenario("a task that starts from the remote's newer code is trusted as its checkout is", async (world) => {
+  world.commit(world.a);
+  world.git(world.home, "clone", "a", "api");
+  world.extension("a/.pi/extensions/new.js", `fs.writeFileSync(${JSON.stringify(world.path("ran"))}, "");`);
+  world.commit(world.a);
+  world.trust({ [world.path("api")]: true });
+  const pi = await world.rpc({ cwd: world.path("api") });
+  assert.match(await pi.moveTo("-w next"), /starts from origin\/main, 1 commit newer than main\.$/);
+  assert.deepEqual([world.exists("ran"), world.exists("api/.pi")], [true, false]);
 });
 
 scenario("`/cwd -` follows `git worktree move`, and a restored worktree stays after a veto", async (world) => {

@@ -9,6 +9,7 @@ import { until } from "./support/wait.mjs";
 import { BINARY, headerOf, REPO, scenario } from "./support/world.mjs";
 
 const API = "code/api";
+const KEYS = { "↓": "Down", "⏎": "Enter" };
 
 /** What each recipe starts from, and what has to be true at its end. */
 const RECIPES = {
@@ -23,11 +24,21 @@ const RECIPES = {
       world.trust({ [world.path("code")]: true });
     },
   },
-  "Do a task in a fresh worktree": {
-    before: (world) => world.model.script.push({ tools: [["write", { path: "login.js", content: "fixed" }]] }),
+  "Do each task in a worktree": {
+    before(world) {
+      world.git(world.home, "clone", "--bare", API, "forge");
+      world.git(world.path(API), "remote", "add", "origin", world.path("forge"));
+      world.git(world.path(API), "push", "-u", "origin", "main");
+      world.model.script.push({ tools: [["write", { path: "login.js", content: "fixed" }]] });
+    },
+    beforeStep: (world, _index, text) => text === "pi" && squashOnServer(world, "fix-login"),
     after(world) {
-      assert.equal(world.git(world.path(API), "show", "main:login.js"), "fixed");
-      assert.deepEqual([world.exists("code/api-fix-login"), world.git(world.path(API), "branch")], [false, "* main\n"]);
+      assert.deepEqual(
+        [world.read("code/api-add-logout/login.js"), world.read(`${API}/login.js`)],
+        ["fixed", "broken"],
+      );
+      const branches = world.git(world.path(API), "branch", "--format=%(refname:short)");
+      assert.deepEqual([world.exists("code/api-fix-login"), branches], [false, "add-docs\nadd-logout\nmain\n"]);
     },
   },
   "Review a pull request": {
@@ -54,6 +65,12 @@ const RECIPES = {
 function pushToPullRequest(world, message) {
   const commit = world.git(world.path("forge"), "commit-tree", "-p", "HEAD", "-m", message, "HEAD^{tree}").trim();
   world.git(world.path("forge"), "update-ref", "refs/pull/12/head", commit);
+}
+
+function squashOnServer(world, branch) {
+  const git = (...args) => world.git(world.path("forge"), ...args).trim();
+  git("update-ref", "HEAD", git("commit-tree", "-p", "HEAD", "-m", "squashed", `${branch}^{tree}`));
+  git("branch", "-D", branch);
 }
 
 async function talk(world, ...messages) {
@@ -95,12 +112,15 @@ async function take(world, terminal, { prompt, text, shown }) {
   const startsPi = prompt === "$" && /^(pi|pi-cwd resume)( |$)/.test(text);
   const requests = world.model.requests.length;
   if (prompt === "$") await runInShell(terminal, text);
-  else if (text === "⏎") terminal.press("Enter");
+  else if (text.endsWith("⏎")) terminal.press(...text.split(" ").map((key) => KEYS[key]));
   else await terminal.submit(text);
 
   if (startsPi) {
     await until(() => world.leased().length > 0);
     await terminal.sees(/\(scripted\) one/);
+  } else if (text === "/quit") {
+    await terminal.sees(/\[status 0\]/);
+    await world.helpersGone();
   } else if (prompt === "$") {
     assert.match(await terminal.sees(/\[status \d+\]/), /\[status 0\]/);
   }
@@ -119,7 +139,7 @@ for (const recipe of recipes) {
     const terminal = new Terminal(world.path("tmux"), ["bash", "--norc"], { cwd: world.home, env: world.env });
     world.atEnd(() => terminal.close());
     for (const [index, step] of stepsOf(recipe).entries()) {
-      beforeStep?.(world, index);
+      beforeStep?.(world, index, step.text);
       await take(world, terminal, step);
     }
     await after?.(world);

@@ -163,3 +163,38 @@ scenario(
     assert.equal(await world.onlyFile(), join(world.folderOf(world.b), basename(file)));
   },
 );
+
+scenario("a new worktree is announced in three lines, and its advice comes once", async (world) => {
+  world.write("a/.gitignore", ".env\n.hooks\n");
+  world.commit(world.a);
+  world.git(world.a, "config", "core.hooksPath", ".hooks");
+  for (const file of [".env", ".hooks/pre-commit", "notes"]) world.write(`a/${file}`, "");
+  const start = async (branch) => (await (await world.rpc()).moveTo(`-w ${branch}`)).split("\n");
+  const [first, second] = [await start("one"), await start("two")];
+  assert.deepEqual([first.length, second.length], [3, 3]);
+  assert.match(first[2], /\.worktreeinclude.*--with-changes/);
+  assert.equal(
+    second[2],
+    `Copied git's hooks in .hooks. Ignored files stay behind: .env. Your uncommitted changes stay in ${world.a}.`,
+  );
+});
+
+scenario("the way back to a deleted branch stays in view, and the shell is led out of the worktree", async (world) => {
+  world.commit(world.a);
+  await world.pi(["-p", "/cwd -w fix"]);
+  const terminal = await world.tui({ cwd: world.path("a-fix") });
+  await terminal.submit("/cwd --done");
+  await terminal.sees("→ Remove the worktree, and delete the branch");
+  terminal.press("Enter");
+  const wayBack = /git branch fix [0-9a-f]{10}/;
+  await terminal.sees(wayBack);
+  await terminal.submit("/cwd");
+  assert.match(await terminal.sees("Been in:"), wayBack);
+  await terminal.submit("/cwd ../b");
+  assert.match(await terminal.sees("Moved to ~/b"), wayBack);
+  await terminal.submit("hello");
+  await terminal.sees(/^ ok\s*$/m);
+  assert.doesNotMatch(JSON.stringify(world.model.requests.at(-1)), wayBack);
+  await terminal.submit("/quit");
+  await terminal.sees(new RegExp(`To leave it: *\ncd ${world.b} *\n`));
+});

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::advice;
 use crate::destination::Target;
 use crate::git::checkout::Checkout;
 use crate::helper::protocol::{Arrival, MoveRequest, Note, Question};
@@ -42,6 +43,7 @@ pub fn announcement(helper: &Helper, seat: u32, request: &MoveRequest, target: &
             "Because of --approve, pi runs the extensions and uses the settings of {dir}, which you have not trusted."
         )));
     }
+    advice::add_if_new(&helper.store, &target.dir, &mut notices);
     Ok(notices)
 }
 
@@ -88,6 +90,7 @@ pub fn note_for_model(Note { known, now, told }: &Note) -> Option<String> {
 /// What can be said only after the switch.
 pub fn notices(helper: &Helper, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
     let mut notices = Vec::from_iter(cache(arrival));
+    advice::add_if_new(&helper.store, cwd, &mut notices);
     if !arrival.extension_loaded {
         notices.push(Notice::warning(
             "pi-cwd is installed for the old project only: there is no /cwd here, and the model and tools could not be carried over.",
@@ -126,8 +129,9 @@ fn cache(arrival: &Arrival) -> Option<Notice> {
         (false, true) => Some(Notice::info(format!(
             "The next request reads {about} again, uncached. {KEEP_CACHE} would not help, because the tools are different here."
         ))),
-        (false, false) => Some(Notice::info(format!(
-            "The next request reads {about} again, uncached. To avoid that, run `/cwd {KEEP_CACHE} .` first."
-        ))),
+        (false, false) => Some(
+            Notice::info(format!("The next request reads {about} again, uncached."))
+                .advice(format!("To avoid that, run `/cwd {KEEP_CACHE} .` first.")),
+        ),
     }
 }

@@ -11,7 +11,7 @@ use crate::helper::state::Helper;
 use crate::rename::renames;
 use crate::session::Store;
 use crate::system::notice::Notice;
-use crate::system::text::show;
+use crate::system::text::{quote, show};
 use crate::system::{paths, presence};
 
 const MAX_TRAIL_SHOWN: usize = 10;
@@ -95,4 +95,15 @@ pub fn way_out(helper: &Helper, here: &Seat, history: &History) -> String {
         Some(previous) => format!("to go back to the previous directory, run `/cwd {}`", show(abbreviate(previous))),
         None => "to take the session elsewhere, run /cwd with a path outside it".to_owned(),
     }
+}
+
+/// The shell is still where pi was started. If that is gone, as after `--done`, this says how to follow the session.
+pub fn for_shell(helper: &Helper, here: &Seat) -> Option<String> {
+    if !helper.launch.is_cli() || !presence::is_gone(&helper.launch.dir) {
+        return None;
+    }
+    let base = here.base();
+    let mut places = [base.clone()].into_iter().chain(here.main_checkout()).chain(base.ancestors().map(Path::to_owned));
+    let dir = places.find(|dir| dir.is_dir())?;
+    Some(format!("Your shell is in a directory that is gone. To leave it:\ncd {}", quote(dir)))
 }

@@ -77,6 +77,8 @@ messages! {
     pub struct Closed {
         /// The command that resumes the session, if it has a file.
         pub resume: Option<String>,
+        /// What to tell a user whose shell is in a directory that is gone.
+        pub way_out: Option<String>,
         /// The directory of the session that pi is going to open.
         pub next_dir: Option<PathBuf>,
     }

@@ -145,7 +145,7 @@ fn make(
         super::done::stash::ensure_possible(request, wanted, &source, &place.dir)?;
         let making = Making::start(&helper.store, &source, &place.dir)?;
         if !making.lock.was_waited_for {
-            break (making, BranchPlan::fetch(&helper.store, &source, place.branch)?);
+            break (making, BranchPlan::fetch(&helper.store, &source, place.branch, wanted.with_changes)?);
         }
     };
     let made = making.make(&plan, wanted.base.as_deref(), wanted.with_changes);
@@ -207,10 +207,8 @@ pub fn notices(here: &Seat, request: &MoveRequest) -> Vec<Notice> {
     if let Some(left) =
         here.checkout().filter(|left| !reached.with_changes && left.root != reached.dir && changes::has_changes(left))
     {
-        notices.push(Notice::info(format!(
-            "Your uncommitted changes stay in {}. To copy them, go back and add --with-changes.",
-            show(&left.root)
-        )));
+        let notice = Notice::info(format!("Your uncommitted changes stay in {}.", show(&left.root)));
+        notices.push(notice.advice("To copy them, go back and add --with-changes."));
     }
     notices
 }

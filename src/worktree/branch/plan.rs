@@ -28,6 +28,8 @@ pub struct BranchPlan {
     pub pull_request: Option<u64>,
     state: BranchState,
     to_track: Option<RemoteRef>,
+    /// The branch that a new one starts from.
+    pub started_from: Option<String>,
     /// What planning has found out.
     #[serde(skip)]
     pub notices: Vec<Notice>,
@@ -56,14 +58,15 @@ enum BranchState {
 }
 
 impl BranchPlan {
-    pub fn fetch(store: &Store, checkout: &Checkout, chosen: ChosenBranch) -> Result<Self> {
+    /// `with_changes` says that uncommitted changes come along, which were made against `HEAD`.
+    pub fn fetch(store: &Store, checkout: &Checkout, chosen: ChosenBranch, with_changes: bool) -> Result<Self> {
         let ChosenBranch { name, is_local, source, pull_request } = chosen;
         let dir = place_outside(checkout);
         let tip = if is_local { commits::of_ref(&dir, &format!("refs/heads/{name}"))? } else { None };
         let state = BranchState::Kept { commit: tip.clone() };
-        let mut plan = Self { name, pull_request, state, to_track: None, notices: Vec::new() };
+        let mut plan = Self { name, pull_request, state, to_track: None, started_from: None, notices: Vec::new() };
         match source {
-            BranchSource::New(new) => plan.start_new(store, checkout, new)?,
+            BranchSource::New(new) => plan.start_new(store, checkout, new, with_changes)?,
             BranchSource::ToFetch(candidates) => plan.follow(checkout, &candidates, tip)?,
             BranchSource::Copy(theirs) if !is_local => plan.start_from(&dir, &theirs)?,
             BranchSource::Copy(theirs) => plan.say_if_behind(&dir, Some(theirs.ours))?,
@@ -72,11 +75,11 @@ impl BranchPlan {
         Ok(plan)
     }
 
-    fn start_new(&mut self, store: &Store, checkout: &Checkout, new: NewBranch) -> Result<()> {
+    fn start_new(&mut self, store: &Store, checkout: &Checkout, new: NewBranch, with_changes: bool) -> Result<()> {
         let (dir, NewBranch { base, start, unseen }) = (place_outside(checkout), new);
         for theirs in &unseen {
             match theirs.fetch(&dir)? {
-                None if base.typed != "HEAD" => bail!(choice::not_new(&self.name, true)),
+                None if base.revision() != "HEAD" => bail!(choice::not_new(&self.name, true)),
                 None => {
                     self.pull_request = None;
                     return self.start_from(&dir, theirs);
@@ -93,10 +96,15 @@ impl BranchPlan {
         {
             self.notices.push(theirs.do_without(miss, commits::of_ref(&dir, &theirs.ours)?.is_some())?);
         }
-        let start = start.map_or_else(|| base.start(checkout), Ok)?;
+        let mut start = start.map_or_else(|| base.start(checkout), Ok)?;
         self.pull_request = self.pull_request.or(start.pull_request);
         let is_same_code =
             self.pull_request.is_none() && commits::head(checkout.place_for_git())?.as_ref() == Some(&start.commit);
+        // What the next `git pull` would bring is trusted as the checkout is.
+        if is_same_code && base.typed.is_none() && !with_changes {
+            start.catch_up(checkout)?;
+        }
+        self.started_from = start.branch;
         let trust_mark = is_same_code.then(|| trust::worktree::mark_for(store, checkout)).flatten();
         self.state = BranchState::New { commit: start.commit, label: start.label, trust_mark };
         Ok(())

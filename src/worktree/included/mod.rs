@@ -77,8 +77,8 @@ fn staying_behind(source: &Checkout, root: &Path) -> Option<Notice> {
         !paths::is_taken(&root.join(path)) && !root.starts_with(&there) && !nested::is_other_worktree(source, &there)
     });
     let names: FileNames = FileNames::most_missed(ignored);
-    let text = format!("Ignored files stay behind: {names}. New worktrees get those that you list in {LIST}.");
-    (!names.is_empty()).then(|| Notice::info(text))
+    let notice = Notice::info(format!("Ignored files stay behind: {names}."));
+    (!names.is_empty()).then(|| notice.advice(format!("New worktrees get those that you list in {LIST}.")))
 }
 
 /// Deletes each file that release 0.3 was killed while copying. It kept a file private until it was whole, and the system

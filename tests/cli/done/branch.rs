@@ -129,6 +129,42 @@ fn the_remote_is_asked_which_branch_is_its_default() {
 }
 
 #[test]
+fn a_task_is_also_compared_with_the_branch_that_it_started_from() {
+    let repo = Repo::new();
+    repo.sh("", "cd a; git switch -qc develop; commit next 1; git switch -q main; git clone -q . ../clone");
+    repo.sh("clone", "git switch -q develop");
+    repo.cwd("clone", "-w fix");
+    repo.cwd("clone", "-w other --base origin/develop");
+    assert_says(repo.cwd("clone", "--done fix"), "fix has no commits of its own.");
+    for task in ["fix", "other"] {
+        repo.sh(&format!("clone-{task}"), &format!("commit {task} 1; git push -q origin {task}"));
+        assert_says(
+            repo.cwd("clone", &format!("--done {task}")),
+            "is not merged, so it stays: it is 1 ahead of develop.",
+        );
+        repo.sh(
+            "a",
+            &format!(
+                "git switch -q develop; git merge -q --squash {task}; git commit -qm squashed; git switch -q main"
+            ),
+        );
+        assert_says(repo.cwd("clone", &format!("--done {task}")), "is merged into origin/develop.");
+    }
+}
+
+#[test]
+fn a_task_that_began_on_another_has_no_commits_when_that_one_is_squashed() {
+    let repo = Repo::new();
+    repo.sh("a-topic", "commit work 1");
+    repo.cwd("a-topic", "-w next");
+    repo.sh(
+        "a",
+        "git merge -q --squash topic; git commit -qm squashed; git worktree remove ../a-topic; git branch -qD topic",
+    );
+    assert_says(repo.cwd("a", "--done next"), "next has no commits of its own.");
+}
+
+#[test]
 fn a_search_that_gives_up_does_not_say_that_the_branch_is_not_merged() {
     let repo = Repo::new();
     let import = r#"{ printf 'reset refs/heads/topic\nfrom refs/heads/main\n'; for n in $(seq 1001); do

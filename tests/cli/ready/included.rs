@@ -173,6 +173,10 @@ fn without_a_list_nothing_is_copied_and_a_few_are_named() {
     assert_eq!(project.cwd("a", "-w new"), line);
     assert_eq!(project.names("a-new"), ".gitignore");
     assert_eq!(project.cwd("a", "-w new"), "");
+    // What is missing is always said, and the advice once for each repository.
+    assert_eq!(project.cwd("a", "-w second"), "Ignored files stay behind: .env, a.log, b.log and 2 more.");
+    project.sh("", "git clone -q a c; cp -R a/.env a/*.log a/deps c");
+    assert_eq!(project.cwd("c", "-w new"), line);
 }
 
 #[test]
