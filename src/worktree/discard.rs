@@ -68,18 +68,17 @@ pub fn kept_folder(folder: &Path) -> io::Result<()> {
 
 /// Go, for one, makes the folders of its cache read-only. They are so again afterwards.
 fn in_writable_folder<'a>(path: &'a Path, remove: fn(&'a Path) -> io::Result<()>) -> io::Result<()> {
-    match busy::retry(|| remove(path)) {
-        #[cfg(unix)]
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
-            let (_turn, folder) = (ONE_AT_A_TIME.lock(), crate::system::paths::folder_of(path));
-            let before = folder.metadata()?.permissions();
-            std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-            let removed = remove(path);
-            std::fs::set_permissions(folder, before).and(removed)
-        }
-        removed => removed,
+    let Err(error) = busy::retry(|| remove(path)) else { return Ok(()) };
+    #[cfg(unix)]
+    if error.kind() == io::ErrorKind::PermissionDenied {
+        static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let (_turn, folder) = (ONE_AT_A_TIME.lock(), crate::system::paths::folder_of(path));
+        let before = folder.metadata()?.permissions();
+        std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        let removed = remove(path);
+        return std::fs::set_permissions(folder, before).and(removed);
     }
+    Err(error)
 }
 
 /// Follows no link. It is no failure if the folder is gone already.

@@ -137,7 +137,7 @@ impl<'a> Inspection<'a> {
         }
         let remedy = match root == self.tree.dir {
             true => format!("commit or stash them; or add --with-changes to copy them to {}", show(self.main_checkout)),
-            false => "commit and push them; or add --with-changes to copy those that git lists".to_owned(),
+            false => "commit and push them; or add --with-changes, unless git ignores that folder".to_owned(),
         };
         bail!(unfinished_work(format!("{} has uncommitted changes: {files}", show(root)), &remedy))
     }

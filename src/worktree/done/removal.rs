@@ -1,6 +1,6 @@
 //! Removing a worktree, so that a kill at any point loses nothing and a later run finishes.
 //!
-//! 1. A note in the repository's git folder says what is to go. An abandoned task's commits get refs.
+//! 1. A note in the repository's git folder says what is to go. Abandoned commits and staged changes get refs.
 //! 2. The worktree is renamed to a hidden name beside it. On Windows this fails, whole, while a program is in it.
 //! 3. git's record of it is renamed too. Until now the removal is taken back after a kill, and from now on finished.
 //! 4. `kept` takes over the two renamed folders, to sort them later. The branch and the note are deleted.
@@ -81,7 +81,7 @@ pub fn remove(
     let note = RemovalNote { version, dir, record, is_pull_request, branch_to_delete, is_abandoned, main_checkout };
     let removal = Removal { note, file: tree.common_dir.join(name) };
     interrupt::check()?;
-    if let Err(error) = removal.set_aside() {
+    if let Err(error) = removal.set_aside(repository) {
         removal.take_back()?;
         return Err(error.context("nothing was removed"));
     }
@@ -130,14 +130,16 @@ impl Removal {
         KeptFolder::new(paths::folder_of(&self.file), &self.note.dir, self.file.file_name().unwrap_or_default())
     }
 
-    fn set_aside(&self) -> Result<()> {
+    fn set_aside(&self, main_checkout: &Checkout) -> Result<()> {
         let RemovalNote { dir, record, .. } = &self.note;
         record::write_durably(&self.file, &self.note)?;
         // Once the record is hidden, `git gc` no longer sees what it holds.
+        let (kept, own) = (self.kept_folder(), GitFolder(record));
         if self.note.is_abandoned {
-            let (kept, record) = (self.kept_folder(), GitFolder(record));
-            commits::hold_unshared(&kept, record, self.note.branch_to_delete.as_ref().map(|branch| &*branch.name))?;
-            commits::hold_staged(&kept, record, record.commit("HEAD")?.as_deref(), None)?;
+            commits::hold_unshared(&kept, own, self.note.branch_to_delete.as_ref().map(|branch| &*branch.name))?;
+        }
+        if own.has_staged_changes()? {
+            commits::hold_staged(&kept, own, own.commit("HEAD")?.as_deref(), Some(&main_checkout.git_dir()))?;
         }
         if paths::is_taken(dir) {
             let in_use = if cfg!(windows) { ", which another program may be using" } else { "" };
@@ -155,7 +157,7 @@ impl Removal {
             }
             busy::retry(|| fs_err::rename(self.hidden_dir(), &self.note.dir))?;
         }
-        if self.note.is_abandoned && !self.kept_folder().path().exists() {
+        if !self.kept_folder().path().exists() {
             self.kept_folder().delete_refs()?;
         }
         if self.file.exists() {
@@ -183,9 +185,11 @@ impl Removal {
         let RemovalNote { dir, branch_to_delete, .. } = &self.note;
         let mut notices = Vec::new();
         let mut delete = || -> Result<()> {
-            // Otherwise a new worktree has been made there since.
-            if !paths::is_taken(dir) {
+            // Otherwise a new worktree has been made there since. A program may also have made the folder again.
+            if !paths::is_taken(&dir.join(".git")) {
                 notices.push(Notice::info(format!("Removed the worktree {}.", show(dir))));
+            }
+            if !paths::is_taken(dir) {
                 forget(dir, self.note.is_pull_request)?;
             }
             self.hand_over(repository)?;

@@ -24,7 +24,7 @@ use crate::system::paths::{self, folder_of};
 use crate::worktree::{copy, discard};
 
 /// What has been set aside.
-pub struct SetAside<'a> {
+pub struct RenamedFolders<'a> {
     pub files: &'a Path,
     /// git's record of the worktree, which holds the git folders of its submodules.
     pub record: &'a Path,
@@ -39,7 +39,7 @@ struct OwnFiles {
     has_unreadable: bool,
 }
 
-impl SetAside<'_> {
+impl RenamedFolders<'_> {
     /// `top` holds files of `source`, and `other` has their place in a checkout that stays.
     pub fn disposable(&self, top: &Path, source: &SourceCommit, other: Option<&Path>) -> Result<Disposable> {
         let tracked = source.repository.in_commit(source.commit)?;

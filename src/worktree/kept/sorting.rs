@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::disposable::Disposable;
 use super::folder::KeptFolder;
 use super::repository::GitFolder;
-use super::rules::SetAside;
+use super::rules::RenamedFolders;
 use super::tracked::SourceCommit;
 use super::{commits, other_disk, report, submodules};
 use crate::git::checkout::{self, Checkout};
@@ -202,7 +202,8 @@ impl Sorting {
             let commit = commit.map(|commit| repository.commit(&commit)).transpose()?.flatten();
             let source =
                 SourceCommit { repository, commit: commit.as_deref(), checkout, is_pull_request: note.is_pull_request };
-            disposable = SetAside { files: &top, record: &paths::real(&record)? }.disposable(&top, &source, other)?;
+            disposable =
+                RenamedFolders { files: &top, record: &paths::real(&record)? }.disposable(&top, &source, other)?;
         }
         let mut undeletable = disposable.delete();
         if note.record.is_some() && top.join(".git").is_file() {

@@ -30,7 +30,8 @@ impl SourceCommit<'_> {
         // Where even git's own files are executable, the bit says nothing.
         let is_executable =
             |file: &Path| file.symlink_metadata().is_ok_and(|own| own.is_file() && copy::is_executable(&own));
-        let has_modes = cfg!(unix) && !is_executable(&top.join(".git")) && !is_executable(&top.join(".git/HEAD"));
+        let dot_git = if top.join(".git").exists() { top } else { self.checkout }.join(".git");
+        let has_modes = cfg!(unix) && !is_executable(&dot_git) && !is_executable(&dot_git.join("HEAD"));
         let has_its_mode = |path: &&Path| {
             let is_like = |mode: &str| is_executable(&top.join(path)) == (mode == FileMode::Executable.octal());
             tracked.get(*path).is_some_and(|(mode, _)| !has_modes || is_like(mode))

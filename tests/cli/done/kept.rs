@@ -184,6 +184,16 @@ fn what_is_written_after_the_last_check_is_kept() {
 }
 
 #[test]
+fn changes_that_the_main_checkout_has_got_are_not_kept_as_well() {
+    let repo = Repo::new();
+    repo.sh("a-topic", "echo staged > file; git add file; echo edited > file; echo 1 > new");
+    repo.sh("a-topic", "mkdir ../a/node_modules; touch ../a/node_modules/x; ln -s ../a/node_modules .");
+    let said = repo.pi_in("a").unattended().cwd("--done topic --with-changes");
+    assert_eq!(said, format!("Copied the changes in 2 files to /home/a.\n{REMOVED}"));
+    assert_eq!(repo.sh("a", "git show :file; git for-each-ref refs/pi-cwd; ls .git/pi-cwd-kept"), "staged");
+}
+
+#[test]
 fn if_pi_quits_before_the_sorting_ends_the_next_run_gives_the_notice() {
     let repo =
         Repo::starting_with("git config filter.slow.smudge 'sh ~/slow.sh'; git config filter.slow.clean 'tr -d x'");
