@@ -16,8 +16,8 @@ use crate::session::Store;
 use crate::session::store::{as_pi_reads, pi_settings, texts_in};
 use crate::state::settings::Settings;
 use crate::system::error::Code;
-use crate::system::paths;
 use crate::system::text::show;
+use crate::system::{old_path, paths};
 
 /// What pi loads from the folders of these names, and from those that its settings list under them.
 const RESOURCES: [&str; 4] = ["extensions", "skills", "prompts", "themes"];
@@ -93,7 +93,10 @@ fn usual_place(checkout: &Checkout, branch: &str, template: &str) -> Result<Path
     let name = names.into_iter().find(|name| base != checkout.common_dir || !name.starts_with('.')).unwrap_or_default();
     let filled =
         template.replace("{repo}", name.trim_end_matches(".git")).replace("{branch}", &branch.replace('/', "-"));
-    paths::real(&paths::absolute(paths::expand_home(Path::new(&filled)), &base))
+    let dir = paths::real(&paths::absolute(paths::expand_home(Path::new(&filled)), &base))?;
+    // git on a Mac composes the accents in the folders that it makes, and we have to find them under that spelling.
+    let existing = dir.ancestors().find(|above| above.exists()).unwrap_or(&dir);
+    Ok(paths::absolute(old_path::composed(&dir.strip_prefix(existing)?.to_string_lossy()), existing))
 }
 
 /// git would refuse too, but the branch has been made by then.

@@ -227,14 +227,8 @@ fn git_does_not_wait_for_a_password() {
 
 #[test]
 fn names_that_differ_only_in_case() {
-    let mut world = World::with_repository();
-    // This git stands in for a disk that ignores case.
-    world.prepare(
-        r#"git -C a branch trunk; mkdir bin
-        printf '#!/bin/sh\nfor word; do shift; set -- "$@" "$(printf %%s "$word" | sed s/Trunk/trunk/)"; done\nexec %s "$@"\n' "$(command -v git)" > bin/git
-        chmod +x bin/git"#,
-    );
-    world.env.push(("PATH", format!("{}:{}", world.path("bin").display(), std::env::var("PATH").unwrap())));
+    let mut world = World::with_repository().on_mac_disk();
+    world.prepare("git -C a branch trunk");
     world.play("a> /cwd -w Trunk \n git -C a branch; ls");
     assert_snapshot!(world.transcript);
 }

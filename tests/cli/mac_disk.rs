@@ -48,3 +48,36 @@ fn a_session_that_is_reached_by_another_spelling_is_no_copy_of_itself() {
     world.json(&["mv", shouted.to_str().unwrap(), "b"]);
     assert_eq!(cwd_of(&world, "s"), "/b");
 }
+
+#[test]
+fn a_worktree_of_a_project_that_finder_named() {
+    let mut world = World::with_repository().on_mac_disk();
+    fs::rename(world.path("a"), world.path(CAFE)).unwrap();
+    world.play(&format!(
+        "{CAFE}> /cwd -w fix
+        {CAFE}> /cwd -w fix
+        cat café-fix/file; rm -r café-fix
+        {CAFE}> /cwd -w fix
+        {CAFE}> /cwd -w {CAFE}
+        {CAFE}> /cwd -w {CAFE}
+        cat café-fix/file café-café/file; git -C café worktree list | grep -c ."
+    ));
+    insta::assert_snapshot!(world.transcript);
+}
+
+#[test]
+fn a_new_branch_shares_no_folder_or_file_with_one_that_is_spelled_differently() {
+    let mut world = World::with_repository().on_mac_disk();
+    world.play(
+        "git -C a branch Fix/old; git -C a branch Été
+        a> /cwd -w fix/new
+        git -C a pack-refs --all
+        a> /cwd -w fix/new
+        a> /cwd -w fix
+        a> /cwd -w été
+        a> /cwd -w été/late
+        a> /cwd -w Fix/new
+        git -C a branch --format='%(refname:short)'",
+    );
+    insta::assert_snapshot!(world.transcript);
+}

@@ -5,6 +5,7 @@ use anyhow::{Result, bail};
 use super::base::{BranchBase, BranchStart};
 use super::fetch::RemoteRef;
 use super::remotes::Remotes;
+use super::spelling;
 use crate::git::branches::{self, Branch};
 use crate::git::checkout::Checkout;
 use crate::git::command::{SLOW, git};
@@ -45,6 +46,7 @@ pub struct NewBranch {
 }
 
 pub fn choose(checkout: &Checkout, typed: &str, base: Option<&str>) -> Result<ChosenBranch> {
+    let typed = &*spelling::as_git_reads(checkout, typed);
     let (branches, remotes) = (branches::all(checkout, SLOW)?, Remotes::read(checkout)?);
     let refs = PullRequestRefs::read(&checkout.common_dir)?;
     // A branch without a commit is known only to the worktree that holds it.
@@ -64,7 +66,8 @@ pub fn choose(checkout: &Checkout, typed: &str, base: Option<&str>) -> Result<Ch
     };
     let is_local = is_local(&name);
     if !is_local {
-        ensure_name_is_free(checkout, &name, &branches)?;
+        ensure_valid(checkout, &name)?;
+        spelling::ensure_distinct(checkout, &name, local)?;
     }
     let source = match source {
         Some(source) if base.is_some() => bail!(not_new(typed, matches!(source, BranchSource::ToFetch(_)))),
@@ -146,20 +149,8 @@ fn copy_of<'a>(
     Ok(preferred.or(copies.first().filter(|_| copies.len() == 1)).copied())
 }
 
-fn ensure_name_is_free(checkout: &Checkout, name: &str, branches: &[Branch]) -> Result<()> {
-    let dir = checkout.place_for_git();
-    let is_read_as_typed = git(dir, &["check-ref-format", "--branch", name]).text()?.trim_end() == name;
-    let mut local = branches.iter().filter(|branch| branch.remote.is_none());
-    if let Some(twin) = local.find(|branch| branch.name.to_lowercase() == name.to_lowercase()) {
-        // A branch that git has packed is not found by the other name, but a new one of that name would hide it.
-        let ignores_case = checkout.common_dir.join("head").exists();
-        if ignores_case || !is_read_as_typed || commits::of_ref(dir, &format!("refs/heads/{name}"))?.is_some() {
-            let (name, twin) = (show(name), show(&twin.name));
-            let cause = format!("{name} and the branch {twin} differ only in case, which this disk ignores");
-            bail!(Code::Conflict.because(cause).hint(format!("run `/cwd --worktree {twin}`, or take another name")));
-        }
-    }
-    if !is_read_as_typed {
+fn ensure_valid(checkout: &Checkout, name: &str) -> Result<()> {
+    if git(checkout.place_for_git(), &["check-ref-format", "--branch", name]).text()?.trim_end() != name {
         bail!(Code::InvalidInput.because(format!("{} is not a valid branch name", show(name))));
     }
     Ok(())

@@ -6,4 +6,5 @@ pub mod choice;
 pub mod fetch;
 pub mod plan;
 mod remotes;
+mod spelling;
 pub mod update;
