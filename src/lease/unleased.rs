@@ -25,11 +25,11 @@ const CLOCK_SLACK: Duration = Duration::from_secs(2);
 pub struct UnleasedPis<'a> {
     store: &'a Store,
     leased: HashSet<u32>,
-    processes: OnceLock<Vec<Candidate>>,
+    processes: OnceLock<Vec<SeenProcess>>,
 }
 
 /// Only a process in a directory that is asked about is examined.
-struct Candidate {
+struct SeenProcess {
     process: RunningProcess,
     cwd: Spelling,
     is_unleased_pi: OnceLock<bool>,
@@ -44,34 +44,34 @@ impl<'a> UnleasedPis<'a> {
     pub fn obstacle(&self, dir: &Path) -> Option<String> {
         let real = paths::real(dir).unwrap_or_else(|_| dir.to_owned());
         let spellings = [dir, &real].map(|dir| Spelling::of(&dir.to_string_lossy()));
-        let pi = self.matching(|candidate| spellings.contains(&candidate.cwd)).min_by_key(|pi| pi.pid)?;
+        let pi = self.matching(|seen| spellings.contains(&seen.cwd)).min_by_key(|pi| pi.pid)?;
         Some(format!("perhaps open in {}", describe(pi)))
     }
 
     /// Those that run in the real path `dir` or below it, each named for a message.
     pub fn within(&self, dir: &Path) -> Vec<String> {
         let is_within = |cwd: &Path| paths::below(&dir.to_string_lossy(), &cwd.to_string_lossy()).is_some();
-        self.matching(|candidate| is_within(&candidate.process.cwd)).map(describe).collect()
+        self.matching(|seen| is_within(&seen.process.cwd)).map(describe).collect()
     }
 
-    fn matching(&self, is_wanted: impl Fn(&Candidate) -> bool) -> impl Iterator<Item = &RunningProcess> {
-        let is_unleased_pi = |candidate: &&Candidate| {
-            let process = &candidate.process;
-            *candidate.is_unleased_pi.get_or_init(|| {
+    fn matching(&self, is_wanted: impl Fn(&SeenProcess) -> bool) -> impl Iterator<Item = &RunningProcess> {
+        let is_unleased_pi = |seen: &&SeenProcess| {
+            let process = &seen.process;
+            *seen.is_unleased_pi.get_or_init(|| {
                 !self.leased.contains(&process.pid) && may_use_store(self.store, process) && !has_helper(process)
             })
         };
-        let wanted = self.processes().iter().filter(move |candidate| is_wanted(candidate));
-        wanted.filter(is_unleased_pi).map(|candidate| &candidate.process)
+        let wanted = self.processes().iter().filter(move |seen| is_wanted(seen));
+        wanted.filter(is_unleased_pi).map(|seen| &seen.process)
     }
 
-    fn processes(&self) -> &[Candidate] {
-        let candidate = |process: RunningProcess| Candidate {
+    fn processes(&self) -> &[SeenProcess] {
+        let seen = |process: RunningProcess| SeenProcess {
             cwd: Spelling::of(&process.cwd.to_string_lossy()),
             process,
             is_unleased_pi: OnceLock::new(),
         };
-        self.processes.get_or_init(|| processes::all().into_iter().map(candidate).collect())
+        self.processes.get_or_init(|| processes::all().into_iter().map(seen).collect())
     }
 }
 
