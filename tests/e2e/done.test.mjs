@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { coreScenario, scenario, until } from "./support/world.mjs";
+import { until } from "./support/wait.mjs";
+import { coreScenario, scenario } from "./support/world.mjs";
 
 const firstChoice = ({ options }) => ({ value: options[0] });
 const branches = (world) => world.git(world.a, "branch", "--format=%(refname:short)").trim().split("\n");
