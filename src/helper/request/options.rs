@@ -36,7 +36,7 @@ options! {
         "/cwd -w REMOTE/BRANCH   the same, but fetch that branch first",
         "/cwd -w #12             fetch pull request 12 as the branch pr-12, and do not trust it"
     ];
-    Base ["--base"], Some(OptionValue::Ref), ["  --base REF            with -w: start the new branch there, and not at HEAD"];
+    Base ["--base"], Some(OptionValue::Ref), ["  --base REF            with -w: start the new branch there, such as at HEAD"];
     WithChanges ["--with-changes"], None, ["  --with-changes        with -w: copy your uncommitted changes to the worktree"];
     MoveChanges ["--move-changes"], None, ["  --move-changes        the same, and then stash them here"];
     Done [DONE], Some(OptionValue::WorktreeBranch), [

@@ -180,6 +180,18 @@ fn a_search_that_gives_up_does_not_say_that_the_branch_is_not_merged() {
 }
 
 #[test]
+fn the_likeliest_commits_are_compared_first() {
+    let mut repo = Repo::new();
+    let others = |more: &str| format!(r#"for n in $(seq 20); do {more}; edit 20 "$n$(git rev-parse HEAD)"; done"#);
+    let (before, after) = (others("true"), others("echo $n > other; git add other"));
+    repo.sh("a-topic", &format!("{FUNCTIONS}\nedit 1 a; edit 2 b; cd ../a; {before}; {SQUASH}; {after}"));
+    let trace = repo.0.path("trace");
+    repo.0.env.push(("GIT_TRACE", trace.display().to_string()));
+    assert_says(repo.cwd("a", "--done topic"), "topic is merged into main.");
+    assert_eq!(std::fs::read_to_string(trace).unwrap().matches("built-in: git merge-file").count(), 1);
+}
+
+#[test]
 fn a_branch_that_has_only_caught_up_is_not_called_merged() {
     let repo = Repo::new();
     repo.sh("a", "commit other 1; git -C ../a-topic merge -q main");
