@@ -7,16 +7,19 @@ use anyhow::{Result, bail};
 use super::done::ask::Beginning;
 use super::line::{self, CwdLine};
 use super::options::HELP;
-use super::{adopt, done, kept, names, questions, worktree, worktree_list};
+use super::{adopt, done, kept, move_changes, names, questions, worktree, worktree_list};
 use crate::adopt::present_path;
 use crate::destination::{Target, typed};
+use crate::git::checkout::Checkout;
 use crate::helper::notices::whereabouts;
+use crate::helper::pipe;
 use crate::helper::protocol::done::ChangesLeft;
 use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Request, TypedLine, WorktreeStage};
 use crate::helper::state::Helper;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::{paths, presence};
+use crate::worktree::changes::replace;
 
 /// Takes a request as far as it goes without the user.
 pub fn decide(helper: &mut Helper, seat: u32, request: Request, state: &PiState) -> Result<Decision> {
@@ -27,9 +30,7 @@ pub fn decide(helper: &mut Helper, seat: u32, request: Request, state: &PiState)
         Request::Leave(end) => decide(helper, seat, done::end::leave(helper, seat, *end)?, state),
         Request::Remove(end) => Ok(Decision::Say { notices: done::end::remove(helper, seat, &end, state)? }),
         Request::DeleteKept(request) => kept::delete(&request),
-        Request::Stash(left) => {
-            Ok(Decision::Say { notices: Vec::from_iter(done::stash::put_away(helper, seat, &left)) })
-        }
+        Request::Stash(left) => Ok(Decision::Say { notices: move_changes::put_away(helper, seat, &left) }),
         Request::Open(file) => worktree_list::open(helper, seat, file),
         Request::Abandon(request) => {
             let request = match request.map(|request| *request) {
@@ -110,6 +111,9 @@ pub fn advance(helper: &mut Helper, seat: u32, mut request: MoveRequest, state: 
     }
     if let Some(question) = worktree::make_ready(helper, seat, &mut request, state)? {
         return Ok(question);
+    }
+    if let Some(checkout) = Checkout::around(&request.target) {
+        pipe::tell(seat, replace::recover(&checkout).unwrap_or_else(|error| vec![Notice::of_error(&error)]));
     }
     questions::next(helper, seat, request, state)
 }

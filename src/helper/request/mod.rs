@@ -6,6 +6,7 @@ pub mod decide;
 mod done;
 mod kept;
 pub mod line;
+mod move_changes;
 mod names;
 pub mod options;
 pub mod project_trust;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::{project_trust, pull_request, questions};
+use super::{move_changes, project_trust, pull_request, questions};
 use crate::destination::places::{self, Destination, Effort, Origin, Place};
 use crate::git::checkout::Checkout;
 use crate::git::command;
@@ -142,7 +142,7 @@ fn make(
     let origin = whereabouts::origin(helper, helper.seats.get(seat)?, &state.history);
     let (mut making, plan) = loop {
         let (source, place) = place_of(helper, &origin, wanted)?;
-        super::done::stash::ensure_possible(request, wanted, &source, &place.dir)?;
+        move_changes::ensure_possible(request, wanted, &source, &place.dir)?;
         let making = Making::start(&helper.store, &source, &place.dir)?;
         if !making.lock.was_waited_for {
             break (making, BranchPlan::fetch(&helper.store, &source, place.branch, wanted.with_changes)?);

@@ -70,6 +70,7 @@ fn replace_files(mut switch: Switch, checkout: &Checkout, update: &BranchUpdate)
         if let Err(error) = switch.set_aside(None) {
             return Ok(vec![update.not_done(&Failure::of(&error).message)]);
         }
+        switch.replace_files().and_then(|()| switch.replace_index())?;
         let kept = switch.finish(|| update.move_branch(&checkout.root))?;
         Ok([vec![update.done()], kept, update_submodules(checkout)].concat())
     })

@@ -34,17 +34,13 @@ pub struct Applied {
 
 impl ChangePlan {
     pub fn apply(&self, target: &Checkout) -> Result<Applied> {
-        self.apply_to(LockedCheckout::lock(target)?)
-    }
-
-    fn apply_to(&self, mut locked: LockedCheckout) -> Result<Applied> {
-        let target = &locked.checkout.clone();
+        let mut locked = LockedCheckout::lock(target)?;
         let root = &target.root;
         if commits::head(root)?.as_ref() != Some(&self.commit) {
             bail!(refusal(&format!("{} has moved to another commit meanwhile", show(root))));
         }
         let (blocked, mut open): (Vec<_>, Vec<_>) =
-            self.survey(target)?.into_iter().partition(|one| one.standing() == Standing::Blocked);
+            self.survey_for_copy(target)?.into_iter().partition(|one| one.standing() == Standing::Blocked);
         let mut left = self.write_files(&mut locked, &open)?;
         open.retain(|one| !left.iter().any(|taken| one.path.starts_with(taken)));
         left.extend(blocked.iter().map(|one| one.path.to_owned()));

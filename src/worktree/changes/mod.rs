@@ -5,11 +5,12 @@
 //! worktrees share. Only a file that differs between the two commits is merged. [`plan`] works all that out,
 //! [`survey`] looks at the other checkout, and [`apply`] changes it.
 //!
-//! `--move-changes` then takes them from the source into a stash. That, and the update of a branch, use [`switch`].
+//! `--move-changes` then takes them from the source with [`stash`]. That, and the update of a branch, use [`switch`].
 
 mod apply;
 mod plan;
 pub mod replace;
+pub mod stash;
 mod survey;
 pub mod switch;
 

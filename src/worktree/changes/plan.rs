@@ -23,8 +23,16 @@ pub struct ChangePlan {
     pub source: Checkout,
     pub commit: String,
     pub changes: BTreeMap<PathBuf, PlannedChange>,
+    pub if_blocked: IfBlocked,
     /// Holds the merged files.
-    _merger: Merger,
+    pub(super) _merger: Merger,
+}
+
+/// What to do if the other checkout has something of its own in the place of a change.
+#[derive(PartialEq)]
+pub enum IfBlocked {
+    CopyTheRest,
+    Refuse,
 }
 
 pub struct PlannedChange {
@@ -121,7 +129,13 @@ impl ChangePlan {
             let cause = format!("they conflict with what that branch has in {conflicts}");
             bail!(refusal(&cause).hint("commit them and merge, or leave out --with-changes"));
         }
-        Ok(Self { source: source.clone(), commit: commit.to_owned(), changes, _merger: planner.merger })
+        Ok(Self {
+            source: source.clone(),
+            commit: commit.to_owned(),
+            changes,
+            if_blocked: IfBlocked::CopyTheRest,
+            _merger: planner.merger,
+        })
     }
 
     pub fn len(&self) -> usize {

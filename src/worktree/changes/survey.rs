@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
-use super::plan::{ChangePlan, NewEntry, NewFile, PlannedChange, has_version, refusal};
+use super::plan::{ChangePlan, IfBlocked, NewEntry, NewFile, PlannedChange, has_version, refusal};
 use super::replace::{self, FileStamp, SeenFile};
 use crate::git::checkout::Checkout;
 use crate::git::commits;
@@ -74,22 +74,29 @@ impl ChangePlan {
     /// For a checkout that exists. It has to be clean in the files that the changes touch, or have them already.
     pub fn for_checkout(source: &Checkout, target: &Checkout) -> Result<Self> {
         replace::recover(target)?;
-        let (plan, root) = (Self::onto_head(source, target)?, show(&target.root));
+        let plan = Self { if_blocked: IfBlocked::Refuse, ..Self::onto_head(source, target)? };
         let [own_merge, our_merge] = [target, source].map(|checkout| checkout.git_dir().join("MERGE_HEAD"));
         if plan.len() > 0 && own_merge.exists() && !have_same_bytes(&own_merge, &our_merge) {
-            bail!(refusal(&format!("{root} is in the middle of a merge")).hint("finish that merge first"));
+            bail!(
+                refusal(&format!("{} is in the middle of a merge", show(&target.root))).hint("finish that merge first")
+            );
         }
-        let survey = plan.survey(target)?;
-        let own: FileNames =
-            survey.iter().filter(|one| one.standing() == Standing::Blocked).map(|one| one.path).collect();
-        if !own.is_empty() {
-            let cause = format!("they would replace {own} in {root}");
-            bail!(refusal(&cause).hint("commit what is there, or move it aside, and try again"));
-        }
+        plan.survey_for_copy(target)?;
         Ok(plan)
     }
 
-    pub(super) fn survey(&self, target: &Checkout) -> Result<Vec<SurveyedChange<'_>>> {
+    pub(super) fn survey_for_copy(&self, target: &Checkout) -> Result<Vec<SurveyedChange<'_>>> {
+        let survey = self.survey(target)?;
+        let own: FileNames =
+            survey.iter().filter(|one| one.standing() == Standing::Blocked).map(|one| one.path).collect();
+        if !own.is_empty() && self.if_blocked == IfBlocked::Refuse {
+            let cause = format!("they would replace {own} in {}", show(&target.root));
+            bail!(refusal(&cause).hint("commit what is there, or move it aside, and try again"));
+        }
+        Ok(survey)
+    }
+
+    fn survey(&self, target: &Checkout) -> Result<Vec<SurveyedChange<'_>>> {
         let root = &target.root;
         let replaced = self.changes.iter().filter(|(_, change)| change.replaces_file()).map(|(path, _)| path);
         let mut old: HashMap<_, _> = replace::look_at(root, replaced).into_iter().collect();

@@ -39,7 +39,8 @@ impl Switch {
         Ok(Self { files, index, entries, from, old: Vec::new(), locked })
     }
 
-    /// Has the files of the commit `to` ready. A file with uncommitted changes is never replaced.
+    /// Has the files of the commit `to` ready. A file with uncommitted changes is never replaced. The index has to
+    /// be replaced after the files, so that this can take up what a kill has left.
     pub fn to_commit(checkout: &Checkout, to: &str) -> Result<Self> {
         let (mut switch, root) = (Self::start(checkout)?, &checkout.root);
         let mut old = replace::look_at(root, &replaced_paths(root, &switch.from, to)?);
@@ -73,7 +74,7 @@ impl Switch {
         Ok(())
     }
 
-    /// If this fails, or [`Self::finish`] does not follow, the checkout is as it was.
+    /// If this fails, or [`Self::replace_files`] does not follow, the checkout is as it was.
     /// The `other` checkout may have copies of the old files.
     pub fn set_aside(&mut self, other: Option<&Path>) -> Result<()> {
         let checkout = &self.locked.checkout;
@@ -83,17 +84,21 @@ impl Switch {
         self.locked.set_aside(&self.old, &self.files, &self.from, other)
     }
 
-    /// `move_head` runs once the files and the index are the new ones. Returns what to tell the user.
+    pub fn replace_files(&self) -> Result<()> {
+        self.locked.put_in_place(&self.old, &self.files).map(drop)
+    }
+
+    pub fn replace_index(&self) -> Result<()> {
+        let (new, real) = (self.index.top.join("index"), self.locked.checkout.git_dir().join("index"));
+        Ok(busy::retry(|| fs_err::rename(&new, &real))?)
+    }
+
+    /// Runs `move_head`, sorts the old files, and returns what to tell the user.
     pub fn finish(self, move_head: impl FnOnce() -> Result<()>) -> Result<Vec<Notice>> {
-        let Self { locked, files, index, old, .. } = self;
-        interrupt::ignored(|| {
-            locked.put_in_place(&old, &files)?;
-            busy::retry(|| fs_err::rename(index.top.join("index"), locked.checkout.git_dir().join("index")))?;
-            drop((files, index));
-            move_head()?;
-            git(&locked.checkout.root, &["update-index", "-q", "--refresh"]).succeeds()?;
-            Ok(locked.unlock())
-        })
+        drop((self.files, self.index));
+        interrupt::ignored(move_head)?;
+        let _ = git(&self.locked.checkout.root, &["update-index", "-q", "--refresh"]).succeeds();
+        Ok(self.locked.unlock())
     }
 }
 
@@ -110,5 +115,6 @@ pub fn detach_at(submodule: &Checkout, commit: &str) -> Result<Vec<Notice>> {
     let mut switch = Switch::to_commit(submodule, commit)?;
     let reason = format!("checkout: moving from {} to {commit}", switch.from);
     switch.set_aside(None)?;
+    switch.replace_files().and_then(|()| switch.replace_index())?;
     switch.finish(|| git(&submodule.root, &["update-ref", "--no-deref", "-m", &reason, "HEAD", commit]).run())
 }

@@ -14,6 +14,5 @@ mod remote_listing;
 pub mod removal;
 mod repository;
 mod squash_search;
-pub mod stash;
 pub mod task;
 pub mod unlisted;

@@ -1,11 +1,11 @@
 //! `--done --with-changes`, and `--move-changes`.
 
+mod random;
 mod replacing;
 
 use super::{REMOVED, Repo, assert_says};
 
 const STATUS: &str = "git status --porcelain -uall";
-const ANY_KEPT: &str = "find .git -path '*/pi-cwd-kept/*'";
 /// As nbstripout does, a filter keeps the lines of output in `notebook` out of git.
 const NOTEBOOK: &str =
     "git config filter.strip.clean 'sed /^output/d'; echo 'notebook filter=strip' > .gitattributes; seq 9 > notebook";
@@ -131,7 +131,7 @@ fn the_stash_holds_every_kind_of_change() {
     assert_says(repo.cwd("a", "-w two --move-changes"), "is clean now");
     assert_eq!(repo.sh("a", &format!("{STATUS}; {look}")), clean);
     assert_eq!(repo.sh("a", "git show stash:intent stash^3:swapped/in stash^3:dir"), "1\n1\nnew");
-    assert!(repo.sh("a", ANY_KEPT).is_empty());
+    assert!(repo.kept().is_empty());
 }
 
 #[test]
@@ -158,4 +158,29 @@ fn in_the_worktree_already_the_command_that_works_is_given() {
     }
     pi.cwd(repo.0.path("a").to_str().unwrap());
     assert_says(pi.cwd("-w topic --move-changes"), "is clean now");
+}
+
+#[test]
+fn a_task_ends_whose_changes_the_main_checkout_has_committed() {
+    for script in [
+        "echo 1 > new; ln -s new link",
+        "echo 1 >> file; echo 1 > new; git add new",
+        "git mv file moved",
+        "rm file; ln -s x file",
+    ] {
+        let repo = Repo::new();
+        repo.sh("a-topic", &format!("{script}; cd ../a; {script}; git add -A; git commit -qm same"));
+        assert_says(repo.pi_in("a").unattended().cwd("--done topic --with-changes"), REMOVED);
+        assert_eq!(repo.sh("a", STATUS), "");
+    }
+}
+
+#[test]
+fn a_file_that_is_only_taken_out_of_git_stays_in_the_main_checkout() {
+    for (script, expected) in [("", "key"), ("echo main > a/.env", "main"), ("echo topic > a-topic/.env", "topic")] {
+        let repo = Repo::starting_with("echo key > .env; git add -f .env");
+        repo.sh("", &format!("git -C a-topic rm -q --cached .env; {script}"));
+        assert_says(repo.pi_in("a").unattended().cwd("--done topic --with-changes"), REMOVED);
+        assert_eq!(repo.sh("a", &format!("{STATUS}; cat .env")), format!("D  .env\n{expected}"));
+    }
 }

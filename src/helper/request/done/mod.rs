@@ -3,4 +3,3 @@
 
 pub mod ask;
 pub mod end;
-pub mod stash;

@@ -1,7 +1,7 @@
 //! Nothing that is replaced is lost, whoever else writes meanwhile.
 
 use super::super::{REMOVED, assert_says};
-use super::{ANY_KEPT, NOTEBOOK, Repo, STATUS};
+use super::{NOTEBOOK, Repo, STATUS};
 use crate::support::until;
 
 const DONE: &str = "--done topic --with-changes";
@@ -84,6 +84,18 @@ fn what_a_filter_hides_in_the_target_is_kept() {
 }
 
 #[test]
+fn what_a_filter_hides_in_a_file_that_is_merged_is_kept() {
+    for (from, to, line) in [("a-topic", "a", DONE), ("a", "a-topic", "-w topic --move-changes")] {
+        let repo = Repo::starting_with(NOTEBOOK);
+        repo.sh(to, "seq 0 9 > notebook; git commit -qam top");
+        repo.sh(from, "printf 'edit\\noutput 1\\n' >> notebook");
+        assert_says(repo.pi_in("a").unattended().cwd(line), "/home/a/.git/pi-cwd-kept/");
+        assert_eq!(repo.sh(to, "cat notebook"), repo.sh("", "seq 0 9; echo edit"));
+        assert_eq!(repo.sh("a", &format!("{KEPT} | tail -1")), "output 1");
+    }
+}
+
+#[test]
 fn a_damaged_repository_outlasts_the_move() {
     let repo = Repo::new();
     repo.sh("a", "git init -q vendor/lib; cd vendor/lib; commit code 1; rm .git/HEAD");
@@ -92,7 +104,7 @@ fn a_damaged_repository_outlasts_the_move() {
 }
 
 #[test]
-fn a_file_that_cannot_be_taken_away_leaves_all_as_it_was() {
+fn a_move_that_is_stopped_leaves_no_stash() {
     let repo = with_changes_in("a");
     let before = repo.sh("a", STATUS);
     let refuse = "case $* in *read-tree*) touch ~/a/.git/index.lock;; *) rmdir ~/met;; esac";
@@ -121,7 +133,7 @@ fn a_rename_that_changes_only_the_spelling() {
         assert_eq!(repo.sh(to, &look), renamed, "{line}: {said}");
         assert_eq!(repo.has("a-topic"), to != "a", "{line}: {said}");
         assert_eq!(repo.sh("a", &look) == clean, to == "a-topic", "{line}: {said}");
-        assert!(repo.sh("a", ANY_KEPT).is_empty(), "{line}: {said}");
+        assert!(repo.kept().is_empty(), "{line}: {said}");
     }
 }
 

@@ -13,8 +13,7 @@ use crate::lease::working;
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::text::show;
-use crate::worktree::changes;
-use crate::worktree::done::stash;
+use crate::worktree::changes::{self, stash};
 
 /// Fails if the changes that `wanted` asks for cannot come from `source` to the worktree at `dir`.
 pub fn ensure_possible(request: &MoveRequest, wanted: &WantedWorktree, source: &Checkout, dir: &Path) -> Result<()> {

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::switch::{self, Switch};
+use super::{replace, survey};
 use crate::git::checkout::Checkout;
 use crate::git::command::{self, GitCommand, git};
 use crate::git::listing::{self, FileMode, GitStatus, InIndex, OnDisk, Uncommitted};
@@ -16,12 +18,10 @@ use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::system::{interrupt, paths};
-use crate::worktree::changes::switch::{self, Switch};
-use crate::worktree::changes::{self, replace};
 use crate::worktree::done::check;
 use crate::worktree::file_names::FileNames;
 
-type Changes = BTreeMap<PathBuf, Uncommitted>;
+type UncommittedFiles = BTreeMap<PathBuf, Uncommitted>;
 
 /// In a rebase or the like, the changes are git's next commit, which it would then drop.
 pub fn ensure_git_is_idle(source: &Checkout) -> Result<()> {
@@ -48,7 +48,7 @@ pub fn put_away(
     }
     ensure_stashable(source, &changes, &ignored)?;
     let mut old = replace::look_at(root, changes.keys());
-    if let Err(error) = changes::verify(source, copy) {
+    if let Err(error) = survey::verify(source, copy) {
         interrupt::check()?;
         return Err(error.context(format!("they are no longer the same in {}", show(&copy.root))));
     }
@@ -62,13 +62,15 @@ pub fn put_away(
     interrupt::ignored(|| as_stash(git(root, &["stash", "store", "--message", &message, &stash])).run())?;
 
     let (place, stashed) = (show(root), format!("Its changes are also in the stash \"{}\"", show(name)));
-    Ok(match switch.finish(|| Ok(())) {
+    // The index goes first. After a kill the changes are then back in their files, and can be moved again.
+    let replaced = switch.replace_index().and_then(|()| switch.replace_files());
+    Ok(match replaced.and_then(|()| switch.finish(|| Ok(()))) {
         Ok(kept) => [vec![Notice::info(format!("{place} is clean now. {stashed}.")).lasting()], kept].concat(),
         Err(error) => vec![Notice::of_error(&error).meaning(&format!("{place} is not clean yet. {stashed}")).lasting()],
     })
 }
 
-fn ensure_stashable(source: &Checkout, changes: &Changes, ignored: &[PathBuf]) -> Result<()> {
+fn ensure_stashable(source: &Checkout, changes: &UncommittedFiles, ignored: &[PathBuf]) -> Result<()> {
     let refuse_any = |cause: &str, is_wrong: &dyn Fn(&Path, &Uncommitted) -> bool| {
         let wrong = changes.iter().filter(|(path, change)| is_wrong(&source.root.join(path), change));
         let files: FileNames = wrong.map(|(path, _)| path).collect();
@@ -92,7 +94,7 @@ fn ensure_stashable(source: &Checkout, changes: &Changes, ignored: &[PathBuf]) -
 
 /// A stash is a commit of the tracked files. Its parents are `HEAD`, a commit of the index, and one of the untracked
 /// files. Afterwards the index of `switch` has the first.
-fn commit_changes(root: &Path, switch: &Switch, changes: &Changes, message: &str) -> Result<String> {
+fn commit_changes(root: &Path, switch: &Switch, changes: &UncommittedFiles, message: &str) -> Result<String> {
     let update = |git: GitCommand, is_wanted: fn(OnDisk) -> bool| {
         let paths = changes.iter().filter(|(_, change)| is_wanted(change.disk)).map(|(path, _)| ("", &**path));
         git.arg("-z").arg("--stdin").reading(paths).run()
