@@ -18,7 +18,13 @@ export function piState(ctx: ExtensionContext): PiState {
     bashRunning: isBashRunning(ctx),
     keepsCache: history.some(({ keepCache }) => keepCache) && keptPatches(ctx) !== undefined,
     processDir: processDir(),
+    hasMcpAdapter: [...shared().seats].some(({ instance }) => instance?.pi.getCommands().some(isOfMcpAdapter)),
   };
+}
+
+/** pi-mcp-adapter has this command wherever it is installed. pi numbers a command that is registered twice. */
+function isOfMcpAdapter({ name }: { name: string }): boolean {
+  return /^mcp-auth(:\d+)?$/.test(name);
 }
 
 /** `undefined` if the user says no. `owedReply` names the request of a shell that may yet withdraw it. */

@@ -37,6 +37,8 @@ export class Helper {
   readonly version: string = VERSION;
   /** Tells the binary that was started last from one that has since taken its place. */
   build = "";
+  /** Counts the signs of life that the helper sends while it is at work. */
+  heartbeats = 0;
   private readonly owner: Owner;
   private readonly start: Start;
   private readonly pending = new Map<number, Pending>();
@@ -165,6 +167,7 @@ export class Helper {
     this.silentTicks = 0;
     const line = parse(text);
     if (line && "event" in line) {
+      if (line.event === "alive") this.heartbeats++;
       this.owner.onEvent(line);
     } else if (line && "id" in line) {
       const call = this.pending.get(line.id);

@@ -341,6 +341,8 @@ var Helper = class _Helper {
   version = VERSION2;
   /** Tells the binary that was started last from one that has since taken its place. */
   build = "";
+  /** Counts the signs of life that the helper sends while it is at work. */
+  heartbeats = 0;
   owner;
   start;
   pending = /* @__PURE__ */ new Map();
@@ -457,6 +459,7 @@ var Helper = class _Helper {
     this.silentTicks = 0;
     const line = parse(text);
     if (line && "event" in line) {
+      if (line.event === "alive") this.heartbeats++;
       this.owner.onEvent(line);
     } else if (line && "id" in line) {
       const call = this.pending.get(line.id);
@@ -803,8 +806,12 @@ function piState(ctx) {
     isTerminal: ctx.mode === "tui",
     bashRunning: isBashRunning(ctx),
     keepsCache: history.some(({ keepCache }) => keepCache) && keptPatches(ctx) !== void 0,
-    processDir: processDir()
+    processDir: processDir(),
+    hasMcpAdapter: [...shared().seats].some(({ instance }) => instance?.pi.getCommands().some(isOfMcpAdapter))
   };
+}
+function isOfMcpAdapter({ name }) {
+  return /^mcp-auth(:\d+)?$/.test(name);
 }
 async function decide(ctx, seat, state2, request, owedReply = null) {
   const decision = await shared().helper.callWithRetry("decide", { seat: seat.number, state: state2, request, owedReply });
@@ -1857,8 +1864,8 @@ function guardEdits(pi) {
     if (!subject) return void 0;
     const call = { subject, cwd: ctx.cwd, ...lookBack(ctx) };
     if (call.past.length === 0) return void 0;
-    const ask = async () => briefly(shared().helper.callOptionally("guard", call));
-    const reason = await ask().catch(() => null);
+    const ask2 = async () => briefly(shared().helper.callOptionally("guard", call));
+    const reason = await ask2().catch(() => null);
     return reason ? { block: true, reason } : void 0;
   });
 }
@@ -1981,11 +1988,11 @@ async function open(instance, seat, ctx, isNew, isStartup) {
   const isCurrent = () => seat.instance === instance && seat.lease === session;
   const continues = isStartup && continuesLatest(ctx);
   const call = { session, expectsFile: isNew && hasConversation(ctx), isNew, canAsk: ctx.hasUI, continues };
-  const ask = () => helper.callOptionally("open", { ...call, moving: stepOf(seat) }).catch((error) => {
+  const ask2 = () => helper.callOptionally("open", { ...call, moving: stepOf(seat) }).catch((error) => {
     const wasReplaced = error.code === "HELPER" && helper.isRunning;
-    return wasReplaced && isCurrent() ? ask() : Promise.reject(error);
+    return wasReplaced && isCurrent() ? ask2() : Promise.reject(error);
   });
-  const opening = ask().then((opened2) => {
+  const opening = ask2().then((opened2) => {
     if (!isCurrent()) return { notices: [], meant: null };
     const { lease } = opened2;
     [seat.lease, shared().isCli] = [lease, opened2.isCli];
@@ -2323,24 +2330,66 @@ function cancel(seat, run) {
 // extension/trust.ts
 import { existsSync as existsSync2, readFileSync as readFileSync2 } from "node:fs";
 import { dirname as dirname2, join as join4, resolve as resolve4 } from "node:path";
+
+// extension/internals/project-trust.ts
+import { SettingsManager } from "@earendil-works/pi-coding-agent";
+function distrustProject(ctx) {
+  const { prototype } = SettingsManager;
+  const { isProjectTrusted } = prototype;
+  prototype.isProjectTrusted = function() {
+    prototype.isProjectTrusted = isProjectTrusted;
+    this.setProjectTrusted(false);
+    return false;
+  };
+  try {
+    ctx.isProjectTrusted();
+  } finally {
+    prototype.isProjectTrusted = isProjectTrusted;
+  }
+}
+
+// extension/trust.ts
+var SLOW_GIT_MS = 4e3;
+var MARKS = ["pi-cwd-pull-request", "pi-cwd-refused"];
 function answerTrust(pi) {
+  const reasons = kept("reasons for distrust", () => []);
   pi.on("project_trust", async ({ cwd }, ctx) => {
-    const call = shared().helper.callOptionally("trust", { dir: cwd, canAsk: ctx.hasUI });
-    const answer = await briefly(call).catch(() => void 0);
-    if (!answer && isPullRequest(cwd)) return { trusted: "no" };
+    const answer = await ask({ dir: cwd, canAsk: ctx.hasUI, isReload: false });
+    if (answer?.notice) reasons.push(answer.notice);
     if (!answer || answer.mayBeTrusted) shared().helper.rememberTrusted(cwd);
     if (typeof answer?.trusted === "boolean") return { trusted: answer.trusted ? "yes" : "no" };
     shared().isAsking = ctx.hasUI;
     return { trusted: "undecided" };
   });
+  pi.on("session_shutdown", async ({ reason }, ctx) => {
+    if (reason !== "reload" || !ctx.isProjectTrusted()) return;
+    const answer = await ask({ dir: ctx.cwd, canAsk: false, isReload: true });
+    if (answer?.notice) reasons.push(answer.notice);
+    if (answer?.trusted === false) distrustProject(ctx);
+  });
+  pi.on("session_start", (_event, ctx) => tell(ctx, reasons.splice(0)));
 }
-function isPullRequest(dir) {
+async function ask(call) {
+  const { helper } = shared();
+  const [asked, heartbeats] = [helper.callOptionally("trust", call), helper.heartbeats];
+  const refusal2 = (notice) => ({ trusted: false, mayBeTrusted: false, notice });
   try {
-    const record = readFileSync2(join4(dir, ".git"), "utf8").replace(/^gitdir: |[\r\n]+$/g, "");
-    if (existsSync2(resolve4(dir, record, "pi-cwd-pull-request"))) return true;
+    const answer = await briefly(asked);
+    if (answer) return answer;
+    const text = "git was too slow to tell whether this is a pull request, so its code is not trusted for this run.";
+    if (helper.heartbeats > heartbeats)
+      return await briefly(asked, SLOW_GIT_MS) ?? refusal2({ level: "warning", text });
   } catch {
   }
-  return dirname2(dir) !== dir && isPullRequest(dirname2(dir));
+  return isMarked(call.dir) ? refusal2(null) : void 0;
+}
+function isMarked(dir) {
+  try {
+    const record = readFileSync2(join4(dir, ".git"), "utf8").replace(/^gitdir: |[\r\n]+$/g, "");
+    if (MARKS.some((mark) => existsSync2(resolve4(dir, record, mark)))) return true;
+  } catch {
+  }
+  return dirname2(dir) !== dir && isMarked(dirname2(dir));
 }
 
 // extension/watch.ts

@@ -381,7 +381,7 @@ isTerminal: boolean, bashRunning: boolean, keepsCache: boolean,
 /**
  * The process's directory, which need not be the session's.
  */
-processDir: string, };
+processDir: string, hasMcpAdapter: boolean, };
 
 export type Prepare = { seat: number, request: MoveRequest, state: PiState,
 /**
@@ -403,7 +403,7 @@ followsRename: boolean,
  */
 notices: Array<Notice>, };
 
-export type Question = "Consent" | "Storage" | "Trust" | "Bash" | "Update";
+export type Question = "Consent" | "Storage" | "Trust" | "Bash" | "Update" | "Servers";
 
 /**
  * A worktree that was found or made, and is ready for the session.
@@ -487,7 +487,11 @@ message: string,
  */
 past: Array<Happening>, };
 
-export type Trust = { dir: string, canAsk: boolean, };
+export type Trust = { dir: string, canAsk: boolean,
+/**
+ * pi trusts the directory already, and is about to load what it has now.
+ */
+isReload: boolean, };
 
 export type TrustAnswer = {
 /**
@@ -497,7 +501,11 @@ trusted: boolean | null,
 /**
  * The next helper has to be told of this directory.
  */
-mayBeTrusted: boolean, };
+mayBeTrusted: boolean,
+/**
+ * Why it is not trusted, where nothing else would say so.
+ */
+notice: Notice | null, };
 
 export type Typed = { seat: number, text: string, history: History, };
 

@@ -5,4 +5,5 @@ pub mod checkout;
 pub mod commit;
 pub mod refs;
 pub mod refusal;
+pub mod servers;
 pub mod trust;

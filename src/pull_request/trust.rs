@@ -10,6 +10,8 @@ use super::refusal;
 use crate::session::Store;
 use crate::state::settings::Settings;
 use crate::system::error::Failure;
+use crate::system::notice::Notice;
+use crate::system::text::show;
 use crate::system::{paths, variables};
 use crate::trust::{saved, worktree};
 
@@ -22,6 +24,27 @@ pub enum Distrust {
     PullRequest(u64),
     /// In git's words.
     GitFailed(String),
+}
+
+impl UntrustedCheckout {
+    /// To follow words such as "the extensions of".
+    pub fn description(&self) -> String {
+        match &self.cause {
+            Distrust::PullRequest(number) => format!("pull request #{number}, a stranger's code"),
+            Distrust::GitFailed(why) => format!("what may be a pull request ({})", show(why)),
+        }
+    }
+
+    /// Says why pi does not load it.
+    pub fn notice(&self) -> Notice {
+        Notice::warning(match &self.cause {
+            Distrust::PullRequest(_) => format!("This is {}, so it is untrusted.", self.description()),
+            Distrust::GitFailed(why) => {
+                let (root, why) = (show(&self.root), show(why));
+                format!("git cannot tell whether {root} holds a pull request, so it is untrusted for this run ({why}).")
+            }
+        })
+    }
 }
 
 /// The checkout around `dir`, if it holds a pull request that the user has not trusted, or may do. This asks git.
@@ -92,7 +115,7 @@ fn has_own_trust(store: &Store, root: &Path, dir: &Path) -> bool {
 
 /// Whether the checkout around `dir` has one of our marks, or anything that pi, direnv or mise would load.
 fn has_code_or_mark(store: &Store, dir: &Path) -> bool {
-    let Some(outermost) = checkout::enclosing(dir).pop() else { return false };
+    let Some(outermost) = checkout::enclosing(dir).pop() else { return saved::is_needed(store, dir) };
     let is_loaded = |entry: std::fs::DirEntry| {
         let name = entry.file_name().to_string_lossy().trim_start_matches('.').to_lowercase();
         name.starts_with("mise") || name == "envrc" || name == "tool-versions"

@@ -6,6 +6,8 @@ use std::fs::{File, Metadata, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
+use walkdir::WalkDir;
+
 use super::paths;
 
 const GROUP: u32 = 0o070;
@@ -38,9 +40,28 @@ impl Readers {
     /// Closes `copy`, which git has made, to those who cannot read `source`.
     pub fn close(self, copy: &Path, source: &Path) {
         let (Ok(own), Ok(source)) = (copy.symlink_metadata(), source.metadata()) else { return };
-        let mode = mode_of(&own) & (0o7700 | classes_with(0o044, mode_of(&source)));
+        let entering = if source.is_dir() { classes_with(0o011, mode_of(&source)) } else { GROUP | OTHERS };
+        let mode = mode_of(&own) & (0o7700 | classes_with(0o044, mode_of(&source)) & entering);
         if let Some(Ok(copy)) = (!own.is_symlink()).then(|| File::open(copy)) {
             self.set_mode(&copy, mode, &source);
+        }
+    }
+
+    /// [`Self::close`] for `copy`, and for each file and folder in it. git gives them all the usual modes.
+    pub fn close_all(self, copy: &Path, source: &Path) {
+        self.close(copy, source);
+        // A mode that the folders above make harmless stays, as it does for a copy.
+        if self.of_copy == 0 || cfg!(not(unix)) {
+            return;
+        }
+        let inside = Self { of_source: GROUP | OTHERS, of_copy: GROUP | OTHERS };
+        let is_open =
+            |data: Metadata| mode_of(&data) & 0o044 == 0o044 && (data.is_file() || mode_of(&data) & 0o011 == 0o011);
+        for entry in WalkDir::new(copy).min_depth(1).into_iter().flatten() {
+            let original = source.join(entry.path().strip_prefix(copy).unwrap_or(copy));
+            if !original.metadata().is_ok_and(is_open) {
+                inside.close(entry.path(), &original);
+            }
         }
     }
 

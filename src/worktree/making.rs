@@ -209,6 +209,7 @@ impl Making {
             Readers::of(&source.root, &self.dir).close(&self.dir, &source.root);
             let (draft, is_pull_request) = (&Draft::inside(&self.dir)?, plan.pull_request.is_some());
             DraftCheckout { draft, git_dir: &tree.record, is_pull_request }.files_of_head()?;
+            Readers::of(&source.root, &self.dir).close_all(&draft.top, &source.root);
             Ok(draft.put_in_place(&self.dir)?)
         });
         checked_out.inspect_err(|_| drop(register::take_back(&source.common_dir, &self.dir, intent)))?;

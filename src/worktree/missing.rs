@@ -122,6 +122,6 @@ pub(super) fn restore(deleted: &ListedWorktree, source: &Path) -> Result<()> {
         false => deleted.record.clone(),
     };
     fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", record.display()))?;
-    Readers::of(source, &deleted.dir).close(&draft.top, source);
+    Readers::of(source, &deleted.dir).close_all(&draft.top, source);
     Ok(fs_err::rename(&draft.top, &deleted.dir)?)
 }

@@ -18,6 +18,7 @@ use crate::git::listing::{self, FileMode};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::paths::{self, folder_of};
+use crate::system::readers::Readers;
 use crate::system::text::{quote, show};
 
 /// Settings that describe one copy of a repository, and would be wrong in another.
@@ -95,6 +96,7 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
         checkout.git(&["update-ref", "--no-deref", "HEAD", commit]).run()?;
         checkout.files_of_head()?;
     }
+    Readers::of(&original.root, &dir).close_all(&draft.top, &original.root);
     fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", way_between(&dir, &git_dir)?))?;
     fs_err::create_dir_all(folder_of(&dir))?;
     let _ = discard::empty_folder(&dir);

@@ -27,6 +27,8 @@ messages! {
         pub keeps_cache: bool,
         /// The process's directory, which need not be the session's.
         pub process_dir: PathBuf,
+        #[serde(default)]
+        pub has_mcp_adapter: bool,
     }
 
     /// The session's visits, as the JSON text of a list. It can be long and few calls need it, so it is read on demand.
@@ -137,6 +139,8 @@ pub enum Question {
     Bash,
     /// Whether to bring a pull request that the user has trusted up to date.
     Update,
+    /// Whether pi-mcp-adapter may start the servers of a pull request.
+    Servers,
 }
 
 #[derive(Serialize)]

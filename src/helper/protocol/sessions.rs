@@ -96,6 +96,9 @@ messages! {
     pub struct Trust {
         pub dir: PathBuf,
         pub can_ask: bool,
+        /// pi trusts the directory already, and is about to load what it has now.
+        #[serde(default)]
+        pub is_reload: bool,
     }
 
     pub struct TrustAnswer {
@@ -103,5 +106,7 @@ messages! {
         pub trusted: Option<bool>,
         /// The next helper has to be told of this directory.
         pub may_be_trusted: bool,
+        /// Why it is not trusted, where nothing else would say so.
+        pub notice: Option<Notice>,
     }
 }

@@ -12,12 +12,23 @@ use crate::system::error::Code;
 use crate::system::text::show;
 use crate::trust::{saved, worktree};
 
-/// pi is about to decide whether it trusts a directory.
+/// pi is about to decide whether it trusts a directory, or to reload one that it trusts.
 pub fn answer(helper: &mut Helper, call: &Trust) -> TrustAnswer {
     // If this fails, our answer still holds for this run.
     let _ = trust::update_refusal(&helper.store, &call.dir);
-    if trust::untrusted_at(&helper.store, &call.dir).is_some() {
-        return TrustAnswer { trusted: Some(false), may_be_trusted: false };
+    let untrusted = match call.is_reload {
+        true if helper.launch.approves() => None,
+        true => trust::untrusted_code_at(&helper.store, &call.dir),
+        false => trust::untrusted_at(&helper.store, &call.dir),
+    };
+    if let Some(checkout) = untrusted {
+        // A move has its own notice, and at a start pi says that the project is untrusted.
+        let is_news =
+            call.is_reload || (helper.seats.numbers().is_empty() && matches!(checkout.cause, Distrust::GitFailed(_)));
+        return TrustAnswer { trusted: Some(false), may_be_trusted: false, notice: is_news.then(|| checkout.notice()) };
+    }
+    if call.is_reload {
+        return TrustAnswer { trusted: None, may_be_trusted: true, notice: None };
     }
     let inherited =
         helper.settings().ok().and_then(|settings| worktree::inherited(&helper.store, &settings, &call.dir));
@@ -27,7 +38,7 @@ pub fn answer(helper: &mut Helper, call: &Trust) -> TrustAnswer {
     if may_be_trusted {
         helper.trusted_by_pi.insert(call.dir.clone());
     }
-    TrustAnswer { trusted: inherited, may_be_trusted }
+    TrustAnswer { trusted: inherited, may_be_trusted, notice: None }
 }
 
 /// Whether `--approve` would have pi load code of `dir` that the user has not trusted.
@@ -87,17 +98,12 @@ fn about_pull_request(
     helper: &Helper,
     request: &MoveRequest,
     state: &PiState,
-    UntrustedCheckout { root, cause }: &UntrustedCheckout,
+    checkout: &UntrustedCheckout,
 ) -> Result<Option<Decision>> {
-    if is_approved(helper, root) {
+    if is_approved(helper, &checkout.root) {
         return Ok(None);
     }
-    let code = match cause {
-        Distrust::PullRequest(number) => {
-            format!("pull request #{number}, a stranger's code, which you have not trusted")
-        }
-        Distrust::GitFailed(why) => format!("{}, which may hold a pull request ({})", show(root), show(why)),
-    };
+    let code = format!("{}, which you have not trusted", checkout.description());
     ask(helper, request, state, "Trust that pull request for this run?", &code)
 }
 

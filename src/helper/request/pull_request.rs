@@ -11,6 +11,7 @@ use crate::helper::protocol::{Decision, MoveRequest, PiState, Question};
 use crate::helper::state::Helper;
 use crate::lease::working;
 use crate::pull_request::trust::{self, Distrust};
+use crate::pull_request::{checkout, servers};
 use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::text::{quote, show};
@@ -41,7 +42,18 @@ pub fn bring_up_to_date(
         None if plan.pull_request.is_some() && needs_consent(helper, request, dir)? => {
             return ask_to_update(request, state, update).map(Some);
         }
-        None => notices.extend(catch_up::start(&checkout, update)?),
+        None => {
+            if plan.pull_request.is_some() && may_start_servers(request, state) {
+                let here = &helper.seats.get(seat)?.session.cwd;
+                let mut files = servers::files(&helper.store, dir, if here.starts_with(dir) { here } else { dir });
+                files.extend(servers::brought(&helper.store, dir, &update.from, &update.to)?);
+                if let Some(file) = files.first() {
+                    let code = format!("{}, which is now at {}", show(&update.theirs.label), short(&update.to));
+                    return ask_about_servers(request, state, "Update that pull request?", file, &code).map(Some);
+                }
+            }
+            notices.extend(catch_up::start(&checkout, update)?);
+        }
     }
     Ok(None)
 }
@@ -68,17 +80,44 @@ fn ask_to_update(request: &MoveRequest, state: &PiState, update: &BranchUpdate) 
     bail!(failure.hint(format!("to go there as it is, run `/cwd --worktree {}`", quote(&update.branch))));
 }
 
+/// What to ask before a session goes to `dir`, where pi-mcp-adapter would run a stranger's commands.
+pub fn question_about_servers(
+    helper: &Helper,
+    request: &MoveRequest,
+    state: &PiState,
+    from: &Path,
+    dir: &Path,
+) -> Result<Option<Decision>> {
+    let Some(outermost) = may_start_servers(request, state).then(|| checkout::enclosing(dir).pop()).flatten() else {
+        return Ok(None);
+    };
+    let [running, mut files] = [from, dir].map(|dir| servers::files(&helper.store, &outermost.root, dir));
+    files.retain(|file| !running.contains(file));
+    let Some(file) = files.first() else { return Ok(None) };
+    let Some(checkout) = trust::untrusted_at(&helper.store, dir) else { return Ok(None) };
+    ask_about_servers(request, state, "Run that pull request's MCP servers?", file, &checkout.description()).map(Some)
+}
+
+/// A yes to any question about running the pull request's code covers its servers.
+fn may_start_servers(request: &MoveRequest, state: &PiState) -> bool {
+    let covers = |question: &Question| matches!(question, Question::Trust | Question::Update | Question::Servers);
+    state.has_mcp_adapter && !request.agreed.iter().any(covers)
+}
+
+fn ask_about_servers(request: &MoveRequest, state: &PiState, title: &str, file: &Path, code: &str) -> Result<Decision> {
+    let fact = format!("pi-mcp-adapter would run the commands in {}, from {code}", show(file));
+    if !state.can_ask {
+        let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
+        bail!(failure.hint("start pi without pi-mcp-adapter, or run the command in pi's terminal"));
+    }
+    Ok(Decision::confirm(title, format!("{fact}."), request.agreeing(Question::Servers)))
+}
+
 /// For a session that comes to `dir` from outside its checkout, or starts there.
 pub fn notice(helper: &Helper, from: Option<&Path>, dir: &Path) -> Option<Notice> {
     let checkout = trust::untrusted_code_at(&helper.store, dir)
         .filter(|checkout| !from.is_some_and(|from| from.starts_with(&checkout.root)))?;
-    let number = match checkout.cause {
-        Distrust::PullRequest(number) => number,
-        Distrust::GitFailed(why) => {
-            let fact = format!("git cannot tell whether {} holds a pull request", show(&checkout.root));
-            return Some(Notice::warning(format!("{fact}, so its code is not trusted for now: {}", show(why))));
-        }
-    };
+    let Distrust::PullRequest(number) = checkout.cause else { return Some(checkout.notice()) };
     let fact = format!("This is a stranger's code, from pull request #{number}");
     let care = "It gets no included files, and pi-cwd runs neither git's hooks nor its .envrc or mise.toml";
     let consequence = match helper.launch.approves() {

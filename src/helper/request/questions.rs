@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::project_trust;
+use super::{project_trust, pull_request};
 use crate::destination::Target;
 use crate::helper::notices::whereabouts;
 use crate::helper::protocol::WorktreeStage;
@@ -59,6 +59,10 @@ pub fn next(helper: &Helper, seat: u32, mut request: MoveRequest, state: &PiStat
         return Ok(confirm(&request, Question::Storage, "Store the conversation there?", fact));
     }
     if !is_there && let Some(question) = project_trust::question(helper, &request, state, &target.dir)? {
+        return Ok(question);
+    }
+    let from = &helper.seats.get(seat)?.session.cwd;
+    if let Some(question) = pull_request::question_about_servers(helper, &request, state, from, &target.dir)? {
         return Ok(question);
     }
     let go = || Decision::Go { unwritten: plan.mv.unwritten, request: Box::new(request.clone()) };

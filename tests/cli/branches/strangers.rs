@@ -1,11 +1,14 @@
 //! What counts as a pull request, and that none of its code runs.
 
+mod layouts;
+mod refusals;
+
 use std::fs;
 
 use serde_json::{Value, json};
 
 use super::with_remote;
-use crate::support::{World, age};
+use crate::support::World;
 
 fn key(world: &World, dir: &str) -> String {
     world.path(dir).to_str().unwrap().trim_end_matches('/').to_owned()
@@ -108,7 +111,6 @@ fn only_a_decision_for_this_very_worktree_counts() {
     world.play("c> /cwd -w #12");
     assert_eq!((saved(&world), answer(&world, "c-pr-12")), (json!({ &tree: true }), Value::Null));
 
-    age(&file, 60);
     world.prepare("cd c; git worktree remove ../c-pr-12; git worktree add ../c-pr-12 pr-12");
     assert_eq!(answer(&world, "c-pr-12"), false);
 }

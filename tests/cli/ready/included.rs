@@ -117,7 +117,14 @@ fn no_copy_is_more_readable_than_its_source() {
     );
     let modes = |dir: &str, files: &str| project.sh(dir, &format!("ls -ld {files} | cut -c2-10 | xargs"));
     project.cwd("a", "-w other --with-changes");
-    assert_eq!(modes("a-other", ".env keys/.env text"), "rw-r--r-- rw------- rw-------\n");
+    assert_eq!(modes("a-other", ".env keys text"), "rw-r--r-- rwx------ rw-------\n");
+    // What git checks out is a copy too, in a new worktree and in a restored one.
+    project.sh("a", "chmod 640 .gitignore");
+    for _ in ["new", "restored"] {
+        project.cwd("a", "-w tracked");
+        assert_eq!(modes("a-tracked", ". .gitignore keys"), "rwxr-xr-x rw-r----- rwx------\n");
+        project.sh("a", "rm -r ../a-tracked");
+    }
 
     project.sh("a", "chmod 700 .; rm -r ../a-other; touch new; chmod 644 new; git worktree add -qb old ../a-old");
     for (branch, file, mode) in [("new", ".", "rwx"), ("other", ".", "rwx"), ("old --with-changes", "new", "rw-")] {
