@@ -27,7 +27,7 @@ coreScenario(
     await results(world, pi, `work in ${world.a}`, write(old, "two"));
 
     const said = await pi.moveTo("-w fix --with-changes");
-    assert.match(said, /\nCopied your uncommitted changes to 1 file\.\nCopied 1 file that \.worktreeinclude names\.$/);
+    assert.match(said, /\nCopied your uncommitted changes to 1 file\. Copied 1 file that \.worktreeinclude names\.$/);
     assert.deepEqual([world.read(here), world.read("a-fix/.env")], ["two", "KEY=secret"]);
 
     const edit = ["edit", { path: old, edits: [{ oldText: "two", newText: "three" }] }];
