@@ -20,9 +20,14 @@ export function providersInUse(ctx: ExtensionContext): KeyProvider[] {
       if (entry.type === "message" && entry.message.role === "assistant") used.add(entry.message.provider);
     }
   }
-  const withKey = [...candidates].filter((name) => modelRegistry.getProviderAuthStatus(name).configured);
+  const accounts = environmentState()?.accounts ?? {};
+  // A key that an earlier move has kept may be missing only for now, as when `auth.json` has a mistake.
+  const isKept = (name: string): boolean => Object.keys(accounts[name]?.overrides ?? {}).length > 0;
+  const withKey = [...candidates].filter(
+    (name) => isKept(name) || modelRegistry.getProviderAuthStatus(name).configured,
+  );
   // A provider that went with a project's extension may come back with the next project's.
-  const absent = Object.keys(environmentState()?.accounts ?? {}).filter((name) => !modelRegistry.getProvider(name));
+  const absent = Object.keys(accounts).filter((name) => !candidates.has(name) && !modelRegistry.getProvider(name));
   return [...withKey, ...absent].map((name) => {
     const keySource = modelRegistry.getProviderAuthStatus(name).label ?? null;
     const config = modelRegistry.getRegisteredProviderConfig(name);

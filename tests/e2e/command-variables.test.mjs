@@ -188,7 +188,7 @@ coreScenario("a child pi gets the target's variables, like any program", async (
   assert.deepEqual([world.model.keys.at(-1), world.read("seen")], ["key-of-b", `${OF_B}\n`]);
 });
 
-scenario("so does a subagent of pi-subagents", async (world) => {
+coreScenario("so does a subagent of pi-subagents", async (world) => {
   const env = { ...(await twoAccounts(world)), ...withPlainAgent(world) };
   const pi = await world.talking({ env, after: [CHILD_SUBAGENTS] });
   await pi.moveTo(world.b);

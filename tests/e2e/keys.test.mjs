@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { allow, shellIn } from "./support/direnv.mjs";
+import { IN_PROCESS_SUBAGENTS } from "./support/extensions.mjs";
 import { modelsJson, withKey } from "./support/model.mjs";
 import { coreScenario, scenario } from "./support/world.mjs";
 
@@ -116,6 +117,44 @@ coreScenario("a stored key keeps its variable, until the user logs in again", as
   }
   await pi.command("/sign-in $TEAM_TOKEN");
   assert.equal(await nextKey(world, pi), "key-of-b");
+});
+
+scenario("a mistake in auth.json does not cost the model its account", async (world) => {
+  withKey(world, undefined);
+  const stored = { scripted: { type: "api_key", key: "$TEAM_TOKEN" } };
+  world.write(".pi/agent/auth.json", stored);
+  const pi = await world.talking({ env: await withTeamTokens(world), args: ["--model", "scripted/one"] });
+  world.write(".pi/agent/auth.json", "{ mistake");
+  for (const dir of [world.mkdir("c"), world.b]) await pi.moveTo(dir);
+  world.write(".pi/agent/auth.json", stored);
+  await pi.moveTo(world.mkdir("b/src"));
+  assert.equal(await nextKey(world, pi), "key-of-a");
+});
+
+coreScenario("a provider's own code keeps its variables when it renews a token", async (world) => {
+  world.write(".pi/agent/auth.json", { scripted: { type: "oauth", access: "old", refresh: "old", expires: 1 } });
+  const renewing = world.extension(
+    "renewing.js",
+    `pi.registerProvider("scripted", { oauth: { name: "Own", login() {}, getApiKey: ({ access }) => access,
+      refreshToken: async () => ({ access: "for-" + process.env.OF, refresh: "new", expires: Date.now() + 1e9 }) } });`,
+  );
+  const pi = await world.rpc({ env: await withTeamTokens(world), after: [renewing] });
+  await pi.moveTo(world.b);
+  assert.equal(await nextKey(world, pi), "for-a");
+});
+
+scenario("a subagent in pi's own process has the model's key, and its commands the target's", async (world) => {
+  withKey(world, "$TEAM_TOKEN");
+  const env = { ...(await withTeamTokens(world)), TMPDIR: world.mkdir("tmp") };
+  const pi = await world.talking({ env, after: [IN_PROCESS_SUBAGENTS] });
+  await pi.moveTo(world.b);
+  const task = { subagent_type: "general-purpose", description: "task", prompt: "task", run_in_background: false };
+  world.model.script.push(
+    { tools: [["Agent", task]] },
+    { tools: [["bash", { command: "echo $TEAM_TOKEN > ~/seen" }]] },
+  );
+  await pi.say("second question");
+  assert.deepEqual([world.model.keys, world.read("seen")], [Array(5).fill("key-of-a"), "key-of-b\n"]);
 });
 
 coreScenario("a pi that had no usable model takes the target's key", async (world) => {
