@@ -1127,8 +1127,12 @@ function providersInUse(ctx) {
       if (entry.type === "message" && entry.message.role === "assistant") used.add(entry.message.provider);
     }
   }
-  const withKey = [...candidates].filter((name) => modelRegistry.getProviderAuthStatus(name).configured);
-  const absent = Object.keys(environmentState()?.accounts ?? {}).filter((name) => !modelRegistry.getProvider(name));
+  const accounts = environmentState()?.accounts ?? {};
+  const isKept = (name) => Object.keys(accounts[name]?.overrides ?? {}).length > 0;
+  const withKey = [...candidates].filter(
+    (name) => isKept(name) || modelRegistry.getProviderAuthStatus(name).configured
+  );
+  const absent = Object.keys(accounts).filter((name) => !candidates.has(name) && !modelRegistry.getProvider(name));
   return [...withKey, ...absent].map((name) => {
     const keySource = modelRegistry.getProviderAuthStatus(name).label ?? null;
     const config = modelRegistry.getRegisteredProviderConfig(name);

@@ -6,10 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::credential_files;
 use super::model_names::ModelNames;
-use super::names::Changes;
+use super::names::{Changes, changes_between, is_bookkeeping, is_for_network};
+use super::shell::Route;
 use crate::git::checkout::Checkout;
+use crate::pull_request;
 use crate::session::store::texts_in;
+use crate::system::variables::{self, Variables};
 
 /// By the name of their provider.
 pub type Accounts = BTreeMap<String, Account>;
@@ -32,6 +36,17 @@ impl Account {
         self.overrides.iter().filter(|(name, _)| names.contains(name))
     }
 
+    /// Has the account's calls see the same once the process has gone from `present` to `after`.
+    pub fn keep_through(&mut self, route: Route, present: &Variables, after: &Variables) {
+        let mut seen = present.clone();
+        variables::apply(&mut seen, self.overrides.clone());
+        if route.settings.environment && route.process_dir != route.to {
+            credential_files::make_absolute(&mut seen, route.process_dir);
+        }
+        self.overrides = changes_between(after, &seen);
+        self.overrides.retain(|name, _| !is_bookkeeping(name) && !is_for_network(name));
+    }
+
     /// An extension that has copied a variable into its registration would copy the target's when it loads again.
     pub fn keep_if_copied(&mut self, registration: Option<Value>) {
         let is_copy = |text: &str| {
@@ -45,9 +60,26 @@ impl Account {
         self.sources.extend(Checkout::around(dir).map(|checkout| (checkout.common_dir, checkout.root)));
     }
 
-    pub fn is_from_another_checkout(&self, dir: &Path) -> bool {
+    fn is_from_another_checkout(&self, dir: &Path) -> bool {
         Checkout::around(dir).is_some_and(|Checkout { common_dir, root, .. }| {
             self.sources.iter().any(|source| source.0 == common_dir && source.1 != root)
         })
     }
+}
+
+/// Takes out of the overrides the keys that the whole process is to have. A worktree lacks an `.envrc` that git ignores,
+/// and a subagent that runs there as a program of its own needs them.
+pub fn share_keys(route: Route, accounts: &mut Accounts, names: &ModelNames) -> Changes {
+    let may_share =
+        || matches!(pull_request::checkout::around(route.to), Ok(None)) && route.is_trusted(route.trust_flag);
+    let related = accounts.values().filter(|account| account.is_from_another_checkout(route.to));
+    let keys: Changes =
+        related.flat_map(|it| it.keys(names)).map(|(name, value)| (name.clone(), value.clone())).collect();
+    if keys.is_empty() || !may_share() {
+        return Changes::new();
+    }
+    for account in accounts.values_mut() {
+        account.overrides.retain(|name, value| keys.get(name) != Some(value));
+    }
+    keys
 }

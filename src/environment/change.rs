@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::account::{Account, Accounts};
+use super::account::{self, Accounts};
 use super::model_names::{KeyProvider, ModelNames};
 use super::names::{Changes, changes_between, is_bookkeeping, is_for_network, is_pis_own, list};
 use super::shell::{EnvironmentMemory, Route, TargetShell};
-use super::{credential_files, shims};
+use super::shims;
 use crate::pull_request;
 use crate::session::Store;
 use crate::system::notice::Notice;
@@ -75,17 +75,14 @@ pub fn change(route: Route, present: &Variables, mut state: EnvironmentState, pr
         if state.under_shared.is_empty() && account.keys(&names).next().is_none() {
             account.add_source(route.from);
         }
-        account.overrides = overrides(route, &account, present, &after);
+        account.keep_through(route, present, &after);
         account.keep_if_copied(registration.clone());
         accounts.insert(name.clone(), account);
     }
     let sets_a_key = shell.loaded.iter().any(|name| names.contains(name));
-    let shared = if sets_a_key { Changes::new() } else { keys_to_share(route, &accounts, &names) };
+    let shared = if sets_a_key { Changes::new() } else { account::share_keys(route, &mut accounts, &names) };
     let under_shared = shared.keys().map(|name| (name.clone(), after.get(name).cloned())).collect();
     variables::apply(&mut after, shared.clone());
-    for account in accounts.values_mut() {
-        account.overrides.retain(|name, value| shared.get(name) != Some(value));
-    }
 
     let changes = changes_between(present, &after);
     let newly_shared = shared.keys().filter(|name| !state.under_shared.contains_key(*name));
@@ -100,29 +97,6 @@ pub fn change(route: Route, present: &Variables, mut state: EnvironmentState, pr
     let state = EnvironmentState { accounts, under_shared, memory: shell.memory };
     let change = EnvironmentChange { changes, network_changes, is_significant, state };
     Outcome { change, model_names: names, notices: shell.notices.into_iter().chain(lines).collect() }
-}
-
-/// What has to be laid over `after` for the account's calls to see what they see now.
-fn overrides(route: Route, account: &Account, present: &Variables, after: &Variables) -> Changes {
-    let mut seen = present.clone();
-    variables::apply(&mut seen, account.overrides.clone());
-    if route.settings.environment && route.process_dir != route.to {
-        credential_files::make_absolute(&mut seen, route.process_dir);
-    }
-    let mut overrides = changes_between(after, &seen);
-    overrides.retain(|name, _| !is_bookkeeping(name) && !is_for_network(name));
-    overrides
-}
-
-/// A worktree lacks an `.envrc` that git ignores, and a subagent that runs there as a program of its own needs the key.
-fn keys_to_share(route: Route, accounts: &Accounts, names: &ModelNames) -> Changes {
-    let related = accounts.values().filter(|account| account.is_from_another_checkout(route.to));
-    let keys: Changes =
-        related.flat_map(|it| it.keys(names)).map(|(name, value)| (name.clone(), value.clone())).collect();
-    let may_share = !keys.is_empty()
-        && matches!(pull_request::checkout::around(route.to), Ok(None))
-        && route.is_trusted(route.approves);
-    if may_share { keys } else { Changes::new() }
 }
 
 fn line(start: &str, names: &[&String]) -> Option<String> {

@@ -17,6 +17,7 @@ use crate::state::settings::Settings;
 use crate::system::notice::Notice;
 use crate::system::paths;
 use crate::system::variables::Variables;
+use crate::trust;
 
 /// The extension takes the rest of the `EnvironmentChange` from this variable, and removes it.
 const STATE_VARIABLE: &str = "PI_CWD_ENVIRONMENT";
@@ -27,8 +28,8 @@ const REACH: u64 = 4 << 20;
 pub fn prepare_pi(pi: &mut Command, store: &Store, to: &Path, file: &Path) -> Result<Vec<Notice>> {
     let from = paths::real(&store.launch_dir)?;
     let settings = &Settings::load(&store.agent_dir)?;
-    let approves = pi.get_args().any(|flag| flag == "--approve" || flag == "-a");
-    let route = Route { store, settings, from: &from, to, process_dir: &from, approves };
+    let trust_flag = trust::flag::decision(pi.get_args().filter_map(|word| word.to_str()));
+    let route = Route { store, settings, from: &from, to, process_dir: &from, trust_flag };
     let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };

@@ -27,15 +27,16 @@ pub struct Route<'a> {
     pub to: &'a Path,
     /// What a relative path in a variable has been counted from.
     pub process_dir: &'a Path,
-    /// pi was started with `--approve`.
-    pub approves: bool,
+    /// What `--approve` or `--no-approve` says.
+    pub trust_flag: Option<bool>,
 }
 
 impl Route<'_> {
-    /// Whether pi would load the target without asking. `by_flag` counts where no decision is saved.
-    pub fn is_trusted(&self, by_flag: bool) -> bool {
-        let Self { store, settings, to, .. } = self;
-        trust::decision(store, settings, to).unwrap_or_else(|| by_flag || !saved::is_needed(store, to))
+    /// Whether pi, started with `flag`, would load the target without asking, and the user has not refused it.
+    pub fn is_trusted(&self, flag: Option<bool>) -> bool {
+        let needs_trust = saved::is_needed(self.store, self.to);
+        let decisions = [trust::decision(self.store, self.settings, self.to), flag.filter(|_| needs_trust)];
+        !decisions.contains(&Some(false)) && (decisions.contains(&Some(true)) || !needs_trust)
     }
 }
 
@@ -129,8 +130,7 @@ impl TargetShell {
             still_aside.extend(conda::leave(variables, dir, to));
             let Some(old) = OldProject::between(dir, to) else { continue };
             still_aside.extend(git_dir::leave(variables, dir, &old));
-            still_aside
-                .extend(search_paths::leave(variables, dir, &old, &store.launch_dir, || route.is_trusted(false)));
+            still_aside.extend(search_paths::leave(variables, dir, &old, &store.launch_dir, || route.is_trusted(None)));
             old_projects.push(old);
         }
         self.memory.set_aside = still_aside;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::environment::credential_files::is_relative;
 use crate::system::text::quote;
+use crate::trust;
 
 /// pi reads these again for each session, against the process's directory. Paths given to
 /// `--extension`, `--skill` and the like it resolves once, at its start.
@@ -45,9 +46,11 @@ impl Launch {
 
     /// Whether pi trusts every project that it enters.
     pub fn approves(&self) -> bool {
-        let last =
-            self.flags().iter().rfind(|flag| ["--approve", "-a", "--no-approve", "-na"].contains(&flag.as_str()));
-        last.is_some_and(|flag| flag == "--approve" || flag == "-a")
+        self.trust_flag() == Some(true)
+    }
+
+    pub fn trust_flag(&self) -> Option<bool> {
+        trust::flag::decision(self.flags().iter().map(String::as_str))
     }
 
     /// Whether pi's flags would mean something else if it were started with them in another directory.

@@ -2,5 +2,6 @@
 
 pub mod carry;
 pub mod file;
+pub mod flag;
 pub mod saved;
 pub mod worktree;

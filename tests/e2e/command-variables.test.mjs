@@ -214,6 +214,21 @@ scenario("a subagent has the model's key in a worktree that lacks the ignored .e
   assert.deepEqual([world.model.keys.at(-1), await pi.bash(SHOW)], ["key-of-a", "personal,,new,"]);
 });
 
+scenario("pi's flags for trust decide whether a worktree with settings gets the key", async (world) => {
+  world.write("a/.pi/settings.json", {});
+  const tree = world.worktree();
+  const env = await twoAccounts(world);
+  for (const [flag, saved, seen] of [
+    ["--approve", {}, "key-of-a,old,,"],
+    ["--no-approve", { [tree]: true }, ",,,"],
+  ]) {
+    world.trust(saved);
+    const pi = await world.rpc({ env, args: [flag] });
+    await pi.moveTo(tree);
+    assert.equal(await pi.bash(SHOW), seen, flag);
+  }
+});
+
 scenario("git's hooks and a typed path get the commands' variables, also from a new helper", async (world) => {
   const env = await twoAccounts(world);
   world.commit(world.b);

@@ -49,7 +49,7 @@ pub fn on_opening(helper: &Helper, open: &Open) -> Variables {
 
 fn change_environment(helper: &Helper, settings: &Settings, call: &Follow, followed: &mut Followed) {
     let Follow { from, to, process_dir, .. } = call;
-    let route = Route { store: &helper.store, settings, from, to, process_dir, approves: helper.launch.approves() };
+    let route = Route { store: &helper.store, settings, from, to, process_dir, trust_flag: helper.launch.trust_flag() };
     let state = call.state.clone().unwrap_or_default();
     let (change, notices) = environment::change(route, &call.variables, state, &call.providers).finish();
     followed.environment = Some(change);
