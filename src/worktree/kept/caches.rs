@@ -1,6 +1,7 @@
 //! The files that a tool makes again. Names such as `build`, `dist`, `out` and `data` prove nothing.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::system::paths::{self, folder_of};
@@ -34,7 +35,7 @@ const VIRTUALENV_PROGRAMS: [&str; 6] = ["activate", "activate_this", "deactivate
 pub const MARKS: [&str; 3] = [TAG, VIRTUALENV_MARK, PACKAGE_FILES];
 
 pub fn has_cache_name(path: &Path) -> bool {
-    NAMES.iter().any(|name| path.ends_with(name))
+    path.file_name().and_then(OsStr::to_str).is_some_and(|name| NAMES.contains(&name))
 }
 
 /// People share one `node_modules` between checkouts so. The pattern `node_modules/` does not ignore the link.

@@ -28,7 +28,8 @@ impl Disposable {
         let last: [&[&str]; 3] = [&caches::MARKS, &[".gitignore"], &[".git"]];
         let mut rounds: [Vec<_>; 4] = Default::default();
         for file in &self.files {
-            let is_named = |names: &&[&str]| names.iter().any(|name| file.0.ends_with(name));
+            let name = file.0.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+            let is_named = |names: &&[&str]| names.contains(&name);
             rounds[last.iter().position(is_named).map_or(0, |round| round + 1)].push(file);
         }
         let mut undeletable = Vec::new();

@@ -14,27 +14,33 @@ use crate::worktree::file_names::FileNames;
 /// Nothing, if nothing was kept. The files come `from` a checkout, and those that could not be moved are still `aside`.
 pub fn notices(kept: &KeptFolder, from: &Path, aside: &Path, undeletable: &[PathBuf]) -> Result<Vec<Notice>> {
     let (from, files, refs) = (show(from), kept.files(), kept.refs()?);
-    let mut lines = Vec::new();
-    if files.exists() || kept.record().exists() {
-        let place = if files.exists() { files } else { kept.record() };
-        let mut names: Vec<PathBuf> = paths::entries(&place).map(|entry| entry.file_name().into()).collect();
+    let (modules, mut lines) = (kept.record().join("modules"), Vec::new());
+    if files.exists() || modules.exists() {
+        let place = if kept.record().exists() { kept.path() } else { files.clone() };
+        let mut names: Vec<PathBuf> =
+            paths::entries(&files).chain(paths::entries(&modules)).map(|entry| entry.file_name().into()).collect();
         names.sort();
+        names.dedup();
         let names: FileNames = FileNames::most_missed(names);
         lines.push(format!("Kept what only {from} had ({}: {names}) in {}.", kept.bytes(), show(place)));
     }
     for name in &refs {
         lines.push(match name.ends_with(STAGED) {
             true => {
-                format!("Kept its staged changes. To stage them again, run `git restore --staged --source {name} :/`.")
+                format!(
+                    "Kept what was staged in {from}. To stage it again, run `git restore --staged --source {name} :/`."
+                )
             }
-            false => format!("Kept its commits. To give them a branch, run `git branch NAME {name}`."),
+            false => format!("Kept the commits of {from}. To give them a branch, run `git branch NAME {name}`."),
         });
     }
     if !refs.is_empty() {
-        if kept.files().exists() {
-            let all = quote(format!("{}/.", kept.files().display()));
-            lines
-                .push(format!("To bring the files back, run `cp -R {all} .` at the top of a checkout of that branch."));
+        let all = quote(format!("{}/.", files.display()));
+        // A copy of a submodule would not find its repository.
+        if modules.exists() {
+            lines.push("To bring a submodule's work back, fetch from it there. Copy the other files.".to_owned());
+        } else if files.exists() {
+            lines.push(format!("To bring the files back, run `cp -R {all} .` at the top of a checkout."));
         }
         // Without a file in it, the folder would go, and nothing would list the refs.
         atomic::write(&kept.path().join("README"), (lines.join("\n") + "\n").as_bytes(), 0o600)?;

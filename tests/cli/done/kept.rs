@@ -149,7 +149,7 @@ fn the_list_shows_what_is_kept_and_deleting_it_asks_with_cancel_first() {
         "git worktree add -q ../a-two; echo 12345 > ../a-topic/.env; cd ../a-two; git switch -qd; commit work 1",
     );
     repo.pi_in("a").unattended().cwd("--done topic");
-    assert_says(repo.pi_in("a-two").unattended().cwd("--done --abandon"), "Kept its commits.");
+    assert_says(repo.pi_in("a-two").unattended().cwd("--done --abandon"), "Kept the commits of /home/a-two.");
     let names = repo.sh("a/.git/pi-cwd-kept", "ls");
     let (topic, two) = names.split_once('\n').unwrap();
     let lines = format!(
