@@ -6,6 +6,7 @@
 //! 4. What the rules let go is deleted file by file, so one that is written meanwhile stays. The note then says so.
 //! 5. The rest is copied from the other disk, the user is told, and the note is deleted.
 
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -155,6 +156,9 @@ impl Sorting {
 
     /// The folder goes too, if nothing was kept. After a failure here, the user is only told twice.
     fn end(self) {
+        // A kill leaves the temporary file of the note that was being written.
+        let is_temporary = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".tmp");
+        paths::entries(&self.kept.path()).filter(is_temporary).for_each(|entry| drop(discard::own_file(&entry.path())));
         let _ = discard::own_file(&self.kept.note()).and_then(|()| discard::empty_folder(&self.kept.path()));
     }
 
