@@ -71,8 +71,9 @@ fn loses_nothing(dir: &str, line: &str, success: &str) {
             // Some work cannot follow some other.
             repo.sh(checkout, &format!("WORK=work-{number}; ({script}) || true"));
         }
-        if line.contains("--merged") {
-            repo.sh("a-topic", "commit merged work-merged; git -C ../a merge -q topic || true");
+        // These two refuse a task with uncommitted changes.
+        if line == "--done" || line.ends_with("--merged") {
+            repo.sh("a-topic", "git add -A; commit merged work-merged; git -C ../a merge -q topic || true");
         }
         let mut expected = work_in(&repo);
         let (nth, checkout, file) = save.unwrap_or((usize::MAX >> 1, "a", "file"));
