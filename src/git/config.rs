@@ -1,4 +1,5 @@
 //! git's settings, as git lists them: from all its files, and from those that they include.
+//! The few that we set for each command, such as `core.hooksPath`, have our values here.
 
 use std::collections::BTreeMap;
 use std::path::Path;

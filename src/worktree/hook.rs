@@ -51,7 +51,7 @@ pub fn run(dir: &Path, sources: &Sources) -> Result<Option<String>> {
 /// The commands of the hooks that are settings. Before version 2.54, git lists none, and runs none.
 fn settings(dir: &Path, common_dir: &Path) -> Result<Vec<String>> {
     let config = GitConfig::in_checkout(dir, common_dir)?;
-    if config.names_in("hook").next().is_none() {
+    if !config.names_in("hook").any(|(_, key)| key == "command") {
         return Ok(Vec::new());
     }
     let names = git(dir, &["-c", "help.autocorrect=never", "hook", "list", "post-checkout"]).with_hooks().line()?;
