@@ -12,6 +12,8 @@ use super::{head, worktrees};
 
 /// The setting in which we keep what a new branch started from.
 pub const START_MARK: &str = "piCwdStart";
+/// The setting in which we keep the commit that a remote had for a branch when we last asked.
+pub const PUSHED_MARK: &str = "piCwdPushed";
 const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
 /// Any other remote is somebody else's copy, unless the default branch tracks it.
 pub const OWN_REMOTES: [&str; 2] = ["origin", "upstream"];
@@ -79,6 +81,11 @@ impl KnownBranches {
     /// What a branch that we made started from.
     pub fn start_of(&self, branch: &str) -> Option<&str> {
         self.config.of_branch(branch, START_MARK)
+    }
+
+    /// The commits that `branch` is known to be at, here or on a remote. `git gc` may have deleted the last of them.
+    pub fn pushed_tips(&self, branch: &str) -> Vec<&str> {
+        self.copies(branch).iter().map(|copy| copy.commit).chain(self.config.of_branch(branch, PUSHED_MARK)).collect()
     }
 
     /// Whether `branch` tracks a pull request, or a remote's branch of the same name.

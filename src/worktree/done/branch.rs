@@ -10,7 +10,7 @@ use super::merged::{self, Verdict};
 use super::remote_listing::RemoteListing;
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
-use crate::git::config::GitConfig;
+use crate::git::config::{self, GitConfig};
 use crate::git::default_branch::{self, KnownBranches};
 use crate::git::{commits, worktrees};
 use crate::system::notice::Notice;
@@ -39,12 +39,21 @@ pub fn fetch_targets(checkout: &Checkout, known: &mut KnownBranches, tasks: &[Ta
             silent.push(show(format!("{remote}/{default}")));
             continue;
         };
-        let names = tasks.iter().flat_map(|task| known.target_names(Some(&task.name)).chain([&*task.name]));
+        let names = tasks.iter().flat_map(|task| known.target_names(Some(&task.name)));
         for name in BTreeSet::from_iter(names.chain(listing.default.as_deref())) {
             let theirs = RemoteRef::branch(remote, name);
             let has_changed = listing.tips.get(name).is_some_and(|tip| known.commit_of(&theirs.ours) != Some(tip));
             if has_changed && let Some(Miss::Unreachable(_)) = theirs.fetch_within(dir, PATIENCE)? {
                 silent.push(show(theirs.label));
+            }
+        }
+        for task in tasks {
+            let is_new = |tip: &&String| !known.pushed_tips(&task.name).contains(&&***tip) && **tip != task.tip;
+            let Some(tip) = listing.tips.get(&task.name).filter(is_new) else { continue };
+            // The remote-tracking ref stays, because `git push --force-with-lease` takes it for what the user has seen.
+            let objects_only = RemoteRef { ours: String::new(), ..RemoteRef::branch(remote, &task.name) };
+            if objects_only.fetch_within(dir, PATIENCE)?.is_none() {
+                config::set_for_branch(dir, &task.name, default_branch::PUSHED_MARK, tip)?;
             }
         }
         if let Some(name) = listing.default.filter(|name| name != default) {

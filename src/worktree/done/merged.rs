@@ -88,10 +88,10 @@ pub fn judge(dir: &Path, branch: Option<&str>, tip: &str, known: &KnownBranches,
         });
     }
     // A reviewer may have added to the branch on the remote, where it was then squashed.
-    for pushed in known.copies(branch).iter().filter(|copy| copy.commit != tip) {
-        if commits::includes(dir, pushed.commit, tip)?
-            && let Some(into) =
-                compare(&SquashSearch { tip: pushed.commit, ..search }, Some(branch), known)?.merged_into()
+    for pushed in known.pushed_tips(branch).into_iter().filter(|pushed| *pushed != tip) {
+        if commits::exists(dir, pushed)?
+            && commits::includes(dir, pushed, tip)?
+            && let Some(into) = compare(&SquashSearch { tip: pushed, ..search }, Some(branch), known)?.merged_into()
         {
             return Ok(Verdict::SquashedOrRebased { into: into.to_owned() });
         }

@@ -107,6 +107,8 @@ fn a_squash_counts_after_a_reviewer_has_rewritten_our_lines_on_the_remote() {
     let repo = with_pushed_task();
     repo.sh("a", "git switch -q fix; commit work better; git switch -q main");
     assert_says(repo.cwd("fix", "--done"), "fix is not merged");
+    // The user has not seen the reviewer's commit, so a forced push must still stop at it.
+    assert_says(repo.sh("fix", "git push --force-with-lease origin fix 2>&1 || true"), "stale info");
     repo.sh("a", "git merge -q --squash fix; git commit -qm squashed");
     assert_says(repo.cwd("fix", "--done"), "fix is merged into origin/main.");
     repo.sh("fix", "commit unpushed 1");
