@@ -123,6 +123,15 @@ fn sync_folder_by(sync: fn(&File) -> io::Result<()>, folder: &Path) -> io::Resul
     }
 }
 
+/// Makes copies and their names durable, before the originals go. One that cannot be opened is passed over: Windows
+/// syncs only a file that is open for writing, which a read-only one cannot be.
+pub fn sync_copies(files: &[impl AsRef<Path>]) -> io::Result<()> {
+    let (syncs, files) = (Syncs::for_files(files.len()), files.iter().map(AsRef::as_ref));
+    let mut opened = files.clone().filter(|file| !file.is_symlink() && file.is_file()).flat_map(open_to_sync);
+    opened.try_for_each(|file| syncs.file(&file))?;
+    syncs.folders(&files.map(paths::folder_of).collect())
+}
+
 /// Makes `dir` and whatever is missing above it, durably.
 pub fn create_dirs(dir: &Path) -> io::Result<()> {
     let missing = paths::missing(dir);

@@ -13,9 +13,10 @@ use crate::git::commits;
 use crate::git::listing::{FileMode, GitStatus, InIndex, OnDisk, Uncommitted};
 use crate::git::nested::{self, Inside};
 use crate::system::error::Code;
+use crate::system::interrupt;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
-use crate::system::{durable, interrupt};
+use crate::transaction::disk;
 use crate::worktree::draft::is_real_folder;
 use crate::worktree::file_names::FileNames;
 use crate::worktree::kept::caches::is_link_to_cache;
@@ -166,20 +167,16 @@ impl ChangePlan {
     }
 
     fn sync(&self, root: &Path) -> Result<()> {
+        let mut files = Vec::new();
         for (path, change) in &self.changes {
-            let files = match &change.disk {
-                NewFile::Submodule(plan) => plan.sync(&root.join(path)).map(|()| Vec::new())?,
-                NewFile::CopiedFolder => self.files_in(path)?,
-                NewFile::Nothing | NewFile::Untouched | NewFile::EmptySubmodule => continue,
-                _ => vec![path.clone()],
-            };
-            for file in files.iter().map(|file| root.join(file)).filter(|file| !file.is_symlink()) {
-                // Windows syncs only a file that is open for writing, which a read-only one cannot be.
-                let opened = fs_err::OpenOptions::new().read(true).write(cfg!(windows)).open(file);
-                opened.ok().map(|opened| durable::sync(&opened)).transpose()?;
+            match &change.disk {
+                NewFile::Submodule(plan) => plan.sync(&root.join(path))?,
+                NewFile::CopiedFolder => files.extend(self.files_in(path)?.iter().map(|file| root.join(file))),
+                NewFile::Nothing | NewFile::Untouched | NewFile::EmptySubmodule => {}
+                _ => files.push(root.join(path)),
             }
         }
-        Ok(())
+        Ok(disk::sync_copies(&files)?)
     }
 
     /// All that a repository inside the source holds.

@@ -8,8 +8,9 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use super::disposable::Disposable;
+use crate::system::paths;
 use crate::system::text::show;
-use crate::system::{durable, paths};
+use crate::transaction::disk;
 use crate::worktree::copy::{self, Copier, Links};
 
 /// An original goes only once its copy is on the disk. One that cannot be read stays where it is.
@@ -38,11 +39,7 @@ pub fn move_files(from: &Path, to: &Path, undeletable: &[PathBuf]) -> Result<()>
     copier.put_in_place()?;
     let copy_of = |file: &Path| to.join(file.strip_prefix(&from).unwrap_or(file));
     moved.files.retain(|(file, _)| copy::is_identical(file, &copy_of(file)));
-    for copy in moved.files.iter().filter(|(_, seen)| seen.is_file()).map(|(file, _)| copy_of(file)) {
-        // Windows syncs only a file that is open for writing, which a read-only one cannot be.
-        let opened = fs_err::OpenOptions::new().read(true).write(cfg!(windows)).open(copy);
-        opened.ok().map(|opened| durable::sync(&opened)).transpose()?;
-    }
+    disk::sync_copies(&Vec::from_iter(moved.files.iter().map(|(file, _)| copy_of(file))))?;
     moved.delete();
     Ok(())
 }
