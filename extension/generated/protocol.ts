@@ -184,9 +184,9 @@ terminal: [string, string] | null,
 withholdRestore: boolean, notices: Array<Notice>, };
 
 /**
- * A question about sessions that may have been left behind by one of `homes`.
+ * A question about sessions that may have been left behind by one of `locations`.
  */
-export type Guess = { title: string, homes: Array<LikelyHome>, };
+export type Guess = { title: string, locations: Array<LikelyLocation>, };
 
 /**
  * pi has left the old file for good, so its process can follow.
@@ -237,7 +237,7 @@ isUsed: boolean, };
 
 export type Level = "info" | "warning" | "error";
 
-export type LikelyHome = { label: string,
+export type LikelyLocation = { label: string,
 /**
  * The old directory and the new one.
  */

@@ -74,7 +74,7 @@ fn folders_with_orphans(store: &Store, dir: &Path) -> Scan {
         cwds.next().is_some_and(|cwd| PathState::of(&cwd).is_vacated())
     };
     let defaults = paths::entries(&store.sessions_dir()).map(|entry| entry.path()).filter(has_orphans);
-    let custom = Some(store.home(dir).dir).filter(|folder| !store.is_default_folder(folder));
+    let custom = Some(store.session_dir_for(dir).dir).filter(|folder| !store.is_default_folder(folder));
     Scan::of_folders(Vec::from_iter(defaults.chain(custom).collect::<BTreeSet<_>>()))
 }
 
@@ -85,8 +85,8 @@ mod tests {
 
     #[test]
     fn many_pis_record_one_directory_and_each_finding_is_told_once() {
-        let home = tempfile::tempdir().unwrap();
-        let path = |name: &str| paths::real(home.path()).unwrap().join(name);
+        let temp = tempfile::tempdir().unwrap();
+        let path = |name: &str| paths::real(temp.path()).unwrap().join(name);
         let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();
         let add_session = |id: &str| {
             let (folder, cwd) = (store.default_folder(&path("old")), path("old"));

@@ -143,8 +143,8 @@ mod tests {
 
     #[test]
     fn forgetting_a_directory_leaves_those_beside_and_above_it() {
-        let home = tempfile::tempdir().unwrap();
-        let path = |name: &str| paths::absolute(name, &paths::as_cwd(home.path()).unwrap());
+        let temp = tempfile::tempdir().unwrap();
+        let path = |name: &str| paths::absolute(name, &paths::as_cwd(temp.path()).unwrap());
         let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();
         let dirs = ["code", "code/app", "code/app/web", "code/app2"].map(path);
         dirs.iter().for_each(|dir| std::fs::create_dir(dir).unwrap());

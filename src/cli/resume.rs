@@ -19,9 +19,10 @@ use crate::session::open::OpenSessions;
 use crate::session::resume::PiCommand;
 use crate::session::{Store, latest};
 use crate::system::error::{Code, Failure};
+use crate::system::exec::exec;
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{quote, show};
-use crate::system::{foreground, paths, presence, program};
+use crate::system::{paths, presence, program};
 
 pub fn run(store: &Store, args: &Resume, out: Output) -> Result<()> {
     let open = OpenSessions::read(store)?;
@@ -44,7 +45,7 @@ pub fn run(store: &Store, args: &Resume, out: Output) -> Result<()> {
     for notice in prepare_pi(&mut process, store, &cwd, file)? {
         out.tell(&notice);
     }
-    Err(foreground::give_way_to(&mut process)).with_context(|| format!("cannot start {}", show(&pi)))
+    Err(exec(&mut process)).with_context(|| format!("cannot start {}", show(&pi)))
 }
 
 /// Of the sessions that are in `dir` or have moved away from it, the one that was used last.

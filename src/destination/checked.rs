@@ -109,23 +109,23 @@ mod tests {
 
     #[test]
     fn a_deep_path_is_resolved_on_a_small_stack() {
-        let home = tempfile::tempdir().unwrap();
-        let deep = (0..1000).fold(paths::real(home.path()).unwrap(), |dir, _| dir.join("ab"));
+        let temp = tempfile::tempdir().unwrap();
+        let deep = (0..1000).fold(paths::real(temp.path()).unwrap(), |dir, _| dir.join("ab"));
         let resolve = move || assert_eq!(paths::as_trust_key(&Target::typed(&deep).unwrap().dir).unwrap(), deep);
         std::thread::Builder::new().stack_size(128 * 1024).spawn(resolve).unwrap().join().unwrap();
     }
 
     #[test]
     fn long_paths() {
-        let home = tempfile::tempdir().unwrap();
-        let path = |components: usize| (0..components).fold(home.path().to_owned(), |dir, _| dir.join("ab"));
+        let temp = tempfile::tempdir().unwrap();
+        let path = |components: usize| (0..components).fold(temp.path().to_owned(), |dir, _| dir.join("ab"));
         let target = Target::typed(&path(1000)).unwrap();
         assert_eq!(
             [0, 1, 500, 1000, 1001].map(|depth| target.would_make(&path(depth))),
             [false, true, true, true, false]
         );
-        assert!(!target.would_make(&home.path().join("other")));
-        let endless = home.path().join("ab/".repeat(100_000));
+        assert!(!target.would_make(&temp.path().join("other")));
+        let endless = temp.path().join("ab/".repeat(100_000));
         for result in [Target::typed(&endless), Target::check(&endless)] {
             assert_eq!(Failure::of(&result.unwrap_err()).code, Code::NameTooLong);
         }

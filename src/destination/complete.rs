@@ -124,7 +124,7 @@ fn with_separator(dir: &str, typed: &str) -> String {
 
 /// `dir` with `~` for the home directory.
 pub fn abbreviate(dir: &Path) -> PathBuf {
-    match paths::home().and_then(|home| dir.strip_prefix(home).ok()) {
+    match paths::home_dir().and_then(|home| dir.strip_prefix(home).ok()) {
         Some(rest) => Path::new("~").components().chain(rest.components()).collect(),
         None => dir.to_owned(),
     }

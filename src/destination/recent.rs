@@ -61,7 +61,7 @@ pub fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<PathBuf> {
     let samples =
         folders.iter().map(|(_, folder)| newest(&folder.path(), FILES_IN_EACH)).filter(|files| !files.is_empty());
     let mut files: Vec<_> = samples.take(effort.most()).flatten().collect();
-    let custom = store.home(&store.launch_dir).dir;
+    let custom = store.session_dir_for(&store.launch_dir).dir;
     if !store.is_default_folder(&custom) {
         files.extend(newest(&custom, 10 * effort.most()));
     }

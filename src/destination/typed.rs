@@ -149,8 +149,8 @@ mod tests {
 
     #[test]
     fn an_at_sign_stays_where_a_directory_has_it() {
-        let home = tempfile::tempdir().unwrap();
-        let cwd = home.path();
+        let temp = tempfile::tempdir().unwrap();
+        let cwd = temp.path();
         for dir in ["@types", "types/new"] {
             std::fs::create_dir_all(cwd.join(dir)).unwrap();
         }

@@ -73,7 +73,8 @@ impl<'a> Survey<'a> {
         let folder = folder_of(&session.path);
         let cwd = paths::as_cwd(session.cwd().filter(|cwd| presence::is_there(cwd))?).ok()?;
         let right = self.store.default_folder(&cwd);
-        let is_chosen = || paths::same_file(folder, &right) || paths::same_file(folder, &self.store.home(&cwd).dir);
+        let is_chosen =
+            || paths::same_file(folder, &right) || paths::same_file(folder, &self.store.session_dir_for(&cwd).dir);
         (folder != right && self.store.is_default_folder(folder) && !is_chosen()).then_some((cwd, right))
     }
 }

@@ -37,7 +37,7 @@ fn problem(outermost: &str, dirs: &[(&str, usize)]) -> Problem {
 
 /// Where `adopt` should search: the home directory, unless the project was outside it, in a folder that is still there.
 fn search_root(outermost: &str) -> PathBuf {
-    let home = paths::home().filter(|home| home.is_dir()).unwrap_or_else(|| ".".into());
+    let home = paths::home_dir().filter(|home| home.is_dir()).unwrap_or_else(|| ".".into());
     let holder = Path::new(outermost).parent().filter(|holder| presence::is_there(holder));
     holder.filter(|holder| !holder.starts_with(&home) && !home.starts_with(holder)).map_or(home, Path::to_owned)
 }

@@ -37,13 +37,13 @@ pub struct EnvironmentChange {
     pub state: EnvironmentState,
 }
 
-pub struct Outcome {
+pub struct PlannedChange {
     pub change: EnvironmentChange,
     pub model_names: ModelNames,
     pub notices: Vec<Notice>,
 }
 
-impl Outcome {
+impl PlannedChange {
     /// The changed variables that the model is known to use, and goes on seeing as they were.
     pub fn kept_by_model(&self) -> Vec<&String> {
         let EnvironmentChange { changes, network_changes, state, .. } = &self.change;
@@ -59,7 +59,12 @@ impl Outcome {
 }
 
 /// Never fails. `providers` are those that keep their variables; the accounts of any others are let go.
-pub fn change(route: Route, present: &Variables, mut state: EnvironmentState, providers: &[KeyProvider]) -> Outcome {
+pub fn change(
+    route: Route,
+    present: &Variables,
+    mut state: EnvironmentState,
+    providers: &[KeyProvider],
+) -> PlannedChange {
     let mut before = present.clone();
     variables::apply(&mut before, state.under_shared.clone());
     let shell = TargetShell::after(route, &before, state.memory);
@@ -96,7 +101,7 @@ pub fn change(route: Route, present: &Variables, mut state: EnvironmentState, pr
     let (network_changes, changes) = changes.into_iter().partition(|(name, _)| is_for_network(name));
     let state = EnvironmentState { accounts, under_shared, memory: shell.memory };
     let change = EnvironmentChange { changes, network_changes, is_significant, state };
-    Outcome { change, model_names: names, notices: shell.notices.into_iter().chain(lines).collect() }
+    PlannedChange { change, model_names: names, notices: shell.notices.into_iter().chain(lines).collect() }
 }
 
 fn line(start: &str, names: &[&String]) -> Option<String> {

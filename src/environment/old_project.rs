@@ -59,5 +59,5 @@ pub fn project_of(dir: &Path) -> PathBuf {
 
 /// The home directory and those above it hold projects, and are none.
 pub fn is_above_projects(dir: &Path) -> bool {
-    paths::home().and_then(|home| paths::real(&home).ok()).is_some_and(|home| home.starts_with(dir))
+    paths::home_dir().and_then(|home| paths::real(&home).ok()).is_some_and(|home| home.starts_with(dir))
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::Result;
 use memchr::memmem;
 
-use super::change::{EnvironmentState, Outcome, change};
+use super::change::{EnvironmentState, PlannedChange, change};
 use super::model_names::KeyProvider;
 use super::names::Changes;
 use super::shell::Route;
@@ -34,14 +34,14 @@ pub fn prepare_pi(pi: &mut Command, store: &Store, to: &Path, file: &Path) -> Re
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
     let shell: Variables = std::env::vars_os().filter_map(text).collect();
-    let mut outcome = change(route, &shell, EnvironmentState::default(), &providers_in(file));
-    for (name, value) in take_starting_changes(&mut outcome) {
+    let mut planned = change(route, &shell, EnvironmentState::default(), &providers_in(file));
+    for (name, value) in take_starting_changes(&mut planned) {
         match value {
             Some(value) => pi.env(name, value),
             None => pi.env_remove(name),
         };
     }
-    let (rest, notices) = outcome.finish();
+    let (rest, notices) = planned.finish();
     if rest.is_significant || !notices.is_empty() {
         pi.env(STATE_VARIABLE, serde_json::to_string(&rest)?);
     }
@@ -49,9 +49,9 @@ pub fn prepare_pi(pi: &mut Command, store: &Store, to: &Path, file: &Path) -> Re
 }
 
 /// pi looks for keys and sets up its proxy before extensions load, so what the model keeps is left for the extension to change.
-fn take_starting_changes(outcome: &mut Outcome) -> Changes {
-    let kept: Vec<_> = outcome.kept_by_model().into_iter().cloned().collect();
-    let Outcome { change, model_names, .. } = outcome;
+fn take_starting_changes(planned: &mut PlannedChange) -> Changes {
+    let kept: Vec<_> = planned.kept_by_model().into_iter().cloned().collect();
+    let PlannedChange { change, model_names, .. } = planned;
     let mut all = std::mem::take(&mut change.changes);
     // If the target has variables of its own for the model, pi takes them all, as it would if it were started there.
     if kept.iter().any(|name| matches!(all.get(name), Some(Some(_)))) {

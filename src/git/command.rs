@@ -191,8 +191,10 @@ impl GitCommand {
         let mut git = self.without_arguments();
         if starts_none || is_strangers {
             // git or git-lfs may be one of mise's shims, which load the `mise.toml` of where they run.
-            let roots =
-                self.dir.ancestors().filter(|dir| dir.join(".git").exists() && Some(*dir) != paths::home().as_deref());
+            let roots = self
+                .dir
+                .ancestors()
+                .filter(|dir| dir.join(".git").exists() && Some(*dir) != paths::home_dir().as_deref());
             git.env("MISE_IGNORED_CONFIG_PATHS", std::env::join_paths(roots).unwrap_or_default());
         }
         if self.freedom != Freedom::NetworkAndHooks || is_strangers {

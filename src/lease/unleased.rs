@@ -99,7 +99,7 @@ fn may_use_store(store: &Store, process: &RunningProcess) -> bool {
         return false;
     }
     let home = command.variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(PathBuf::from);
-    let Some(home) = home.or_else(paths::home) else { return true };
+    let Some(home) = home.or_else(paths::home_dir) else { return true };
     let flag = flags.windows(2).rfind(|pair| pair[0] == "--agent-dir").map(|pair| &*pair[1]);
     let given = flag.or(command.variable(&brand.agent_dir_variable())).map(Path::new);
     let agent_dir = match given {

@@ -78,8 +78,8 @@ mod tests {
 
     #[test]
     fn only_other_pis_in_or_below_the_directory_are_named() {
-        let home = tempfile::tempdir().unwrap();
-        let path = |name: &str| home.path().join(name);
+        let temp = tempfile::tempdir().unwrap();
+        let path = |name: &str| temp.path().join(name);
         let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();
         let start = |pid: u32, cwd: &str| {
             let session =

@@ -29,7 +29,7 @@ pub fn find(store: &Store, trust: &TrustChanges, sessions: &[(Found, Target)]) -
     let mut names_by_folders: BTreeMap<(PathBuf, &Path), Vec<PathBuf>> = BTreeMap::new();
     for (found, Target { dir, .. }) in sessions {
         let is_trusted = || trust.is_trusted_afterwards(store, dir) && untrusted_at(store, dir).is_none();
-        let decides_untrusted = || store.home(dir).chosen_by_project && !is_trusted();
+        let decides_untrusted = || store.session_dir_for(dir).chosen_by_project && !is_trusted();
         let Some(file) =
             found.file.as_ref().filter(|_| *is_untrusted_choice.entry(dir).or_insert_with(decides_untrusted))
         else {

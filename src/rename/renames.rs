@@ -87,8 +87,8 @@ mod tests {
 
     #[test]
     fn renames_of_a_parent_are_followed_to_a_directory_that_exists() {
-        let home = tempfile::tempdir().unwrap();
-        let path = |name: &str| home.path().join(name);
+        let temp = tempfile::tempdir().unwrap();
+        let path = |name: &str| temp.path().join(name);
         let store = Store::locate(Some(&path("agent")), None, path("")).unwrap();
         let rename = |id: &str, old, new| {
             let run = Run { id: id.to_owned(), project: None };
@@ -106,8 +106,8 @@ mod tests {
 
     #[test]
     fn renames_back_and_forth_come_to_an_end() {
-        let home = tempfile::tempdir().unwrap();
-        let path = |name: &str| home.path().join(name);
+        let temp = tempfile::tempdir().unwrap();
+        let path = |name: &str| temp.path().join(name);
         let rename = |(old, new)| Rename { old: path(old).to_string_lossy().into_owned(), new: path(new) };
         // Trying every route through these would never end.
         let steps = [("a", "c")].into_iter().chain([("a", "b"), ("b", "a")].repeat(100));

@@ -110,7 +110,7 @@ impl DenyList {
     pub fn deny_changes(&mut self) {
         self.powers = at_any_depth(self.config_dirs.iter().map(|dir| format!("{dir}/{PROJECT_POWERS}")));
         self.add_files(AGENT_POWERS.map(|name| self.agent_dir.join(name)));
-        self.add_files(paths::home().map(|home| home.join(HOME_POWERS)));
+        self.add_files(paths::home_dir().map(|home| home.join(HOME_POWERS)));
     }
 
     /// Each under its real name, and under its own, which is the one that a link inside it is reached by.

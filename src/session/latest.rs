@@ -14,7 +14,7 @@ pub struct Conversation {
 pub fn in_each(store: &Store, dirs: &[PathBuf]) -> HashMap<PathBuf, Conversation> {
     let mut sessions: HashMap<&Path, Vec<Session>> = HashMap::new();
     let wanted: HashSet<_> = dirs.iter().map(PathBuf::as_path).collect();
-    for session in scan::sessions(store.folders(dirs.iter().map(|dir| store.home(dir).dir))) {
+    for session in scan::sessions(store.folders(dirs.iter().map(|dir| store.session_dir_for(dir).dir))) {
         if let Some(&dir) = session.cwd().and_then(|cwd| cwd.ancestors().find_map(|dir| wanted.get(dir))) {
             sessions.entry(dir).or_default().push(session);
         }

@@ -62,7 +62,7 @@ impl From<Row> for Found {
 
 /// Newest first.
 pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
-    let own_folder = if let Filter::Directory(dir) = filter { Some(store.home(dir).dir) } else { None };
+    let own_folder = if let Filter::Directory(dir) = filter { Some(store.session_dir_for(dir).dir) } else { None };
     rows(store, store.folders(own_folder), |session, state| match (filter, state) {
         (Filter::All, _) => true,
         (Filter::Orphans, state) => state.is_some_and(|state| state.is_gone),

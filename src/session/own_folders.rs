@@ -25,7 +25,7 @@ impl OwnFolders {
         let mut waiting = VecDeque::from_iter(root.exists().then(|| root.to_owned()));
         let mut room = most - 1;
         while let Some(dir) = waiting.pop_front() {
-            let folder = store.home(&dir).dir;
+            let folder = store.session_dir_for(&dir).dir;
             found.folders.extend((!store.is_default_folder(&folder) && folder.is_dir()).then_some(folder));
             if most == 1 || found.is_cut_short || (dir != root && dir.is_symlink()) {
                 continue;
@@ -62,8 +62,8 @@ mod tests {
 
     #[test]
     fn a_search_that_is_cut_short_has_seen_the_nearest_directories() {
-        let home = tempfile::tempdir().unwrap();
-        let path = |name: &str| home.path().join(name);
+        let temp = tempfile::tempdir().unwrap();
+        let path = |name: &str| temp.path().join(name);
         let store = Store::locate(Some(&path("agent")), Some("kept".as_ref()), path("")).unwrap();
         for dir in ["top/a/kept", "top/b/c/d/kept"] {
             std::fs::create_dir_all(path(dir)).unwrap();

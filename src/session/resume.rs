@@ -8,7 +8,7 @@ use std::process::Command;
 use super::brand::Brand;
 use super::store::{Store, as_pi_reads, is_session_name};
 use crate::system::own_command::PI_CWD;
-use crate::system::paths::{absolute, folder_of, home, same_file};
+use crate::system::paths::{absolute, folder_of, home_dir, same_file};
 use crate::system::program;
 use crate::system::text::{quote, quote_for_pi_on_windows};
 
@@ -32,7 +32,7 @@ impl Store {
         if has_project_environments() && self.brand.name == Brand::from_environment().name {
             return format!("{PI_CWD} resume {} --", quote(id_if_in(&self.default_folder(cwd))));
         }
-        PiCommand { store: self, cwd, session: id_if_in(&self.home(cwd).dir), more: &[] }.to_string()
+        PiCommand { store: self, cwd, session: id_if_in(&self.session_dir_for(cwd).dir), more: &[] }.to_string()
     }
 }
 
@@ -48,7 +48,7 @@ fn has_project_environments() -> bool {
         "GIT_WORK_TREE",
         "PYTHONPATH",
     ];
-    let data = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(home()?.join(".local/share")));
+    let data = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(home_dir()?.join(".local/share")));
     SIGNS.iter().any(|name| std::env::var_os(name).is_some())
         || data.is_some_and(|data| ["direnv/allow", "mise"].iter().any(|folder| data.join(folder).is_dir()))
 }

@@ -99,7 +99,7 @@ impl Scan {
     }
 
     fn find_own_folders(&mut self, store: &Store, root: &Path) {
-        let most = if store.home(root).relative.is_some() { usize::MAX } else { 1 };
+        let most = if store.session_dir_for(root).relative.is_some() { usize::MAX } else { 1 };
         let OwnFolders { folders, errors, .. } = OwnFolders::search(store, root, most);
         self.own_folders.extend(folders);
         let warning = |error| Notice::warning(format!("sessions kept inside the project may be missed: {error}"));
@@ -139,8 +139,8 @@ mod tests {
 
     #[test]
     fn sessions_keep_their_order_across_batches_and_what_cannot_be_read_is_named() {
-        let home = tempfile::tempdir().unwrap();
-        let store = Store::locate(Some(home.path()), None, home.path().to_owned()).unwrap();
+        let temp = tempfile::tempdir().unwrap();
+        let store = Store::locate(Some(temp.path()), None, temp.path().to_owned()).unwrap();
         let path = |name: &str| store.sessions_dir().join(name);
         std::fs::create_dir_all(path("--a--")).unwrap();
         let ids: Vec<_> = (0..BATCH + 50).map(|number| format!("{number:05}")).collect();

@@ -33,7 +33,7 @@ pub struct Store {
 
 /// The folder in which pi, started in some directory, looks for sessions.
 #[derive(Clone, Debug)]
-pub struct Home {
+pub struct SessionDir {
     pub dir: PathBuf,
     /// The project's own settings chose it, so it may lie inside the repository.
     pub chosen_by_project: bool,
@@ -53,7 +53,7 @@ impl Store {
         launch_dir: PathBuf,
     ) -> Result<Self> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let default_dir = paths::home().map(|home| brand.agent_dir_in(&home));
+        let default_dir = paths::home_dir().map(|home| brand.agent_dir_in(&home));
         let Some(given) = agent_flag.map(Path::to_owned).or(variable(brand.agent_dir_variable())).or(default_dir)
         else {
             bail!(Code::NotFound.because("there is no home directory").hint("pass --agent-dir"));
@@ -124,17 +124,17 @@ impl Store {
     }
 
     /// The flag, then the environment, then the project's settings, then the user's, then the default.
-    pub fn home(&self, cwd: &Path) -> Home {
+    pub fn session_dir_for(&self, cwd: &Path) -> SessionDir {
         let project_dir =
             if self.forced_dir.is_none() { session_dir_setting(&self.project_settings(cwd)) } else { None };
         let custom = self.forced_dir.as_ref().or(project_dir.as_ref()).or(self.user_dir.as_ref());
         match custom.filter(|dir| !dir.as_os_str().is_empty()).map(|dir| as_pi_reads(dir)) {
-            Some(dir) => Home {
+            Some(dir) => SessionDir {
                 dir: absolute(&dir, cwd),
                 chosen_by_project: project_dir.is_some(),
                 relative: dir.is_relative().then(|| path_clean::clean(dir)),
             },
-            None => Home { dir: self.default_folder(cwd), chosen_by_project: false, relative: None },
+            None => SessionDir { dir: self.default_folder(cwd), chosen_by_project: false, relative: None },
         }
     }
 
@@ -147,7 +147,7 @@ impl Store {
         projects: impl IntoIterator<Item = &'a Path>,
     ) -> PathBuf {
         match file.file_name().filter(|_| self.is_managed(file, projects.into_iter().chain([target]))) {
-            Some(name) => self.home(target).dir.join(name),
+            Some(name) => self.session_dir_for(target).dir.join(name),
             None => file.to_owned(),
         }
     }
@@ -155,14 +155,15 @@ impl Store {
     /// Whether pi chose the place of `file`, for one of `projects` or by default. If not, the user put it there.
     fn is_managed<'a>(&'a self, file: &Path, projects: impl IntoIterator<Item = &'a Path>) -> bool {
         let folder = folder_of(file);
-        let is_home_of = |project: &Path| paths::same_dir(&self.home(project).dir, folder);
+        let is_session_dir_of = |project: &Path| paths::same_dir(&self.session_dir_for(project).dir, folder);
         // A relative session dir travels with its project, so the file may lie in a project that its header does not name.
         let has_travelled = || {
-            let holds_it = |project: &Path| self.home(project).relative.is_some() && is_home_of(project);
+            let holds_it =
+                |project: &Path| self.session_dir_for(project).relative.is_some() && is_session_dir_of(project);
             is_named_by_pi(file) && folder.ancestors().any(holds_it)
         };
         self.is_default_folder(folder)
-            || projects.into_iter().chain([&*self.launch_dir]).any(is_home_of)
+            || projects.into_iter().chain([&*self.launch_dir]).any(is_session_dir_of)
             || has_travelled()
     }
 
@@ -189,7 +190,7 @@ impl Store {
     /// The session dir in use where we run, and the one in the user's settings.
     fn custom_folders(&self) -> impl Iterator<Item = PathBuf> {
         let users = self.user_dir.iter().map(|dir| absolute(as_pi_reads(dir), &self.launch_dir));
-        [self.home(&self.launch_dir).dir].into_iter().chain(users)
+        [self.session_dir_for(&self.launch_dir).dir].into_iter().chain(users)
     }
 }
 
@@ -271,11 +272,11 @@ mod tests {
         import { json } from "node:stream/consumers";
         const dirs = await json(process.stdin);
         console.log(JSON.stringify(dirs.map((dir) => SessionManager.create(dir).getSessionDir().split("/").at(-1))));"#;
-        let home = tempfile::tempdir().unwrap();
+        let temp = tempfile::tempdir().unwrap();
         let mut node = Command::new("node");
         node.args(["--input-type=module", "-e", script])
-            .env("HOME", home.path())
-            .env("PI_CODING_AGENT_DIR", home.path());
+            .env("HOME", temp.path())
+            .env("PI_CODING_AGENT_DIR", temp.path());
         let node = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         node.stdin.as_ref().unwrap().write_all(json!(dirs).to_string().as_bytes()).unwrap();
         let pis: Vec<String> =
@@ -285,9 +286,9 @@ mod tests {
 
     #[test]
     fn settings_that_pi_ignores_are_named_and_ones_past_the_limit_refused() {
-        let home = tempfile::tempdir().unwrap();
-        let file = home.path().join("settings.json");
-        let locate = || Store::locate(Some(home.path()), None, home.path().into());
+        let temp = tempfile::tempdir().unwrap();
+        let file = temp.path().join("settings.json");
+        let locate = || Store::locate(Some(temp.path()), None, temp.path().into());
         let utf16 = "\u{feff}{\"sessionDir\": \"kept\"}".encode_utf16().flat_map(u16::to_le_bytes).collect();
         for (saved, is_ignored) in [
             ("\u{feff}{\"sessionDir\": \"kept\"}".into(), false),
@@ -296,8 +297,8 @@ mod tests {
         ] {
             std::fs::write(&file, saved).unwrap();
             let store = locate().unwrap();
-            assert_eq!(store.home(home.path()).relative.is_none(), is_ignored);
-            assert_eq!(store.ignored_settings(home.path()).len(), usize::from(is_ignored));
+            assert_eq!(store.session_dir_for(temp.path()).relative.is_none(), is_ignored);
+            assert_eq!(store.ignored_settings(temp.path()).len(), usize::from(is_ignored));
         }
         std::fs::File::create(&file).unwrap().set_len(17 << 20).unwrap();
         assert!(locate().unwrap_err().to_string().ends_with("is larger than the limit of 16 MiB"));

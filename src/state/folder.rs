@@ -37,10 +37,10 @@ mod tests {
 
     #[test]
     fn a_new_folder_and_an_existing_one_become_private() {
-        let home = tempfile::tempdir().unwrap();
-        let ours = path(home.path());
+        let temp = tempfile::tempdir().unwrap();
+        let ours = path(temp.path());
         for _ in ["new", "existing"] {
-            create(home.path(), &ours.join("undo")).unwrap();
+            create(temp.path(), &ours.join("undo")).unwrap();
             assert_eq!(ours.metadata().unwrap().permissions().mode() & 0o777, 0o700);
             std::fs::set_permissions(&ours, PermissionsExt::from_mode(0o755)).unwrap();
         }

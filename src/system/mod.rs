@@ -4,7 +4,7 @@ pub mod atomic;
 pub mod busy;
 pub mod durable;
 pub mod error;
-pub mod foreground;
+pub mod exec;
 pub mod interrupt;
 pub mod notice;
 pub mod old_path;

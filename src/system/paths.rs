@@ -14,18 +14,18 @@ use super::text::show;
 const MAX_LINKS: usize = 40;
 
 #[cfg(unix)]
-pub fn home() -> Option<PathBuf> {
+pub fn home_dir() -> Option<PathBuf> {
     dirs::home_dir()
 }
 
 /// Node, and so pi, takes `USERPROFILE` first, which `dirs` ignores.
 #[cfg(not(unix))]
-pub fn home() -> Option<PathBuf> {
+pub fn home_dir() -> Option<PathBuf> {
     std::env::home_dir()
 }
 
 pub fn expand_home(path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), home()) {
+    match (path.strip_prefix("~"), home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest).clean(),
         _ => path.to_owned(),
     }

@@ -43,8 +43,8 @@ mod tests {
 
     #[test]
     fn a_directory_that_cannot_be_looked_at_is_neither_there_nor_gone() {
-        let home = tempfile::tempdir().unwrap();
-        let path = |name: &str| home.path().join(name);
+        let temp = tempfile::tempdir().unwrap();
+        let path = |name: &str| temp.path().join(name);
         std::fs::write(path("file"), "").unwrap();
         std::os::unix::fs::symlink("loop", path("loop")).unwrap();
         assert_eq!(Presence::of(path("")), Presence::There);

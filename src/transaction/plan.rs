@@ -116,7 +116,7 @@ impl Plan {
         let mut plan =
             Self::rewrite(session, dest, header).with_context(|| format!("cannot move to {}", show(&target.dir)))?;
         plan.create.splice(..0, target.missing.iter().cloned());
-        plan.chosen_by_project = !plan.mv.in_place() && store.home(&target.dir).chosen_by_project;
+        plan.chosen_by_project = !plan.mv.in_place() && store.session_dir_for(&target.dir).chosen_by_project;
         Ok(plan)
     }
 

@@ -26,7 +26,7 @@ pub fn in_config_folder(store: &Store, dir: &Path) -> Vec<&'static str> {
 
 /// Whether `dir` has anything that pi loads only from a trusted project. If not, pi does not ask.
 pub fn is_needed(store: &Store, dir: &Path) -> bool {
-    let is_home = |dir: &Path| paths::home().is_some_and(|home| paths::same_dir(&home, dir));
+    let is_home = |dir: &Path| paths::home_dir().is_some_and(|home| paths::same_dir(&home, dir));
     !in_config_folder(store, dir).is_empty()
         || dir.ancestors().any(|dir| dir.join(".agents/skills").exists() && !is_home(dir))
 }

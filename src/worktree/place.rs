@@ -114,7 +114,7 @@ fn ensure_free(checkout: &Checkout, dir: &Path) -> Result<()> {
 fn ensure_not_loaded_by_pi(store: &Store, dir: &Path) -> Result<()> {
     let in_projects =
         dir.ancestors().skip(1).flat_map(|above| [above.join(&store.brand.config_dir), above.join(".agents")]);
-    let in_home = paths::home().map(|home| home.join(".agents"));
+    let in_home = paths::home_dir().map(|home| home.join(".agents"));
     for config in
         [store.agent_dir.clone()].into_iter().chain(in_home).chain(in_projects).filter(|config| config.is_dir())
     {

@@ -46,11 +46,11 @@ fn moved_to(away: &MovedAway) -> Notice {
 
 /// Whether a pi in `cwd` would have listed `session` before that left. It would not under another session dir.
 fn is_in_store(store: &Store, session: &Session, cwd: &Path) -> bool {
-    let (folder, here) = (paths::folder_of(&session.path), store.home(cwd));
+    let (folder, here) = (paths::folder_of(&session.path), store.session_dir_for(cwd));
     let present_dir = session.cwd().unwrap_or(cwd);
     // Without one session dir for all projects, the folder may be one that its project's settings no longer name.
     let is_per_project = here.chosen_by_project || store.is_default_folder(&here.dir);
-    paths::same_dir(&store.home(present_dir).dir, folder)
+    paths::same_dir(&store.session_dir_for(present_dir).dir, folder)
         || (is_per_project && (store.is_default_folder(folder) || !present_dir.is_dir()))
 }
 
@@ -67,6 +67,6 @@ fn latest_if_away(helper: &Helper, open: &Open) -> Option<MovedAway> {
         |other: Session| is_newer(&other.path) && other.cwd().is_some_and(|cwd| paths::same_dir(cwd, &own.cwd));
     let is_latest = away.session.header.id != own.id
         && !own.file.as_deref().is_some_and(is_newer)
-        && !scan::sessions(vec![store.home(&own.cwd).dir]).any(is_rival);
+        && !scan::sessions(vec![store.session_dir_for(&own.cwd).dir]).any(is_rival);
     is_latest.then_some(away)
 }

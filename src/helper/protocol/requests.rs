@@ -109,15 +109,15 @@ messages! {
         pub accepted: Vec<(String, PathBuf)>,
     }
 
-    /// A question about sessions that may have been left behind by one of `homes`.
+    /// A question about sessions that may have been left behind by one of `locations`.
     #[derive(Clone)]
     pub struct Guess {
         pub title: String,
-        pub homes: Vec<LikelyHome>,
+        pub locations: Vec<LikelyLocation>,
     }
 
     #[derive(Clone)]
-    pub struct LikelyHome {
+    pub struct LikelyLocation {
         pub label: String,
         /// The old directory and the new one.
         pub pair: (String, PathBuf),

@@ -10,7 +10,7 @@ use crate::adopt::adoption::{self, AdoptAnswer, Decided, Guesses};
 use crate::adopt::{Pair, Search, summary};
 use crate::destination::{Target, typed};
 use crate::helper::pipe::{self, Input};
-use crate::helper::protocol::{AdoptRequest, Choice, Decision, Guess, LikelyHome, PiState, Request};
+use crate::helper::protocol::{AdoptRequest, Choice, Decision, Guess, LikelyLocation, PiState, Request};
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
 use crate::moves::mover::Mover;
@@ -66,12 +66,12 @@ pub fn advance(helper: &Helper, mut request: AdoptRequest, state: &PiState) -> R
         let guesses = if state.can_ask { Guesses::Only(request.accepted) } else { Guesses::Undecided };
         return Ok(Decision::Say { notices: run(helper, &request.dir, &guesses)? });
     }
-    let Guess { title, homes } = request.guesses_left.remove(0);
-    let choice = |LikelyHome { label, pair }| {
+    let Guess { title, locations } = request.guesses_left.remove(0);
+    let choice = |LikelyLocation { label, pair }| {
         let accepted = [&request.accepted[..], &[pair]].concat();
         Choice::new(label, Request::Adopt(AdoptRequest { accepted, ..request.clone() }))
     };
-    let choices = homes.into_iter().map(choice).collect();
+    let choices = locations.into_iter().map(choice).collect();
     Ok(Decision::Ask { title, choices, otherwise: Some(Request::Adopt(request)) })
 }
 
@@ -84,7 +84,7 @@ fn questions(pairs: &[Pair]) -> Vec<Guess> {
             None => groups.push(vec![pair]),
         }
     }
-    let home = |pair: &&Pair| LikelyHome {
+    let location = |pair: &&Pair| LikelyLocation {
         label: format!("{}. {}", show(&pair.new), show(pair.evidence.join(" "))),
         pair: (pair.old.clone(), pair.new.clone()),
     };
@@ -95,7 +95,7 @@ fn questions(pairs: &[Pair]) -> Vec<Guess> {
         } else {
             format!("Move {what} to this directory?")
         };
-        Guess { title, homes: group.iter().map(home).collect() }
+        Guess { title, locations: group.iter().map(location).collect() }
     };
     groups.into_iter().map(guess).collect()
 }

@@ -55,7 +55,7 @@ impl Moves {
             helper.approved.insert(target.dir.clone());
         }
         let follows_rename = helper.seats.get(seat)?.renamed_to().is_some_and(|now| paths::same_dir(&now, &target.dir));
-        let session_dir = helper.launch.is_cli().then(|| helper.store.home(&target.dir).dir);
+        let session_dir = helper.launch.is_cli().then(|| helper.store.session_dir_for(&target.dir).dir);
         Ok(PreparedMove { ticket, file, cwd: target.dir, session_dir, unwritten, keep_cache, follows_rename, notices })
     }
 

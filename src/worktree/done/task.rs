@@ -105,7 +105,8 @@ impl Task {
     /// Fails if it cannot be ended. Returns the session files inside it, which have to be moved out first.
     pub fn check(&self, store: &Store, own: Option<&Held>, if_changed: IfChanged) -> Result<Vec<PathBuf>> {
         self.ensure_no_other_pi(store, own)?;
-        let of_pi = [store.agent_dir.clone(), store.sessions_dir(), store.home(&self.main_checkout.root).dir];
+        let of_pi =
+            [store.agent_dir.clone(), store.sessions_dir(), store.session_dir_for(&self.main_checkout.root).dir];
         if let Some(folder) = of_pi.iter().find(|folder| self.contains(folder)) {
             let cause = format!("pi keeps its own files in {}, which would go with the worktree", show(folder));
             bail!(Code::Refused.because(cause).hint("start pi with that folder elsewhere"));
