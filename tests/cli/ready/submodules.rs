@@ -21,7 +21,7 @@ fn those_that_are_checked_out_come_from_the_local_copies() {
     let project = with_submodules();
     let settings =
         "for repo in . modules/named/lib modules/named/lib/modules/deep; do git config -lf .git/$repo/config; done |
-        grep -vx branch.new.picwdmade=true";
+        grep -v ^branch.new.picwd";
     let before = project.sh("a", settings);
     assert_eq!(project.cwd("a", "-w new"), "");
     assert_eq!(project.files("a-new"), project.files("a"));
