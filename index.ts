@@ -5,7 +5,7 @@
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
-/** `bundle.ts` is that file, joined with all that it imports. */
+/** The bundle is `register.ts`, joined with all that it imports. */
 type Bundle = typeof import("./extension/register.ts");
 /** pi's loader takes a millisecond longer over a relative path. */
 const BUNDLE: string = new URL("./extension/generated/bundle.ts", import.meta.url).href;
@@ -19,7 +19,7 @@ const KEPT_AS: string = new URL("./extension/bundle.ts", import.meta.url).href;
 export default async function piCwd(pi: ExtensionAPI): Promise<void> {
   const key = Symbol.for("pi-cwd");
   const scope = globalThis as { [key]?: Map<string, Bundle> };
-  // This is the map of `extension/common/kept.ts`.
+  // This is the map of `extension/common/process-state.ts`.
   scope[key] ??= new Map();
   const kept = scope[key];
   const bundle = kept.get(KEPT_AS) ?? ((await import(BUNDLE)) as Bundle);

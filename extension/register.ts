@@ -1,25 +1,28 @@
-/** Registration, and nothing else. */
+/** The extension's entry point, from which the bundle is built. It registers the command and the event handlers. */
 
 import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
-import { guardAgentMoves } from "./agent-tool.ts";
-import { registerCache } from "./cache.ts";
-import { registerCommand } from "./command.ts";
+import { registerCommand } from "./command/command.ts";
+import { registerInput } from "./command/input.ts";
 import { PACKAGE_DIR, putBinaryOnPath } from "./common/binary.ts";
-import { guardEdits } from "./edit-guard.ts";
-import { takeEventRequests } from "./event-requests.ts";
-import { enterPendingDirectory } from "./follow.ts";
-import { registerHistory } from "./history.ts";
-import { watchUserBash } from "./internals/user-bash.ts";
-import { prepareArrivals, registerLifecycle } from "./lifecycle.ts";
-import { registerModelNote } from "./model-note.ts";
-import { complaint, refused, tell } from "./notify.ts";
-import { registerOutbox } from "./outbox/input.ts";
-import { watchMessages } from "./outbox/queued.ts";
-import { takeShellEvent } from "./requests.ts";
-import { type Instance, startHelper } from "./seat.ts";
-import { answerTrust } from "./trust.ts";
-import { inheritVariables } from "./variables.ts";
-import { watchDirectory, watchQuestions, watchSubagent } from "./watch.ts";
+import { enterPendingDirectory } from "./environment/follow.ts";
+import { inheritVariables } from "./environment/variables.ts";
+import { trackUserBash } from "./internals/user-bash.ts";
+import { registerSessionEvents } from "./lifecycle/session-events.ts";
+import { registerTrust } from "./lifecycle/trust.ts";
+import { detectDeletedDirectory, trackDialogs, trackSubagent } from "./lifecycle/watchers.ts";
+import { prepareArrivals } from "./move/hand-over.ts";
+import { errorNotice, refusalError } from "./notices/errors.ts";
+import { notify } from "./notices/notify.ts";
+import { trackMessages } from "./outbox/queued.ts";
+import { registerCache } from "./prompt/cache.ts";
+import { registerEditGuard } from "./prompt/edit-guard.ts";
+import { registerModelNote } from "./prompt/model-note.ts";
+import { guardAgentMoves } from "./requests/agent-tool.ts";
+import { registerMoveEvent } from "./requests/from-extension.ts";
+import { handleShellEvent } from "./requests/from-shell.ts";
+import { startHelper } from "./seat/pi-process.ts";
+import type { Instance } from "./seat/seat.ts";
+import { registerEntries } from "./session/entries.ts";
 
 export async function register(pi: ExtensionAPI): Promise<void> {
   if (!(Number.parseInt(VERSION, 10) >= 1)) registerTooOld(pi);
@@ -32,35 +35,35 @@ async function registerAll(pi: ExtensionAPI): Promise<void> {
   startHelper();
   putBinaryOnPath();
   // The old session's extensions are gone now, and those that load after us should see the new directory.
-  tell(undefined, enterPendingDirectory());
+  notify(undefined, enterPendingDirectory());
   const instance: Instance = {
     pi,
-    messages: watchMessages(pi),
-    onShellEvent: (event) => void takeShellEvent(instance, event),
+    messages: trackMessages(pi),
+    onShellEvent: (event) => void handleShellEvent(instance, event),
   };
-  registerOutbox(instance);
-  watchUserBash(pi);
+  registerInput(instance);
+  trackUserBash(pi);
   guardAgentMoves(instance);
-  registerLifecycle(instance);
-  watchDirectory(instance);
-  watchQuestions(instance);
-  watchSubagent(instance);
-  answerTrust(pi);
+  registerSessionEvents(instance);
+  detectDeletedDirectory(instance);
+  trackDialogs(instance);
+  trackSubagent(instance);
+  registerTrust(pi);
   registerCommand(instance);
-  takeEventRequests(instance);
-  registerHistory(pi);
+  registerMoveEvent(instance);
+  registerEntries(pi);
   registerModelNote(pi);
-  guardEdits(pi);
+  registerEditGuard(pi);
   registerCache(pi);
   await prepareArrivals();
 }
 
 function registerTooOld(pi: ExtensionAPI): void {
-  const cause = refused(`pi-cwd needs pi 1.0 or later, and this is ${VERSION}`, "run `pi update`");
-  pi.on("session_start", (_event, ctx) => tell(ctx, [complaint(cause, "warning")]));
+  const cause = refusalError(`pi-cwd needs pi 1.0 or later, and this is ${VERSION}`, "run `pi update`");
+  pi.on("session_start", (_event, ctx) => notify(ctx, [errorNotice(cause, "warning")]));
   pi.registerCommand("cwd", {
     description: "Needs pi 1.0 or later",
-    handler: async (_text, ctx) => tell(ctx, [complaint(cause)]),
+    handler: async (_text, ctx) => notify(ctx, [errorNotice(cause)]),
   });
 }
 

@@ -6,8 +6,8 @@
 import { execFile } from "node:child_process";
 import { tmpdir } from "node:os";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type ErrorReport, findBinary, PiCwdError, unusable } from "./common/binary.ts";
-import { kept } from "./common/kept.ts";
+import { type ErrorReport, findBinary, PiCwdError, unusableBinaryError } from "./common/binary.ts";
+import { processState } from "./common/process-state.ts";
 
 export { PiCwdError };
 
@@ -40,7 +40,7 @@ export interface Files {
 
 /** The real directory of the session that `ctx` belongs to. */
 export async function root(ctx: ExtensionContext): Promise<string> {
-  return (await run<{ root: string }>(["root", `--workspace=${ctx.cwd}`])).root;
+  return (await runBinary<{ root: string }>(["root", `--workspace=${ctx.cwd}`])).root;
 }
 
 /** `name` tells the user who is asking. */
@@ -52,11 +52,11 @@ export function files(name: string, policy: Policy): Files {
     path: string,
     input?: string | Uint8Array,
   ): Promise<T> {
-    const selected = policy[mode]?.root === "userSelected" ? await selection(ctx, name) : undefined;
+    const selected = policy[mode]?.root === "userSelected" ? await userSelectedRoot(ctx, name) : undefined;
     const options = [`--policy-json=${JSON.stringify(policy)}`, ...(selected ? [`--selected=${selected}`] : [])];
     // `ctx.cwd` is read again after the question: if the session has moved meanwhile, that throws.
     const attempt = (...more: string[]): Promise<T> =>
-      run(["fs", `--workspace=${ctx.cwd}`, ...options, ...more, "--", action, path], input);
+      runBinary(["fs", `--workspace=${ctx.cwd}`, ...options, ...more, "--", action, path], input);
     try {
       return await attempt();
     } catch (error) {
@@ -74,26 +74,29 @@ export function files(name: string, policy: Policy): Files {
 }
 
 /** The user's answer is kept for the session, in memory. */
-async function selection(ctx: ExtensionContext, name: string): Promise<string | undefined> {
-  const selected = kept("selected", () => new Map<string, string>());
+async function userSelectedRoot(ctx: ExtensionContext, name: string): Promise<string | undefined> {
+  const selected = processState("selected", () => new Map<string, string>());
   const key = JSON.stringify([ctx.sessionManager.getSessionId(), name]);
   if (!selected.has(key) && ctx.hasUI) {
     const answer = (await ctx.ui.input(`Which directory may ${name} use?`))?.trim();
     if (answer)
-      selected.set(key, (await run<{ root: string }>(["root", `--workspace=${answer}`], "", await root(ctx))).root);
+      selected.set(
+        key,
+        (await runBinary<{ root: string }>(["root", `--workspace=${answer}`], "", await root(ctx))).root,
+      );
   }
   return selected.get(key);
 }
 
 /** A rebranded pi has another agent dir, whose files the deny-list has to know. Outside pi, the binary finds one itself. */
-async function pisPlaces(): Promise<NodeJS.ProcessEnv> {
+async function piPackageVariables(): Promise<NodeJS.ProcessEnv> {
   const pi = await import("@earendil-works/pi-coding-agent").catch(() => undefined);
   return pi ? { PI_PACKAGE_DIR: pi.getPackageDir() } : {};
 }
 
-async function run<T>(args: string[], input: string | Uint8Array = "", cwd: string = tmpdir()): Promise<T> {
+async function runBinary<T>(args: string[], input: string | Uint8Array = "", cwd: string = tmpdir()): Promise<T> {
   // If another pi's bash tool started this process, these name that pi's session, not the caller's.
-  const { PI_SESSION_FILE: _file, PI_SESSION_ID: _id, ...env } = { ...process.env, ...(await pisPlaces()) };
+  const { PI_SESSION_FILE: _file, PI_SESSION_ID: _id, ...env } = { ...process.env, ...(await piPackageVariables()) };
   const binary = findBinary();
   return new Promise((resolve, reject) => {
     const child = execFile(
@@ -106,7 +109,7 @@ async function run<T>(args: string[], input: string | Uint8Array = "", cwd: stri
           if (failure) reject(new PiCwdError(result.error));
           else resolve(result);
         } catch {
-          reject(unusable(binary, `gave no answer: ${failure?.message ?? stdout}`));
+          reject(unusableBinaryError(binary, `gave no answer: ${failure?.message ?? stdout}`));
         }
       },
     );

@@ -1,9 +1,9 @@
-/** Finding the `pi-cwd` binary, and the errors that come from it. */
+/** Finds the `pi-cwd` binary, puts it on `PATH`, and defines the errors that come from it. */
 
 import { existsSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { kept } from "./kept.ts";
+import { processState } from "./process-state.ts";
 
 /** This file and the bundle that it is part of both lie two folders deep. */
 export const PACKAGE_DIR: string = resolve(fileURLToPath(import.meta.url), "../../..");
@@ -14,11 +14,14 @@ export interface ErrorReport {
   hint?: string;
 }
 
-const NAME: string = process.platform === "win32" ? "pi-cwd.exe" : "pi-cwd";
+const BINARY_NAME: string = process.platform === "win32" ? "pi-cwd.exe" : "pi-cwd";
 const SYSTEM: string = `${process.platform}-${process.arch}`;
 /** The published package has a binary for each system. `npm pack` and `pi-cwd install` ship only one. */
-const SHIPPED: string[] = [join(PACKAGE_DIR, "bin", SYSTEM, NAME), join(PACKAGE_DIR, "bin", NAME)];
-const BUILT: string = join(PACKAGE_DIR, "target", "release", NAME);
+const SHIPPED_BINARIES: string[] = [
+  join(PACKAGE_DIR, "bin", SYSTEM, BINARY_NAME),
+  join(PACKAGE_DIR, "bin", BINARY_NAME),
+];
+const BUILT_BINARY: string = join(PACKAGE_DIR, "target", "release", BINARY_NAME);
 
 export class PiCwdError extends Error {
   /** One of the codes in `docs/commands.md`, or `HELPER` if the binary could not be run. */
@@ -41,7 +44,7 @@ export function findBinary(): string {
     if (existsSync(named) && basename(named) !== named) process.env.PI_CWD_BIN = resolve(named);
     return process.env.PI_CWD_BIN ?? named;
   }
-  return [...SHIPPED, BUILT].find(existsSync) ?? NAME;
+  return [...SHIPPED_BINARIES, BUILT_BINARY].find(existsSync) ?? BINARY_NAME;
 }
 
 /**
@@ -50,9 +53,9 @@ export function findBinary(): string {
  */
 export function putBinaryOnPath(): void {
   // If pi-cwd is installed twice, the first copy to load is the one in use.
-  const onPath = kept<{ binary?: string }>("onPath", () => ({}));
+  const onPath = processState<{ binary?: string }>("onPath", () => ({}));
   const binary = onPath.binary && existsSync(onPath.binary) ? onPath.binary : findBinary();
-  if (!isAbsolute(binary) || basename(binary) !== NAME) return;
+  if (!isAbsolute(binary) || basename(binary) !== BINARY_NAME) return;
   onPath.binary = binary;
 
   const folder = dirname(binary);
@@ -67,8 +70,8 @@ export function putBinaryOnPath(): void {
 }
 
 /** The binary is missing, broken or of another version. The hint is the one command that fixes it. */
-export function unusable(binary: string, cause: string): PiCwdError {
-  const isUnsupported = !process.env.PI_CWD_BIN && binary === NAME && existsSync(join(PACKAGE_DIR, "bin"));
+export function unusableBinaryError(binary: string, cause: string): PiCwdError {
+  const isUnsupported = !process.env.PI_CWD_BIN && binary === BINARY_NAME && existsSync(join(PACKAGE_DIR, "bin"));
   const reason = isUnsupported ? ` (this package has no binary for ${SYSTEM})` : "";
   const message = `pi-cwd's helper (${binary}) ${cause}${reason}`;
   return new PiCwdError({ code: "HELPER", message, hint: repairHint(binary) });
@@ -76,8 +79,8 @@ export function unusable(binary: string, cause: string): PiCwdError {
 
 function repairHint(binary: string): string {
   if (process.env.PI_CWD_BIN) return "point PI_CWD_BIN at the pi-cwd that came with this extension, or unset it";
-  if (binary === SHIPPED[0]) return "run `pi remove npm:pi-cwd`, then `pi install npm:pi-cwd`";
-  if (SHIPPED.includes(binary) || !existsSync(join(PACKAGE_DIR, "Cargo.toml"))) {
+  if (binary === SHIPPED_BINARIES[0]) return "run `pi remove npm:pi-cwd`, then `pi install npm:pi-cwd`";
+  if (SHIPPED_BINARIES.includes(binary) || !existsSync(join(PACKAGE_DIR, "Cargo.toml"))) {
     return "run `pi-cwd install`, or reinstall the pi-cwd package";
   }
   const quoted = `'${PACKAGE_DIR.replaceAll("'", process.platform === "win32" ? "''" : "'\\''")}'`;

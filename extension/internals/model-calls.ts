@@ -2,7 +2,7 @@
 
 import { createModels } from "@earendil-works/pi-ai";
 import { type ExtensionContext, ModelRuntime } from "@earendil-works/pi-coding-agent";
-import { kept } from "../common/kept.ts";
+import { processState } from "../common/process-state.ts";
 import type { EnvironmentState } from "../generated/protocol.ts";
 import { runWithOverrides, runWithoutOverrides } from "./process-env.ts";
 
@@ -19,7 +19,7 @@ const REFRESH_STEPS = ["readCredential", "checkProviderAuth", "resolveRefreshCre
 
 const modelsPrototype = (): object => Object.getPrototypeOf(createModels());
 
-/** Changes nothing. With `ctx`, it also checks that the session uses the classes that we wrap. */
+/** Whether pi still has the methods that we wrap. With `ctx`, it also checks that the session uses the classes that we wrap. */
 export function canSeparateModelCalls(ctx?: ExtensionContext): boolean {
   const has = (owner: object, names: string[]): boolean =>
     names.every((name) => Object.getOwnPropertyDescriptor(owner, name)?.writable);
@@ -42,7 +42,7 @@ export function canSeparateModelCalls(ctx?: ExtensionContext): boolean {
 export function separateModelCalls(accounts: () => Accounts): void {
   const asProvider: Wrapper = (call, provider, rest) =>
     runWithOverrides(accounts()[provider]?.overrides ?? {}, () => call(...rest));
-  kept("model calls", () => {
+  processState("model calls", () => {
     wrap(ModelRuntime.prototype, KEY_LOOKUPS, asProvider);
     wrap(modelsPrototype(), REFRESH_STEPS, asProvider);
     wrap(ModelRuntime.prototype, REQUESTS, (call, provider, [input, options]) =>

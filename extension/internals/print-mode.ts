@@ -1,15 +1,15 @@
 /**
- * Print mode has no way to be stopped. An `input` handler can drop its messages, but pi would still run other
- * extensions' commands, and then print the session's last answer, which is to some earlier question. It does stop when
- * `prompt` throws. Without this, the messages are still dropped and the exit status is still 1.
+ * Stops a run in print mode, for which pi has no API. An `input` handler can drop its messages, but pi would still run
+ * other extensions' commands, and then print the session's last answer, which is to some earlier question. It does stop
+ * when `prompt` throws. Without this, the messages are still dropped and the exit status is still 1.
  */
 
 import { AgentSession } from "@earendil-works/pi-coding-agent";
-import { kept } from "../common/kept.ts";
+import { processState } from "../common/process-state.ts";
 
 /** Call this before pi's first prompt, which may be the one that has to throw. */
 export function makePrintModeStoppable(): { isStopped: boolean } {
-  return kept("printMode", () => {
+  return processState("print mode run", () => {
     const run = { isStopped: false };
     const { prompt } = AgentSession.prototype;
     if (typeof prompt !== "function") return run;

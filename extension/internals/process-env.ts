@@ -4,7 +4,7 @@
  */
 
 import { AsyncLocalStorage } from "node:async_hooks";
-import { kept } from "../common/kept.ts";
+import { processState } from "../common/process-state.ts";
 
 /** `null` hides a variable. */
 export type Overrides = Record<string, string | null | undefined>;
@@ -22,7 +22,7 @@ interface Environment {
 
 /** The first call replaces `process.env`. */
 function environment(): Environment {
-  return kept("process.env", () => {
+  return processState("process.env", () => {
     const made: Environment = { real: process.env, scope: new AsyncLocalStorage() };
     Object.defineProperty(process, "env", {
       get: () => made.scope.getStore() ?? made.outside?.variables ?? made.real,
@@ -42,7 +42,7 @@ export function runWithoutOverrides<T>(act: () => T): T {
   return environment().scope.run(undefined, act);
 }
 
-/** No call under {@link runWithOverrides} sees these. */
+/** Sets variables for all of the process except the calls under {@link runWithOverrides}. */
 export function setForCommandsOnly(changes: Overrides): void {
   if (Object.keys(changes).length === 0) return;
   const all = environment();
@@ -80,7 +80,7 @@ function overlay(real: NodeJS.ProcessEnv, overrides: Overrides): NodeJS.ProcessE
 export function giveBunSpawnProcessEnv(): void {
   const { Bun } = globalThis as { Bun?: Record<"spawn" | "spawnSync", (first: object, second?: object) => unknown> };
   if (!Bun) return;
-  kept("Bun.spawn", () => {
+  processState("Bun.spawn", () => {
     for (const name of ["spawn", "spawnSync"] as const) {
       const original = Bun[name];
       Bun[name] = (first, second) => {

@@ -1,4 +1,7 @@
-/** At a reload, pi keeps its verdict on a project whatever the project has gained, and no API changes the verdict. */
+/**
+ * Withdraws pi's trust in a project. At a reload pi keeps its verdict whatever the project has gained, and no API
+ * changes it.
+ */
 
 import { type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
 

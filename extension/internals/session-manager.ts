@@ -1,6 +1,6 @@
 /**
- * The manager that pi makes for a moved session, which no event shows before the next extensions have started. It has
- * to get the target's session dir in place of the old one, and the entries that were appended during the switch.
+ * Gets hold of the `SessionManager` that pi makes for a moved session, which no event shows before the next extensions
+ * have started. It needs the target's session dir, and the entries that were appended during the switch.
  */
 
 import { type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
@@ -36,7 +36,7 @@ export async function watchOpening<T>(
   }
 }
 
-/** Extensions are handed the real manager, under a read-only type. */
-export function readAgain(manager: Manager, file: string): void {
+/** Has the manager read `file`. Extensions are handed the real manager, under a read-only type. */
+export function reloadSessionFile(manager: Manager, file: string): void {
   (manager as SessionManager).setSessionFile(file);
 }

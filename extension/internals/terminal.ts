@@ -1,13 +1,13 @@
-/** What the terminal is told about the directory, and what it must not be told. */
+/** Reports the session's directory to the terminal, and filters out what pi prints about resuming in the wrong one. */
 
 import { stripVTControlCharacters } from "node:util";
-import { kept } from "../common/kept.ts";
+import { processState } from "../common/process-state.ts";
 import type { Followed } from "../generated/protocol.ts";
 
 /** pi's report of the command by which the terminal can restore it (OSC 7577). */
 const RESTORE_REPORT = "\x1b]7577;";
 /** What pi prints before that command when it quits. */
-const PARTING_WORDS = "To resume this session:";
+const RESUME_HINT_PREFIX = "To resume this session:";
 
 interface TerminalState {
   /** Names the shell's directory again, when pi exits. */
@@ -15,10 +15,10 @@ interface TerminalState {
   withholdRestore: boolean;
 }
 
-export function tellTerminal({ terminal, withholdRestore }: Followed): void {
+export function reportDirectoryToTerminal({ terminal, withholdRestore }: Followed): void {
   if (!terminal) return;
   const [now, onExit] = terminal;
-  kept("terminal", () => watch({ onExit, withholdRestore })).withholdRestore = withholdRestore;
+  processState("terminal", () => hookTerminalOutput({ onExit, withholdRestore })).withholdRestore = withholdRestore;
   process.stdout.write(now);
 }
 
@@ -27,19 +27,19 @@ export function tellTerminal({ terminal, withholdRestore }: Followed): void {
  * tells that from `process.cwd()`, which we change. It has no API for this, so the report is dropped
  * on its way out. The terminal keeps the earlier command, whose flags are right for where it runs.
  */
-function watch(state: TerminalState): TerminalState {
+function hookTerminalOutput(state: TerminalState): TerminalState {
   process.once("exit", () => process.stdout.write(state.onExit));
-  withhold((text) => state.withholdRestore && text.startsWith(RESTORE_REPORT) && text.includes(":argv="));
+  filterStdout((text) => state.withholdRestore && text.startsWith(RESTORE_REPORT) && text.includes(":argv="));
   return state;
 }
 
 /** pi's own command offers only a fork in the directory where the shell still is, so ours takes its place. */
-export function printPartingHint(resume: string): void {
-  withhold((text) => stripVTControlCharacters(text).startsWith(PARTING_WORDS) && !text.includes(resume));
-  process.once("exit", () => process.stdout.write(`${PARTING_WORDS}\n${resume}\n`));
+export function replaceResumeHint(resume: string): void {
+  filterStdout((text) => stripVTControlCharacters(text).startsWith(RESUME_HINT_PREFIX) && !text.includes(resume));
+  process.once("exit", () => process.stdout.write(`${RESUME_HINT_PREFIX}\n${resume}\n`));
 }
 
-function withhold(isUnwanted: (text: string) => boolean): void {
+function filterStdout(isUnwanted: (text: string) => boolean): void {
   const write = process.stdout.write.bind(process.stdout) as (chunk: unknown, ...rest: unknown[]) => boolean;
   process.stdout.write = (chunk: unknown, ...rest: unknown[]): boolean =>
     write(typeof chunk === "string" && isUnwanted(chunk) ? "" : chunk, ...rest);

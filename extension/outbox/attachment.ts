@@ -1,10 +1,10 @@
 /**
- * `pi @spec.md "/cwd ../b" "task"`. pi puts files and piped input in front of its first message, which then is no
- * command. So we take the two apart, run the command, and put the attachment in front of the task.
+ * Handles a command line such as `pi @spec.md "/cwd ../b" "task"`. pi puts files and piped input in front of its first
+ * message, which then is no command. So the two are taken apart, and the attachment goes in front of the task.
  */
 
 import { type ExtensionContext, type InputEvent, parseArgs } from "@earendil-works/pi-coding-agent";
-import { kept } from "../common/kept.ts";
+import { processState } from "../common/process-state.ts";
 import type { Message } from "./outbox.ts";
 
 export interface Attachment {
@@ -12,23 +12,23 @@ export interface Attachment {
   images: NonNullable<InputEvent["images"]>;
 }
 
-interface Progress {
+interface CommandLineState {
   hasSeenInput: boolean;
   /** Waits for the task. */
   attachment?: Attachment | undefined;
 }
 
-function progress(): Progress {
-  return kept<Progress>("commandLine", () => ({ hasSeenInput: false }));
+function commandLineState(): CommandLineState {
+  return processState<CommandLineState>("commandLine", () => ({ hasSeenInput: false }));
 }
 
 /** If this is pi's first message and ends in one of our `commands`, returns that command and keeps the rest. */
-export function takeCommand(event: InputEvent, ctx: ExtensionContext, commands: string[]): string | undefined {
-  if (progress().hasSeenInput || event.source !== "interactive" || ctx.mode === "rpc") return undefined;
-  progress().hasSeenInput = true;
+export function splitOffCommand(event: InputEvent, ctx: ExtensionContext, commands: string[]): string | undefined {
+  if (commandLineState().hasSeenInput || event.source !== "interactive" || ctx.mode === "rpc") return undefined;
+  commandLineState().hasSeenInput = true;
   const [first = ""] = parseArgs(process.argv.slice(2)).messages;
   if (!isCommand(first, commands) || !event.text.endsWith(first)) return undefined;
-  progress().attachment = { text: event.text.slice(0, -first.length), images: event.images ?? [] };
+  commandLineState().attachment = { text: event.text.slice(0, -first.length), images: event.images ?? [] };
   return first;
 }
 
@@ -38,8 +38,8 @@ export function taskOnCommandLine(commands: string[]): string | undefined {
 }
 
 export function takeAttachment(): Attachment | undefined {
-  const { attachment } = progress();
-  progress().attachment = undefined;
+  const { attachment } = commandLineState();
+  commandLineState().attachment = undefined;
   return attachment;
 }
 

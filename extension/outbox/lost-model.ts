@@ -1,4 +1,6 @@
 /**
+ * Holds messages back while the session's model is missing.
+ *
  * pi takes its default model when it opens a session whose own it cannot find, such as one from an extension of the old
  * project. The user never meant that provider to read the conversation, so nothing is sent until the session's model
  * has turned up or the user has picked another. It may turn up late: an extension can register a provider at any time.
@@ -11,8 +13,9 @@ import {
   type SessionEntry,
 } from "@earendil-works/pi-coding-agent";
 import type { Notice } from "../generated/protocol.ts";
-import { directoryInPrompt, newestFirst, visitOf } from "../history.ts";
-import { checkBeforeSending } from "../internals/hold-back.ts";
+import { checkBeforeSending } from "../internals/before-sending.ts";
+import { directoryInPrompt, newestFirst } from "../session/branch.ts";
+import { visitOf } from "../session/entries.ts";
 
 export interface ModelName {
   provider: string;
@@ -45,7 +48,7 @@ export function expectModel(
 }
 
 /** The model that was lost, unless one has been selected since. Picking pi's own choice again makes no event, only an entry. */
-export function stillLost(memory: ModelMemory, ctx: ExtensionContext): ModelMemory["lostModel"] {
+export function stillLostModel(memory: ModelMemory, ctx: ExtensionContext): ModelMemory["lostModel"] {
   const lost = memory.lostModel;
   const entries = lost ? ctx.sessionManager.getEntries() : [];
   const later = entries.slice(entries.findLastIndex(({ id }) => id === lost?.since) + 1);
@@ -59,10 +62,10 @@ export async function recoverModel(
   ctx: ExtensionContext,
   selector: ModelSelector,
 ): Promise<string | undefined> {
-  const lost = stillLost(memory, ctx);
+  const lost = stillLostModel(memory, ctx);
   const found = lost && ctx.modelRegistry.find(lost.provider, lost.id);
   if (found) await selector.setModel(found).catch(() => false);
-  if (lost && stillLost(memory, ctx))
+  if (lost && stillLostModel(memory, ctx))
     return `the model ${lost.provider}/${lost.id} is not available here, and no other has been picked`;
   if (lost?.thinkingLevel) selector.setThinkingLevel(lost.thinkingLevel);
   return undefined;
@@ -86,7 +89,7 @@ export async function recoverModelAtStart(
 }
 
 /** For a session that pi opens after it has moved: the model that it last used, if pi has not gone on with that. */
-export function lostWhileClosed(ctx: ExtensionContext): ModelName | undefined {
+export function modelLostWhileClosed(ctx: ExtensionContext): ModelName | undefined {
   const last = newestModel(ctx, ["message", "model_change"]);
   if (!last || isSelected(ctx, last) || parseArgs(process.argv.slice(2)).model) return undefined;
   // An answer names the real model that a virtual one has asked.

@@ -9,11 +9,11 @@
 
 import type { ExtensionAPI, ExtensionContext, InputSource } from "@earendil-works/pi-coding-agent";
 import type { Notice } from "../generated/protocol.ts";
-import { tell } from "../notify.ts";
+import { notify } from "../notices/notify.ts";
 
 export type Message = Parameters<ExtensionAPI["sendUserMessage"]>[0];
 
-type State =
+type OutboxState =
   | { name: "open" }
   /** The session is being moved, or pi is about to open the one that these are meant for. */
   | { name: "holding"; messages: Message[] }
@@ -22,7 +22,7 @@ type State =
   | { name: "closed" };
 
 export class Outbox {
-  #state: State = { name: "open" };
+  #state: OutboxState = { name: "open" };
 
   get isClosed(): boolean {
     return this.#state.name === "closed";
@@ -34,7 +34,7 @@ export class Outbox {
     // pi queues no message of an extension, so one that comes now did not wait for the move.
     if (state.name === "open" || (state.name === "returning" && source === "extension")) return false;
     if (state.name === "holding") state.messages.push(message);
-    if (state.name === "returning") tell(ctx, returnToEditor(ctx, [message], state.cause));
+    if (state.name === "returning") notify(ctx, returnToEditor(ctx, [message], state.cause));
     return true;
   }
 
@@ -65,6 +65,18 @@ export class Outbox {
 
   close(): void {
     this.#state = { name: "closed" };
+  }
+}
+
+/** Sends the messages that were held, in order. `sender` is an extension's `pi`, or the context that a switch gives. */
+export function sendHeld(
+  sender: { sendUserMessage(...args: Parameters<ExtensionAPI["sendUserMessage"]>): unknown },
+  messages: Message[],
+  onError: (error: unknown) => void,
+): void {
+  for (const message of messages) {
+    const sending = sender.sendUserMessage(message, { deliverAs: "followUp", expandPromptTemplates: true });
+    Promise.resolve(sending).catch(onError);
   }
 }
 

@@ -10,7 +10,7 @@ export interface MessagesInFlight {
   queued(ctx: ExtensionContext): string[];
 }
 
-export function watchMessages(pi: ExtensionAPI): MessagesInFlight {
+export function trackMessages(pi: ExtensionAPI): MessagesInFlight {
   let running = false;
   let queued: string[] = [];
 

@@ -29,6 +29,21 @@ const LAYERS: &[&[&str]] = &[
     &["system"],
 ];
 
+/// The same for `extension/`.
+const EXTENSION_LAYERS: &[&[&str]] = &[
+    &["register"],
+    &["lifecycle"],
+    &["command", "requests"],
+    &["move"],
+    &["environment", "prompt"],
+    &["seat"],
+    &["outbox"],
+    &["session", "internals"],
+    &["helper", "notices"],
+    &["events", "roots"],
+    &["common", "generated"],
+];
+
 type Graph = BTreeMap<String, BTreeSet<String>>;
 type ModulePath = Vec<String>;
 
@@ -128,13 +143,26 @@ fn circles(mut graph: Graph) -> Graph {
     graph
 }
 
+/// What each file of the extension imports.
+fn extension_graph() -> Graph {
+    let imports_of = |(name, text): (String, String)| {
+        let relative = text.split("from \".").skip(1).filter_map(|rest| Some(rest.split_once(".ts\"")?.0));
+        let imported = relative.map(|path| path_clean::clean(Path::new(&name).with_file_name(format!(".{path}"))));
+        let imports = imported.map(|path| path.to_str().unwrap().to_owned()).collect();
+        (name, imports)
+    };
+    files_below("extension", ".ts").into_iter().map(imports_of).collect()
+}
+
 #[test]
 fn folders_import_only_the_layers_below_them() {
     let folder = |file: &str| file.split('/').next().unwrap().to_owned();
-    let depth = |file: &str| LAYERS.iter().position(|layer| layer.contains(&&*folder(file))).expect(file);
-    for (file, imports) in Crate::read().graph() {
-        for import in imports.iter().filter(|import| folder(import) != folder(&file)) {
-            assert!(depth(import) > depth(&file), "{file} imports {import}");
+    for (graph, layers) in [(Crate::read().graph(), LAYERS), (extension_graph(), EXTENSION_LAYERS)] {
+        let depth = |file: &str| layers.iter().position(|layer| layer.contains(&&*folder(file))).expect(file);
+        for (file, imports) in graph {
+            for import in imports.iter().filter(|import| folder(import) != folder(&file)) {
+                assert!(depth(import) > depth(&file), "{file} imports {import}");
+            }
         }
     }
 }
@@ -151,13 +179,8 @@ fn no_rust_files_import_each_other_in_a_circle() {
 
 #[test]
 fn no_files_of_the_extension_import_each_other_in_a_circle() {
-    let last_name = |path: &str| path.rsplit('/').next().unwrap().to_owned();
-    let imports_of = |text: &str| {
-        text.split("from \".").skip(1).filter_map(|rest| Some(last_name(rest.split_once(".ts\"")?.0))).collect()
-    };
-    let graph: Graph =
-        files_below("extension", ".ts").into_iter().map(|(name, text)| (last_name(&name), imports_of(&text))).collect();
-    assert!(graph["seat"].contains("phase"));
+    let graph = extension_graph();
+    assert!(graph["seat/seat"].contains("seat/phase"));
     assert_eq!(circles(graph), Graph::new());
 }
 
