@@ -12,7 +12,14 @@ import { reportDirectoryToTerminal } from "../internals/terminal.ts";
 import { errorNotice } from "../notices/errors.ts";
 import { piProcess, processDir } from "../seat/pi-process.ts";
 import { providersInUse } from "./providers.ts";
-import { cannotSeparateError, changeVariables, environmentState, needsSeparation } from "./variables.ts";
+import {
+  cannotSeparateError,
+  changeVariables,
+  environmentState,
+  hasOldSpawnHook,
+  needsSeparation,
+  restartError,
+} from "./variables.ts";
 
 /** There is one process, whichever instance of the extension is running. */
 interface FollowState {
@@ -64,8 +71,9 @@ export function applyFollowed(followed: Followed, to: string, chdir: ChdirTime):
   return [...followed.notices, ...notices, ...(chdir === "now" ? enterPendingDirectory() : [])];
 }
 
-/** Throws if the model would get the variables of `to`, and so perhaps another account. It changes nothing. */
-export async function ensureModelKeepsVariables(ctx: ExtensionContext, to: string): Promise<void> {
+/** Throws if the model or the commands would get the wrong variables in `to`, and so perhaps another account. */
+export async function ensureVariablesCanFollow(ctx: ExtensionContext, to: string): Promise<void> {
+  if (hasOldSpawnHook()) throw restartError("the session was not moved");
   if (canSeparateModelCalls(ctx)) return;
   const { environment } = await piProcess().helper.callWithRetry("follow", followArguments(ctx, ctx.cwd, to));
   if (environment && needsSeparation(environment)) throw cannotSeparateError("the session was not moved");

@@ -32,6 +32,7 @@ export function inheritVariables(): void {
 
 /** Returns a warning, and changes nothing, if the model would not keep its variables. A `/resume` is not ours to refuse. */
 export function changeVariables(change: EnvironmentChange): Notice[] {
+  if (hasOldSpawnHook()) return [errorNotice(restartError("the variables were not changed"), "warning")];
   if (needsSeparation(change)) {
     if (!canSeparateModelCalls())
       return [errorNotice(cannotSeparateError("the variables were not changed"), "warning")];
@@ -59,4 +60,14 @@ export function cannotSeparateError(consequence: string): Error {
     `${consequence}: the model and the commands need different variables, which pi-cwd cannot give them in this version of pi`,
     "update pi-cwd; or quit, and start pi in that directory",
   );
+}
+
+/** 0.4 replaced variables whenever a program started. That outlives an upgrade and `/reload`, and would undo our changes. */
+export function hasOldSpawnHook(): boolean {
+  const { state } = processState<{ state?: { commandsOnly: object } }>("environment", () => ({}));
+  return Object.keys(state?.commandsOnly ?? {}).length > 0;
+}
+
+export function restartError(consequence: string): Error {
+  return refusalError(`${consequence}: an older pi-cwd has set this pi's variables`, "restart pi");
 }

@@ -787,6 +787,7 @@ function inheritVariables() {
   }
 }
 function changeVariables(change) {
+  if (hasOldSpawnHook()) return [errorNotice(restartError("the variables were not changed"), "warning")];
   if (needsSeparation(change)) {
     if (!canSeparateModelCalls())
       return [errorNotice(cannotSeparateError("the variables were not changed"), "warning")];
@@ -811,6 +812,13 @@ function cannotSeparateError(consequence) {
     `${consequence}: the model and the commands need different variables, which pi-cwd cannot give them in this version of pi`,
     "update pi-cwd; or quit, and start pi in that directory"
   );
+}
+function hasOldSpawnHook() {
+  const { state } = processState("environment", () => ({}));
+  return Object.keys(state?.commandsOnly ?? {}).length > 0;
+}
+function restartError(consequence) {
+  return refusalError(`${consequence}: an older pi-cwd has set this pi's variables`, "restart pi");
 }
 
 // extension/environment/providers.ts
@@ -869,7 +877,8 @@ function applyFollowed(followed, to, chdir) {
   reportDirectoryToTerminal(followed);
   return [...followed.notices, ...notices, ...chdir === "now" ? enterPendingDirectory() : []];
 }
-async function ensureModelKeepsVariables(ctx, to) {
+async function ensureVariablesCanFollow(ctx, to) {
+  if (hasOldSpawnHook()) throw restartError("the session was not moved");
   if (canSeparateModelCalls(ctx)) return;
   const { environment: environment2 } = await piProcess().helper.callWithRetry("follow", followArguments(ctx, ctx.cwd, to));
   if (environment2 && needsSeparation(environment2)) throw cannotSeparateError("the session was not moved");
@@ -1376,7 +1385,7 @@ var UPGRADE_HINT = "upgrade pi-cwd, or quit pi and use `pi-cwd mv`";
 async function moveSession(instance, seat, ctx, { request, unwritten, state, owedReply }) {
   const { helper } = piProcess();
   const { machine } = seat;
-  await ensureModelKeepsVariables(ctx, request.target);
+  await ensureVariablesCanFollow(ctx, request.target);
   ensureCurrent(instance, seat);
   const { cwd: from, sessionManager: oldManager } = ctx;
   if (!canWatchOpening(oldManager))

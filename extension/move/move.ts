@@ -4,7 +4,7 @@
  */
 
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { ensureModelKeepsVariables, enterPendingDirectory } from "../environment/follow.ts";
+import { ensureVariablesCanFollow, enterPendingDirectory } from "../environment/follow.ts";
 import type { Arrival, Decision, Notice, PiState } from "../generated/protocol.ts";
 import { canWatchOpening, watchOpening } from "../internals/session-manager.ts";
 import { errorNotice, refusalError } from "../notices/errors.ts";
@@ -34,7 +34,7 @@ export async function moveSession(
 ): Promise<{ fresh: FreshContext; notices: Notice[] }> {
   const { helper } = piProcess();
   const { machine } = seat;
-  await ensureModelKeepsVariables(ctx, request.target);
+  await ensureVariablesCanFollow(ctx, request.target);
   ensureCurrent(instance, seat);
   const { cwd: from, sessionManager: oldManager } = ctx;
   if (!canWatchOpening(oldManager))

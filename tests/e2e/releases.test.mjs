@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
+import { allow } from "./support/direnv.mjs";
 import { ended, until } from "./support/wait.mjs";
 import { BINARY, REPO, scenario } from "./support/world.mjs";
 
@@ -75,6 +76,28 @@ scenario("/reload brings another build of the same version, and otherwise keeps 
   fs.rmSync(world.path(INSTALLED, "bin/pi-cwd"));
   fs.copyFileSync(BINARY, world.path(INSTALLED, "bin/pi-cwd"));
   await reloadReplaces(world, pi, helper);
+});
+
+scenario("while 0.4 replaces the variables of commands, they change only after a restart", async (world) => {
+  const leftBy04 = world.extension(
+    "old.js",
+    `pi.registerCommand("as-0.4", { handler: (commandsOnly) =>
+      void globalThis[Symbol.for("pi-cwd")].set("environment", { state: { commandsOnly: JSON.parse(commandsOnly) } }) });`,
+  );
+  await allow(world, "b", "export OF=b");
+  const inB = await world.talking({ cwd: world.b });
+  const sessionPath = await inB.file();
+  await inB.quit();
+  const pi = await world.talking({ after: [leftBy04] });
+  await pi.command("/as-0.4 {}");
+  await pi.moveTo(world.mkdir("c"));
+
+  await pi.command('/as-0.4 { "TOKEN": { "inPi": "of-a", "inCommands": "of-c" } }');
+  assert.match(await pi.command("/cwd ../b"), /^error: the session was not moved: an older .*\nhint: restart pi$/);
+  assert.equal(await pi.bash("pwd"), world.path("c"));
+  await pi.send("switch_session", { sessionPath });
+  await until(() => pi.notices().includes("the variables were not changed: an older"));
+  assert.equal(await pi.bash("echo of:$OF"), "of:");
 });
 
 scenario("a helper of the next release says once to run /reload", async (world) => {
