@@ -31,7 +31,7 @@ impl PathState {
             Presence::Gone => Self::Nothing,
             Presence::CannotTell => Self::Unknown,
             Presence::There => match paths::as_cwd(Path::new(dir)) {
-                Ok(real) if !paths::is_spelled_alike(dir, &real.to_string_lossy()) => Self::Link(real),
+                Ok(real) if !paths::is_spelled_alike(dir, &real) => Self::Link(real),
                 _ => Identity::of(Path::new(dir)).map_or(Self::Unknown, Self::Directory),
             },
         }

@@ -128,10 +128,8 @@ fn pair(key: &PairKey, members: &[Member]) -> Pair {
     if dirs > 1 && key.kind == PairKind::Renamed {
         evidence.push(format!("The sessions belong to {dirs} directories, each of which exists here."));
     }
-    let FileCounts { found, known } = members.iter().fold(FileCounts::default(), |sum, (_, own, _)| FileCounts {
-        found: sum.found + own.files.found,
-        known: sum.known + own.files.known,
-    });
+    let found: usize = members.iter().map(|(_, own, _)| own.files.found).sum();
+    let known = members.iter().map(|(_, own, _)| own.files.known).sum();
     if known > 0 {
         let verb = if found == 1 { "exists" } else { "exist" };
         evidence.push(format!("Of {} that the sessions worked on, {found} {verb} here.", count(known, "file")));

@@ -97,7 +97,7 @@ pub fn record_arrivals(store: &Store, report: &Report) {
 pub fn forget(store: &Store, dir: &Path) -> Result<()> {
     for file in paths::try_entries(&folder(store))? {
         let Some(DirectoryRecord { path, .. }) = record::find(&file) else { continue };
-        if paths::below(&dir.to_string_lossy(), &path).is_some() {
+        if paths::is_within(dir, &path) {
             erase::scratch(&session_log::file(store, &path))?;
             erase::scratch(&file)?;
         }

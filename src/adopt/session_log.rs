@@ -3,7 +3,7 @@
 //! Each path has a file, to which a line is appended for each session. A line that was cut short is passed over.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::session::Store;
 use crate::state;
 use crate::system::text::digest;
-use crate::system::{owner, paths};
+use crate::system::{owner, paths, whole_file};
 
 /// A line is repeated if it lies further back than this, so that adding one costs the same however long the log is.
 const BYTES_COMPARED: u64 = 16 << 10;
@@ -31,30 +31,20 @@ pub fn file(store: &Store, dir: &str) -> PathBuf {
     store.state_dir().join("ran").join(format!("1-{}", digest(dir)))
 }
 
-/// The last `bytes` of the log of `dir`.
-fn read_tail(store: &Store, dir: &str, bytes: u64) -> String {
-    let mut end = Vec::new();
-    if let Ok(mut log) = std::fs::File::open(file(store, dir)) {
-        let start = log.metadata().map_or(0, |log| log.len().saturating_sub(bytes));
-        let _ = log.seek(SeekFrom::Start(start)).and_then(|_| log.take(bytes).read_to_end(&mut end));
-    }
-    String::from_utf8_lossy(&end).into_owned()
-}
-
 /// Not synced: without its line, a session is judged by its times.
 pub fn add(store: &Store, dir: &str, ids: &[&str], keys: &[String]) -> Result<()> {
-    let latest = read_tail(store, dir, BYTES_COMPARED);
-    let known: HashSet<_> = latest.lines().collect();
+    let file = file(store, dir);
+    let latest = whole_file::tail(&file, BYTES_COMPARED);
+    let known: HashSet<_> = latest.split(|&byte| byte == b'\n').collect();
     let mut added = String::new();
     for id in ids {
         let line = serde_json::to_string(&LoggedSession { id: (*id).to_owned(), keys: keys.to_vec() })?;
-        if !known.contains(&*line) {
+        if !known.contains(line.as_bytes()) {
             // The line break comes first, so that a line which was cut short does not spoil this one.
             added += &format!("\n{line}");
         }
     }
     if !added.is_empty() {
-        let file = file(store, dir);
         state::folder::create(&store.agent_dir, paths::folder_of(&file))?;
         fs_err::File::options().append(true).create(true).open(&file)?.write_all(added.as_bytes())?;
         owner::give_to_store_owner(&file);
@@ -65,9 +55,8 @@ pub fn add(store: &Store, dir: &str, ids: &[&str], keys: &[String]) -> Result<()
 /// For each session that ran at the path `dir`, the keys of the records that were true then.
 pub fn read(store: &Store, dir: &str) -> HashMap<String, Vec<String>> {
     let mut sessions: HashMap<_, Vec<_>> = HashMap::new();
-    for logged in
-        read_tail(store, dir, BYTES_READ).lines().filter_map(|line| serde_json::from_str::<LoggedSession>(line).ok())
-    {
+    let log = whole_file::tail(&file(store, dir), BYTES_READ);
+    for logged in log.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<LoggedSession>) {
         sessions.entry(logged.id).or_default().extend(logged.keys);
     }
     sessions

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::args::Adopt;
-use super::directory::directory;
+use super::directory::directory_or_current;
 use super::output::{Output, Partial};
 use super::report::{self, Ending};
 use crate::adopt::Pair;
@@ -19,7 +19,7 @@ use crate::trust::carry::Grants;
 const NOTHING: &str = "Nothing was moved";
 
 pub fn run(store: &Store, args: &Adopt, out: Output) -> Result<ExitCode> {
-    let dir = Target::existing(&directory(store, args.dir.as_deref().unwrap_or(".".as_ref()))?)?.dir;
+    let dir = Target::existing(&directory_or_current(store, args.dir.as_deref())?)?.dir;
     let (guesses, grants, dry_run) = (guesses(args)?, Grants::from_flag(args.trust), args.change.dry_run);
     let may_ask = !dry_run && report::can_ask(out);
     let review = |pairs: &mut [Decided]| match out.json {

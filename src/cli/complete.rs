@@ -1,21 +1,17 @@
 use anyhow::Result;
 
 use super::args::Complete;
-use super::directory::directory;
+use super::directory::directory_or_current;
 use super::output::Output;
 use crate::destination::complete;
+use crate::destination::places::Origin;
 use crate::session::Store;
 use crate::system::paths;
 
 pub fn run(store: &Store, args: &Complete, out: Output) -> Result<()> {
-    let cwd = paths::real(&directory(store, args.cwd.as_deref().unwrap_or(".".as_ref()))?)?;
-    let candidates = complete::complete(store, &cwd, &args.prefix);
+    let cwd = paths::real(&directory_or_current(store, args.cwd.as_deref())?)?;
+    let candidates = complete::with_places(store, &Origin::at(&cwd), &args.prefix, None);
     // A name with a line break in it cannot be one line.
-    out.result(&candidates, || {
-        candidates
-            .iter()
-            .filter(|candidate| !candidate.value.contains('\n'))
-            .map(|candidate| out.datum(&candidate.value))
-            .collect()
-    })
+    let values = candidates.iter().map(|candidate| &candidate.value).filter(|value| !value.contains('\n'));
+    out.result(&candidates, || values.map(|value| out.datum(value)).collect())
 }

@@ -56,11 +56,8 @@ impl<'a> ShellLine<'a> {
     /// The argument that the next word is for. The last one may take many.
     fn positional(&self) -> Option<&'a Arg> {
         let takes_many = |arg: &&Arg| matches!(arg.get_action(), ArgAction::Append);
-        self.command.get_positionals().nth(self.positionals).or(self
-            .command
-            .get_positionals()
-            .last()
-            .filter(takes_many))
+        let all = || self.command.get_positionals();
+        all().nth(self.positionals).or(all().last().filter(takes_many))
     }
 
     fn option(&self, long: &str) -> Option<&'a Path> {

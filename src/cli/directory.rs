@@ -19,6 +19,11 @@ pub fn directory(store: &Store, given: &Path) -> Result<PathBuf> {
     Ok(dir)
 }
 
+/// [`directory`] for an argument whose default is the current directory.
+pub fn directory_or_current(store: &Store, given: Option<&Path>) -> Result<PathBuf> {
+    directory(store, given.unwrap_or(".".as_ref()))
+}
+
 /// [`directory`] for one that sessions are to move to. Here, `C:/Users` would become a folder named `C:`.
 pub fn target_directory(store: &Store, given: &Path) -> Result<PathBuf> {
     let dir = directory(store, given)?;

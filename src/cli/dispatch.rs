@@ -9,7 +9,7 @@ use super::output::Output;
 use super::{adopt, complete, completions, doctor, fs, install, ls, mv, resume, root, tips, undo};
 use crate::helper;
 use crate::session::Store;
-use crate::system::{interrupt, own_command, owner};
+use crate::system::interrupt;
 
 /// The whole program.
 pub fn main() -> ExitCode {
@@ -50,7 +50,6 @@ fn locate(cli: &Cli) -> Result<Store> {
     // A shell whose directory was deleted can still give absolute paths.
     let here = std::env::current_dir().unwrap_or_default();
     let store = Store::locate(cli.agent_dir.as_deref(), cli.session_dir.as_deref(), here)?;
-    owner::work_for_owner_of(&store.agent_dir);
-    own_command::work_on(&store.agent_dir, &store.flags);
+    store.set_for_process();
     Ok(store)
 }

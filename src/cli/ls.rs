@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::args::Ls;
-use super::directory::directory;
+use super::directory::directory_or_current;
 use super::output::Output;
 use super::table::{self, Column};
 use crate::adopt::LeftBehind;
@@ -87,7 +87,7 @@ fn select(store: &Store, args: &Ls) -> Result<Selection> {
         };
         return Ok(Selection { rows: listing::list(store, &filter)?, if_empty, ..Selection::default() });
     }
-    let dir = paths::real(&directory(store, args.dir.as_deref().unwrap_or(".".as_ref()))?)?;
+    let dir = paths::real(&directory_or_current(store, args.dir.as_deref())?)?;
     let mut selection = Selection { if_empty: format!("No sessions in {}", show(&dir)), ..Selection::default() };
     (selection.rows, selection.warnings) = if args.worktrees {
         selection.if_empty = "No sessions in any checkout of this repository".to_owned();
@@ -120,7 +120,7 @@ fn with_worktrees<'a>(rows: &'a [Row], worktrees: &'a [RowWorktree]) -> Vec<Show
     let tops = Tops::new(worktrees.iter().map(|tree| &*tree.worktree));
     let worktree_of = |row: &Row| {
         let cwd = paths::real(Path::new(row.cwd.as_ref().filter(|_| !worktrees.is_empty())?)).ok()?;
-        worktrees.get(tops.around(&cwd.to_string_lossy())?)
+        worktrees.get(tops.around(&cwd)?)
     };
     rows.iter().map(|row| ShownRow { row, worktree: worktree_of(row) }).collect()
 }

@@ -32,7 +32,7 @@ pub fn sessions(store: &Store, open: &OpenSessions, words: &[PathBuf], dir: &Pat
         let ensure_is_no_project = |failure: &Failure| {
             let local = directory(store, word).unwrap_or_default();
             let old = if paths::is_windows(&text) { text.clone() } else { local.to_string_lossy() };
-            if !old.is_empty() && cwds.iter().any(|cwd| paths::below(&old, cwd).is_some()) {
+            if !old.is_empty() && cwds.iter().any(|cwd| paths::is_within(&*old, cwd)) {
                 let cause =
                     format!("{} {} a directory, not a session", show(&*old), if local.is_dir() { "is" } else { "was" });
                 bail!(failure.code.because(cause).hint(hint_for_project(store, word, dir)?));

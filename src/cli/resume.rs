@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::json;
 
 use super::args::Resume;
-use super::directory::directory;
+use super::directory::directory_or_current;
 use super::output::Output;
 use super::typed_sessions::TypedSessions;
 use crate::adopt::LeftBehind;
@@ -28,7 +28,7 @@ pub fn run(store: &Store, args: &Resume, out: Output) -> Result<()> {
     let open = OpenSessions::read(store)?;
     let found = match &args.session {
         Some(typed) => named(store, &open, typed)?,
-        None => latest(store, &paths::real(&directory(store, ".".as_ref())?)?)?,
+        None => latest(store, &paths::real(&directory_or_current(store, None)?)?)?,
     };
     let file = closed_file(&open, &found)?;
     let cwd = its_directory(store, &found, file)?;
@@ -121,5 +121,5 @@ fn its_directory(store: &Store, found: &Found, file: &Path) -> Result<PathBuf> {
         );
         bail!(Code::NotFound.because(cause).hint(hint));
     }
-    Ok(Target::existing(&directory(store, found.cwd.as_deref().unwrap_or(".".as_ref()))?)?.dir)
+    Ok(Target::existing(&directory_or_current(store, found.cwd.as_deref())?)?.dir)
 }

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::args::Caller;
-use super::directory::directory;
+use super::directory::directory_or_current;
 use super::output::Output;
 use crate::roots::{self, Root};
 use crate::session::Store;
@@ -12,7 +12,6 @@ pub fn run(store: &Store, caller: &Caller, out: Output) -> Result<()> {
 }
 
 pub fn resolve(store: &Store, caller: &Caller) -> Result<Root> {
-    let workspace =
-        directory(store, caller.workspace.as_deref().unwrap_or(".".as_ref())).ok().filter(|_| !caller.no_workspace);
+    let workspace = directory_or_current(store, caller.workspace.as_deref()).ok().filter(|_| !caller.no_workspace);
     roots::resolve(store, caller.session.as_deref(), workspace.as_deref())
 }

@@ -21,10 +21,6 @@ pub struct Candidate {
     pub description: Option<String>,
 }
 
-pub fn complete(store: &Store, cwd: &Path, prefix: &str) -> Vec<Candidate> {
-    with_places(store, &Origin::at(cwd), prefix, None)
-}
-
 /// The directories here, and then the known places whose name has `prefix` in it. Only a directory of the
 /// repository that has exactly that name goes before those here that merely start with it.
 /// Branches are offered only if there is a `worktree_option` to put before them.

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::fit::fold;
-use crate::session::{Session, Store, store};
+use crate::session::{Session, Store, store, summary};
 use crate::system::presence;
 use crate::system::{parallel, paths};
 
@@ -65,7 +65,7 @@ pub fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<PathBuf> {
     if !store.is_default_folder(&custom) {
         files.extend(newest(&custom, 10 * effort.most()));
     }
-    files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|metadata| metadata.modified()).ok()));
+    files.sort_by_cached_key(|file| Reverse(summary::last_written(file)));
 
     let mut seen = HashSet::new();
     let dirs = files.iter().filter_map(|file| Session::read(file).ok()?.header.cwd).map(PathBuf::from);

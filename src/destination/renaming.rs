@@ -29,7 +29,7 @@ impl Renaming {
             let local = paths::absolute(paths::expand_home(Path::new(old)), &store.launch_dir);
             // On Windows, `/home/u/app` is another machine's path, and `/mnt/c/app` may be that of WSL.
             let may_be_foreign = cfg!(windows) && old.starts_with('/');
-            if !may_be_foreign && paths::is_spelled_alike(&local.to_string_lossy(), &new.dir.to_string_lossy()) {
+            if !may_be_foreign && paths::is_spelled_alike(&local, &new.dir) {
                 bail!(Code::InvalidInput.because(format!("OLD and NEW are both {}", show(&local))));
             }
             spellings = [&local, &paths::real(&local)?].map(|dir| dir.to_string_lossy().into_owned()).into();
@@ -39,11 +39,10 @@ impl Renaming {
     }
 
     pub fn place_of(&self, cwd: &str) -> Option<PathBuf> {
-        let new = self.new.to_string_lossy();
         self.old.iter().find_map(|old| {
             let place = old_path::translate(cwd, old, &self.new)?;
             // When NEW lies inside OLD, what is under NEW has arrived already.
-            let has_arrived = paths::below(old, &new).is_some() && paths::below(&new, cwd).is_some();
+            let has_arrived = paths::is_within(old, &self.new) && paths::is_within(&self.new, cwd);
             (!has_arrived).then_some(place)
         })
     }
@@ -59,13 +58,13 @@ impl Renaming {
         let mut warnings = BTreeMap::new();
         for dir in dirs {
             let is_known = |old: &String| paths::is_spelled_alike(old, dir);
-            if self.old.iter().any(is_known) || paths::is_spelled_alike(dir, &self.new.to_string_lossy()) {
+            if self.old.iter().any(is_known) || paths::is_spelled_alike(dir, &self.new) {
                 continue;
             }
             let is_link_to_old = || real.as_ref().is_some_and(|real| paths::same_dir(Path::new(dir), real));
             // A directory that exists under the other spelling is another directory.
             let is_other_form = || {
-                composed.iter().any(|old| paths::is_spelled_alike(old, &old_path::composed(dir)))
+                composed.iter().any(|old| paths::is_spelled_alike(old, old_path::composed(dir)))
                     && presence::is_gone(dir)
             };
             if is_other_form() || is_link_to_old() {

@@ -9,7 +9,7 @@ use super::problem::{Problem, ProblemKind, Repair};
 use super::survey::Survey;
 use super::{fragments, unreadable};
 use crate::moves::forks;
-use crate::session::{Session, Store, compare};
+use crate::session::{Session, Store, compare, summary};
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
 use crate::system::{paths, presence};
@@ -68,11 +68,7 @@ fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
         // The best to keep comes last: the longest, then one that pi finds, then the newest.
         copies.sort_by_cached_key(|copy| {
             let findable = copy.cwd().is_some_and(Path::is_dir) && survey.correct_location(copy).is_none();
-            (
-                copy.size - copy.header.end(),
-                findable,
-                copy.path.metadata().and_then(|metadata| metadata.modified()).ok(),
-            )
+            (copy.size - copy.header.end(), findable, summary::last_written(&copy.path))
         });
         for (index, copy) in copies.iter().enumerate() {
             // `--session-id` lets different sessions share an id.

@@ -65,7 +65,7 @@ fn repair(
     forks: &mut Forks,
     warnings: &mut Vec<Notice>,
 ) -> Result<Vec<PathBuf>> {
-    let recovery = recover::all(lock, None)?;
+    let recovery = recover::all(lock)?;
     let (mut done, mut pieces, mut merges, mut rewrites) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for problem in batch {
         let repair = problem.repair.take();
@@ -119,7 +119,7 @@ fn move_survivor(store: &Store, survivor: &Path, dir: &Path, forks: &mut Forks) 
         |session: &Session| session.cwd().is_none_or(|cwd| cwd.is_relative() || presence::is_gone(cwd));
     let Some(session) = Session::read_if_any(survivor)?.filter(lacks_directory) else { return Ok(Vec::new()) };
     let plan = Plan::to_target(store, &session, &Target::existing(dir)?, &[])?;
-    recover::all(&lock, None)?.ensure_settled(&plan.mv)?;
+    recover::all(&lock)?.ensure_settled(&plan.mv)?;
     let outcome = runner::run_batch(&lock, vec![plan], None, forks, &ProgressBar::hidden())?;
     let failures = outcome.moves.into_iter().filter_map(|(_, result)| result.err());
     Ok(failures.map(|error| Notice::of_error(&error)).chain(outcome.warnings).collect())

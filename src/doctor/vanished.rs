@@ -22,7 +22,7 @@ pub fn grouped(problems: &[Problem]) -> Vec<Problem> {
 }
 
 fn problem(outermost: &str, dirs: &[(&str, usize)]) -> Problem {
-    let holds_all = |above: &&str| dirs.iter().all(|(dir, _)| paths::below(above, dir).is_some());
+    let holds_all = |above: &&str| dirs.iter().all(|(dir, _)| paths::is_within(above, dir));
     let parent = old_path::ancestors(dirs[0].0).find(holds_all).unwrap_or(outermost);
     let sessions = count(dirs.iter().map(|(_, sessions)| sessions).sum(), "session");
     let spread = if dirs.len() > 1 { format!(" in {} directories", dirs.len()) } else { String::new() };

@@ -14,7 +14,7 @@ const DEPTH: &str = "CONDA_SHLVL";
 
 /// As `conda deactivate` does, it goes back to the environment that was active before.
 pub fn leave(variables: &mut Variables, dir: &Path, to: &Path) -> Option<SetAside> {
-    let env = active(variables).filter(|env| !is_base(env))?;
+    let env = variables.get(ACTIVE).map(PathBuf::from).filter(|env| env.is_absolute() && !is_base(env))?;
     let lies_in_it = project_around(&env).is_some_and(|project| is_part_of(dir, &project) && !is_part_of(to, &project))
         || OldProject::between(dir, to).is_some_and(|old| old.place_of(&env).is_some());
     if !(lies_in_it || is_named_by(dir, &env)) || is_named_by(to, &env) {
@@ -41,10 +41,6 @@ pub fn leave(variables: &mut Variables, dir: &Path, to: &Path) -> Option<SetAsid
         set_aside.change_value(variables, name, None);
     }
     Some(set_aside)
-}
-
-fn active(variables: &Variables) -> Option<PathBuf> {
-    variables.get(ACTIVE).map(PathBuf::from).filter(|env| env.is_absolute())
 }
 
 /// conda's own environment is no project's.

@@ -1,7 +1,7 @@
 //! `pi-cwd resume` starts pi in another directory than the shell's, so it unloads and loads as a move does.
 
 use std::collections::BTreeSet;
-use std::io::Read;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -12,11 +12,11 @@ use super::change::{EnvironmentState, PlannedChange, change};
 use super::model_names::KeyProvider;
 use super::names::Changes;
 use super::shell::Route;
-use crate::session::{Store, compare};
+use crate::session::Store;
 use crate::state::settings::Settings;
 use crate::system::notice::Notice;
-use crate::system::paths;
 use crate::system::variables::Variables;
+use crate::system::{paths, whole_file};
 use crate::trust;
 
 /// The extension takes the rest of the `EnvironmentChange` from this variable, and removes it.
@@ -70,9 +70,7 @@ fn take_starting_changes(planned: &mut PlannedChange) -> Changes {
 
 fn providers_in(file: &Path) -> Vec<KeyProvider> {
     const KEY: &[u8] = b"\"provider\":";
-    let start = std::fs::metadata(file).map_or(0, |file| file.len().saturating_sub(REACH));
-    let mut end = Vec::new();
-    let _ = compare::from(file, start).and_then(|mut rest| rest.read_to_end(&mut end));
+    let end = whole_file::tail(file, REACH);
     // Quotes inside a JSON string are escaped, so this finds keys only, and no entry has to be parsed.
     let name_at = |at: usize| serde_json::Deserializer::from_slice(&end[at + KEY.len()..]).into_iter().next()?.ok();
     let names: BTreeSet<String> = memmem::find_iter(&end, KEY).filter_map(name_at).collect();

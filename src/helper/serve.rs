@@ -27,7 +27,7 @@ pub fn serve() -> Result<()> {
     }
     let start = serde_json::from_str(&first).context("this command is for pi's extension only")?;
     let (sender, inputs) = mpsc::channel();
-    let mut server = Server::new(Helper::new(start, sender.clone())?, sender.clone());
+    let mut server = Server::new(Helper::new(start, sender.clone())?);
     waiting::report_to(|text| pipe::send(&Event::Waiting { text: text.to_owned() }));
     pipe::read_calls(sender).context("the helper cannot start a thread")?;
     let heartbeat = Heartbeat::start().context("the helper cannot start a thread")?;

@@ -1,13 +1,11 @@
 //! Each call, and the part of the helper that answers it.
 
-use std::sync::mpsc::Sender;
-
 use anyhow::Result;
 use serde_json::Value;
 
 use super::edit_guard::EditGuard;
 use super::notices::{arrival, moved_away, whereabouts};
-use super::pipe::{self, Input};
+use super::pipe;
 use super::protocol::{
     Call, Close, Closed, Decide, HandOver, HandedOverMove, Hold, Open, Opened, ReplyTo, Typed, results,
 };
@@ -32,9 +30,9 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(helper: Helper, inputs: Sender<Input>) -> Self {
+    pub fn new(helper: Helper) -> Self {
         let (moves, edit_guard) = Default::default();
-        Self { helper, closing: Closing::new(inputs), moves, edit_guard, opened: Vec::new() }
+        Self { closing: Closing::new(helper.inputs.clone()), helper, moves, edit_guard, opened: Vec::new() }
     }
 
     pub fn answer(&mut self, call: Call) -> Result<Value> {

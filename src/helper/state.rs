@@ -14,7 +14,7 @@ use super::sorters::Sorters;
 use crate::session::Store;
 use crate::session::brand::{Brand, SCRIPTS};
 use crate::state::settings::Settings;
-use crate::system::{own_command, owner, paths};
+use crate::system::paths;
 
 pub struct Helper {
     pub launch: Launch,
@@ -38,16 +38,13 @@ impl Helper {
         let launch = Launch { dir, args: is_cli(&pi, &brand).then_some(args) };
         let store = Store::locate_for(brand, launch.agent_dir_flag(), launch.session_dir_flag(), launch.dir.clone())?
             .with_agent_dir(&pi.agent_dir);
-        owner::work_for_owner_of(&store.agent_dir);
-        own_command::work_on(&store.agent_dir, &store.flags);
-        let (seats, approved) = (Seats::new(pid, client, inputs.clone()), HashSet::from([launch.dir.clone()]));
-        let trusted_by_pi = HashSet::from_iter(trusted_by_pi);
+        store.set_for_process();
         Ok(Self {
+            seats: Seats::new(pid, client, inputs.clone()),
+            approved: HashSet::from([launch.dir.clone()]),
+            trusted_by_pi: HashSet::from_iter(trusted_by_pi),
             launch,
             store,
-            seats,
-            approved,
-            trusted_by_pi,
             looked_in: HashSet::new(),
             sorters: Sorters::default(),
             inputs,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::state::record;
 use crate::system::atomic;
 use crate::system::error::Code;
-use crate::system::paths::{self, folder_of};
+use crate::system::paths;
 use crate::system::text::show;
 use crate::transaction::erase;
 
@@ -52,18 +52,12 @@ impl Installation {
     }
 
     pub fn state(&self) -> Result<State> {
-        let is_intact = |(name, bytes): &(&str, &[u8])| self.has(name, bytes);
+        let is_intact = || FILES.iter().all(|(name, bytes)| self.has(name, bytes)) && self.dir.join(HELPER).is_file();
+        let mut names = FILES.iter().map(|(name, _)| *name).chain(["index.ts", "index.js"]);
         Ok(match self.receipt()? {
-            Some(receipt)
-                if receipt.release == VERSION && FILES.iter().all(is_intact) && self.dir.join(HELPER).is_file() =>
-            {
-                State::Current
-            }
+            Some(receipt) if receipt.release == VERSION && is_intact() => State::Current,
             Some(receipt) => State::Different { release: receipt.release },
-            None if self.dir.is_symlink() || FILES.iter().any(|(name, _)| self.dir.join(name).exists()) => {
-                State::Foreign
-            }
-            None if ["index.ts", "index.js"].iter().any(|name| self.dir.join(name).exists()) => State::Foreign,
+            None if self.dir.is_symlink() || names.any(|name| self.dir.join(name).exists()) => State::Foreign,
             None => State::Absent,
         })
     }
@@ -141,8 +135,6 @@ impl Installation {
 
     /// Removes the folders above `file`, up to and including the installation's own, if they are empty.
     fn remove_empty_dirs(&self, file: &Path) -> Result<()> {
-        let inside = folder_of(file).ancestors().take_while(|dir| dir.starts_with(&self.dir));
-        let innermost_first: Vec<_> = inside.map(Path::to_owned).collect();
-        Ok(erase::empty_dirs(innermost_first.iter().rev())?)
+        Ok(file.ancestors().skip(1).take_while(|dir| dir.starts_with(&self.dir)).try_for_each(erase::empty_dir)?)
     }
 }

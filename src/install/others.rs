@@ -93,43 +93,30 @@ fn registers_cwd(path: &Path) -> bool {
 pub fn problems(store: &Store) -> Result<Vec<Problem>> {
     let own = Installation::of(&store.agent_dir);
     let (state, others) = (own.state()?, find(store));
-    let problem =
-        |path: &Path, message: String, remedy: String| Problem::new(ProblemKind::Extension, path, message, remedy);
+    let mut problems = Vec::new();
+    let mut report =
+        |path: &Path, message, remedy| problems.push(Problem::new(ProblemKind::Extension, path, message, remedy));
     let mismatch = |path: &Path, release: &str| {
         format!("the extension in {} ({}) does not match this pi-cwd ({VERSION})", show(path), show(release))
     };
-
-    let mut problems = Vec::new();
+    let install = format!("{PI_CWD} install");
     match &state {
-        State::Different { release } => {
-            problems.push(problem(&own.dir, mismatch(&own.dir, release), format!("{PI_CWD} install")))
-        }
+        State::Different { release } => report(&own.dir, mismatch(&own.dir, release), install.clone()),
         // A pi that holds a lease has it loaded, if only through `-e`.
         State::Absent | State::Foreign
             if others.iter().all(|other| other.release.is_none())
                 && OpenSessions::read(store)?.iter().next().is_none() =>
         {
-            problems.push(problem(
-                &own.dir,
-                "the extension is not installed, so a running pi is not protected from moves".into(),
-                format!("{PI_CWD} install"),
-            ));
+            let message = "the extension is not installed, so a running pi is not protected from moves";
+            report(&own.dir, message.into(), install.clone());
         }
         _ => {}
     }
-    for other in &others {
-        match &other.release {
+    for Other { path, removal, release } in others {
+        match release {
             Some(release) if release == VERSION => {}
-            Some(release) => problems.push(problem(
-                &other.path,
-                mismatch(&other.path, release),
-                format!("{} && {PI_CWD} install", other.removal),
-            )),
-            None => problems.push(problem(
-                &other.path,
-                format!("{} has a /cwd of its own", show(&other.path)),
-                other.removal.clone(),
-            )),
+            Some(release) => report(&path, mismatch(&path, &release), format!("{removal} && {install}")),
+            None => report(&path, format!("{} has a /cwd of its own", show(&path)), removal),
         }
     }
     Ok(problems)

@@ -43,15 +43,14 @@ impl<'a> UnleasedPis<'a> {
     /// What keeps the sessions of `dir` from being changed, in words that follow "it is".
     pub fn obstacle(&self, dir: &Path) -> Option<String> {
         let real = paths::real(dir).unwrap_or_else(|_| dir.to_owned());
-        let spellings = [dir, &real].map(|dir| Spelling::of(&dir.to_string_lossy()));
+        let spellings = [dir, &real].map(Spelling::of);
         let pi = self.matching(|seen| spellings.contains(&seen.cwd)).min_by_key(|pi| pi.pid)?;
         Some(format!("perhaps open in {}", describe(pi)))
     }
 
     /// Those that run in the real path `dir` or below it, each named for a message.
     pub fn within(&self, dir: &Path) -> Vec<String> {
-        let is_within = |cwd: &Path| paths::below(&dir.to_string_lossy(), &cwd.to_string_lossy()).is_some();
-        self.matching(|seen| is_within(&seen.process.cwd)).map(describe).collect()
+        self.matching(|seen| paths::is_within(dir, &seen.process.cwd)).map(describe).collect()
     }
 
     fn matching(&self, is_wanted: impl Fn(&SeenProcess) -> bool) -> impl Iterator<Item = &RunningProcess> {
@@ -67,7 +66,7 @@ impl<'a> UnleasedPis<'a> {
 
     fn processes(&self) -> &[SeenProcess] {
         let seen = |process: RunningProcess| SeenProcess {
-            cwd: Spelling::of(&process.cwd.to_string_lossy()),
+            cwd: Spelling::of(&process.cwd),
             process,
             is_unleased_pi: OnceLock::new(),
         };

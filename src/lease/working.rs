@@ -57,7 +57,7 @@ fn real(path: &Path) -> PathBuf {
 }
 
 fn is_inside(dir: &Path, path: &Path) -> bool {
-    paths::below(&real(dir).to_string_lossy(), &real(path).to_string_lossy()).is_some()
+    paths::is_within(real(dir), real(path))
 }
 
 /// [`RunningPis::others_in_checkout`] for one checkout.

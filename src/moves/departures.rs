@@ -62,8 +62,7 @@ pub struct MovedAway {
 impl MovedAway {
     /// Those that have left the real path `dir` and still exist, the one that was used last first.
     pub fn all_from(store: &Store, dir: &Path) -> Vec<Self> {
-        let is_from_dir =
-            |left: &Departure| paths::is_spelled_alike(&left.from.to_string_lossy(), &dir.to_string_lossy());
+        let is_from_dir = |left: &Departure| paths::is_spelled_alike(&left.from, dir);
         let check = |departure: Departure| {
             let session =
                 departure.session(store).filter(|now| now.cwd().is_some_and(|cwd| !paths::same_dir(cwd, dir)))?;

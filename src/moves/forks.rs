@@ -9,8 +9,8 @@ use crate::session::nested::Nested;
 use crate::session::open::OpenSessions;
 use crate::session::{Header, Session, Store, scan};
 use crate::system::paths::{self, folder_of};
-use crate::transaction::ensure_closed;
 use crate::transaction::plan::{Move, Plan};
+use crate::transaction::{Settled, ensure_closed};
 
 /// The forks in the store, by their parent's file name: the part of the path that no move changes.
 #[derive(Debug, Default)]
@@ -30,6 +30,11 @@ impl Forks {
         let mut forks = Self::default();
         scan::sessions(store.folders(beside)).for_each(|session| forks.note(&session));
         forks
+    }
+
+    /// [`Self::scan`] for the moves of `settled` that took effect. Nothing is read if none did.
+    pub fn scan_if_moved(store: &Store, settled: &Settled) -> Self {
+        if settled.moved().next().is_some() { Self::scan(store, settled.moved()) } else { Self::default() }
     }
 
     pub fn note(&mut self, session: &Session) {

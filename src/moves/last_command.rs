@@ -107,7 +107,7 @@ pub fn remember<T>(store: &Store, run: Option<&Run>, change: impl FnOnce() -> Re
     let result = change();
     if runs_in_journal(store).all(|other| other.id != run.id) {
         // If this fails, `undo` says that the last command moved nothing.
-        let _ = erase::empty_dirs([folder(store, run)].iter());
+        let _ = erase::empty_dir(&folder(store, run));
     }
     result
 }
@@ -144,7 +144,7 @@ fn read_note<T: DeserializeOwned>(file: &Path) -> Result<T> {
 /// A command that has changed nothing else is then no longer the last one.
 pub fn remove_note(file: &Path) -> Result<()> {
     erase::scratch(file)?;
-    Ok(erase::empty_dirs([paths::folder_of(file).to_owned()].iter())?)
+    Ok(erase::empty_dir(paths::folder_of(file))?)
 }
 
 /// The records and notes in a command's folder, oldest first. An empty file has recorded nothing.

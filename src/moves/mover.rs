@@ -67,7 +67,7 @@ impl<'a> Mover<'a> {
         let mut report = Report::default();
         if !dry_run {
             interrupt::install()?;
-            report.warnings = interrupt::deferred(|| recover::if_needed(store, None))?.warnings;
+            report.warnings = interrupt::deferred(|| recover::if_needed(store))?.warnings;
         }
         let open = OpenSessions::read(store)?;
         Ok(Self {
@@ -284,7 +284,7 @@ impl<'a> Mover<'a> {
     }
 
     fn run_batch(&mut self, lock: &StoreLock, plans: Vec<Plan>) -> Result<()> {
-        let recovery = recover::all(lock, None)?;
+        let recovery = recover::all(lock)?;
         let mut ready = Vec::new();
         for plan in plans {
             match recovery.ensure_settled(&plan.mv) {

@@ -21,7 +21,6 @@ use crate::transaction::{Action, Settled, Transaction, sidecars};
 
 #[derive(Debug, Default)]
 pub struct Recovery {
-    pub settled: usize,
     pub warnings: Vec<Notice>,
     /// The moves of the records that are still in the journal.
     unfinished: Vec<Move>,
@@ -44,34 +43,30 @@ fn earlier_move_is_unfinished() -> Failure {
 }
 
 /// Recovers, after waiting for any change in progress. Touches nothing if the journal is empty.
-pub fn if_needed(store: &Store, own: Option<&Held>) -> Result<Recovery> {
+pub fn if_needed(store: &Store) -> Result<Recovery> {
     stale::sweep(store);
-    if journal::names(store).is_empty() { Ok(Recovery::default()) } else { all(&StoreLock::acquire(store)?, own) }
+    if journal::names(store).is_empty() { Ok(Recovery::default()) } else { all(&StoreLock::acquire(store)?) }
 }
 
-/// Recovers each abandoned record, unless a pi has one of its sessions open. The exception is `own`,
-/// the session of the pi that is asking: there, the file that this pi has open wins.
-pub fn all(lock: &StoreLock, own: Option<&Held>) -> Result<Recovery> {
+/// Recovers each abandoned record, unless a pi has one of its sessions open.
+pub fn all(lock: &StoreLock) -> Result<Recovery> {
     let (store, mut recovery) = (lock.store, Recovery::default());
     for name in journal::abandoned(store) {
-        match recover_record(store, &name, own) {
+        match recover_record(store, &name, None) {
             Ok(None) => {}
             Ok(Some(settled)) => {
-                let has_moved = settled.moved().next().is_some();
-                let mut forks = if has_moved { Forks::scan(store, settled.moved()) } else { Forks::default() };
-                let outcome = runner::close(lock, settled, &mut forks);
-                recovery.settled += usize::from(!outcome.unfinished);
-                recovery.warnings.extend(outcome.warnings);
+                let mut forks = Forks::scan_if_moved(store, &settled);
+                recovery.warnings.extend(runner::close(lock, settled, &mut forks).warnings);
             }
             Err(error) => recovery.warnings.push(cannot_recover(&error)),
         }
     }
-    recovery.unfinished = blocking_records(store).flat_map(|(_, record)| record.moves).collect();
+    recovery.unfinished = blocking_records(store).flat_map(|record| record.moves).collect();
     Ok(recovery)
 }
 
-/// Recovers the records of the session that the asking pi has open, which needs no lock.
-/// Returns the transactions, whose records the caller closes, and warnings.
+/// Recovers the records of the session that the asking pi has open, which needs no lock. The file that this pi
+/// has open wins. Returns the transactions, whose records the caller closes, and warnings.
 pub fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<Notice>) {
     let is_own = |name: &String| {
         journal::peek(store, name)
@@ -93,11 +88,8 @@ pub fn ensure_no_other_move(store: &Store, file: &Path, id: &str) -> Result<()> 
         let cause = format!("another pi-cwd (process {pid}) began to move this session before pi opened it");
         bail!(Code::Conflict.because(cause).hint("let that command end, and try again"));
     }
-    if journal::abandoned(store)
-        .iter()
-        .filter_map(|name| journal::peek(store, name))
-        .any(|record| moves_session(&record, file, id))
-    {
+    let mut abandoned = journal::abandoned(store).into_iter().filter_map(|name| journal::peek(store, &name));
+    if abandoned.any(|record| moves_session(&record, file, id)) {
         bail!(earlier_move_is_unfinished());
     }
     Ok(())
@@ -128,11 +120,11 @@ fn moves_session(record: &Record, file: &Path, id: &str) -> bool {
 
 /// The records that stand in the way of another move. One that a living pi owns does not: while it
 /// can still change files, that pi's lease covers them.
-fn blocking_records(store: &Store) -> impl Iterator<Item = (String, Record)> {
+fn blocking_records(store: &Store) -> impl Iterator<Item = Record> {
     let abandoned = journal::abandoned(store);
-    let records =
-        journal::names(store).into_iter().filter_map(|name| Some((name.clone(), journal::peek(store, &name)?)));
-    records.filter(move |(name, record)| record.kind != RecordKind::Live || abandoned.contains(name))
+    journal::names(store).into_iter().filter_map(move |name| {
+        journal::peek(store, &name).filter(|record| record.kind != RecordKind::Live || abandoned.contains(&name))
+    })
 }
 
 /// `None` if another pi has one of the record's sessions open, or another process took the record.

@@ -105,8 +105,8 @@ impl Backup {
                 backup::take_back(&other, file, &kept[file])?;
             }
             if let Some(owner) = self.owner_of(&other).filter(|_| !kept.contains_key(&other)) {
-                let dirs = other.ancestors().skip(1).take_while(|dir| *dir != folder_of(owner));
-                erase::empty_dirs(dirs.map(Path::to_owned).collect::<Vec<_>>().iter().rev())?;
+                let mut dirs = other.ancestors().skip(1).take_while(|dir| *dir != folder_of(owner));
+                dirs.try_for_each(erase::empty_dir)?;
             }
         }
         Ok(())

@@ -82,7 +82,7 @@ pub fn keep_longer(mover: &mut Mover, all: &[Copies]) -> Result<()> {
 
 fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[&Copies]) -> Result<Outcome> {
     let (store, mut outcome) = (mover.store, Outcome::default());
-    let (recovery, open) = (recover::all(lock, None)?, OpenSessions::read(store)?);
+    let (recovery, open) = (recover::all(lock)?, OpenSessions::read(store)?);
     let folder = last_command::folder(store, run);
     last_command::make_folder(store, run)?;
     let (mut ready, mut backups) = (Vec::new(), Vec::new());
@@ -97,7 +97,7 @@ fn run_batch(mover: &mut Mover, lock: &StoreLock, run: &Run, batch: &[&Copies]) 
         }
     }
     if ready.is_empty() {
-        erase::empty_dirs([&folder].into_iter())?;
+        erase::empty_dir(&folder)?;
         return Ok(outcome);
     }
     last_command::write_note(store, run, NoteKind::Copies, &backups)?;

@@ -33,7 +33,7 @@ pub struct Job {
     pub name: (String, PathBuf),
     /// For each directory as headers spell it, the directory that its sessions go to.
     pub places: BTreeMap<String, PathBuf>,
-    /// The same for single sessions, by their file, where those of one directory part names_by_folders.
+    /// The same for single sessions, by their file, where those of one directory go to different places.
     pub files: BTreeMap<PathBuf, PathBuf>,
     /// The directories that were renamed, whose trust decisions go along.
     pub renamings: Vec<Renaming>,

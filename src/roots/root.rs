@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use crate::session::Store;
-use crate::session::find::{self, Found};
+use crate::session::find::{Found, SessionFinder};
 use crate::session::open::OpenSessions;
 use crate::system::error::{Code, Failure};
 use crate::system::paths;
@@ -48,7 +48,7 @@ fn calling_session(store: &Store, open: &OpenSessions, named: Option<&str>) -> R
     let named = named.filter(|named| !named.is_empty());
     let id = if named.is_some() { None } else { variable("PI_SESSION_ID") };
     let given = named.map(str::to_owned).or_else(|| variable("PI_SESSION_FILE"));
-    match given.as_ref().map(|given| find::find(store, open, given)).transpose() {
+    match given.as_ref().map(|given| SessionFinder::new(store, open, [given]).find(given)).transpose() {
         Ok(Some(found)) => return Ok(Some(found)),
         Err(error) if !matches!(Failure::of(&error).code, Code::NotFound | Code::NotASession) => return Err(error),
         _ => {}
@@ -56,7 +56,7 @@ fn calling_session(store: &Store, open: &OpenSessions, named: Option<&str>) -> R
     // The path goes stale in a process that outlives a move, but pi's file names end in the id.
     let id_in_name =
         || Some(paths::last_component(given.as_ref()?).strip_suffix(".jsonl")?.split_once('_')?.1.to_owned());
-    id.or_else(id_in_name).map_or(Ok(None), |id| find::by_id(store, open, &id, false))
+    id.or_else(id_in_name).map_or(Ok(None), |id| SessionFinder::new(store, open, [&id]).by_id(&id, false))
 }
 
 pub fn existing(dir: &Path, what: &str) -> Result<PathBuf> {

@@ -18,15 +18,6 @@ use crate::system::text::{count, quote, show};
 const MAX_CANDIDATES_SHOWN: usize = 20;
 const MAX_TITLE_CHARS: usize = 60;
 
-pub fn find(store: &Store, open: &OpenSessions, typed: &str) -> Result<Found> {
-    SessionFinder::new(store, open, [typed]).find(typed)
-}
-
-/// The session with this id or, if `or_prefix` and there is none, the one whose id starts so.
-pub fn by_id(store: &Store, open: &OpenSessions, id: &str, or_prefix: bool) -> Result<Option<Found>> {
-    SessionFinder::new(store, open, [id]).by_id(id, or_prefix)
-}
-
 /// Looks up any of the words that it was made for, and reads the store once at most.
 pub struct SessionFinder<'a> {
     store: &'a Store,
@@ -68,7 +59,8 @@ impl<'a> SessionFinder<'a> {
         unwritten.map(|held| held.session.found()).ok_or_else(missing)
     }
 
-    fn by_id(&self, id: &str, or_prefix: bool) -> Result<Option<Found>> {
+    /// The session with this id or, if `or_prefix` and there is none, the one whose id starts so.
+    pub fn by_id(&self, id: &str, or_prefix: bool) -> Result<Option<Found>> {
         let mut matches: Vec<Found> = Vec::new();
         for found in self.starting_with(id) {
             let is_alias = |other: &Found| other.id == found.id && other.real_file() == found.real_file();

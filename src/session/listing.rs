@@ -66,7 +66,7 @@ pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
     rows(store, store.folders(own_folder), |session, state| match (filter, state) {
         (Filter::All, _) => true,
         (Filter::Orphans, state) => state.is_some_and(|state| state.is_gone),
-        (Filter::Directory(dir), Some(state)) => paths::is_spelled_alike(&dir.to_string_lossy(), &state.real),
+        (Filter::Directory(dir), Some(state)) => paths::is_spelled_alike(dir, &state.real),
         (Filter::Directory(dir), None) => paths::folder_of(&session.path) == store.default_folder(dir),
         (Filter::IdPrefix(prefix), _) => session.header.id.starts_with(prefix),
     })
@@ -99,12 +99,12 @@ pub struct Tops(HashMap<Spelling, usize>);
 
 impl Tops {
     pub fn new<'a>(dirs: impl IntoIterator<Item = &'a Path>) -> Self {
-        Self(dirs.into_iter().map(|dir| Spelling::of(&dir.to_string_lossy())).zip(0..).collect())
+        Self(dirs.into_iter().map(Spelling::of).zip(0..).collect())
     }
 
     /// The position of the innermost that is `path`, or has it below.
-    pub fn around(&self, path: &str) -> Option<usize> {
-        path_clean::clean(path).ancestors().find_map(|dir| self.0.get(&Spelling::of(&dir.to_string_lossy())).copied())
+    pub fn around(&self, path: &Path) -> Option<usize> {
+        path_clean::clean(path).ancestors().find_map(|dir| self.0.get(&Spelling::of(dir)).copied())
     }
 }
 
@@ -112,7 +112,7 @@ impl Tops {
 #[derive(Clone)]
 struct CwdState {
     /// As the header has it, unless the directory is there.
-    real: String,
+    real: PathBuf,
     is_gone: bool,
 }
 
@@ -120,8 +120,7 @@ impl CwdState {
     fn of(cwd: &str) -> Self {
         let presence = Presence::of(cwd);
         let real = (presence == Presence::There).then(|| paths::real(&path_clean::clean(cwd)).ok()).flatten();
-        let real = real.map_or_else(|| cwd.to_owned(), |real| real.to_string_lossy().into_owned());
-        Self { real, is_gone: presence == Presence::Gone }
+        Self { real: real.unwrap_or_else(|| cwd.into()), is_gone: presence == Presence::Gone }
     }
 }
 

@@ -24,7 +24,7 @@ const MAX_LEASE_MIB: u64 = 16;
 /// In place of a seat, this marks a session that pi is about to open.
 pub const OPENING: u32 = 0;
 
-/// The content of `lease.json`. The first release wrote none of the fields that have a default.
+/// The content of `lease.json`. The first release wrote only `version`, `pid` and `sessions`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Lease {
@@ -33,10 +33,8 @@ pub struct Lease {
     pub pid: u32,
     pub sessions: Vec<OpenSession>,
     /// Tells pi's process from a later one with the same id.
-    #[serde(default)]
     pub start_mark: Option<String>,
     /// Tells apart the extensions of one process, should it have several.
-    #[serde(default)]
     pub client: Option<String>,
     /// pi waits for its user to answer a question.
     #[serde(default)]
@@ -154,12 +152,8 @@ impl OpenSessions {
             let has_helper = may_be_locked(&lease_dir.join(LOCK_FILE));
             match record::parse::<Lease>(&bytes, &lease_dir).ok() {
                 Some(lease) if has_helper || lease.pi_lives() => {
-                    let Lease { pid, sessions, .. } = lease;
-                    all.held.extend(sessions.into_iter().map(|session| Held {
-                        session,
-                        pid,
-                        lease_dir: lease_dir.clone(),
-                    }));
+                    let held = |session| Held { session, pid: lease.pid, lease_dir: lease_dir.clone() };
+                    all.held.extend(lease.sessions.into_iter().map(held));
                 }
                 None if has_helper => all.unreadable.push(UnreadableLease::new(lease_dir, &bytes)),
                 _ => {}

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::brand::Brand;
+use super::brand::{Brand, PACKAGE_DIR_VAR};
 use super::store::{Store, as_pi_reads, is_session_name};
 use crate::system::own_command::PI_CWD;
 use crate::system::paths::{absolute, folder_of, home_dir, same_file};
@@ -62,8 +62,8 @@ impl PiCommand<'_> {
             command.env("PWD", self.cwd);
         }
         // A relative one would mean something else in the session's directory.
-        if let Some(package) = std::env::var_os("PI_PACKAGE_DIR").filter(|dir| !dir.is_empty()) {
-            command.env("PI_PACKAGE_DIR", absolute(as_pi_reads(package.as_ref()), &self.store.launch_dir));
+        if let Some(package) = std::env::var_os(PACKAGE_DIR_VAR).filter(|dir| !dir.is_empty()) {
+            command.env(PACKAGE_DIR_VAR, absolute(as_pi_reads(package.as_ref()), &self.store.launch_dir));
         }
         command
     }

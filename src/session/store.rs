@@ -13,7 +13,7 @@ use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::paths::{self, absolute, expand_home, folder_of, same_file};
 use crate::system::text::{quote, show};
-use crate::system::{presence, whole_file};
+use crate::system::{own_command, owner, presence, whole_file};
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -23,8 +23,7 @@ pub struct Store {
     /// From the flag or the environment. A relative one is resolved against each project.
     forced_dir: Option<PathBuf>,
     user_dir: Option<PathBuf>,
-    /// What another run of ours must be told in order to see this same store. Each ends in a space.
-    pub flags: String,
+
     pub brand: Brand,
     /// A pi started from the same shell would not find the agent dir by itself.
     pub must_name_agent_dir: bool,
@@ -64,29 +63,25 @@ impl Store {
         // A relative variable would mean something else after a `cd`.
         let must_name_agent_dir = agent_flag.is_some() || as_pi_reads(&given).is_relative();
         let forced_dir = session_flag.map(Path::to_owned).or(variable(brand.session_dir_variable()));
-        let (user_dir, flags, session_flag) = (None, String::new(), session_flag.map(Path::to_owned));
-        let store = Self {
-            agent_dir: agent_dir.clone(),
-            launch_dir,
-            forced_dir,
-            user_dir,
-            flags,
-            brand,
-            must_name_agent_dir,
-            session_flag,
-        };
-        Ok(store.with_agent_dir(&agent_dir))
+        let (user_dir, session_flag) =
+            (session_dir_setting(&agent_dir.join("settings.json")), session_flag.map(Path::to_owned));
+        Ok(Self { agent_dir, launch_dir, forced_dir, user_dir, brand, must_name_agent_dir, session_flag })
     }
 
     /// The same store in the agent dir that pi itself names.
-    pub fn with_agent_dir(mut self, agent_dir: &Path) -> Self {
+    pub fn with_agent_dir(self, agent_dir: &Path) -> Self {
         let agent_dir = absolute(agent_dir, &self.launch_dir);
-        self.must_name_agent_dir |= agent_dir != self.agent_dir;
-        self.user_dir = session_dir_setting(&agent_dir.join("settings.json"));
-        self.flags = String::from_iter(self.must_name_agent_dir.then(|| format!("--agent-dir {} ", quote(&agent_dir))));
-        self.flags.extend(self.session_flag.as_ref().map(|dir| format!("--session-dir {} ", quote(dir))));
-        self.agent_dir = agent_dir;
-        self
+        let must_name_agent_dir = self.must_name_agent_dir || agent_dir != self.agent_dir;
+        Self { user_dir: session_dir_setting(&agent_dir.join("settings.json")), agent_dir, must_name_agent_dir, ..self }
+    }
+
+    /// Makes this the store of the whole process: its owner gets the files that we create, and hints name it.
+    pub fn set_for_process(&self) {
+        let mut flags =
+            Vec::from_iter(self.must_name_agent_dir.then(|| format!("--agent-dir {}", quote(&self.agent_dir))));
+        flags.extend(self.session_flag.as_ref().map(|dir| format!("--session-dir {}", quote(dir))));
+        own_command::set_store(&self.agent_dir, &flags.join(" "));
+        owner::set_store_owner(&self.agent_dir);
     }
 
     /// Our journal and leases.

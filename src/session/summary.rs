@@ -2,7 +2,9 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
+#[cfg(not(unix))]
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -12,6 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Session, lines};
+use crate::system::whole_file;
 
 /// How much of each end is searched for a name.
 const END: u64 = 32 << 10;
@@ -135,10 +138,7 @@ pub fn is_silent_since_move(path: &Path) -> bool {
 
 /// Only the end of the file is searched.
 fn last_entry(path: &Path, is_wanted: impl FnMut(&Value) -> bool) -> Option<Value> {
-    let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
-    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(REACH))).ok()?;
-    file.take(REACH).read_to_end(&mut tail).ok()?;
-    tail.rsplit(|&byte| byte == b'\n').filter_map(parse_entry).find(is_wanted)
+    whole_file::tail(path, REACH).rsplit(|&byte| byte == b'\n').filter_map(parse_entry).find(is_wanted)
 }
 
 fn is_said(entry: &Value) -> bool {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::system::owner;
+use crate::system::{owner, readers};
 
 pub fn path(agent_dir: &Path) -> PathBuf {
     agent_dir.join("pi-cwd")
@@ -17,15 +17,11 @@ pub fn create(agent_dir: &Path, dir: &Path) -> io::Result<()> {
 }
 
 /// Earlier releases left the folder open to everybody. Some file systems have no modes, so this may do nothing.
-#[cfg_attr(not(unix), allow(unused_variables))]
 fn make_private(dir: &Path) {
-    #[cfg(unix)]
+    if let Ok(mode) = dir.metadata().map(|found| found.permissions())
+        && readers::for_owner_only(mode.clone()) != mode
     {
-        use std::os::unix::fs::PermissionsExt;
-        if let Some(mode) = dir.metadata().ok().map(|found| found.permissions().mode()).filter(|mode| mode & 0o077 != 0)
-        {
-            let _ = std::fs::set_permissions(dir, PermissionsExt::from_mode(mode & !0o077));
-        }
+        let _ = std::fs::set_permissions(dir, readers::for_owner_only(mode));
     }
 }
 

@@ -13,7 +13,7 @@ static STORE: OnceLock<(PathBuf, String)> = OnceLock::new();
 static COMMAND: OnceLock<String> = OnceLock::new();
 
 /// Names the store that this process works on: its agent dir, and the flags that lead to it.
-pub fn work_on(agent_dir: &Path, flags: &str) {
+pub fn set_store(agent_dir: &Path, flags: &str) {
     STORE.get_or_init(|| (agent_dir.to_owned(), flags.to_owned()));
 }
 

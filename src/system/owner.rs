@@ -10,7 +10,7 @@ static OWNER: OnceLock<(u32, u32)> = OnceLock::new();
 
 /// Notes who owns `agent_dir`, if this process is root's and the owner is somebody else.
 #[cfg(unix)]
-pub fn work_for_owner_of(agent_dir: &Path) {
+pub fn set_store_owner(agent_dir: &Path) {
     use std::os::unix::fs::MetadataExt;
     if !rustix::process::geteuid().is_root() {
         return;
@@ -22,7 +22,7 @@ pub fn work_for_owner_of(agent_dir: &Path) {
 }
 
 #[cfg(not(unix))]
-pub fn work_for_owner_of(_: &Path) {}
+pub fn set_store_owner(_: &Path) {}
 
 /// Gives something that we have just created to the store's owner. Some file systems have no owners.
 #[cfg_attr(not(unix), allow(unused_variables))]

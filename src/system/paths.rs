@@ -50,7 +50,7 @@ pub fn as_cwd(path: &Path) -> Result<PathBuf> {
     }
     let given = without_verbatim_prefix(&std::path::absolute(path)?.clean().to_string_lossy());
     // The real path has the upper and lower case that is on the disk.
-    Ok(if is_spelled_alike(&given, &real.to_string_lossy()) { real } else { given.into() })
+    Ok(if is_spelled_alike(&given, &real) { real } else { given.into() })
 }
 
 /// What Node's `realpathSync` says of the absolute `path`, and so the key by which pi saves trust.
@@ -61,7 +61,7 @@ pub fn as_trust_key(path: &Path) -> Result<PathBuf> {
         return Ok(real);
     }
     let key = without_verbatim_prefix(&without_links(&path.clean(), &mut 0).to_string_lossy());
-    Ok(if is_spelled_alike(&key, &real.to_string_lossy()) { real } else { key.into() })
+    Ok(if is_spelled_alike(&key, &real) { real } else { key.into() })
 }
 
 /// Replaces each link in `path` by what it says, and leaves every other name as it is spelled.
@@ -172,9 +172,8 @@ pub fn without_case_or_form(name: &str) -> String {
 
 /// Whether two paths mean one directory, which need not exist. Every command compares directories this way.
 pub fn same_dir(a: &Path, b: &Path) -> bool {
-    let alike = |a: &Path, b: &Path| is_spelled_alike(&a.to_string_lossy(), &b.to_string_lossy());
     let resolved = |dir: &Path| real(&dir.clean()).ok().filter(|_| dir.is_absolute());
-    alike(a, b) || resolved(a).zip(resolved(b)).is_some_and(|(a, b)| alike(&a, &b))
+    is_spelled_alike(a, b) || resolved(a).zip(resolved(b)).is_some_and(|(a, b)| is_spelled_alike(a, b))
 }
 
 /// The directories that must be made for `dir` to exist, outermost first.
@@ -261,7 +260,8 @@ enum PathStart {
 }
 
 impl Spelling {
-    pub fn of(text: &str) -> Self {
+    pub fn of(path: impl AsRef<Path>) -> Self {
+        let text = &*path.as_ref().to_string_lossy();
         let start = match text {
             _ if is_windows(text) => PathStart::Windows,
             _ if text.starts_with('/') => PathStart::Root,
@@ -286,8 +286,8 @@ fn names(text: &str) -> Vec<String> {
 }
 
 /// Whether two paths differ only in ways that their system ignores.
-pub fn is_spelled_alike(a: &str, b: &str) -> bool {
-    a == b || Spelling::of(a) == Spelling::of(b)
+pub fn is_spelled_alike(a: impl AsRef<Path>, b: impl AsRef<Path>) -> bool {
+    a.as_ref().as_os_str() == b.as_ref().as_os_str() || Spelling::of(a) == Spelling::of(b)
 }
 
 /// The components that lead from `base` down to `path`, if `path` is `base` or lies below it.
@@ -295,6 +295,11 @@ pub fn below(base: &str, path: &str) -> Option<Vec<String>> {
     let (outer, inner) = (Spelling::of(base), Spelling::of(path));
     let is_inside = outer.start == inner.start && inner.names.starts_with(&outer.names);
     is_inside.then(|| names(path).split_off(outer.names.len())).filter(|rest| !rest.iter().any(|name| name == ".."))
+}
+
+/// Whether `path` is `base` or lies below it, by their text alone.
+pub fn is_within(base: impl AsRef<Path>, path: impl AsRef<Path>) -> bool {
+    below(&base.as_ref().to_string_lossy(), &path.as_ref().to_string_lossy()).is_some()
 }
 
 /// The last component, whichever system wrote the path.

@@ -1,7 +1,7 @@
 //! Reading a file whole, in order to parse it. Each read has a limit, past which the file is refused.
 
 use std::borrow::Cow;
-use std::io::{ErrorKind, Read};
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -52,6 +52,16 @@ pub fn read_up_to(max_mib: u64, content: impl Read, file: &Path) -> Result<Vec<u
     content.take((max_mib << 20) + 1).read_to_end(&mut bytes)?;
     ensure_fits(max_mib, bytes.len() as u64, file)?;
     Ok(bytes)
+}
+
+/// The last `max_bytes` of `file`. A file that cannot be read gives as much as was read, which may be nothing.
+pub fn tail(file: &Path, max_bytes: u64) -> Vec<u8> {
+    let mut tail = Vec::new();
+    let _ = std::fs::File::open(file).and_then(|mut file| {
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(max_bytes)))?;
+        file.take(max_bytes).read_to_end(&mut tail)
+    });
+    tail
 }
 
 fn ensure_fits(max_mib: u64, length: u64, file: &Path) -> Result<()> {

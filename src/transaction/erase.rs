@@ -50,7 +50,7 @@ pub fn locked_folder(dir: &Path, lock: std::fs::File) -> io::Result<()> {
     }
     let removed = paths::try_entries(dir)?.iter().try_for_each(|entry| scratch(entry));
     drop(lock);
-    removed.and(empty_dirs([dir.to_owned()].iter()))
+    removed.and(empty_dir(dir))
 }
 
 /// The old name of a session whose synced copy we made ourselves: `tail` carries over the rest.
@@ -91,10 +91,15 @@ pub fn rejoined(pieces: &[Piece]) -> Result<Vec<Result<()>>> {
     Ok(pieces.iter().zip(copied).map(remove).collect())
 }
 
+/// [`rejoined`] for one piece.
+pub fn rejoined_one(piece: Piece) -> Result<()> {
+    rejoined(&[piece])?.into_iter().collect()
+}
+
 /// A session's old file under a spare name, once `survivor` has each of its lines.
 pub fn replaced(old: &Session, survivor: &Session) -> Result<()> {
     let known = old.header.end() + compare::shared(old, survivor)?.unwrap_or(0);
-    rejoined(&[Piece { path: &old.path, known, survivor: &survivor.path }])?.into_iter().collect()
+    rejoined_one(Piece { path: &old.path, known, survivor: &survivor.path })
 }
 
 /// Returns how much of the piece was read. A large piece is copied in parts, to bound the memory.
@@ -142,14 +147,15 @@ pub fn identical(name: &Path, survivor: &Path) -> Result<bool> {
     Ok(same)
 }
 
-/// Those of `dirs` that are empty, innermost first. The system refuses the others.
+/// [`empty_dir`] for each of `dirs`, the last one first.
 pub fn empty_dirs<'a>(dirs: impl DoubleEndedIterator<Item = &'a PathBuf>) -> io::Result<()> {
-    for dir in
-        dirs.rev().filter(|dir| !dir.is_symlink() && dir.read_dir().is_ok_and(|mut entries| entries.next().is_none()))
-    {
-        busy::retry(|| fs_err::remove_dir(dir))?;
-    }
-    Ok(())
+    dirs.rev().try_for_each(|dir| empty_dir(dir))
+}
+
+/// A directory, if it is empty. The system refuses any other.
+pub fn empty_dir(dir: &Path) -> io::Result<()> {
+    let is_empty = !dir.is_symlink() && dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    if is_empty { busy::retry(|| fs_err::remove_dir(dir)) } else { Ok(()) }
 }
 
 pub fn both_stay(a: &Path, b: &Path) -> Failure {

@@ -22,5 +22,4 @@ mod tail;
 pub mod waiting_sidecars;
 
 pub use self::outcome::Outcome;
-pub use self::sequence::{Action, ensure_closed};
-pub use self::sequence::{Settled, Transaction};
+pub use self::sequence::{Action, Settled, Transaction, ensure_closed};

@@ -108,10 +108,10 @@ impl Plan {
     pub fn to_target(store: &Store, session: &Session, target: &Target, projects: &[&Path]) -> Result<Self> {
         whole_file::ensure_text_fits(&store.project_settings(&target.dir))?;
         let dest = store.place_for(&session.path, &target.dir, projects.iter().copied().chain(session.cwd()));
-        let dir = target.dir.to_string_lossy();
+
         let header = match &session.header.cwd {
-            Some(cwd) if paths::is_spelled_alike(cwd, &dir) => session.header.line.clone(),
-            _ => with_field(&session.header.line, CWD, &dir),
+            Some(cwd) if paths::is_spelled_alike(cwd, &target.dir) => session.header.line.clone(),
+            _ => with_field(&session.header.line, CWD, &target.dir.to_string_lossy()),
         };
         let mut plan =
             Self::rewrite(session, dest, header).with_context(|| format!("cannot move to {}", show(&target.dir)))?;

@@ -85,8 +85,7 @@ impl Names {
     fn fill_name(&self, next: &Path, mut catch_up: impl FnMut() -> Result<()>) -> Result<()> {
         loop {
             if self.stray.try_exists()? {
-                let piece = Piece { path: &self.stray, known: 0, survivor: &self.aside };
-                erase::rejoined(&[piece])?.into_iter().collect::<Result<()>>()?;
+                erase::rejoined_one(Piece { path: &self.stray, known: 0, survivor: &self.aside })?;
             }
             catch_up()?;
             match disk::publish(next, &self.file) {

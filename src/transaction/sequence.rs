@@ -289,13 +289,10 @@ impl Settled {
         {
             outcome.note_trouble(&error);
         }
+        let rolled_back = || SharedError::new(Code::Interrupted.because("the move was rolled back").into());
         for step in self.transaction.steps {
-            let result = match step.stage {
-                Stage::Moved => Ok(()),
-                _ => Err(step
-                    .failure
-                    .unwrap_or_else(|| SharedError::new(Code::Interrupted.because("the move was rolled back").into()))),
-            };
+            let result =
+                if step.stage == Stage::Moved { Ok(()) } else { Err(step.failure.unwrap_or_else(rolled_back)) };
             outcome.moves.push((step.mv, result));
         }
         outcome

@@ -78,7 +78,7 @@ pub fn merge(store: &Store, from: &Path, to: &Path, id: &str, temp: &Path) -> Re
             disk::send_folder_to_drive(folder_of(&new))?;
         }
         if sidecar.starts_with(ARTIFACTS) && new.is_dir() {
-            erase::empty_dirs([folder_of(&old).to_owned()].iter())?;
+            erase::empty_dir(folder_of(&old))?;
         }
     }
     Ok(stayed)
@@ -100,7 +100,7 @@ pub fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<Stayed>
             merge_entry(&entry.path(), &new.join(entry.file_name()), temp, stayed)?;
         }
         disk::sync_folder(new)?;
-        erase::empty_dirs([old.to_owned()].iter())?;
+        erase::empty_dir(old)?;
     } else if !paths::is_taken(new) || !erase::identical(old, new)? {
         stayed.push(Stayed::NameTaken(old.to_owned()));
     }

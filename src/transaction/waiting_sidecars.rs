@@ -55,10 +55,7 @@ impl WaitingSidecars {
 pub fn update(store: &Store, run: Option<&Run>, moved: &[&Move], new: Vec<WaitingSidecars>) -> Result<()> {
     for (file, waiting) in notes(store) {
         let mut own = moved.iter().filter(|mv| mv.id == waiting.id && !mv.in_place());
-        if own
-            .clone()
-            .any(|mv| paths::same_name(&mv.source, &waiting.from) || paths::same_name(&mv.dest, &waiting.from))
-        {
+        if own.clone().flat_map(|mv| [&mv.source, &mv.dest]).any(|file| paths::same_name(file, &waiting.from)) {
             erase::scratch(&file)?;
         } else if let Some(mv) = own.find(|mv| paths::same_name(&mv.source, &waiting.to)) {
             record::write_durably(&file, &WaitingSidecars { to: mv.dest.clone(), ..waiting })?;

@@ -121,8 +121,6 @@ impl Closing {
 
 impl ClosingMove {
     fn search_here(&mut self, store: &Store) {
-        let has_moved = self.settled.moved().next().is_some();
-        self.search =
-            ForkSearch::Done(if has_moved { Forks::scan(store, self.settled.moved()) } else { Forks::default() });
+        self.search = ForkSearch::Done(Forks::scan_if_moved(store, &self.settled));
     }
 }

@@ -25,10 +25,14 @@ pub fn follow(helper: &Helper, call: &Follow) -> Followed {
     if !helper.launch.is_cli() || !call.to.is_dir() {
         return followed;
     }
-    if let Ok(settings) = helper.settings() {
-        change_environment(helper, &settings, call, &mut followed);
+    if let Ok(settings) = &helper.settings() {
+        let (Follow { from, to, process_dir, .. }, trust_flag) = (call, helper.launch.trust_flag());
+        let route = Route { store: &helper.store, settings, from, to, process_dir, trust_flag };
+        let state = call.state.clone().unwrap_or_default();
+        let (change, notices) = environment::change(route, &call.variables, state, &call.providers).finish();
+        (followed.environment, followed.notices) = (Some(change), notices);
         if settings.chdir {
-            change_directory(helper, &settings, call, &mut followed);
+            change_directory(helper, settings, call, &mut followed);
         }
     }
     if call.is_terminal {
@@ -45,15 +49,6 @@ pub fn on_opening(helper: &Helper, open: &Open) -> Variables {
         return environment::guard_at_start(&helper.store, &open.session.cwd);
     }
     Variables::new()
-}
-
-fn change_environment(helper: &Helper, settings: &Settings, call: &Follow, followed: &mut Followed) {
-    let Follow { from, to, process_dir, .. } = call;
-    let route = Route { store: &helper.store, settings, from, to, process_dir, trust_flag: helper.launch.trust_flag() };
-    let state = call.state.clone().unwrap_or_default();
-    let (change, notices) = environment::change(route, &call.variables, state, &call.providers).finish();
-    followed.environment = Some(change);
-    followed.notices.extend(notices);
 }
 
 fn change_directory(helper: &Helper, settings: &Settings, call: &Follow, followed: &mut Followed) {

@@ -116,9 +116,7 @@ fn compare_with_file(helper: &mut Helper, session: &OpenSession, file: &Path) ->
         return Ok(None);
     };
     if file.exists() {
-        erase::rejoined(&[Piece { path: file, known: 0, survivor: &moved.path }])?
-            .into_iter()
-            .collect::<Result<()>>()?;
+        erase::rejoined_one(Piece { path: file, known: 0, survivor: &moved.path })?;
     }
     helper.seats.set(OpenSession { file: Some(moved.path.clone()), ..session.clone() });
     let there = show(moved.cwd().unwrap_or(cwd));
@@ -148,7 +146,7 @@ pub fn after_answer(helper: &mut Helper, open: &Open) {
     }
     // A command that has the lock recovers by itself.
     if let Ok(Some(lock)) = StoreLock::try_acquire(&helper.store) {
-        let warnings = recover::all(&lock, None).map(|recovery| recovery.warnings).unwrap_or_default();
+        let warnings = recover::all(&lock).map(|recovery| recovery.warnings).unwrap_or_default();
         pipe::tell(open.session.seat, warnings);
     }
 }
