@@ -12,7 +12,7 @@ use crate::destination::complete::abbreviate;
 use crate::session::scan::Scan;
 use crate::session::{Session, Store, store};
 use crate::state;
-use crate::system::atomic::{self, Outlasts};
+use crate::system::atomic::{self, Durability};
 use crate::system::paths;
 use crate::system::text::{count, digest, show};
 
@@ -62,7 +62,7 @@ impl LeftBehind {
 
     pub fn remember_told(&self) -> Result<()> {
         state::folder::create(&self.agent_dir, paths::folder_of(&self.mark))?;
-        atomic::write_private(&self.mark, b"", Outlasts::Crash)
+        atomic::write_private(&self.mark, b"", Durability::Crash)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::evidence::{FileCounts, Match, Orphans, PairKind, Reason};
+use super::evidence::{Match, Orphans, PairKind, Reason};
 use crate::system::paths::{self, folder_of};
 use crate::system::text::count;
 use crate::system::{old_path, presence};

@@ -31,10 +31,10 @@ pub fn run(store: &Store, args: &Adopt, out: Output) -> Result<ExitCode> {
     };
     let adopted = adoption::adopt(report::start(store, &args.change, out)?, &dir, &guesses, grants, review)?;
 
-    let failure = report::tell_trouble(&adopted.report, out);
+    let failure = report::print_problems(&adopted.report, out);
     let undecided = adopted.undecided(&dir, grants);
     let incomplete =
-        undecided.as_ref().map(|notice| Code::Incomplete.because(&notice.text).hint(notice.hints_as_one()));
+        undecided.as_ref().map(|notice| Code::Incomplete.because(&notice.text).hint(notice.joined_hints()));
     let partial = Partial { result: &adopted, error: failure.or(incomplete.filter(|_| !dry_run)) };
     out.result(&partial, || match report::lines(&adopted.report, Ending::WithUndo) {
         lines if !lines.is_empty() || partial.error.is_some() => lines,
@@ -44,7 +44,7 @@ pub fn run(store: &Store, args: &Adopt, out: Output) -> Result<ExitCode> {
         _ if dry_run => Vec::new(),
         _ => vec![NOTHING.to_owned()],
     })?;
-    report::tell_trust(store, &adopted.report, &args.change, out);
+    report::print_trust_changes(store, &adopted.report, &args.change, out);
     if let Some(undecided) = undecided.filter(|_| !out.json) {
         out.tell(&undecided.at(if dry_run { Level::Info } else { Level::Error }));
     }

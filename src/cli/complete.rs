@@ -13,5 +13,5 @@ pub fn run(store: &Store, args: &Complete, out: Output) -> Result<()> {
     let candidates = complete::with_places(store, &Origin::at(&cwd), &args.prefix, None);
     // A name with a line break in it cannot be one line.
     let values = candidates.iter().map(|candidate| &candidate.value).filter(|value| !value.contains('\n'));
-    out.result(&candidates, || values.map(|value| out.datum(value)).collect())
+    out.result(&candidates, || values.map(|value| out.escape_if_terminal(value)).collect())
 }

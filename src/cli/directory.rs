@@ -9,7 +9,7 @@ use crate::system::error::Code;
 use crate::system::paths;
 use crate::system::text::show;
 
-/// The shell has read `given` already, unless `~` was quoted.
+/// The absolute path of an argument. A `~` that was quoted, and so not expanded by the shell, is expanded here.
 pub fn directory(store: &Store, given: &Path) -> Result<PathBuf> {
     let literal = paths::absolute(given, &store.launch_dir);
     let dir = if literal.is_dir() { literal } else { paths::absolute(paths::expand_home(given), &store.launch_dir) };

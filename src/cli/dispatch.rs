@@ -25,7 +25,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: &Cli, out: Output) -> Result<ExitCode> {
-    interrupt::outlive_file_size_limit()?;
+    interrupt::catch_file_size_signal()?;
     let store = || locate(cli);
     match &cli.command {
         Command::Mv(args) => return mv::run(&store()?, args, out),

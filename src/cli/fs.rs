@@ -37,7 +37,7 @@ pub fn run(store: &Store, args: &Fs, out: Output) -> Result<()> {
         FsAction::Remove => done(call.remove(&args.path)?),
         FsAction::List => {
             let entries = call.list(&args.path)?;
-            let line = |entry: &Entry| out.datum(&entry.name) + if entry.directory { "/" } else { "" };
+            let line = |entry: &Entry| out.escape_if_terminal(&entry.name) + if entry.directory { "/" } else { "" };
             out.result(&entries, || entries.iter().map(line).collect())
         }
     }

@@ -14,7 +14,7 @@ use crate::destination::complete::abbreviate;
 use crate::git::checkout::Checkout;
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::moves::departures::MovedAway;
-use crate::session::listing::{self, Filter, Row, Tops};
+use crate::session::listing::{self, DirIndex, Filter, Row};
 use crate::session::open::OpenSessions;
 use crate::session::{Store, find};
 use crate::system::error::Code;
@@ -117,10 +117,10 @@ fn worktrees_around(dir: &Path) -> Result<Vec<RowWorktree>> {
 }
 
 fn with_worktrees<'a>(rows: &'a [Row], worktrees: &'a [RowWorktree]) -> Vec<ShownRow<'a>> {
-    let tops = Tops::new(worktrees.iter().map(|tree| &*tree.worktree));
+    let index = DirIndex::new(worktrees.iter().map(|tree| &*tree.worktree));
     let worktree_of = |row: &Row| {
         let cwd = paths::real(Path::new(row.cwd.as_ref().filter(|_| !worktrees.is_empty())?)).ok()?;
-        worktrees.get(tops.around(&cwd)?)
+        worktrees.get(index.innermost_containing(&cwd)?)
     };
     rows.iter().map(|row| ShownRow { row, worktree: worktree_of(row) }).collect()
 }

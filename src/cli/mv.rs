@@ -30,7 +30,7 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
         let (old, grants) = (args.from.as_deref().unwrap_or_default(), Grants::from_flag(args.trust));
         let report = project::move_renamed(mover, old, &new, grants, records::record_arrivals)?;
         let status = report::print(&report, Ending::WithUndo, out);
-        report::tell_trust(store, &report, &args.change, out);
+        report::print_trust_changes(store, &report, &args.change, out);
         return status;
     }
 
@@ -40,17 +40,17 @@ pub fn run(store: &Store, args: &Mv, out: Output) -> Result<ExitCode> {
     if let Some(deleted) = worktrees::deleted_near(&target.dir, cwds.into_iter().chain([&*store.launch_dir])) {
         bail!(deleted.refusal());
     }
-    let slip = suggest::near_match(&target, &store.launch_dir)
+    let typo = suggest::near_match(&target, &store.launch_dir)
         .map(|near| Notice::warning(format!("{} did not exist; did you mean {}?", show(&target.dir), show(near))));
     let (is_one, mut seen) = (sessions.len() == 1, HashSet::new());
     sessions.retain(|found| seen.insert((found.id.clone(), found.file.clone())));
     let sessions = mover.check_targets(sessions.into_iter().map(|found| (found, target.clone())).collect())?;
     if is_one {
         mover.move_all(sessions, |_, _| false)?;
-        return print_one(store, mover.finish(), &target, slip, out).map(|()| ExitCode::SUCCESS);
+        return print_one(store, mover.finish(), &target, typo, out).map(|()| ExitCode::SUCCESS);
     }
     let mut report = mover.report_on(|mover| mover.move_all(sessions, |_, _| false))?;
-    report.warnings.extend(slip);
+    report.warnings.extend(typo);
     records::record_arrivals(store, &report);
     report::print(&report, Ending::WithUndo, out)
 }
@@ -64,7 +64,7 @@ struct OneMoved<'a> {
     resume: &'a str,
 }
 
-fn print_one(store: &Store, mut report: Report, target: &Target, slip: Option<Notice>, out: Output) -> Result<()> {
+fn print_one(store: &Store, mut report: Report, target: &Target, typo: Option<Notice>, out: Output) -> Result<()> {
     records::record_arrivals(store, &report);
     report.warnings.iter().for_each(|warning| out.tell(warning));
     if let Some(failed) = report.failed.pop() {
@@ -78,7 +78,7 @@ fn print_one(store: &Store, mut report: Report, target: &Target, slip: Option<No
         session.path.clone()
     };
     let resume = store.resume_command(&target.dir, &file, &session.id);
-    slip.iter().for_each(|warning| out.tell(warning));
+    typo.iter().for_each(|warning| out.tell(warning));
     out.result(&OneMoved { session, created, repointed: report.repointed, resume: &resume }, || {
         let made = match session.status {
             _ if !created => "",

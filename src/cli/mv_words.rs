@@ -1,4 +1,5 @@
-//! The sessions that the words of `mv` mean, and two slips among those words: a project for a session, and no directory.
+//! Resolves the arguments of `mv` to sessions, and catches two mistakes: a project given as a session, and no
+//! directory.
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -17,7 +18,7 @@ use crate::system::paths;
 use crate::system::text::{quote, show};
 
 /// Fewer characters than these may be the start of an id by chance.
-const SURE_ID_START: usize = 8;
+const MIN_CERTAIN_ID_PREFIX: usize = 8;
 
 /// One session for each of `words`. `dir` is the last word, which says where they are to go.
 pub fn sessions(store: &Store, open: &OpenSessions, words: &[PathBuf], dir: &Path) -> Result<Vec<Found>> {
@@ -29,7 +30,7 @@ pub fn sessions(store: &Store, open: &OpenSessions, words: &[PathBuf], dir: &Pat
     let session = |word: &PathBuf| {
         let text = word.to_string_lossy();
         // A project that has sessions goes before a session that has the same name.
-        let ensure_is_no_project = |failure: &Failure| {
+        let ensure_not_a_project = |failure: &Failure| {
             let local = directory(store, word).unwrap_or_default();
             let old = if paths::is_windows(&text) { text.clone() } else { local.to_string_lossy() };
             if !old.is_empty() && cwds.iter().any(|cwd| paths::is_within(&*old, cwd)) {
@@ -39,7 +40,7 @@ pub fn sessions(store: &Store, open: &OpenSessions, words: &[PathBuf], dir: &Pat
             }
             Ok(())
         };
-        typed.find_checking(&text, ensure_is_no_project).or_else(|error| match Failure::of(&error) {
+        typed.find_checking(&text, ensure_not_a_project).or_else(|error| match Failure::of(&error) {
             failure if typed.is_about_a_directory(&failure, &text) => {
                 bail!(failure.hint(hint_for_project(store, word, dir)?))
             }
@@ -47,7 +48,7 @@ pub fn sessions(store: &Store, open: &OpenSessions, words: &[PathBuf], dir: &Pat
         })
     };
     let sessions = words.iter().map(session).collect::<Result<_>>()?;
-    ensure_is_no_id(store, &typed, dir)?;
+    ensure_not_a_session_id(store, &typed, dir)?;
     Ok(sessions)
 }
 
@@ -58,9 +59,9 @@ fn hint_for_project(store: &Store, old: &Path, new: &Path) -> Result<String> {
 }
 
 /// Whoever forgets the directory would otherwise get one that is named after a session.
-fn ensure_is_no_id(store: &Store, typed: &TypedSessions, dir: &Path) -> Result<()> {
+fn ensure_not_a_session_id(store: &Store, typed: &TypedSessions, dir: &Path) -> Result<()> {
     let word = dir.to_string_lossy();
-    let is_meant = |found: &Found| found.id == word || word.chars().count() >= SURE_ID_START;
+    let is_meant = |found: &Found| found.id == word || word.chars().count() >= MIN_CERTAIN_ID_PREFIX;
     if find::may_be_id(&word)
         && !target_directory(store, dir)?.is_dir()
         && typed.files_and_ids.starting_with(&word).iter().any(is_meant)

@@ -37,7 +37,7 @@ impl Output {
     }
 
     /// A name for another program to read, or escaped if a terminal is going to.
-    pub fn datum(self, text: &str) -> String {
+    pub fn escape_if_terminal(self, text: &str) -> String {
         if io::stdout().is_terminal() { show(text) } else { text.to_owned() }
     }
 

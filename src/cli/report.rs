@@ -1,4 +1,4 @@
-//! What `mv`, `adopt` and `undo` share: the progress bar, questions, and the account of what moved.
+//! What `mv`, `adopt` and `undo` share: the progress bar, questions, and the summary of what moved.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, IsTerminal, Write};
@@ -84,7 +84,7 @@ pub enum Ending {
 }
 
 pub fn print(report: &Report, ending: Ending, out: Output) -> Result<ExitCode> {
-    let partial = Partial { result: report, error: tell_trouble(report, out) };
+    let partial = Partial { result: report, error: print_problems(report, out) };
     if let Some(refusal) = &report.refusal {
         bail!(refusal.clone());
     }
@@ -97,7 +97,7 @@ pub fn print(report: &Report, ending: Ending, out: Output) -> Result<ExitCode> {
 }
 
 /// Says what a rename means for trust, after the account of what moved. A terminal gets advice only where it matters.
-pub fn tell_trust(store: &Store, report: &Report, change: &Change, out: Output) {
+pub fn print_trust_changes(store: &Store, report: &Report, change: &Change, out: Output) {
     let (verb, remedy) = match change.dry_run {
         true => ("would carry", "to carry your trust over, add --trust"),
         false => ("carried", &*format!("to carry your trust over, run `{PI_CWD} undo`, and repeat this with --trust")),
@@ -108,7 +108,7 @@ pub fn tell_trust(store: &Store, report: &Report, change: &Change, out: Output) 
 }
 
 /// Prints the warnings and errors, and returns the failure of the command as a whole.
-pub fn tell_trouble(report: &Report, out: Output) -> Option<Failure> {
+pub fn print_problems(report: &Report, out: Output) -> Option<Failure> {
     report.warnings.iter().for_each(|warning| out.tell(warning));
     for failed in &report.failed {
         out.tell(&Notice::of_failure(&failed.error).meaning(&show(&failed.path)).at(Level::Error));

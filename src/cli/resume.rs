@@ -31,7 +31,7 @@ pub fn run(store: &Store, args: &Resume, out: Output) -> Result<()> {
         None => latest(store, &paths::real(&directory_or_current(store, None)?)?)?,
     };
     let file = closed_file(&open, &found)?;
-    let cwd = its_directory(store, &found, file)?;
+    let cwd = session_cwd(store, &found, file)?;
     let command = PiCommand { store, cwd: &cwd, session: file.as_os_str(), more: &args.pi_args };
     if args.dry_run {
         let planned = json!({ "id": found.id, "cwd": cwd, "path": file, "command": command.to_string() });
@@ -98,7 +98,7 @@ fn in_worktree_of(store: &Store, branch: &str) -> Result<Option<Found>> {
     Ok(Some(conversation.session.into()))
 }
 
-/// Two pis that write to one session would each miss what the other says.
+/// The session's file, unless a pi has it open: two pis that write to one session would each miss what the other says.
 fn closed_file<'a>(open: &OpenSessions, found: &'a Found) -> Result<&'a Path> {
     let obstacle = match &found.file {
         Some(file) => match open.obstacle(file, &found.id, None) {
@@ -111,8 +111,8 @@ fn closed_file<'a>(open: &OpenSessions, found: &'a Found) -> Result<&'a Path> {
     bail!(Code::SessionOpen.because(cause).hint("go on in that pi, or quit it first"))
 }
 
-/// pi runs a session whose header names no directory wherever it is started.
-fn its_directory(store: &Store, found: &Found, file: &Path) -> Result<PathBuf> {
+/// The session's directory. One whose header names none runs in the current directory, as it does in pi.
+fn session_cwd(store: &Store, found: &Found, file: &Path) -> Result<PathBuf> {
     if let Some(cwd) = found.cwd.as_ref().filter(|cwd| presence::is_gone(cwd)) {
         let cause = format!("the directory of session {}, {}, no longer exists", show(&found.id), show(cwd));
         let hint = format!(

@@ -8,7 +8,7 @@ use crate::session::Store;
 
 pub fn run(store: &Store, caller: &Caller, out: Output) -> Result<()> {
     let root = resolve(store, caller)?;
-    out.result(&root, || vec![out.datum(&root.root.to_string_lossy())])
+    out.result(&root, || vec![out.escape_if_terminal(&root.root.to_string_lossy())])
 }
 
 pub fn resolve(store: &Store, caller: &Caller) -> Result<Root> {

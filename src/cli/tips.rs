@@ -1,4 +1,4 @@
-//! The tips that clap adds to a mistyped command line. Left to itself, it also suggests what `--help` hides.
+//! Removes hidden commands and flags from the suggestions that clap adds to a usage error.
 
 use clap::error::{ContextKind, ContextValue};
 use clap::{Command, CommandFactory};

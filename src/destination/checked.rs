@@ -47,11 +47,11 @@ impl Target {
         Ok(target)
     }
 
-    /// [`Self::check`] for a name that somebody typed, where a control character is a slip in pasting,
-    /// and a name that looks the same as an existing one means that one.
+    /// [`Self::check`] for a name that somebody typed. A control character counts as a mistake in pasting, and a name
+    /// that looks the same as an existing one means that one.
     pub fn typed(path: &Path) -> Result<Self> {
         ensure_not_too_long(path)?;
-        let target = Self::check(&lookalike::existing_twin(path))?;
+        let target = Self::check(&lookalike::resolve_lookalikes(path))?;
         let names = target.missing.iter().filter_map(|dir| dir.file_name()?.to_str());
         if names.flat_map(str::chars).any(char::is_control) {
             bail!(

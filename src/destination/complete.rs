@@ -1,4 +1,4 @@
-//! What Tab offers.
+//! Tab completion of directories, known places and branches.
 
 use std::path::{Path, PathBuf, is_separator};
 

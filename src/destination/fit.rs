@@ -1,4 +1,4 @@
-//! Comparing a typed name with a known one.
+//! Ranking how well a typed name matches a known one.
 
 use std::path::Path;
 

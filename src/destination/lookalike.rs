@@ -24,13 +24,13 @@ pub fn appearance(name: &str) -> String {
 }
 
 /// The absolute `path`, with each name that does not exist replaced by the one directory that looks the same.
-pub fn existing_twin(path: &Path) -> PathBuf {
+pub fn resolve_lookalikes(path: &Path) -> PathBuf {
     let Some(existing) = path.ancestors().find(|dir| paths::is_taken(dir)) else { return path.to_owned() };
     let names = path.iter().skip(existing.iter().count());
-    names.fold(existing.to_owned(), |parent, name| twin_in(&parent, name))
+    names.fold(existing.to_owned(), |parent, name| lookalike_in(&parent, name))
 }
 
-fn twin_in(parent: &Path, name: &OsStr) -> PathBuf {
+fn lookalike_in(parent: &Path, name: &OsStr) -> PathBuf {
     let typed = appearance(&name.to_string_lossy());
     let twins = paths::entries(parent).filter(|entry| appearance(&entry.file_name().to_string_lossy()) == typed);
     let mut twins: Vec<_> = twins.map(|entry| entry.path()).filter(|twin| twin.is_dir()).collect();

@@ -128,7 +128,7 @@ pub fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> V
     };
     let (cwd, checkout) = (&origin.cwd, origin.checkout.as_ref().filter(|_| !typed.is_empty()));
     let read_lists = || {
-        let tracked = checkout.map(|checkout| tracked::matching(store, &checkout.root, cwd, &typed, effort.most()));
+        let tracked = checkout.map(|checkout| tracked::matching(store, &checkout.root, cwd, &typed, effort.limit()));
         (tracked.unwrap_or_default(), recent::directories(store, &typed, effort))
     };
     let (branches, (tracked, of_other_sessions)) = parallel::join(ask_git, read_lists);
@@ -162,7 +162,7 @@ pub fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> V
         add(Some(fit), Destination::Dir(dir), PlaceSource::Tracked);
     }
     let branches = origin.without_worktree(&branches).into_iter();
-    for branch in branches.filter(|branch| fit(&typed, &branch.name).is_some()).take(effort.most()) {
+    for branch in branches.filter(|branch| fit(&typed, &branch.name).is_some()).take(effort.limit()) {
         add(fit(&typed, &branch.name), Destination::Branch(branch.name.clone()), PlaceSource::Branch(kind_of(branch)));
     }
     for dir in of_other_sessions {

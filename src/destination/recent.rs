@@ -11,17 +11,16 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::fit::fold;
 use crate::session::{Session, Store, store, summary};
-use crate::system::presence;
-use crate::system::{parallel, paths};
+use crate::system::{parallel, paths, presence};
 
 /// With nothing typed, only so many are worth offering.
-const WITHOUT_A_NAME: usize = 8;
+const MAX_FOR_EMPTY_PREFIX: usize = 8;
 /// Two directories can share a folder, so this many of its newest files are read.
-const FILES_IN_EACH: usize = 2;
+const FILES_PER_FOLDER: usize = 2;
 /// Asking for the times of more folders than these is most of the work of a press of Tab.
 const MANY_FOLDERS: usize = 200;
 /// While its list is open, pi asks again at each letter that is typed.
-const REMEMBERED_FOR: Duration = Duration::from_secs(30);
+const CACHE_LIFETIME: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy)]
 pub enum Effort {
@@ -32,7 +31,7 @@ pub enum Effort {
 
 impl Effort {
     /// How many folders or branches are looked at.
-    pub fn most(self) -> usize {
+    pub fn limit(self) -> usize {
         match self {
             Self::Quick => 20,
             Self::Thorough => 400,
@@ -51,7 +50,7 @@ pub fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<PathBuf> {
     };
     let (dashes, folders): (Vec<_>, Vec<_>) = paths::entries(&store.sessions_dir()).filter_map(matching).unzip();
     let times = match effort {
-        Effort::Quick if folders.len() > MANY_FOLDERS => remembered_times(&folders),
+        Effort::Quick if folders.len() > MANY_FOLDERS => cached_mtimes(&folders),
         _ => parallel::map(&folders, 2, &changed_at),
     };
     let mut folders: Vec<_> = dashes.into_iter().zip(times).zip(&folders).collect();
@@ -59,18 +58,18 @@ pub fn directories(store: &Store, typed: &str, effort: Effort) -> Vec<PathBuf> {
 
     let newest = |folder: &Path, count| store::files_in(folder).into_iter().rev().take(count).collect::<Vec<_>>();
     let samples =
-        folders.iter().map(|(_, folder)| newest(&folder.path(), FILES_IN_EACH)).filter(|files| !files.is_empty());
-    let mut files: Vec<_> = samples.take(effort.most()).flatten().collect();
+        folders.iter().map(|(_, folder)| newest(&folder.path(), FILES_PER_FOLDER)).filter(|files| !files.is_empty());
+    let mut files: Vec<_> = samples.take(effort.limit()).flatten().collect();
     let custom = store.session_dir_for(&store.launch_dir).dir;
     if !store.is_default_folder(&custom) {
-        files.extend(newest(&custom, 10 * effort.most()));
+        files.extend(newest(&custom, 10 * effort.limit()));
     }
-    files.sort_by_cached_key(|file| Reverse(summary::last_written(file)));
+    files.sort_by_cached_key(|file| Reverse(summary::modified_time(file)));
 
     let mut seen = HashSet::new();
     let dirs = files.iter().filter_map(|file| Session::read(file).ok()?.header.cwd).map(PathBuf::from);
     let dirs = dirs.filter(|dir| seen.insert(dir.clone()) && presence::is_there(dir));
-    dirs.take(if typed.is_empty() { WITHOUT_A_NAME } else { usize::MAX }).collect()
+    dirs.take(if typed.is_empty() { MAX_FOR_EMPTY_PREFIX } else { usize::MAX }).collect()
 }
 
 fn changed_at(folder: &DirEntry) -> Option<SystemTime> {
@@ -78,11 +77,11 @@ fn changed_at(folder: &DirEntry) -> Option<SystemTime> {
 }
 
 /// [`changed_at`] of each folder. These times only choose which folders are read, so they may be a little old.
-fn remembered_times(folders: &[DirEntry]) -> Vec<Option<SystemTime>> {
+fn cached_mtimes(folders: &[DirEntry]) -> Vec<Option<SystemTime>> {
     type Times = HashMap<OsString, Option<SystemTime>>;
     static REMEMBERED: Mutex<Option<(Instant, Times)>> = Mutex::new(None);
     let mut remembered = REMEMBERED.lock().unwrap_or_else(PoisonError::into_inner);
-    remembered.take_if(|(since, _)| since.elapsed() > REMEMBERED_FOR);
+    remembered.take_if(|(since, _)| since.elapsed() > CACHE_LIFETIME);
     let (_, known) = remembered.get_or_insert_with(|| (Instant::now(), Times::new()));
     let mut times: Vec<_> = folders.iter().map(|folder| known.get(&folder.file_name()).copied()).collect();
     let new: Vec<_> = (0..folders.len()).filter(|&index| times[index].is_none()).collect();

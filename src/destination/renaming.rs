@@ -1,4 +1,4 @@
-//! A directory's old path, under each spelling that a header may have for it, and its new one.
+//! Maps paths from a renamed directory, under each spelling that a header may have for it, to its new path.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -52,7 +52,7 @@ impl Renaming {
         let others = cwds.iter().filter(|cwd| self.place_of(cwd).is_none());
         let dirs: BTreeSet<_> = others.flat_map(|cwd| old_path::ancestors(cwd)).collect();
         let composed: Vec<_> = self.old.iter().map(|old| old_path::composed(old)).collect();
-        let loose: Vec<_> = self.old.iter().map(|old| old_path::loose_form(old)).collect();
+        let loose: Vec<_> = self.old.iter().map(|old| old_path::comparison_key(old)).collect();
         let real = self.old.get(1).map(PathBuf::from).filter(|real| *real != self.new);
 
         let mut warnings = BTreeMap::new();
@@ -69,7 +69,7 @@ impl Renaming {
             };
             if is_other_form() || is_link_to_old() {
                 self.old.push(dir.to_owned());
-            } else if loose.contains(&old_path::loose_form(dir)) && presence::is_gone(dir) {
+            } else if loose.contains(&old_path::comparison_key(dir)) && presence::is_gone(dir) {
                 let command = format!("{PI_CWD} mv --from {} {}", quote(dir), quote(&self.new));
                 let warning = format!("the sessions of {} stay, though it may be the same directory", show(dir));
                 warnings.insert(dir, Notice::warning(warning).hint(format!("if it is: {command}")));

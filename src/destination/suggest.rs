@@ -1,4 +1,4 @@
-//! What the user may have meant.
+//! "Did you mean" suggestions for a directory that does not exist.
 
 use std::path::{Path, PathBuf};
 
@@ -6,8 +6,8 @@ use super::places::Origin;
 use super::{Target, complete, tracked};
 use crate::system::paths::{self, folder_of};
 
-/// An existing directory that a missing target is probably a slip for: a sibling with nearly that name,
-/// the worktree of the branch with that name, or a directory of that name elsewhere in the repository.
+/// An existing directory that a missing target is probably a typo of: a sibling with nearly that name, the worktree of
+/// the branch with that name, or a directory of that name elsewhere in the repository.
 pub fn near_match(target: &Target, cwd: &Path) -> Option<PathBuf> {
     let origin = Origin::at(cwd);
     slip_for(target, &origin).or_else(|| {
@@ -27,13 +27,13 @@ pub fn slip_for(target: &Target, origin: &Origin) -> Option<PathBuf> {
     }
     let (parent, typed) = (folder_of(first_missing), first_missing.file_name()?.to_str()?);
     let siblings = complete::subdirectories(parent, |_| true).into_iter();
-    let (_, nearest) = siblings.filter_map(|name| Some((slips(typed, &name)?, name))).min()?;
+    let (_, nearest) = siblings.filter_map(|name| Some((typo_distance(typed, &name)?, name))).min()?;
     let corrected = paths::absolute(target.dir.strip_prefix(first_missing).ok()?, &parent.join(&nearest));
     Some(if corrected.is_dir() { corrected } else { parent.join(nearest) })
 }
 
-/// How many slips of the finger lie between two names, if they are few enough to be slips.
-fn slips(typed: &str, name: &str) -> Option<usize> {
+/// The edit distance between two names, if it is small enough to be a typo.
+fn typo_distance(typed: &str, name: &str) -> Option<usize> {
     let (typed, name) = (typed.to_lowercase(), name.to_lowercase());
     // `run2` beside `run1` is the next of a series.
     if typed != name && typed.replace(char::is_numeric, "") == name.replace(char::is_numeric, "") {
@@ -44,7 +44,7 @@ fn slips(typed: &str, name: &str) -> Option<usize> {
         3..=7 => 1,
         _ => 2,
     };
-    Some(strsim::damerau_levenshtein(&typed, &name)).filter(|&slips| slips <= allowed)
+    Some(strsim::damerau_levenshtein(&typed, &name)).filter(|&distance| distance <= allowed)
 }
 
 /// The `most` of `dirs` that are spelled most like `wanted`, nearest first.

@@ -1,4 +1,4 @@
-//! The repository's own directories that a name can mean.
+//! Searching the directories that git tracks by name.
 //!
 //! Asking git at each press of Tab takes too long, and `pi-cwd complete` is a new process each time. So the list is
 //! kept in a file, with a stamp that tells when it is out of date.
@@ -11,7 +11,7 @@ use super::fit::{Fit, fit, fold};
 use crate::git::tracked;
 use crate::session::Store;
 use crate::state;
-use crate::system::atomic::{self, Outlasts};
+use crate::system::atomic::{self, Durability};
 use crate::system::{paths, whole_file};
 
 /// A longer list is asked of git each time.
@@ -27,7 +27,7 @@ pub fn matching(store: &Store, root: &Path, cwd: &Path, typed: &str, most: usize
     best(&listed(store, root).unwrap_or_default(), root, cwd, typed).take(most).collect()
 }
 
-/// For a caller that has no store, and asks once.
+/// The directory that has exactly this name. It asks git, and uses no cache.
 pub fn named(root: &Path, cwd: &Path, name: &str) -> Option<PathBuf> {
     let list = joined(&tracked::directories(root).ok()?);
     best(&list, root, cwd, &fold(name)).next().filter(|(fit, _)| *fit == Fit::Whole).map(|(_, dir)| dir)
@@ -66,7 +66,7 @@ fn listed(store: &Store, root: &Path) -> Option<String> {
     let list = joined(&tracked::directories(root).ok()?);
     // If this fails, git is asked again the next time.
     if state::folder::create(&store.agent_dir, paths::folder_of(&file)).is_ok() {
-        let _ = atomic::write_private(&file, (stamp + &list).as_bytes(), Outlasts::Crash);
+        let _ = atomic::write_private(&file, (stamp + &list).as_bytes(), Durability::Crash);
     }
     Some(list)
 }

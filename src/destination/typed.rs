@@ -1,4 +1,4 @@
-//! A path as people type it, or drop it into a terminal, where no shell has read it first.
+//! Parsing a path that was typed or dropped into pi, where no shell has expanded it.
 
 use std::path::{Component, Path, PathBuf, is_separator};
 

@@ -68,7 +68,7 @@ fn duplicates(survey: &Survey) -> Result<Vec<Problem>> {
         // The best to keep comes last: the longest, then one that pi finds, then the newest.
         copies.sort_by_cached_key(|copy| {
             let findable = copy.cwd().is_some_and(Path::is_dir) && survey.correct_location(copy).is_none();
-            (copy.size - copy.header.end(), findable, summary::last_written(&copy.path))
+            (copy.size - copy.header.end(), findable, summary::modified_time(&copy.path))
         });
         for (index, copy) in copies.iter().enumerate() {
             // `--session-id` lets different sessions share an id.
@@ -151,7 +151,8 @@ fn moved_parents(survey: &Survey) -> Result<Vec<Problem>> {
     let by_name = survey.by_name();
     let forks = survey.sessions.iter().filter_map(|fork| {
         let [parent] = by_name.get(paths::last_component(fork.header.parent.as_ref()?))?[..] else { return None };
-        forks::names_old_path(fork, &parent.header.id, None, &parent.path).then(|| ("fork", fork, parent.path.clone()))
+        forks::has_stale_parent_path(fork, &parent.header.id, None, &parent.path)
+            .then(|| ("fork", fork, parent.path.clone()))
     });
     let subagents =
         survey.nested.iter().filter_map(|nested| Some(("subagent's session", &nested.session, nested.moved_parent()?)));

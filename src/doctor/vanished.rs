@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::problem::{Problem, ProblemKind};
-use crate::system::old_path;
 use crate::system::own_command::PI_CWD;
-use crate::system::paths;
-use crate::system::presence;
 use crate::system::text::{count, quote, show};
+use crate::system::{old_path, paths, presence};
 
 /// One problem for each group of those `problems` that are vanished directories.
 pub fn grouped(problems: &[Problem]) -> Vec<Problem> {

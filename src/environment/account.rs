@@ -1,4 +1,4 @@
-//! The variables that a provider's calls keep through moves, so that the model stays with its account.
+//! The variables that a provider's requests keep through moves, so that the model goes on using the same account.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -36,8 +36,9 @@ impl Account {
         self.overrides.iter().filter(|(name, _)| names.contains(name))
     }
 
-    /// Has the account's calls see the same once the process has gone from `present` to `after`.
-    pub fn keep_through(&mut self, route: Route, present: &Variables, after: &Variables) {
+    /// Sets the overrides so that the account's requests see the same values after the process goes from `present` to
+    /// `after`.
+    pub fn update_overrides(&mut self, route: Route, present: &Variables, after: &Variables) {
         let mut seen = present.clone();
         variables::apply(&mut seen, self.overrides.clone());
         if route.settings.environment && route.process_dir != route.to {
@@ -47,8 +48,9 @@ impl Account {
         self.overrides.retain(|name, _| !is_bookkeeping(name) && !is_for_network(name));
     }
 
-    /// An extension that has copied a variable into its registration would copy the target's when it loads again.
-    pub fn keep_if_copied(&mut self, registration: Option<Value>) {
+    /// Keeps the provider's registration if it holds the value of an overridden variable. Otherwise its extension would
+    /// copy the target's value when it loads again.
+    pub fn keep_registration_if_copied(&mut self, registration: Option<Value>) {
         let is_copy = |text: &str| {
             self.overrides.values().flatten().any(|value| text.strip_prefix("Bearer ").unwrap_or(text) == value)
         };

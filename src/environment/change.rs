@@ -1,4 +1,5 @@
-//! pi's process gets what a shell in the target would have. Only the model's own calls keep what they had.
+//! Works out a move's changes to the environment. pi's process gets what a shell in the target would have, while
+//! requests to the model keep their old values.
 
 use std::path::Path;
 
@@ -6,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::account::{self, Accounts};
 use super::model_names::{KeyProvider, ModelNames};
-use super::names::{Changes, changes_between, is_bookkeeping, is_for_network, is_pis_own, list};
+use super::names::{Changes, changes_between, is_bookkeeping, is_for_network, is_pi_variable, list};
 use super::shell::{EnvironmentMemory, Route, TargetShell};
 use super::shims;
 use crate::pull_request;
@@ -45,7 +46,7 @@ pub struct PlannedChange {
 
 impl PlannedChange {
     /// The changed variables that the model is known to use, and goes on seeing as they were.
-    pub fn kept_by_model(&self) -> Vec<&String> {
+    pub fn names_kept_by_model(&self) -> Vec<&String> {
         let EnvironmentChange { changes, network_changes, state, .. } = &self.change;
         let is_kept = |name: &&String| state.accounts.values().any(|account| account.overrides.contains_key(*name));
         let keys = changes.keys().filter(|name| self.model_names.contains(name)).filter(is_kept);
@@ -53,12 +54,12 @@ impl PlannedChange {
     }
 
     pub fn finish(mut self) -> (EnvironmentChange, Vec<Notice>) {
-        self.notices.extend(line("The model keeps its own", &self.kept_by_model()).map(Notice::info));
+        self.notices.extend(line("The model keeps its own", &self.names_kept_by_model()).map(Notice::info));
         (self.change, self.notices)
     }
 }
 
-/// Never fails. `providers` are those that keep their variables; the accounts of any others are let go.
+/// The changes for one move. `providers` are those that keep their variables; the accounts of any others are dropped.
 pub fn change(
     route: Route,
     present: &Variables,
@@ -69,9 +70,9 @@ pub fn change(
     variables::apply(&mut before, state.under_shared.clone());
     let shell = TargetShell::after(route, &before, state.memory);
     let mut after = shell.variables;
-    let mut pis_own = changes_between(&after, present);
-    pis_own.retain(|name, _| is_pis_own(route.store, name));
-    variables::apply(&mut after, pis_own.clone());
+    let mut pi_variables = changes_between(&after, present);
+    pi_variables.retain(|name, _| is_pi_variable(route.store, name));
+    variables::apply(&mut after, pi_variables.clone());
 
     let names = ModelNames::of(route.store, providers);
     let mut accounts = Accounts::new();
@@ -80,8 +81,8 @@ pub fn change(
         if state.under_shared.is_empty() && account.keys(&names).next().is_none() {
             account.add_source(route.from);
         }
-        account.keep_through(route, present, &after);
-        account.keep_if_copied(registration.clone());
+        account.update_overrides(route, present, &after);
+        account.keep_registration_if_copied(registration.clone());
         accounts.insert(name.clone(), account);
     }
     let sets_a_key = shell.loaded.iter().any(|name| names.contains(name));
@@ -94,7 +95,7 @@ pub fn change(
     let lines = [
         summary(&changes),
         line("Kept from the other checkout, for subagents and commands too", &Vec::from_iter(newly_shared)),
-        line("Left as they were, because they are pi's own", &Vec::from_iter(pis_own.keys())),
+        line("Left as they were, because they are pi's own", &Vec::from_iter(pi_variables.keys())),
     ];
     let lines = lines.into_iter().flatten().chain(shell.leftovers).map(Notice::info);
     let is_significant = changes.keys().any(|name| !is_bookkeeping(name));
@@ -118,7 +119,7 @@ fn summary(changes: &Changes) -> Option<String> {
 }
 
 /// The variables to set in a pi that starts in `dir`. There are none unless that is an untrusted pull request.
-pub fn guard_at_start(store: &Store, dir: &Path) -> Variables {
+pub fn variables_at_start(store: &Store, dir: &Path) -> Variables {
     let Some(pull_request) = pull_request::trust::untrusted_code_at(store, dir) else { return Variables::new() };
     let mut guards = Variables::from_iter(variables::get(shims::IGNORED).map(|list| (shims::IGNORED.to_owned(), list)));
     shims::ignore(&mut guards, Some(&pull_request.root));

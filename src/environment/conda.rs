@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::old_project::{OldProject, project_of};
+use super::old_project::{OldProject, project_root};
 use super::set_aside::SetAside;
 use super::virtualenv::{is_part_of, project_around};
 use crate::system::variables::{self, Variables};
@@ -16,7 +16,7 @@ const DEPTH: &str = "CONDA_SHLVL";
 pub fn leave(variables: &mut Variables, dir: &Path, to: &Path) -> Option<SetAside> {
     let env = variables.get(ACTIVE).map(PathBuf::from).filter(|env| env.is_absolute() && !is_base(env))?;
     let lies_in_it = project_around(&env).is_some_and(|project| is_part_of(dir, &project) && !is_part_of(to, &project))
-        || OldProject::between(dir, to).is_some_and(|old| old.place_of(&env).is_some());
+        || OldProject::between(dir, to).is_some_and(|old| old.relative_path(&env).is_some());
     if !(lies_in_it || is_named_by(dir, &env)) || is_named_by(to, &env) {
         return None;
     }
@@ -25,7 +25,7 @@ pub fn leave(variables: &mut Variables, dir: &Path, to: &Path) -> Option<SetAsid
     let earlier = variables.get(&earlier_variable).cloned();
     let earlier_name = earlier.as_deref().map(|env| if is_base(env.as_ref()) { "base" } else { env }.to_owned());
 
-    let mut set_aside = SetAside::on_leaving(dir);
+    let mut set_aside = SetAside::new(dir);
     for entry in variables::list_in(variables, "PATH") {
         let Ok(place) = entry.strip_prefix(&env) else { continue };
         let in_earlier = earlier.as_ref().map(|earlier| Path::new(earlier).join(place));
@@ -50,7 +50,7 @@ fn is_base(env: &Path) -> bool {
 
 /// Whether the `environment.yml` of the project around `dir` has this environment's name.
 fn is_named_by(dir: &Path, env: &Path) -> bool {
-    let top = project_of(dir);
+    let top = project_root(dir);
     let around = dir.ancestors().take_while(|above| above.starts_with(&top));
     let files = around.flat_map(|dir| ["environment.yml", "environment.yaml"].map(|name| dir.join(name)));
     files.filter_map(|file| whole_file::text(&file).ok()?).any(|text| {

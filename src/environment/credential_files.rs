@@ -1,4 +1,5 @@
-//! The variables that name a file of credentials, which pi looks for late, from its process's directory.
+//! The variables that name a file of credentials. pi resolves a relative one on each use, against its process's
+//! directory.
 
 use std::path::Path;
 
@@ -15,7 +16,7 @@ pub const NAMES: [&str; 7] = [
     "AWS_WEB_IDENTITY_TOKEN_FILE",
 ];
 
-/// After this, they name the same files from any directory as they do from `dir`.
+/// Resolves the relative ones against `dir`, so that they name the same files from any directory.
 pub fn make_absolute(variables: &mut Variables, dir: &Path) {
     for (_, value) in variables.iter_mut().filter(|(name, value)| NAMES.contains(&name.as_str()) && is_relative(value))
     {

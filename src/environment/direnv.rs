@@ -29,8 +29,8 @@ struct DirenvDiff {
     next: Variables,
 }
 
-/// Goes by direnv's record, without running direnv: an `.envrc` that replaces `PATH` hides it, and it does not unload
-/// a file that is gone.
+/// Reverts the changes in `DIRENV_DIFF`. direnv is not run: an `.envrc` that replaces `PATH` hides it, and it does not
+/// unload a file that is gone.
 pub fn unload(variables: &mut Variables) -> Result<(), Notice> {
     let Some(diff) = variables.get(DIFF) else { return Ok(()) };
     let Some(DirenvDiff { previous, next }) = decode(diff) else {
@@ -74,7 +74,7 @@ fn file_of(variables: &Variables) -> Option<&Path> {
     variables.get(FILE).map(Path::new)
 }
 
-/// `None` if there is no file, or the user has denied it.
+/// The `.envrc` that direnv would load in `to`. `None` if there is none, or the user has denied it.
 fn allowed_file(direnv: &Tool, variables: &Variables, to: &Path) -> Result<Option<PathBuf>, Notice> {
     let status = direnv.run(&["status"], variables, to).map_err(|cause| {
         Notice::warning(format!("No .envrc was loaded: {cause:#}.")).hint(format!("to try again, run {RETRY}"))

@@ -1,8 +1,8 @@
-//! `GIT_DIR` and its like, by which git would go on committing to the old project.
+//! Unsets `GIT_DIR` and related variables, with which git would go on committing to the old project.
 
 use std::path::{Path, PathBuf};
 
-use super::old_project::{OldProject, is_above_projects};
+use super::old_project::{OldProject, is_home_or_above};
 use super::set_aside::SetAside;
 use crate::git::checkout::git_dir_of;
 use crate::system::paths;
@@ -18,13 +18,14 @@ pub fn leave(variables: &mut Variables, dir: &Path, old: &OldProject) -> Option<
     // A linked worktree's git folder lies in the main checkout.
     let is_git_dir_of =
         |top: &Path| path_in("GIT_DIR").is_some_and(|own| git_dir_of(top).is_some_and(|it| paths::same_dir(&own, &it)));
-    let leaves_work_tree = path_in("GIT_WORK_TREE")
-        .is_some_and(|tree| old.top.starts_with(&tree) && !old.new_top.starts_with(&tree) && !is_above_projects(&tree));
-    let lies_in_old = NAMES.into_iter().filter_map(path_in).any(|path| old.holds(&path));
-    if !(lies_in_old || leaves_work_tree || is_git_dir_of(&old.top)) || is_git_dir_of(&old.new_top) {
+    let leaves_work_tree = path_in("GIT_WORK_TREE").is_some_and(|tree| {
+        old.root.starts_with(&tree) && !old.new_root.starts_with(&tree) && !is_home_or_above(&tree)
+    });
+    let lies_in_old = NAMES.into_iter().filter_map(path_in).any(|path| old.contains(&path));
+    if !(lies_in_old || leaves_work_tree || is_git_dir_of(&old.root)) || is_git_dir_of(&old.new_root) {
         return None;
     }
-    let mut set_aside = SetAside::on_leaving(dir);
+    let mut set_aside = SetAside::new(dir);
     NAMES.into_iter().for_each(|name| set_aside.change_value(variables, name, None));
     Some(set_aside)
 }

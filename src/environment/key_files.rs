@@ -1,4 +1,4 @@
-//! pi's files that say where keys come from and which programs pi runs for them.
+//! Reads pi's JSON files that say where API keys come from, such as `auth.json` and `models.json`.
 
 use std::path::Path;
 

@@ -12,7 +12,7 @@ use crate::system::text::{quote, show};
 use crate::system::variables::Variables;
 
 /// mise has set up the environment if one of these is set.
-const SIGNS: [&str; 3] = ["__MISE_DIFF", "__MISE_SESSION", "MISE_SHELL"];
+const MARKERS: [&str; 3] = ["__MISE_DIFF", "__MISE_SESSION", "MISE_SHELL"];
 
 /// The starts of the names by which mise finds its settings and its record of what is trusted.
 const OWN_VARIABLES: [&str; 9] =
@@ -31,14 +31,15 @@ impl std::fmt::Display for UntrustedConfig {
 }
 
 impl Mise {
-    /// A step of its own, so that the old project is gone even if the target's files fail. `None` if mise is not active.
+    /// Unloads before [`Self::load`], so that the old project is gone even if the target's files fail. `None` if mise
+    /// is not active.
     pub fn unload(variables: &mut Variables, to: &Path) -> Result<Option<Self>, Notice> {
-        if !SIGNS.iter().any(|name| variables.contains_key(*name)) {
+        if !MARKERS.iter().any(|name| variables.contains_key(*name)) {
             return Ok(None);
         }
         let mut unload = || -> Result<Self> {
             let mise = Self(Tool::find("mise", variables).context("mise is not on PATH")?);
-            *variables = mise.hook(variables, top_of(to), &["MISE_NO_CONFIG"])?;
+            *variables = mise.hook(variables, filesystem_root(to), &["MISE_NO_CONFIG"])?;
             Ok(mise)
         };
         unload().map(Some).map_err(|cause| {
@@ -55,7 +56,7 @@ impl Mise {
         };
         let Err(cause) = load(to) else { return Ok(()) };
         // The user's global tools were unloaded too, and have to come back.
-        let _ = load(top_of(to));
+        let _ = load(filesystem_root(to));
         Err(match cause.downcast_ref::<UntrustedConfig>() {
             Some(untrusted) => Notice::warning(untrusted.to_string())
                 .hint(format!("read it, run `mise trust {}` in a shell, and then run {RETRY}", quote(&untrusted.0)))
@@ -114,7 +115,7 @@ fn changes_in(answer: &str) -> Option<Vec<(String, Option<String>)>> {
     rows.map(change).collect()
 }
 
-/// A directory outside any project.
-fn top_of(dir: &Path) -> &Path {
+/// The root of the file system, which is outside any project.
+fn filesystem_root(dir: &Path) -> &Path {
     dir.ancestors().last().unwrap_or(dir)
 }

@@ -23,6 +23,6 @@ mod shims;
 mod tool;
 mod virtualenv;
 
-pub use self::change::{EnvironmentChange, EnvironmentState, change, guard_at_start};
+pub use self::change::{EnvironmentChange, EnvironmentState, change, variables_at_start};
 pub use self::model_names::KeyProvider;
 pub use self::shell::Route;

@@ -16,14 +16,14 @@ const TLS: [&str; 4] = ["NODE_TLS_REJECT_UNAUTHORIZED", "NODE_EXTRA_CA_CERTS", "
 /// A notice names no more variables than this in one list.
 const MAX_NAMES: usize = 12;
 
-/// `None` if there are no names.
+/// The names as a list for a notice. `None` if there are none.
 pub fn list(names: &[&String]) -> Option<String> {
     let shown: Vec<_> = names.iter().take(MAX_NAMES).map(show).collect();
     let more = if names.len() > MAX_NAMES { format!(" and {} more", names.len() - MAX_NAMES) } else { String::new() };
     (!names.is_empty()).then(|| shown.join(", ") + &more)
 }
 
-/// The notes that direnv and mise keep, and ours for mise, which mean nothing to the user.
+/// Whether the variable is internal state of direnv or mise, which means nothing to the user.
 pub fn is_bookkeeping(name: &str) -> bool {
     name.starts_with("DIRENV_") || name.starts_with("__MISE_") || name == shims::IGNORED
 }
@@ -32,8 +32,8 @@ pub fn is_for_network(name: &str) -> bool {
     PROXIES.iter().chain(&TLS).any(|own| own.eq_ignore_ascii_case(name))
 }
 
-/// pi finds its files by these, and so does a `pi-cwd` that runs among its commands.
-pub fn is_pis_own(store: &Store, name: &str) -> bool {
+/// Whether pi finds its own files by this variable, as does a `pi-cwd` that runs among its commands.
+pub fn is_pi_variable(store: &Store, name: &str) -> bool {
     ["HOME", "USERPROFILE"].contains(&name)
         || name.starts_with("PI_")
         || name.starts_with(&format!("{}_CODING_AGENT", store.brand.name.to_uppercase()))

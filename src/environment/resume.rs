@@ -22,7 +22,7 @@ use crate::trust;
 /// The extension takes the rest of the `EnvironmentChange` from this variable, and removes it.
 const STATE_VARIABLE: &str = "PI_CWD_ENVIRONMENT";
 /// How much of the end of a session is searched for the providers that answered in it.
-const REACH: u64 = 4 << 20;
+const MAX_SEARCH_BYTES: u64 = 4 << 20;
 
 /// Gives `pi`, which is to open the session `file` in `to`, the variables of that directory. Returns what to tell the user.
 pub fn prepare_pi(pi: &mut Command, store: &Store, to: &Path, file: &Path) -> Result<Vec<Notice>> {
@@ -48,9 +48,10 @@ pub fn prepare_pi(pi: &mut Command, store: &Store, to: &Path, file: &Path) -> Re
     Ok(notices)
 }
 
-/// pi looks for keys and sets up its proxy before extensions load, so what the model keeps is left for the extension to change.
+/// Takes out the changes to make before pi starts. pi looks for keys and sets up its proxy before extensions load, so
+/// the variables that the model keeps are left for the extension to change.
 fn take_starting_changes(planned: &mut PlannedChange) -> Changes {
-    let kept: Vec<_> = planned.kept_by_model().into_iter().cloned().collect();
+    let kept: Vec<_> = planned.names_kept_by_model().into_iter().cloned().collect();
     let PlannedChange { change, model_names, .. } = planned;
     let mut all = std::mem::take(&mut change.changes);
     // If the target has variables of its own for the model, pi takes them all, as it would if it were started there.
@@ -70,7 +71,7 @@ fn take_starting_changes(planned: &mut PlannedChange) -> Changes {
 
 fn providers_in(file: &Path) -> Vec<KeyProvider> {
     const KEY: &[u8] = b"\"provider\":";
-    let end = whole_file::tail(file, REACH);
+    let end = whole_file::tail(file, MAX_SEARCH_BYTES);
     // Quotes inside a JSON string are escaped, so this finds keys only, and no entry has to be parsed.
     let name_at = |at: usize| serde_json::Deserializer::from_slice(&end[at + KEY.len()..]).into_iter().next()?.ok();
     let names: BTreeSet<String> = memmem::find_iter(&end, KEY).filter_map(name_at).collect();

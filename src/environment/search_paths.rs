@@ -1,8 +1,9 @@
-//! The entries of `PYTHONPATH` and its like that lead into the old project, so that tests would run the old code.
+//! Removes the entries of `PYTHONPATH` and similar lists that lead into the old project, or tests would run the old
+//! code.
 
 use std::path::Path;
 
-use super::old_project::{OldProject, project_of};
+use super::old_project::{OldProject, project_root};
 use super::set_aside::SetAside;
 use crate::system::variables::{self, Variables};
 
@@ -21,13 +22,13 @@ pub fn leave(
 ) -> Option<SetAside> {
     let is_other_checkout = old.is_same_repository();
     // The project where pi started was meant to have these entries, such as that of a library which the session visited.
-    let is_meant = || !is_other_checkout && old.new_top == project_of(launch_dir);
+    let is_meant = || !is_other_checkout && old.new_root == project_root(launch_dir);
     let mut set_aside = None;
     for name in FOR_CODE.into_iter().chain(FOR_PROGRAMS.into_iter().filter(|_| is_other_checkout)) {
         for entry in variables::list_in(variables, name) {
-            let Some(place) = old.place_of(&entry).filter(|_| !is_meant()) else { continue };
-            let here = (is_other_checkout && is_trusted()).then(|| old.new_top.iter().chain(&place).collect());
-            set_aside.get_or_insert_with(|| SetAside::on_leaving(dir)).change_entry(variables, name, entry, here);
+            let Some(place) = old.relative_path(&entry).filter(|_| !is_meant()) else { continue };
+            let here = (is_other_checkout && is_trusted()).then(|| old.new_root.iter().chain(&place).collect());
+            set_aside.get_or_insert_with(|| SetAside::new(dir)).change_entry(variables, name, entry, here);
         }
     }
     set_aside

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::old_project::project_of;
+use super::old_project::project_root;
 use crate::system::variables::{self, Variables};
 
 /// mise builds `PATH` afresh from this copy of it.
-const MISES_PATH: &str = "__MISE_ORIG_PATH";
+const MISE_ORIGINAL_PATH: &str = "__MISE_ORIG_PATH";
 
 /// One thing that was changed on leaving a directory, such as a virtualenv. It is put back whole, or not at all.
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,8 +39,8 @@ struct ChangedEntry {
 }
 
 impl SetAside {
-    pub fn on_leaving(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), project: project_of(dir), values: Vec::new(), entries: Vec::new() }
+    pub fn new(dir: &Path) -> Self {
+        Self { dir: dir.to_owned(), project: project_root(dir), values: Vec::new(), entries: Vec::new() }
     }
 
     /// The directory that was left, or what is left of it. `None` if its whole project is gone.
@@ -59,8 +59,8 @@ impl SetAside {
 
     /// Replaces an entry, or removes it if `now` is `None`. One that is not in the list will be put back at its start.
     pub fn change_entry(&mut self, variables: &mut Variables, name: &str, was: PathBuf, now: Option<PathBuf>) {
-        if name == "PATH" && variables::list_in(variables, MISES_PATH).contains(&was) {
-            self.change_entry(variables, MISES_PATH, was.clone(), now.clone());
+        if name == "PATH" && variables::list_in(variables, MISE_ORIGINAL_PATH).contains(&was) {
+            self.change_entry(variables, MISE_ORIGINAL_PATH, was.clone(), now.clone());
         }
         let mut list = variables::list_in(variables, name);
         let index = list.iter().position(|entry| *entry == was).unwrap_or(0);
@@ -71,7 +71,7 @@ impl SetAside {
     }
 
     /// Does nothing and returns `false` if somebody else has set one of the variables since.
-    pub fn put_back(&self, variables: &mut Variables) -> bool {
+    pub fn restore(&self, variables: &mut Variables) -> bool {
         if self.values.iter().any(|value| variables::value_in(variables, &value.name) != value.now.as_deref()) {
             return false;
         }

@@ -1,4 +1,4 @@
-//! The variables that a shell would have in the target.
+//! Works out the variables that a shell would have in the target, by unloading the old project and loading the new one.
 
 use std::path::{Path, PathBuf};
 
@@ -79,18 +79,18 @@ impl TargetShell {
         }
         // direnv and mise can be told to trust all that lies below a directory, so they do not get to look.
         let load_in = pull_request.map_or(route.to, folder_of);
-        let pin_files = |variables: &mut Variables| {
+        let make_files_absolute = |variables: &mut Variables| {
             if route.process_dir != route.to {
                 credential_files::make_absolute(variables, route.process_dir);
             }
         };
         shims::ignore(&mut self.variables, None);
-        pin_files(&mut self.variables);
+        make_files_absolute(&mut self.variables);
         let before = self.variables.clone();
 
         let unloaded = direnv::unload(&mut self.variables);
         self.or_warn(unloaded);
-        pin_files(&mut self.variables);
+        make_files_absolute(&mut self.variables);
         let under_direnv = self.variables.clone();
         let mise = Mise::unload(&mut self.variables, route.to);
         let mise = self.or_warn(mise);
@@ -99,16 +99,17 @@ impl TargetShell {
         if let Some(loaded) = mise.map(|mise| mise.load(&mut self.variables, load_in)) {
             self.or_warn(loaded);
         }
-        let is_as_it_was = differing(&under_direnv, &self.variables).all(|name| is_bookkeeping(name));
-        if let Some(loaded) = self.or_warn(direnv::load(&self.variables, load_in, is_as_it_was.then_some(&before))) {
+        let is_unchanged = differing(&under_direnv, &self.variables).all(|name| is_bookkeeping(name));
+        if let Some(loaded) = self.or_warn(direnv::load(&self.variables, load_in, is_unchanged.then_some(&before))) {
             self.variables = loaded;
         }
         self.loaded = differing(&unloaded, &self.variables).cloned().collect();
-        let tell = |old| leftovers::tell_once((&before, &self.variables), old, route.to, &mut self.memory.named);
+        let tell = |old| leftovers::notice_once((&before, &self.variables), old, route.to, &mut self.memory.named);
         self.leftovers = old_projects.iter().filter_map(tell).collect();
     }
 
-    /// Takes out what no tool unloads. All that was set aside before is put back first, and then judged from the target.
+    /// Unsets what direnv and mise do not unload, such as a virtualenv. What earlier moves unset is restored first, and
+    /// then judged again from the target.
     fn set_aside(&mut self, route: Route) -> Vec<OldProject> {
         let Route { store, from, to, .. } = route;
         let variables = &mut self.variables;
@@ -116,7 +117,7 @@ impl TargetShell {
         let (mut dirs, mut still_aside) = (vec![from.to_owned()], Vec::new());
         for earlier in std::mem::take(&mut self.memory.set_aside).into_iter().rev() {
             let Some(dir) = earlier.dir().map(PathBuf::from) else { continue };
-            if earlier.put_back(variables) {
+            if earlier.restore(variables) {
                 dirs.retain(|other| *other != dir);
                 dirs.insert(0, dir);
             } else {

@@ -1,5 +1,5 @@
-//! A tool that is one of mise's shims loads the `mise.toml` of wherever it runs, and mise gives a worktree the trust of
-//! its main checkout. So mise is told to ignore a pull request, whether or not it is active.
+//! Tells mise to ignore an untrusted pull request, even if mise is not active. Its shims load the `mise.toml` of
+//! wherever they run, and it gives a worktree the trust of its main checkout.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ pub const IGNORED: &str = "MISE_IGNORED_CONFIG_PATHS";
 /// The entry of that list which is ours, and not the user's.
 const OURS: &str = "__MISE_IGNORED_BY_PI_CWD";
 
-/// Has mise ignore this checkout, in place of the one before.
+/// Puts `pull_request` on mise's ignore list, and takes off the one that we put there before.
 pub fn ignore(variables: &mut Variables, pull_request: Option<&Path>) {
     let earlier = variables.remove(OURS).map(PathBuf::from);
     if earlier.is_none() && pull_request.is_none() {

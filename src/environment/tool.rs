@@ -1,4 +1,4 @@
-//! What direnv and mise have in common. What they print is never passed on, because a project's file may print secrets.
+//! Running direnv and mise. Their output is never shown, because a project's file may print secrets.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -26,7 +26,7 @@ const MAX_TOTAL_BYTES: usize = 768 << 10;
 pub struct Tool(PathBuf);
 
 impl Tool {
-    /// It may be on no `PATH` but the one that has just been unloaded.
+    /// Searches the earlier values of `PATH` too, since the tool may be only on the one that has just been unloaded.
     pub fn find(name: &str, variables: &Variables) -> Option<Self> {
         let given = variables::value_in(variables, "PATH").map(str::to_owned);
         program::find(name, [given, variables::get("PATH"), std::env::var("PATH").ok()].into_iter().flatten()).map(Self)

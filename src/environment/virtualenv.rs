@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::old_project::{is_above_projects, project_of};
+use super::old_project::{is_home_or_above, project_root};
 use super::set_aside::SetAside;
 use crate::git::checkout::Checkout;
 use crate::system::paths::{self, folder_of};
@@ -20,7 +20,7 @@ pub fn leave(variables: &mut Variables, dir: &Path, to: &Path) -> Option<SetAsid
     if !is_part_of(dir, &project) || is_part_of(to, &project) {
         return None;
     }
-    let mut set_aside = SetAside::on_leaving(dir);
+    let mut set_aside = SetAside::new(dir);
     for name in [ACTIVE, "VIRTUAL_ENV_PROMPT", "POETRY_ACTIVE", "PIPENV_ACTIVE"] {
         set_aside.change_value(variables, name, None);
     }
@@ -35,9 +35,9 @@ pub fn active(variables: &Variables) -> Option<PathBuf> {
 /// The active virtualenv, unless it is that of `dir`'s project, or the one for everything in the home directory.
 pub fn foreign(variables: &Variables, dir: &Path) -> Option<PathBuf> {
     let env = active(variables)?;
-    let is_nobodys = paths::real(folder_of(&env)).is_ok_and(|folder| is_above_projects(&folder));
+    let is_user_wide = paths::real(folder_of(&env)).is_ok_and(|folder| is_home_or_above(&folder));
     let project = project_in_name(&env, dir).or_else(|| project_around(&env));
-    (!is_nobodys && !project.is_some_and(|project| is_part_of(dir, &project))).then_some(env)
+    (!is_user_wide && !project.is_some_and(|project| is_part_of(dir, &project))).then_some(env)
 }
 
 /// The project that an environment lies in, if it lies in one.
@@ -62,16 +62,16 @@ fn project_in_name(env: &Path, dir: &Path) -> Option<PathBuf> {
         let mut names = manifest.lines().filter_map(|line| line.strip_prefix("name")?.split(['"', '\'']).nth(1));
         names.any(is_its_name) || project.file_name().and_then(|name| name.to_str()).is_some_and(is_its_name)
     };
-    let top = project_of(dir);
+    let top = project_root(dir);
     let mut around = dir.ancestors().filter(|above| above.starts_with(&top) || above.join("pyproject.toml").exists());
     around.find(is_its_project).map(Path::to_owned)
 }
 
-/// Whether a session in `dir` works on `project`. The home directory is none.
+/// Whether a session in `dir` works on `project`. The home directory counts as no project.
 pub fn is_part_of(dir: &Path, project: &Path) -> bool {
     let checkout_of = |dir: &Path| Checkout::around(dir).map(|checkout| checkout.root);
-    let is_inside = dir.starts_with(project) && !is_above_projects(project);
-    let is_around = project.starts_with(dir) && !is_above_projects(dir);
+    let is_inside = dir.starts_with(project) && !is_home_or_above(project);
+    let is_around = project.starts_with(dir) && !is_home_or_above(dir);
     // A worktree may lie inside the main checkout, and is another project all the same.
     let is_other_checkout = dir.is_dir() && checkout_of(project).is_some_and(|own| Some(own) != checkout_of(dir));
     (is_inside || is_around) && !is_other_checkout

@@ -1,5 +1,5 @@
-//! Models keep working in the checkout that they left, by its old path. The first such edit of each file is stopped,
-//! and so is the first run of each command that names that checkout by its full path.
+//! Stops the model's first edit of each file in a checkout that the session has left, and the first run of each command
+//! that names that checkout by its full path. Models tend to go on using the old path.
 //!
 //! This is a reminder and no sandbox: the model's next try goes through, and confirms that it means the old checkout.
 //! A program there that it has confirmed may run again with other arguments.
@@ -12,6 +12,7 @@ use super::protocol::{CallSubject, Happening, ToolCall};
 use crate::destination::complete::abbreviate;
 use crate::destination::typed;
 use crate::git::checkout::Checkout;
+use crate::session::store::as_pi_reads;
 use crate::system::paths;
 use crate::system::text::show;
 use crate::worktree::changes;
@@ -51,7 +52,7 @@ impl EditGuard {
     pub fn stop(&mut self, call: &ToolCall) -> Option<String> {
         let (old_paths, subject, what) = match &call.subject {
             CallSubject::File(path) => {
-                let old = old_path(&tool_path(path, &call.cwd)?, call)?;
+                let old = old_path(&tool_path(path, &call.cwd), call)?;
                 let file = old.real.clone().into_os_string();
                 (vec![old], file, "file")
             }
@@ -125,10 +126,8 @@ fn is_program_next(before: &str) -> bool {
 }
 
 /// Resolves `path` as pi's tools do, which drop an `@`, and know `~` and `file://`.
-fn tool_path(path: &str, cwd: &Path) -> Option<PathBuf> {
-    let path = path.strip_prefix('@').unwrap_or(path);
-    let from_url = path.strip_prefix("file://").map(|url| paths::from_url(url, cfg!(windows))).transpose().ok()?;
-    Some(paths::absolute(paths::expand_home(Path::new(from_url.as_deref().unwrap_or(path))), cwd))
+fn tool_path(path: &str, cwd: &Path) -> PathBuf {
+    paths::absolute(as_pi_reads(path.strip_prefix('@').unwrap_or(path).as_ref()), cwd)
 }
 
 /// From the innermost outwards, since a path may lie in a submodule, or in a worktree inside another.

@@ -1,4 +1,4 @@
-//! How pi was started.
+//! The directory and the flags with which pi was started.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use crate::trust;
 
 /// pi reads these again for each session, against the process's directory. Paths given to
 /// `--extension`, `--skill` and the like it resolves once, at its start.
-const LATE_FLAGS: [&str; 2] = ["--system-prompt", "--append-system-prompt"];
+const REREAD_PATH_FLAGS: [&str; 2] = ["--system-prompt", "--append-system-prompt"];
 /// pi repeats these as they were typed in the command by which a terminal restores it.
 const REPEATED_PATH_FLAGS: [&str; 5] = ["--extension", "-e", "--skill", "--prompt-template", "--theme"];
 
@@ -54,22 +54,22 @@ impl Launch {
     }
 
     /// Whether pi's flags would mean something else if it were started with them in another directory.
-    pub fn has_flag_for_its_directory(&self) -> bool {
+    pub fn has_cwd_dependent_flag(&self) -> bool {
         // `npm:` and the like name a package.
         let is_path = |value: &str| is_relative(value) && !value.contains(':');
         self.approves()
             || REPEATED_PATH_FLAGS.iter().any(|flag| self.values_of(flag).any(is_path))
-            || LATE_FLAGS
+            || REREAD_PATH_FLAGS
                 .iter()
                 .any(|flag| self.values_of(flag).any(|value| is_relative(value) && self.dir.join(value).exists()))
     }
 
-    pub fn tied_flag(&self, from: &Path, to: &Path) -> Option<String> {
+    pub fn relative_file_flag(&self, from: &Path, to: &Path) -> Option<String> {
         // These flags take a file's name or the text itself, whichever exists.
         let names_a_file = |value: &str| is_relative(value) && (from.join(value).exists() || to.join(value).exists());
         let flag = |flag: &str| {
             self.values_of(flag).find(|value| names_a_file(value)).map(|value| format!("{flag} {}", quote(value)))
         };
-        LATE_FLAGS.into_iter().find_map(flag)
+        REREAD_PATH_FLAGS.into_iter().find_map(flag)
     }
 }

@@ -1,4 +1,4 @@
-//! The lines that pass between the helper and pi.
+//! Reads the extension's calls from standard input, and writes answers and events to standard output.
 
 use std::collections::HashMap;
 use std::io::{BufRead, Write};

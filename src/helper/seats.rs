@@ -20,7 +20,7 @@ pub struct Seat {
     /// The worktree that was made for a move which has yet to happen.
     pub made_worktree: Option<PathBuf>,
     /// The directory itself, held open so that it can be found again after a rename.
-    anchor: Option<File>,
+    dir_handle: Option<File>,
     /// The checkout as it was when the session came there, for when it has been removed.
     first_checkout: Option<Checkout>,
 }
@@ -28,10 +28,11 @@ pub struct Seat {
 impl Seat {
     /// Where the session's directory is now, if it was renamed and the system can tell.
     pub fn renamed_to(&self) -> Option<PathBuf> {
-        present_path(self.anchor.as_ref()?).filter(|dir| dir.is_dir() && !paths::same_file(dir, &self.session.cwd))
+        path_of_handle(self.dir_handle.as_ref()?)
+            .filter(|dir| dir.is_dir() && !paths::same_file(dir, &self.session.cwd))
     }
 
-    /// What a relative path is relative to. Like a shell's, it follows a rename.
+    /// The directory that relative paths start from. Like a shell's, it follows a rename.
     pub fn base(&self) -> PathBuf {
         self.renamed_to().filter(|_| !self.session.cwd.is_dir()).unwrap_or_else(|| self.session.cwd.clone())
     }
@@ -55,17 +56,17 @@ impl Seat {
 }
 
 #[cfg(target_os = "linux")]
-fn present_path(dir: &File) -> Option<PathBuf> {
+fn path_of_handle(dir: &File) -> Option<PathBuf> {
     std::fs::read_link(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(dir))).ok()
 }
 
 #[cfg(target_os = "macos")]
-fn present_path(dir: &File) -> Option<PathBuf> {
+fn path_of_handle(dir: &File) -> Option<PathBuf> {
     rustix::fs::getpath(dir).ok()?.into_string().ok().map(PathBuf::from)
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-fn present_path(_: &File) -> Option<PathBuf> {
+fn path_of_handle(_: &File) -> Option<PathBuf> {
     None
 }
 
@@ -124,12 +125,15 @@ impl Seats {
         self.opening.retain(|(_, held)| held.id != session.id);
         // A subagent may start or finish while pi's question is open.
         self.is_asking &= session.subagent.is_some();
-        match self.seats.get_mut(&session.seat).filter(|seat| seat.session.cwd == session.cwd && seat.anchor.is_some())
+        match self
+            .seats
+            .get_mut(&session.seat)
+            .filter(|seat| seat.session.cwd == session.cwd && seat.dir_handle.is_some())
         {
             Some(seat) => seat.session = session,
             None => {
-                let (anchor, first_checkout) = (File::open(&session.cwd).ok(), Checkout::around(&session.cwd));
-                self.seats.insert(session.seat, Seat { session, made_worktree: None, anchor, first_checkout });
+                let (dir_handle, first_checkout) = (File::open(&session.cwd).ok(), Checkout::around(&session.cwd));
+                self.seats.insert(session.seat, Seat { session, made_worktree: None, dir_handle, first_checkout });
             }
         }
     }

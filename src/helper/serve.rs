@@ -39,7 +39,7 @@ pub fn serve() -> Result<()> {
             inputs.recv().map_err(RecvTimeoutError::from)
         };
         if matches!(input, Ok(Input::End) | Err(RecvTimeoutError::Disconnected)) {
-            server.leave();
+            server.shut_down();
             return Ok(());
         }
         heartbeat.during(|| {
@@ -51,7 +51,7 @@ pub fn serve() -> Result<()> {
                 Ok(Input::LeftBehind(seat, found)) => adopt::tell(&server.helper, seat, &found),
                 Ok(Input::End) | Err(_) => {}
             }
-            server.tidy();
+            server.run_deferred_work();
         });
     }
 }

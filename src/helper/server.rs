@@ -1,4 +1,4 @@
-//! Each call, and the part of the helper that answers it.
+//! Dispatches each call to the part of the helper that answers it.
 
 use anyhow::Result;
 use serde_json::Value;
@@ -99,7 +99,7 @@ impl Server {
         helper.seats.set(open.session.clone());
         let opened = match &open.moving {
             Some(step) => moves
-                .take_up(helper, step)
+                .resume(helper, step)
                 .and_then(|()| helper.seats.ensure_published(&helper.store))
                 .map(|()| Vec::new()),
             None => opening::open(helper, closing, &open),
@@ -111,7 +111,7 @@ impl Server {
         let settings = helper.settings().inspect_err(|error| notices.push(Notice::of_error(error)));
         let lease = helper.seats.get(open.session.seat).map_or(&open.session, |seat| &seat.session).clone();
         let is_cli = helper.launch.is_cli();
-        let meant = (is_cli && open.continues).then(|| moved_away::meant_session(helper, &open)).flatten();
+        let meant = (is_cli && open.continues).then(|| moved_away::session_to_continue(helper, &open)).flatten();
         let (agent_tool, variables) = (settings.is_ok_and(|it| it.agent_tool), follow::on_opening(helper, &open));
         self.opened.push(open);
         Opened { lease, is_cli, meant, agent_tool, variables, notices }
@@ -129,7 +129,7 @@ impl Server {
     }
 
     /// The work that pi need not wait for, done after each answer.
-    pub fn tidy(&mut self) {
+    pub fn run_deferred_work(&mut self) {
         // A failure is reported where the lease is needed.
         let _ = self.helper.seats.ensure_published(&self.helper.store);
         for (seat, warnings) in self.closing.advance(&self.helper.store) {
@@ -143,8 +143,8 @@ impl Server {
         }
     }
 
-    /// pi is gone.
-    pub fn leave(mut self) {
+    /// Settles the moves and releases the leases after pi has exited.
+    pub fn shut_down(mut self) {
         interrupt::set_requested(false);
         for seat in self.helper.seats.numbers() {
             self.moves.leave(&self.helper, &mut self.closing, seat);

@@ -1,4 +1,4 @@
-//! What every part of the helper needs.
+//! The state that all parts of the helper share.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -57,7 +57,8 @@ impl Helper {
     }
 }
 
-/// Only pi's own program sets this title. On Windows that takes a console, so there its script counts too.
+/// Whether this is pi itself, and not a program that embeds it. Only pi sets this process title; on Windows that takes
+/// a console, so there its script counts too.
 fn is_cli(pi: &PiProgram, brand: &Brand) -> bool {
     let is_pis = |script: &PathBuf| SCRIPTS.iter().any(|own| paths::same_file(script, &pi.package_dir.join(own)));
     pi.title.strip_suffix("-rpc").unwrap_or(&pi.title) == brand.name

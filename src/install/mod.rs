@@ -1,4 +1,5 @@
-//! The copy of the extension that the binary carries, and puts into pi's agent dir.
+//! `install` and `uninstall`, which write the extension that is embedded in the binary to pi's agent dir, and remove
+//! it.
 
 mod executable;
 pub mod others;
@@ -9,10 +10,9 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use crate::state::record;
-use crate::system::atomic;
 use crate::system::error::Code;
-use crate::system::paths;
 use crate::system::text::show;
+use crate::system::{atomic, paths};
 use crate::transaction::erase;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

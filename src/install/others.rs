@@ -1,4 +1,4 @@
-//! What else pi loads that answers to `/cwd`, and whether any of it is a working pi-cwd.
+//! Finds other extensions that register `/cwd`, including other copies of pi-cwd.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

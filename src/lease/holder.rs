@@ -1,4 +1,4 @@
-//! Telling other processes which sessions this pi has open.
+//! Writes the lease, which tells other processes which sessions this pi has open.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -92,6 +92,6 @@ fn lock_folder(store: &Store, dir: &Path) -> Result<Option<File>> {
         };
     owner::give_to_store_owner(file.path());
     // On a file system without locks, the lease counts for as long as pi lives.
-    let is_ours = lock::try_lock_patiently(&file).unwrap_or(true);
-    Ok((is_ours && disk::still_has_name(&file)).then_some(file))
+    let is_ours = lock::try_lock_with_retries(&file).unwrap_or(true);
+    Ok((is_ours && disk::is_still_linked(&file)).then_some(file))
 }

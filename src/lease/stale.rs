@@ -1,4 +1,4 @@
-//! Clearing away what a pi leaves behind.
+//! Removes the leases and the empty session files of pis that have exited.
 
 use std::fs::File;
 

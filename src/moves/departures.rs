@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::destination::complete::abbreviate;
 use crate::destination::renaming::Renaming;
-use crate::session::summary::last_written;
+use crate::session::summary::modified_time;
 use crate::session::{Session, Store, find, nested};
 use crate::state::record;
 use crate::system::own_command::PI_CWD;
@@ -66,7 +66,7 @@ impl MovedAway {
         let check = |departure: Departure| {
             let session =
                 departure.session(store).filter(|now| now.cwd().is_some_and(|cwd| !paths::same_dir(cwd, dir)))?;
-            Some(Self { modified: last_written(&session.path)?, session, departure })
+            Some(Self { modified: modified_time(&session.path)?, session, departure })
         };
         let mut all: Vec<_> = read(store).into_iter().filter(is_from_dir).filter_map(check).collect();
         all.sort_by_key(|away| Reverse(away.modified));
@@ -193,7 +193,7 @@ fn identity(id: &str, file: &Path) -> (String, Option<Box<OsStr>>) {
 /// For each directory that `moves` leave, the sessions that were used last.
 fn latest_departures(moves: &[&Move]) -> Vec<Departure> {
     let mut moves = moves.to_vec();
-    moves.sort_by_cached_key(|mv| Reverse(last_written(&mv.dest)));
+    moves.sort_by_cached_key(|mv| Reverse(modified_time(&mv.dest)));
     let mut counts: HashMap<PathBuf, usize> = HashMap::new();
     let departure = |mv: &Move| {
         let from = mv.counts_for.clone().or_else(|| mv.old_cwd())?;
@@ -208,7 +208,7 @@ fn latest_departures(moves: &[&Move]) -> Vec<Departure> {
             from,
             id: mv.id.clone(),
             file: mv.dest.clone(),
-            written: last_written(&mv.dest),
+            written: modified_time(&mv.dest),
             told: false,
             renamed_by: None,
         })
@@ -225,7 +225,7 @@ fn trim(all: &mut Vec<Departure>) {
     let mut dropped = HashSet::new();
     for (dir, mut indexes) in by_directory.into_iter().filter(|(_, indexes)| indexes.len() > MAX_FOR_A_DIRECTORY) {
         let is_away = |file: &Path| Session::read(file).is_ok_and(|session| session.cwd() != Some(dir));
-        indexes.sort_by_cached_key(|&index| Reverse((is_away(&all[index].file), last_written(&all[index].file))));
+        indexes.sort_by_cached_key(|&index| Reverse((is_away(&all[index].file), modified_time(&all[index].file))));
         dropped.extend(indexes.split_off(MAX_FOR_A_DIRECTORY));
     }
     let kept = all.drain(..).enumerate().filter(|(index, _)| !dropped.contains(index));
@@ -246,7 +246,7 @@ fn change(store: &Store, edit: impl FnOnce(&mut Vec<Departure>)) {
     let attempt = || -> Result<()> {
         let lock = fs_err::File::create(file(store).with_extension("lock"))?;
         owner::give_to_store_owner(lock.path());
-        if lock::try_lock_patiently(&lock)? {
+        if lock::try_lock_with_retries(&lock)? {
             let mut departures = read(store);
             edit(&mut departures);
             record::write(&file(store), &DeparturesFile { version: record::VERSION, departures })?;

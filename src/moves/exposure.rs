@@ -1,5 +1,5 @@
-//! A project's settings can keep its sessions inside its checkout, where `git add -A` stages them. A project that the
-//! user has not trusted does not get to decide that alone.
+//! Finds the moves that would put a conversation where `git add -A` stages it. A project's settings can keep its
+//! sessions inside its checkout, and one that the user has not trusted does not get to decide that alone.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

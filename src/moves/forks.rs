@@ -1,4 +1,4 @@
-//! A fork names its parent by path, so it has to be told when the parent moves. So does a subagent's session.
+//! Updates the parent's path in the headers of forks and subagents' sessions when that parent moves.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -84,7 +84,7 @@ impl Forks {
             for path in self.of(mv).iter().map(|path| self.moved.get(path).unwrap_or(path)) {
                 let plan = || -> Result<Option<Plan>> {
                     let Some(fork) = Session::read_if_any(path)? else { return Ok(None) };
-                    if !names_old_path(&fork, &mv.id, Some(&mv.source), &mv.dest) {
+                    if !has_stale_parent_path(&fork, &mv.id, Some(&mv.source), &mv.dest) {
                         return Ok(None);
                     }
                     let plan = Plan::repoint(&fork, &mv.dest)?;
@@ -101,7 +101,7 @@ impl Forks {
 /// Whether `fork` names an earlier path of the session `id`, whose file is `now` and perhaps was `before`.
 /// A name with the id in it is taken as proof, which also covers a renamed project and another
 /// machine; `notes.jsonl` could be anything.
-pub fn names_old_path(fork: &Session, id: &str, before: Option<&Path>, now: &Path) -> bool {
+pub fn has_stale_parent_path(fork: &Session, id: &str, before: Option<&Path>, now: &Path) -> bool {
     let Some(named) = &fork.header.parent else { return false };
     let parent = Path::new(named);
     if paths::same_name(parent, now) {

@@ -120,5 +120,5 @@ fn warn_fork_not_repointed(outcome: &mut Outcome, fork: Option<&Path>, error: &a
     let when =
         if Failure::of(error).code == Code::SessionOpen { "once it is closed" } else { "once it can be changed" };
     let consequence = format!("{who} still names its parent's old file");
-    outcome.note_side_trouble(error, &consequence, &format!("{when}, `{PI_CWD} doctor --fix` repoints it"));
+    outcome.record_side_failure(error, &consequence, &format!("{when}, `{PI_CWD} doctor --fix` repoints it"));
 }

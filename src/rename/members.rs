@@ -26,7 +26,7 @@ pub struct Members<'a> {
     listed: Vec<(Found, &'a Path)>,
     nested: Vec<(Nested, &'a Path)>,
     /// Files of a session that a pi has open under another name.
-    second_names: Vec<Session>,
+    temporary_aliases: Vec<Session>,
     forks: Forks,
 }
 
@@ -51,7 +51,7 @@ impl<'a> Members<'a> {
         for session in scan.sessions {
             members.forks.note(&session);
             match place_of(&session) {
-                Some(_) if mover.open.is_second_name(&session) => members.second_names.push(session),
+                Some(_) if mover.open.is_temporary_alias(&session) => members.temporary_aliases.push(session),
                 Some(dir) => members.listed.push((session.into(), dir)),
                 None => {}
             }
@@ -71,14 +71,14 @@ impl<'a> Members<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.listed.is_empty() && self.nested.is_empty() && self.second_names.is_empty()
+        self.listed.is_empty() && self.nested.is_empty() && self.temporary_aliases.is_empty()
     }
 
     /// The file of each, which for a subagent comes with that of its parent.
     pub fn files(&self) -> impl Iterator<Item = (&Path, Option<&Path>)> {
         let listed = self.listed.iter().filter_map(|(found, _)| found.file.as_deref());
         let nested = self.nested.iter().map(|(nested, _)| (&*nested.session.path, Some(&*nested.owner)));
-        self.second_names.iter().map(|session| &*session.path).chain(listed).map(|file| (file, None)).chain(nested)
+        self.temporary_aliases.iter().map(|session| &*session.path).chain(listed).map(|file| (file, None)).chain(nested)
     }
 
     /// Takes out the sessions that pi lists, and checks where they go.
@@ -107,7 +107,7 @@ impl<'a> Members<'a> {
         mover.move_all(sessions, |session, target| {
             has_undo && Copies::find(store, session, target).map(|both| copies.push(both)).is_some()
         })?;
-        self.second_names.iter().for_each(|session| report_if_copy(mover, session));
+        self.temporary_aliases.iter().for_each(|session| report_if_copy(mover, session));
         copies::keep_longer(mover, &copies)?;
         subagents::update_directories(mover, &self.nested)
     }

@@ -216,7 +216,7 @@ fn report_unreadable<'a>(mover: &mut Mover, scan: &Scan, olds: impl Iterator<Ite
 fn no_match<'a>(old: &str, others: impl Iterator<Item = &'a String>) -> Failure {
     let others: Vec<_> = others.map(String::as_str).collect();
     let failure = Code::NotFound.because(format!("no session belongs to {} or a directory below it", show(old)));
-    let is_old = |dir: &&str| old_path::loose_form(dir) == old_path::loose_form(old);
+    let is_old = |dir: &&str| old_path::comparison_key(dir) == old_path::comparison_key(old);
     let respelled = others.iter().find_map(|cwd| old_path::ancestors(cwd).find(is_old));
     let nearest = respelled.map_or_else(|| suggest::nearest(old, others.iter().copied(), 3), |dir| vec![dir]);
     if nearest.is_empty() {

@@ -1,4 +1,4 @@
-//! Subagents' sessions travel in their parent's sidecars, and get their new directory where they then are.
+//! Updates the directory in the headers of subagents' sessions, which move with their parent's sidecars.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

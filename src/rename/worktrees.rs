@@ -1,4 +1,4 @@
-//! A repository and its worktrees name each other by path, so a rename breaks them. We only say how to mend that.
+//! Warns of git worktrees that a rename has broken, since they and their repository name each other by path.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

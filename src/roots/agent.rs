@@ -1,4 +1,4 @@
-//! Where the agent may take its own session.
+//! The permission check for a move that the agent asks for.
 
 use std::path::{Path, PathBuf};
 

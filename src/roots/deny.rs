@@ -1,4 +1,5 @@
-//! Credentials, repository internals and what grants pi's code a power, which no scope and no consent opens up.
+//! The deny-list: credentials, repository internals, and the code and settings that pi loads. No scope or consent
+//! overrides it.
 
 use std::path::{Path, PathBuf};
 
@@ -28,7 +29,7 @@ const PATTERNS: [&str; 8] = [
 const PROJECT_SECRETS: &str = "mcp.json";
 
 /// In a project's `.pi`, pi runs or obeys these once the project is trusted. They may be read, but not changed.
-const PROJECT_POWERS: &str = "{settings.json,extensions,npm,git,SYSTEM.md,APPEND_SYSTEM.md}";
+const PROJECT_READ_ONLY: &str = "{settings.json,extensions,npm,git,SYSTEM.md,APPEND_SYSTEM.md}";
 
 /// In the agent dir: pi's keys, the logs that may quote them, and the settings by which code could grant itself more.
 const AGENT_FILES: [&str; 13] = [
@@ -48,7 +49,7 @@ const AGENT_FILES: [&str; 13] = [
 ];
 
 /// In the agent dir: the code that every pi runs, and the instructions that it obeys. They may be read, but not changed.
-const AGENT_POWERS: [&str; 15] = [
+const AGENT_READ_ONLY: [&str; 15] = [
     "extensions",
     "tmp/extensions",
     "npm",
@@ -68,7 +69,7 @@ const AGENT_POWERS: [&str; 15] = [
 ];
 
 /// In the home directory: skills that pi loads for every project.
-const HOME_POWERS: &str = ".agents/skills";
+const HOME_READ_ONLY: &str = ".agents/skills";
 
 fn at_any_depth(patterns: impl Iterator<Item = String>) -> GlobSet {
     let glob =
@@ -82,7 +83,7 @@ pub struct DenyList {
     /// `.pi`, and what a rebranded pi has in its place, as patterns.
     config_dirs: Vec<String>,
     secrets: GlobSet,
-    powers: GlobSet,
+    read_only: GlobSet,
     files: Vec<PathBuf>,
 }
 
@@ -99,8 +100,13 @@ impl DenyList {
             .collect();
         let in_projects = config_dirs.iter().map(|dir| format!("{dir}/{PROJECT_SECRETS}"));
         let secrets = at_any_depth(PATTERNS.map(str::to_owned).into_iter().chain(in_projects));
-        let mut list =
-            Self { agent_dir: agent_dir.to_owned(), config_dirs, secrets, powers: GlobSet::empty(), files: Vec::new() };
+        let mut list = Self {
+            agent_dir: agent_dir.to_owned(),
+            config_dirs,
+            secrets,
+            read_only: GlobSet::empty(),
+            files: Vec::new(),
+        };
         list.add_files(AGENT_FILES.map(|name| agent_dir.join(name)));
         list.add_files(["pi", &brand.name].map(|name| agent_dir.join(format!("{name}-debug.log"))));
         list
@@ -108,9 +114,9 @@ impl DenyList {
 
     /// Also denies what may be read but not changed.
     pub fn deny_changes(&mut self) {
-        self.powers = at_any_depth(self.config_dirs.iter().map(|dir| format!("{dir}/{PROJECT_POWERS}")));
-        self.add_files(AGENT_POWERS.map(|name| self.agent_dir.join(name)));
-        self.add_files(paths::home_dir().map(|home| home.join(HOME_POWERS)));
+        self.read_only = at_any_depth(self.config_dirs.iter().map(|dir| format!("{dir}/{PROJECT_READ_ONLY}")));
+        self.add_files(AGENT_READ_ONLY.map(|name| self.agent_dir.join(name)));
+        self.add_files(paths::home_dir().map(|home| home.join(HOME_READ_ONLY)));
     }
 
     /// Each under its real name, and under its own, which is the one that a link inside it is reached by.
@@ -126,7 +132,7 @@ impl DenyList {
         let below_root = path.strip_prefix(root).unwrap_or(path);
         path.iter().any(|name| FOLDERS.iter().any(|folder| name.eq_ignore_ascii_case(folder)))
             || below_root.ancestors().any(|part| self.secrets.is_match(part))
-            || path.ancestors().any(|part| self.powers.is_match(part))
+            || path.ancestors().any(|part| self.read_only.is_match(part))
             || self.files.iter().any(|file| starts_with_in_any_case(path, file))
     }
 }

@@ -35,7 +35,7 @@ impl FileCall<'_> {
     pub fn read(&self, path: &Path) -> Result<(Admitted, fs_err::File)> {
         let (rule, gates) = self.gates(Mode::Read)?;
         let file = gates.admit(path, |path| rule.scope.matches(path))?;
-        ensure_regular(present(&file)?)?;
+        ensure_regular(ensure_exists(&file)?)?;
         let opened = fs_err::File::open(file.path())?;
         Ok((file, opened))
     }
@@ -55,9 +55,9 @@ impl FileCall<'_> {
     /// Hides what [`Self::read`] would refuse, and folders in which it would refuse everything.
     pub fn list(&self, path: &Path) -> Result<Vec<Entry>> {
         let (rule, gates) = self.gates(Mode::Read)?;
-        let reaches = rule.scope.reach()?;
+        let reaches = rule.scope.may_match_below()?;
         let dir = gates.admit(path, &reaches)?;
-        if !present(&dir)?.is_dir() {
+        if !ensure_exists(&dir)?.is_dir() {
             bail!(Code::NotADirectory.because(format!("{} is not a directory", show(dir.path()))));
         }
         let mut entries = Vec::new();
@@ -83,7 +83,7 @@ impl FileCall<'_> {
         if name.path() == gates.root() {
             bail!(Code::Refused.because("the root itself cannot be removed"));
         }
-        if present(&name)?.symlink_metadata()?.is_dir() {
+        if ensure_exists(&name)?.symlink_metadata()?.is_dir() {
             fs_err::remove_dir(name.path())?
         } else {
             fs_err::remove_file(name.path())?
@@ -105,7 +105,7 @@ impl FileCall<'_> {
     }
 }
 
-fn present(admitted: &Admitted) -> Result<&Path> {
+fn ensure_exists(admitted: &Admitted) -> Result<&Path> {
     if !paths::is_taken(admitted.path()) {
         bail!(Code::NotFound.because(format!("{} does not exist", show(admitted.path()))));
     }

@@ -90,7 +90,7 @@ impl Scope {
     }
 
     /// A test of whether a directory matches, or something below it could.
-    pub fn reach(&self) -> Result<impl Fn(&Path) -> bool> {
+    pub fn may_match_below(&self) -> Result<impl Fn(&Path) -> bool> {
         let starts = self.globs.iter().flat_map(|text| text.match_indices('/').map(|(at, _)| &text[..at]));
         // A start that ends inside brackets is no glob.
         let above = matcher(BTreeSet::from_iter(starts).into_iter().filter_map(|start| glob(start).ok()))?;

@@ -1,4 +1,4 @@
-//! Which directory is the calling session's.
+//! Finds the directory of the session that runs a script.
 
 use std::path::{Path, PathBuf};
 
@@ -9,9 +9,8 @@ use crate::session::Store;
 use crate::session::find::{Found, SessionFinder};
 use crate::session::open::OpenSessions;
 use crate::system::error::{Code, Failure};
-use crate::system::paths;
-use crate::system::presence;
 use crate::system::text::show;
+use crate::system::{paths, presence};
 
 #[derive(Debug, Serialize)]
 pub struct Root {

@@ -1,4 +1,4 @@
-//! A fork of pi has another name, and with it another config folder and other variables.
+//! The name of pi or of a rebranded fork, which decides its config folder and the names of its variables.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! One session file.
+//! A session file and its header.
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
@@ -56,7 +56,7 @@ impl Session {
     }
 }
 
-/// A session that was found. It has no header on disk if a pi has it open and nothing was said yet.
+/// The result of a search for a session. It has no header on disk if a pi has it open and it has no message yet.
 #[derive(Clone, Debug)]
 pub struct Found {
     pub id: String,

@@ -20,7 +20,7 @@ pub fn in_each(store: &Store, dirs: &[PathBuf]) -> HashMap<PathBuf, Conversation
         }
     }
     let latest = |(dir, mut sessions): (&Path, Vec<Session>)| {
-        sessions.sort_by_cached_key(|session| summary::last_written(&session.path));
+        sessions.sort_by_cached_key(|session| summary::modified_time(&session.path));
         let titled = |session: Session| Some(Conversation { title: find::title(&session.path)?, session });
         Some((dir.to_owned(), sessions.into_iter().rev().find_map(titled)?))
     };

@@ -72,38 +72,38 @@ pub fn list(store: &Store, filter: &Filter) -> Result<Vec<Row>> {
     })
 }
 
-/// [`list`] for the real paths `tops` and the directories below them. It comes with warnings.
-pub fn list_below(store: &Store, tops: &[&Path]) -> Result<(Vec<Row>, Vec<Notice>)> {
+/// [`list`] for the real paths `roots` and the directories below them. It comes with warnings.
+pub fn list_below(store: &Store, roots: &[&Path]) -> Result<(Vec<Row>, Vec<Notice>)> {
     let (mut folders, mut warnings) = (Vec::new(), Vec::new());
-    for top in tops {
-        let own = OwnFolders::search(store, top, MAX_SEARCHED);
+    for root in roots {
+        let own = OwnFolders::search(store, root, MAX_SEARCHED);
         folders.extend(own.folders);
         warnings.extend(own.is_cut_short.then(|| {
             Notice::warning(format!(
                 "only {MAX_SEARCHED} directories of {} were searched for session dirs of their own",
-                show(top)
+                show(root)
             ))
         }));
     }
-    let default_folders: HashSet<_> = tops.iter().map(|top| store.default_folder(top)).collect();
-    let tops = Tops::new(tops.iter().copied());
+    let default_folders: HashSet<_> = roots.iter().map(|root| store.default_folder(root)).collect();
+    let index = DirIndex::new(roots.iter().copied());
     let rows = rows(store, store.folders(folders), |session, state| match state {
-        Some(state) => tops.around(&state.real).is_some(),
+        Some(state) => index.innermost_containing(&state.real).is_some(),
         None => default_folders.contains(paths::folder_of(&session.path)),
     })?;
     Ok((rows, warnings))
 }
 
-/// Directories, of which one may lie inside another. Finding the one around a path costs no more among many.
-pub struct Tops(HashMap<Spelling, usize>);
+/// A set of directories, perhaps nested, indexed to find quickly the one that contains a path.
+pub struct DirIndex(HashMap<Spelling, usize>);
 
-impl Tops {
+impl DirIndex {
     pub fn new<'a>(dirs: impl IntoIterator<Item = &'a Path>) -> Self {
         Self(dirs.into_iter().map(Spelling::of).zip(0..).collect())
     }
 
     /// The position of the innermost that is `path`, or has it below.
-    pub fn around(&self, path: &Path) -> Option<usize> {
+    pub fn innermost_containing(&self, path: &Path) -> Option<usize> {
         path_clean::clean(path).ancestors().find_map(|dir| self.0.get(&Spelling::of(dir)).copied())
     }
 }
@@ -138,7 +138,7 @@ fn rows(
     };
     let describe = |SessionReader { session, file, metadata }| {
         let state = session.header.cwd.as_ref().map(state_of);
-        if !is_wanted(&session, state.as_ref()) || open.is_second_name(&session) {
+        if !is_wanted(&session, state.as_ref()) || open.is_temporary_alias(&session) {
             return None;
         }
         let Summary { name, first_message } = Summary::read_from(file.file(), session.size).ok()?;
@@ -170,7 +170,8 @@ fn rows(
     Ok(rows)
 }
 
-/// pi's ids start with the time, so a fixed length would not do. `all` is sorted, and has `id` once.
+/// The shortest prefix of `id` that is unique in the sorted list `all`. pi's ids start with the time, so no fixed
+/// length would do.
 fn short_id(id: &String, all: &[String]) -> String {
     let (before, from_id) = all.split_at(all.partition_point(|other| other < id));
     let neighbours = before.last().into_iter().chain(from_id.get(1));

@@ -175,7 +175,8 @@ impl OpenSessions {
         self.holders(file, id).next().is_some() || self.unreadable.iter().any(|lease| lease.names(id))
     }
 
-    /// What keeps the session from being changed by anyone but the pi that has it as `own`, in words that follow "it is".
+    /// Why the session cannot be changed, as in "open in pi (process 12, in /app)". The pi that has `own` does not
+    /// count.
     pub fn obstacle(&self, file: &Path, id: &str, own: Option<&Held>) -> Option<String> {
         if let Some(held) = self.holders(file, id).find(|held| !held.is_own(own)) {
             return Some(held.describe());
@@ -185,8 +186,8 @@ impl OpenSessions {
         Some(format!("{perhaps}open in a pi whose lease, {}, is damaged or from a newer pi-cwd", show(&lease.dir)))
     }
 
-    /// Whether `session` is the other name that an open session has while its pi moves it.
-    pub fn is_second_name(&self, session: &Session) -> bool {
+    /// Whether `session` is the second path that an open session has while its pi moves it.
+    pub fn is_temporary_alias(&self, session: &Session) -> bool {
         let mut files = self.holders(&session.path, &session.header.id).filter_map(|held| held.session.file.as_ref());
         files.next().is_some_and(|own| own.exists() && !paths::same_name(own, &session.path))
     }

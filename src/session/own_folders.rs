@@ -1,4 +1,4 @@
-//! The session folders that the directories of a project keep for themselves. Only a search of the project finds them.
+//! Searching a project for session folders that the `sessionDir` settings of its directories name.
 
 use std::collections::VecDeque;
 use std::io;

@@ -1,4 +1,4 @@
-//! How pi is started on a session: as a line to type, and as a process.
+//! The command that starts pi on a session, both as a line to print and as a process to run.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
@@ -38,7 +38,7 @@ impl Store {
 
 /// Whether this user's shell may have variables that belong to one project.
 fn has_project_environments() -> bool {
-    const SIGNS: [&str; 8] = [
+    const MARKERS: [&str; 8] = [
         "DIRENV_DIFF",
         "__MISE_DIFF",
         "MISE_SHELL",
@@ -49,7 +49,7 @@ fn has_project_environments() -> bool {
         "PYTHONPATH",
     ];
     let data = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(home_dir()?.join(".local/share")));
-    SIGNS.iter().any(|name| std::env::var_os(name).is_some())
+    MARKERS.iter().any(|name| std::env::var_os(name).is_some())
         || data.is_some_and(|data| ["direnv/allow", "mise"].iter().any(|folder| data.join(folder).is_dir()))
 }
 

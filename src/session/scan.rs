@@ -1,4 +1,4 @@
-//! The one reader of a whole store. It changes nothing, so it may use several threads.
+//! Reading the headers of all the sessions in a store, on several threads.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

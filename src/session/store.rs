@@ -118,7 +118,8 @@ impl Store {
         [self.agent_dir.join("settings.json"), self.project_settings(cwd)].into_iter().filter_map(warning).collect()
     }
 
-    /// The flag, then the environment, then the project's settings, then the user's, then the default.
+    /// Where a pi in `cwd` keeps sessions: by the flag, the environment, the project's settings, the user's, or the
+    /// default.
     pub fn session_dir_for(&self, cwd: &Path) -> SessionDir {
         let project_dir =
             if self.forced_dir.is_none() { session_dir_setting(&self.project_settings(cwd)) } else { None };
@@ -152,14 +153,14 @@ impl Store {
         let folder = folder_of(file);
         let is_session_dir_of = |project: &Path| paths::same_dir(&self.session_dir_for(project).dir, folder);
         // A relative session dir travels with its project, so the file may lie in a project that its header does not name.
-        let has_travelled = || {
+        let moved_with_project = || {
             let holds_it =
                 |project: &Path| self.session_dir_for(project).relative.is_some() && is_session_dir_of(project);
             is_named_by_pi(file) && folder.ancestors().any(holds_it)
         };
         self.is_default_folder(folder)
             || projects.into_iter().chain([&*self.launch_dir]).any(is_session_dir_of)
-            || has_travelled()
+            || moved_with_project()
     }
 
     /// Every folder known to hold sessions, each once: the default ones, the custom one, and `more`.

@@ -1,4 +1,4 @@
-//! What a session is about, read from its two ends so that the cost does not grow with its size.
+//! A session's name, first message and times. Only the two ends of the file are read, however large it is.
 
 use std::cell::RefCell;
 use std::fs::File;
@@ -17,14 +17,14 @@ use super::{Session, lines};
 use crate::system::whole_file;
 
 /// How much of each end is searched for a name.
-const END: u64 = 32 << 10;
+const NAME_SEARCH_BYTES: u64 = 32 << 10;
 /// How far the first message is looked for. The system prompt comes before it.
-const REACH: u64 = 1 << 20;
+const MAX_SEARCH_BYTES: u64 = 1 << 20;
 const MAX_MESSAGE_CHARS: usize = 200;
 
 static USER: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"user\""));
 /// Without its quotes, which the search would take for rare bytes although JSON is full of them.
-static NAMING: LazyLock<Finder> = LazyLock::new(|| Finder::new("session_info"));
+static SESSION_INFO: LazyLock<Finder> = LazyLock::new(|| Finder::new("session_info"));
 
 #[derive(Debug, Default)]
 pub struct Summary {
@@ -43,7 +43,7 @@ impl Summary {
         BUFFER.with_borrow_mut(|buffer| {
             let mut summary = Self::default();
             let mut reached = 0;
-            for limit in [END, 4 * END, REACH] {
+            for limit in [NAME_SEARCH_BYTES, 4 * NAME_SEARCH_BYTES, MAX_SEARCH_BYTES] {
                 reached = limit.min(size);
                 let head = read_part(file, 0, reached, buffer)?;
                 summary.first_message = entries_with(head, &USER).find_map(first_words);
@@ -53,7 +53,7 @@ impl Summary {
             }
             let mut name = last_name(&buffer[..reached as usize]);
             if size > reached {
-                name = last_name(read_part(file, size - END, END, buffer)?).or(name);
+                name = last_name(read_part(file, size - NAME_SEARCH_BYTES, NAME_SEARCH_BYTES, buffer)?).or(name);
             }
             summary.name = name.filter(|name| !name.is_empty());
             Ok(summary)
@@ -102,7 +102,7 @@ fn entries_with<'a>(bytes: &'a [u8], needle: &'a Finder) -> impl Iterator<Item =
 
 /// Empty if the name was taken away again.
 fn last_name(bytes: &[u8]) -> Option<String> {
-    let naming = entries_with(bytes, &NAMING).filter(|entry| entry.kind == "session_info").last()?;
+    let naming = entries_with(bytes, &SESSION_INFO).filter(|entry| entry.kind == "session_info").last()?;
     Some(naming.name.as_str().unwrap_or_default().trim().to_owned())
 }
 
@@ -118,39 +118,39 @@ fn first_words(entry: SummaryEntry) -> Option<String> {
     Some(words)
 }
 
-/// The time by which `pi -c` chooses a session. No move changes it.
-pub fn last_written(path: &Path) -> Option<Timestamp> {
+/// The file's modification time, by which `pi -c` chooses a session. No move changes it.
+pub fn modified_time(path: &Path) -> Option<Timestamp> {
     path.metadata().ok()?.modified().ok()?.try_into().ok()
 }
 
-/// The time of the last message, if the end of the file shows it, and otherwise [`last_written`].
-pub fn last_said(path: &Path) -> Option<Timestamp> {
+/// The time of the last message, if the end of the file shows it, and otherwise [`modified_time`].
+pub fn last_message_time(path: &Path) -> Option<Timestamp> {
     let message = last_entry(path, |entry| entry["type"] == "message");
     let said = message.and_then(|entry| entry["timestamp"].as_str()?.parse().ok());
-    said.or_else(|| last_written(path))
+    said.or_else(|| modified_time(path))
 }
 
 /// Whether the session came to its directory by a move inside pi, and nothing has been said since.
 pub fn is_silent_since_move(path: &Path) -> bool {
     let is_move = |entry: &Value| entry["customType"] == "pi-cwd" && entry["data"]["from"] != entry["data"]["to"];
-    last_entry(path, |entry| is_said(entry) || is_move(entry)).is_some_and(|entry| is_move(&entry))
+    last_entry(path, |entry| is_message(entry) || is_move(entry)).is_some_and(|entry| is_move(&entry))
 }
 
-/// Only the end of the file is searched.
+/// The last entry that `is_wanted`. Only the end of the file is searched.
 fn last_entry(path: &Path, is_wanted: impl FnMut(&Value) -> bool) -> Option<Value> {
-    whole_file::tail(path, REACH).rsplit(|&byte| byte == b'\n').filter_map(parse_entry).find(is_wanted)
+    whole_file::tail(path, MAX_SEARCH_BYTES).rsplit(|&byte| byte == b'\n').filter_map(parse_entry).find(is_wanted)
 }
 
-fn is_said(entry: &Value) -> bool {
+fn is_message(entry: &Value) -> bool {
     matches!(entry["message"]["role"].as_str(), Some("user" | "assistant"))
 }
 
-/// Whether anything was said: until then, pi itself keeps no file. A line in doubt counts as said.
+/// Whether the session has a user or assistant message; until then pi keeps no file. A damaged line counts as one.
 pub fn has_conversation(path: &Path) -> io::Result<bool> {
     for line in lines::read(path)? {
         let Some(line) = line?.text else { return Ok(true) };
         let said = match parse_entry(&line) {
-            Some(entry) => is_said(&entry),
+            Some(entry) => is_message(&entry),
             None => !line.trim_ascii().is_empty(),
         };
         if said {

@@ -8,15 +8,15 @@ use super::Session;
 use crate::system::paths;
 
 /// How much of a session is searched.
-const REACH: u64 = 128 << 10;
+const MAX_SEARCH_BYTES: u64 = 128 << 10;
 const PATH_KEY: &[u8] = b"\"path\":";
 
 /// The `path` arguments of tool calls that lie below the session's directory, as components from there.
 pub fn files(session: &Session) -> Vec<Vec<String>> {
     let (Some(cwd), Ok(file)) = (&session.header.cwd, std::fs::File::open(&session.path)) else { return Vec::new() };
-    let mut bytes = Vec::with_capacity(session.size.min(REACH) as usize);
+    let mut bytes = Vec::with_capacity(session.size.min(MAX_SEARCH_BYTES) as usize);
     // What could be read before an error is evidence all the same.
-    let _ = file.take(REACH).read_to_end(&mut bytes);
+    let _ = file.take(MAX_SEARCH_BYTES).read_to_end(&mut bytes);
 
     // Quotes inside a JSON string are escaped, so this finds keys only, and no entry has to be parsed.
     let argument_at = |at: usize| {

@@ -16,7 +16,7 @@ pub fn create(agent_dir: &Path, dir: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Earlier releases left the folder open to everybody. Some file systems have no modes, so this may do nothing.
+/// Removes the access of group and others, which earlier releases allowed. Some file systems have no modes.
 fn make_private(dir: &Path) {
     if let Ok(mode) = dir.metadata().map(|found| found.permissions())
         && readers::for_owner_only(mode.clone()) != mode

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::system::atomic::{self, Outlasts};
+use crate::system::atomic::{self, Durability};
 use crate::system::error::Code;
 use crate::system::text::show;
 use crate::system::whole_file;
@@ -37,19 +37,19 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
 /// Others see all of the new file or none of it, and only its owner can read it. Its folder must exist.
 /// A power cut may leave it empty.
 pub fn write(file: &Path, record: &impl Serialize) -> Result<()> {
-    replace(file, record, Outlasts::Crash)
+    replace(file, record, Durability::Crash)
 }
 
 /// [`write`] for a record that must be on the disk before the change that it describes.
 pub fn write_durably(file: &Path, record: &impl Serialize) -> Result<()> {
-    replace(file, record, Outlasts::PowerCut)
+    replace(file, record, Durability::PowerCut)
 }
 
-fn replace(file: &Path, record: &impl Serialize, outlasts: Outlasts) -> Result<()> {
+fn replace(file: &Path, record: &impl Serialize, durability: Durability) -> Result<()> {
     if let Some(present) = whole_file::bytes(MAX_MIB, file)? {
         refuse_later_version(&present, file)?;
     }
-    atomic::write_private(file, &serde_json::to_vec(record)?, outlasts)
+    atomic::write_private(file, &serde_json::to_vec(record)?, durability)
 }
 
 fn refuse_later_version(bytes: &[u8], file: &Path) -> Result<()> {

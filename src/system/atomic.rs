@@ -1,4 +1,4 @@
-//! Writing a file so that nobody sees half of it. Sessions need more than this: see `transaction`.
+//! Atomic writes, by a temporary file and a rename. Sessions need more than this: see `transaction`.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -17,15 +17,15 @@ pub fn write(path: &Path, content: impl Read, mode: u32) -> Result<()> {
 }
 
 /// Replaces `path` by a file that only its owner can read. Its folder must exist.
-pub fn write_private(path: &Path, content: &[u8], outlasts: Outlasts) -> Result<()> {
+pub fn write_private(path: &Path, content: &[u8], durability: Durability) -> Result<()> {
     let mut temp = NamedTempFile::new_in(paths::without_length_limit(folder_of(path))?)?;
     temp.write_all(content).with_context(|| format!("cannot write {}", show(path)))?;
-    rename(close(temp, path, outlasts)?, path)
+    rename(close(temp, path, durability)?, path)
 }
 
 /// What a written file is sure to survive. Waiting for the disk takes far longer than the write.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Outlasts {
+pub enum Durability {
     Crash,
     PowerCut,
 }
@@ -45,14 +45,14 @@ fn write_with(builder: &mut tempfile::Builder, path: &Path, mut content: impl Re
         temp.as_file().set_permissions(old.permissions())?;
     }
     io::copy(&mut content, &mut temp)?;
-    let written = close(temp, path, Outlasts::PowerCut)?;
+    let written = close(temp, path, Durability::PowerCut)?;
     owner::create_dirs(folder_of(path))?;
     rename(written, path)
 }
 
-fn close(temp: NamedTempFile, path: &Path, outlasts: Outlasts) -> Result<TempPath> {
+fn close(temp: NamedTempFile, path: &Path, durability: Durability) -> Result<TempPath> {
     let (file, name) = temp.into_parts();
-    if outlasts == Outlasts::PowerCut {
+    if durability == Durability::PowerCut {
         durable::sync(&fs_err::File::from_parts(file, path))?;
     }
     owner::give_to_store_owner(&name);

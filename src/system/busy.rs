@@ -1,5 +1,5 @@
-//! On Windows, a file or folder that is being read can be closed to renaming and deleting for that
-//! moment, and one that is being replaced or deleted can be closed to reading.
+//! Retries for Windows, which refuses to rename or delete a file while it is being read, and to read one while it is
+//! being replaced.
 
 use std::io::{self, ErrorKind};
 use std::time::Duration;
@@ -11,7 +11,7 @@ const ERROR_SHARING_VIOLATION: i32 = 32;
 pub fn retry<T>(mut act: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     for pause in PAUSES_MS {
         match act() {
-            Err(error) if cfg!(windows) && is_refusal(&error) => std::thread::sleep(Duration::from_millis(pause)),
+            Err(error) if cfg!(windows) && may_be_busy(&error) => std::thread::sleep(Duration::from_millis(pause)),
             result => return result,
         }
     }
@@ -19,7 +19,7 @@ pub fn retry<T>(mut act: impl FnMut() -> io::Result<T>) -> io::Result<T> {
 }
 
 /// Whether `error` may mean only that the file is open somewhere.
-pub fn is_refusal(error: &io::Error) -> bool {
+pub fn may_be_busy(error: &io::Error) -> bool {
     // An error that has been given its file's name keeps its kind, but not its number.
     let is_shared = || error.kind() == io::Error::from_raw_os_error(ERROR_SHARING_VIOLATION).kind();
     error.kind() == ErrorKind::PermissionDenied || (cfg!(windows) && is_shared())

@@ -23,15 +23,15 @@ mod macos {
 
     /// `sync_all` is `F_FULLFSYNC`. It empties the whole drive's cache, which is slow, and saves all that was sent there.
     pub fn sync(file: &fs_err::File) -> io::Result<()> {
-        super::full_or_plain(file.file().sync_all().map_err(|error| naming(file, &error)), || send_to_drive(file))
+        super::full_or_plain(file.file().sync_all().map_err(|error| sync_error(file, &error)), || send_to_drive(file))
     }
 
     /// A plain `fsync`. The data may then wait in the drive's cache until the next [`sync`] on that drive.
     pub fn send_to_drive(file: &fs_err::File) -> io::Result<()> {
-        rustix::fs::fsync(file.file()).map_err(|error| naming(file, &error.into()))
+        rustix::fs::fsync(file.file()).map_err(|error| sync_error(file, &error.into()))
     }
 
-    fn naming(file: &fs_err::File, error: &io::Error) -> io::Error {
+    fn sync_error(file: &fs_err::File, error: &io::Error) -> io::Error {
         let kind = if is_unsupported(error) { ErrorKind::Unsupported } else { error.kind() };
         io::Error::new(kind, format!("cannot sync {}: {error}", show(file.path())))
     }

@@ -88,7 +88,7 @@ pub fn is_disk_full(error: &anyhow::Error) -> bool {
     system_error(error).is_some_and(|cause| matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
 }
 
-/// What to do when a limit of the machine is in the way.
+/// The hint for an error that comes from a limit of the machine, such as a full disk.
 fn remedy(cause: &io::Error) -> Option<&'static str> {
     #[cfg(unix)]
     if matches!(cause.raw_os_error(), Some(libc::EMFILE | libc::ENFILE)) {

@@ -1,4 +1,4 @@
-//! Giving the terminal to another program for good.
+//! Replacing this process with another program, and the nearest thing to that on Windows.
 
 use std::io;
 use std::process::Command;
@@ -13,8 +13,8 @@ pub fn exec(program: &mut Command) -> io::Error {
 #[cfg(not(unix))]
 pub fn exec(program: &mut Command) -> io::Error {
     // The console sends Ctrl-C to both processes, and it is for the program to say what that means.
-    let outlast_ctrl_c = signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default());
-    match outlast_ctrl_c.and_then(|_| program.status()) {
+    let ignore_ctrl_c = signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default());
+    match ignore_ctrl_c.and_then(|_| program.status()) {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
         Err(error) => error,
     }

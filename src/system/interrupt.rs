@@ -25,7 +25,7 @@ pub fn install() -> Result<()> {
 
 /// Makes a write past `ulimit -f` an error, which is cleaned up after, instead of the end of the program.
 /// A handler, unlike ignoring the signal, is not passed on to the programs that we start.
-pub fn outlive_file_size_limit() -> Result<()> {
+pub fn catch_file_size_signal() -> Result<()> {
     #[cfg(unix)]
     flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     Ok(())

@@ -83,13 +83,13 @@ impl Notice {
         Self { lasting: true, ..self }
     }
 
-    /// Puts before the text what it means for the user.
+    /// Prefixes the text with its consequence for the user, as in "CONSEQUENCE: TEXT".
     pub fn meaning(self, consequence: &str) -> Self {
         Self { text: format!("{consequence}: {}", self.text), ..self }
     }
 
     /// The hints, for JSON, which has room for only one.
-    pub fn hints_as_one(&self) -> String {
+    pub fn joined_hints(&self) -> String {
         self.hints.join(BEFORE_HINT)
     }
 
@@ -108,7 +108,7 @@ impl fmt::Display for Notice {
     }
 }
 
-/// pi shows one text for each notice.
+/// The hints are joined to the text, because pi shows one string for each notice.
 impl Serialize for Notice {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut fields = serializer.serialize_struct("Notice", 6)?;

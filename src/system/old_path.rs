@@ -1,4 +1,4 @@
-//! The path of a directory that may be gone, or another machine's, and so is handled as text.
+//! Text operations on the path of a directory that may be gone, or be another machine's.
 
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,7 @@ pub fn composed(text: &str) -> String {
 }
 
 /// A form that is equal for all the spellings that some system takes for one directory.
-pub fn loose_form(dir: &str) -> String {
+pub fn comparison_key(dir: &str) -> String {
     let mut text = paths::without_case_or_form(&paths::without_verbatim_prefix(dir));
     if paths::is_windows(&text) {
         // As Git Bash writes it: `/c/users`.

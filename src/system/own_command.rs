@@ -1,5 +1,5 @@
-//! Hints name the command `pi-cwd`, and have to run as they are printed. After `pi install` the shell
-//! has no such command, and a store that was named by a flag has to be named again.
+//! How a hint spells the command `pi-cwd`, so that it runs as printed. After `pi install` the shell has no such
+//! command, and `--agent-dir` or `--session-dir` has to be repeated.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -31,8 +31,9 @@ impl fmt::Display for OwnCommand {
 
 fn program(agent_dir: &Path) -> String {
     // Our extension and npx add such folders to `PATH`, but only for the processes that they start.
-    let is_borrowed = |file: &Path| file.starts_with(agent_dir) || file.iter().any(|name| name == "node_modules");
-    let is_on_path = which::which_all(NAME).is_ok_and(|mut found| found.any(|file| !is_borrowed(&file)));
+    let is_on_temporary_path =
+        |file: &Path| file.starts_with(agent_dir) || file.iter().any(|name| name == "node_modules");
+    let is_on_path = which::which_all(NAME).is_ok_and(|mut found| found.any(|file| !is_on_temporary_path(&file)));
     match std::env::current_exe() {
         Ok(program) if !is_on_path => quote(program),
         _ => NAME.to_owned(),

@@ -1,4 +1,4 @@
-//! Paths as the file system and other machines spell them. Reads only.
+//! Resolving and comparing paths, including those that another system wrote. Nothing here writes.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -115,7 +115,7 @@ pub fn real(path: &Path) -> Result<PathBuf> {
     }
 }
 
-/// It calls itself only for a link, so a long path needs no more stack than a short one.
+/// Resolves the symbolic links in `path`. It recurses only for a link, so a long path needs no more stack.
 fn follow(path: &Path, links: &mut usize) -> Result<PathBuf> {
     let split = |above: &Path| Some((dunce::canonicalize(above).ok()?, path.strip_prefix(above).ok()?));
     let (mut real, rest) = path.ancestors().find_map(split).unwrap_or((PathBuf::new(), path));
@@ -143,12 +143,12 @@ pub fn folder_of(path: &Path) -> &Path {
 /// The relative path that leads from the real directory `from` to `to`. Between two drives it is `to` itself.
 pub fn relative(to: &Path, from: &Path) -> PathBuf {
     let mut climbs = from.ancestors().enumerate();
-    let way =
+    let relative =
         climbs.find_map(|(up, shared)| Some(PathBuf::from_iter(vec![".."; up]).join(to.strip_prefix(shared).ok()?)));
-    way.map_or_else(|| to.to_owned(), |way| way.clean())
+    relative.map_or_else(|| to.to_owned(), |relative| relative.clean())
 }
 
-/// Whether the name is taken, if only by a dangling link.
+/// Whether anything exists at `path`. Unlike [`Path::exists`], this counts a dangling link.
 pub fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }

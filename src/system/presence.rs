@@ -1,4 +1,4 @@
-//! The one test of whether a directory is gone.
+//! Whether a directory exists, is gone, or cannot be checked. Every command decides that here.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -8,7 +8,7 @@ use super::paths;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
     There,
-    /// Nothing has that name, or a file does. So is another system's path gone.
+    /// It does not exist, is a file, or is a path of another operating system.
     Gone,
     /// We may not look, the disk gives no answer, or the path is relative to nothing that we know.
     CannotTell,

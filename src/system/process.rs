@@ -20,7 +20,7 @@ pub fn start_mark(pid: u32) -> Option<String> {
 #[cfg(target_os = "macos")]
 pub fn start_mark(pid: u32) -> Option<String> {
     // SAFETY: the structure is plain data.
-    let info: libc::proc_bsdinfo = unsafe { information(pid, libc::PROC_PIDTBSDINFO)? };
+    let info: libc::proc_bsdinfo = unsafe { pid_info(pid, libc::PROC_PIDTBSDINFO)? };
     (info.pbi_status != libc::SZOMB).then(|| format!("{}.{}", info.pbi_start_tvsec, info.pbi_start_tvusec))
 }
 
@@ -29,7 +29,7 @@ pub fn start_mark(pid: u32) -> Option<String> {
 /// # Safety
 /// Any bytes must be a valid `T`.
 #[cfg(target_os = "macos")]
-pub unsafe fn information<T>(pid: u32, flavor: i32) -> Option<T> {
+pub unsafe fn pid_info<T>(pid: u32, flavor: i32) -> Option<T> {
     let size = size_of::<T>() as i32;
     // SAFETY: the call writes no more than `size` bytes.
     unsafe {

@@ -56,26 +56,26 @@ mod system {
 
     #[cfg(not(target_os = "linux"))]
     pub fn all() -> Vec<RunningProcess> {
-        let system = look(ProcessesToUpdate::All, ProcessRefreshKind::nothing().with_cwd(Always));
+        let system = snapshot(ProcessesToUpdate::All, ProcessRefreshKind::nothing().with_cwd(Always));
         let processes = system.processes().iter();
         processes.filter_map(|(pid, own)| Some(RunningProcess { pid: pid.as_u32(), cwd: own.cwd()?.into() })).collect()
     }
 
     pub fn children_of(parent: u32) -> Vec<u32> {
-        let system = look(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
+        let system = snapshot(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
         let children = system.processes().values().filter(|process| process.parent() == Some(Pid::from_u32(parent)));
         children.map(|child| child.pid().as_u32()).collect()
     }
 
     pub fn parent_of(pid: u32) -> Option<u32> {
         let pid = Pid::from_u32(pid);
-        Some(look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing()).process(pid)?.parent()?.as_u32())
+        Some(snapshot(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing()).process(pid)?.parent()?.as_u32())
     }
 
     pub fn command_of(pid: u32) -> Option<ProcessCommand> {
         let (pid, facts) = (Pid::from_u32(pid), ProcessRefreshKind::nothing());
         let system =
-            look(ProcessesToUpdate::Some(&[pid]), facts.with_exe(Always).with_cmd(Always).with_environ(Always));
+            snapshot(ProcessesToUpdate::Some(&[pid]), facts.with_exe(Always).with_cmd(Always).with_environ(Always));
         let process = system.process(pid)?;
         let texts = |all: &[OsString]| all.iter().map(|one| one.to_string_lossy().into_owned()).collect();
         Some(ProcessCommand {
@@ -86,7 +86,7 @@ mod system {
         })
     }
 
-    fn look(processes: ProcessesToUpdate, facts: ProcessRefreshKind) -> System {
+    fn snapshot(processes: ProcessesToUpdate, facts: ProcessRefreshKind) -> System {
         // It would keep a file open for each process, for a second look.
         sysinfo::set_open_files_limit(0);
         let mut system = System::new();
@@ -103,7 +103,7 @@ mod system {
     use std::time::{Duration, UNIX_EPOCH};
 
     use super::{ProcessCommand, RunningProcess};
-    use crate::system::process::information;
+    use crate::system::process::pid_info;
 
     /// Process ids have five digits.
     const MAX_PROCESSES: usize = 100_000;
@@ -115,11 +115,11 @@ mod system {
     }
 
     pub fn children_of(parent: u32) -> Vec<u32> {
-        pids().filter(|&pid| facts(pid).is_some_and(|facts| facts.pbi_ppid == parent)).collect()
+        pids().filter(|&pid| bsd_info(pid).is_some_and(|facts| facts.pbi_ppid == parent)).collect()
     }
 
     pub fn parent_of(pid: u32) -> Option<u32> {
-        Some(facts(pid)?.pbi_ppid)
+        Some(bsd_info(pid)?.pbi_ppid)
     }
 
     fn pids() -> impl Iterator<Item = u32> {
@@ -129,14 +129,14 @@ mod system {
         pids.into_iter().take(count.max(0) as usize)
     }
 
-    fn facts(pid: u32) -> Option<libc::proc_bsdinfo> {
+    fn bsd_info(pid: u32) -> Option<libc::proc_bsdinfo> {
         // SAFETY: the structure is plain data.
-        unsafe { information(pid, libc::PROC_PIDTBSDINFO) }
+        unsafe { pid_info(pid, libc::PROC_PIDTBSDINFO) }
     }
 
     fn running(pid: u32) -> Option<RunningProcess> {
         // SAFETY: the structure is plain data.
-        let dirs: libc::proc_vnodepathinfo = unsafe { information(pid, libc::PROC_PIDVNODEPATHINFO)? };
+        let dirs: libc::proc_vnodepathinfo = unsafe { pid_info(pid, libc::PROC_PIDVNODEPATHINFO)? };
         let cwd: Vec<u8> = dirs.pvi_cdir.vip_path.as_flattened().iter().map(|&byte| byte as u8).collect();
         Some(RunningProcess { pid, cwd: CStr::from_bytes_until_nul(&cwd).ok()?.to_str().ok()?.into() })
     }
@@ -162,7 +162,7 @@ mod system {
         let (typed, rest) = text.split_once('\0')?;
         let mut words = rest.trim_start_matches('\0').split('\0').map(str::to_owned);
         let args = words.by_ref().take(u32::from_ne_bytes(*count) as usize).filter(|arg| !arg.is_empty()).collect();
-        let started = UNIX_EPOCH + Duration::from_secs(facts(pid)?.pbi_start_tvsec);
+        let started = UNIX_EPOCH + Duration::from_secs(bsd_info(pid)?.pbi_start_tvsec);
         // A program that an update has replaced has no path any more.
         let program = program_of(pid).unwrap_or_else(|| typed.into());
         Some(ProcessCommand { program, started, args, variables: words.collect() })

@@ -1,4 +1,4 @@
-//! Running an outside program, such as git or direnv, which may take for ever and print without end.
+//! Running a program such as git or direnv, with a deadline and a limit on its output.
 
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
@@ -20,14 +20,14 @@ use super::text::show;
 use super::variables;
 use super::waiting::Wait;
 
-const LOOK_EVERY: Duration = Duration::from_millis(25);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 /// Enough for git to list some 300,000 files.
 const MAX_STDOUT_MIB: usize = 32;
 const MAX_STDERR_BYTES: usize = 16 << 10;
 /// A program that prints faster than we read is made to wait.
 const CHUNKS_IN_FLIGHT: usize = 16;
 /// Windows does not say whether a pipe is empty, so there a second of silence after the exit has to stand for that.
-const QUIET_LOOKS_ON_WINDOWS: u32 = 40;
+const IDLE_POLLS_ON_WINDOWS: u32 = 40;
 
 pub struct Finished<Stdout = String> {
     pub succeeded: bool,
@@ -47,7 +47,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     // An `.envrc` may have replaced `PATH` with one that lacks the program.
     let paths = variables::get("PATH").map(OsString::from).into_iter().chain(std::env::var_os("PATH"));
     let mut command = Command::new(find(program, paths).unwrap_or_else(|| program.into()));
-    variables::give_to(&mut command);
+    variables::set_on(&mut command);
     command
 }
 
@@ -105,7 +105,7 @@ pub fn stream_from(
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0000);
     let mut child = command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    collect(&mut child, &name_of(command), deadline, take).inspect_err(|_| end(&mut child))
+    collect(&mut child, &name_of(command), deadline, take).inspect_err(|_| terminate(&mut child))
 }
 
 fn name_of(command: &Command) -> String {
@@ -124,9 +124,9 @@ fn collect(
     forward(child.stderr.take(), Chunk::Stderr, sender, exited.clone())?;
     let (mut stderr, mut cut_mark) = (VecDeque::new(), "");
     let mut wait = Wait::start();
-    let mut quiet_looks = 0;
+    let mut idle_polls = 0;
     let status = loop {
-        match chunks.recv_timeout(LOOK_EVERY) {
+        match chunks.recv_timeout(POLL_INTERVAL) {
             Ok(Chunk::Stdout(bytes)) => take(&bytes)?,
             Ok(Chunk::Stderr(bytes)) => {
                 stderr.extend(bytes);
@@ -141,8 +141,8 @@ fn collect(
             },
             // A process that it left in the background may keep the pipes open.
             Err(RecvTimeoutError::Timeout) => match exited.get() {
-                Some(&status) if cfg!(windows) && quiet_looks == QUIET_LOOKS_ON_WINDOWS => break status,
-                Some(_) => quiet_looks += 1,
+                Some(&status) if cfg!(windows) && idle_polls == IDLE_POLLS_ON_WINDOWS => break status,
+                Some(_) => idle_polls += 1,
                 None => drop(child.try_wait()?.map(|status| exited.set(status))),
             },
         }
@@ -168,7 +168,7 @@ fn forward(
         let mut buffer = [0; 1 << 14];
         loop {
             let had_exited = exited.get().is_some();
-            let goes_on = match stays_empty(&pipe) {
+            let goes_on = match poll_times_out(&pipe) {
                 true => !had_exited,
                 false => pipe.read(&mut buffer).is_ok_and(|n| n > 0 && to.send(chunk(buffer[..n].to_vec())).is_ok()),
             };
@@ -181,19 +181,19 @@ fn forward(
 }
 
 #[cfg(unix)]
-fn stays_empty(pipe: &PipeReader) -> bool {
+fn poll_times_out(pipe: &PipeReader) -> bool {
     let mut watch = libc::pollfd { fd: std::os::fd::AsRawFd::as_raw_fd(pipe), events: libc::POLLIN, revents: 0 };
     // SAFETY: the pointer is to one `pollfd`, which outlives the call.
-    unsafe { libc::poll(&mut watch, 1, LOOK_EVERY.as_millis() as i32) == 0 }
+    unsafe { libc::poll(&mut watch, 1, POLL_INTERVAL.as_millis() as i32) == 0 }
 }
 
 #[cfg(windows)]
-fn stays_empty(_: &PipeReader) -> bool {
+fn poll_times_out(_: &PipeReader) -> bool {
     false
 }
 
-/// Asks first, so that git can remove its lock files and what it has half made.
-fn end(child: &mut Child) {
+/// Sends SIGTERM before SIGKILL, so that git can remove its lock files and what it has half made.
+fn terminate(child: &mut Child) {
     #[cfg(unix)]
     {
         use rustix::process::{Pid, Signal, kill_process_group};
@@ -201,7 +201,7 @@ fn end(child: &mut Child) {
         let _ = kill_process_group(group, Signal::TERM);
         let wait = Wait::start();
         while !wait.is_long() && matches!(child.try_wait(), Ok(None)) {
-            std::thread::sleep(LOOK_EVERY);
+            std::thread::sleep(POLL_INTERVAL);
         }
         let _ = kill_process_group(group, Signal::KILL);
     }

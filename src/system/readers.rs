@@ -1,5 +1,5 @@
-//! No copy is more readable than its source. A file can be private by its own mode, or by that of any folder above it.
-//! Windows has no modes: there a copy gets the rights of the folder that it is in.
+//! File permissions for copies, so that no copy is more readable than its source. A file can be private by its own
+//! mode, or by that of any folder above it. Windows has no modes: there a copy inherits from its folder.
 
 use std::fs::{File, Metadata, Permissions};
 #[cfg(unix)]
@@ -22,13 +22,17 @@ pub struct Readers {
 
 impl Readers {
     pub fn of(source: &Path, copy: &Path) -> Self {
-        let all_the_way = |dir: &Path| dir.ancestors().fold(GROUP | OTHERS, |so_far, above| so_far & let_in_by(above));
-        Self { of_source: all_the_way(source), of_copy: all_the_way(copy) }
+        let through_all_ancestors =
+            |dir: &Path| dir.ancestors().fold(GROUP | OTHERS, |so_far, above| so_far & classes_that_can_enter(above));
+        Self { of_source: through_all_ancestors(source), of_copy: through_all_ancestors(copy) }
     }
 
-    /// For a folder in each of the two.
+    /// The same for a subfolder of the source and its copy.
     pub fn below(self, source: &Path, copy: &Path) -> Self {
-        Self { of_source: self.of_source & let_in_by(source), of_copy: self.of_copy & let_in_by(copy) }
+        Self {
+            of_source: self.of_source & classes_that_can_enter(source),
+            of_copy: self.of_copy & classes_that_can_enter(copy),
+        }
     }
 
     /// Gives `copy` the mode of its source, less what the folders above the source withhold.
@@ -65,7 +69,7 @@ impl Readers {
         }
     }
 
-    /// A disk without modes refuses this.
+    /// Errors are ignored, because some file systems have no modes.
     #[cfg(unix)]
     fn set_mode(self, copy: &File, mode: u32, source: &Metadata) {
         let mut mode = mode & !(self.of_copy & !self.of_source) & if source.is_dir() { 0o2777 } else { 0o777 };
@@ -111,7 +115,7 @@ fn group_of(metadata: &Metadata) -> u32 {
     return 0;
 }
 
-fn let_in_by(folder: &Path) -> u32 {
+fn classes_that_can_enter(folder: &Path) -> u32 {
     folder.metadata().map_or(GROUP | OTHERS, |metadata| classes_with(0o011, mode_of(&metadata)))
 }
 

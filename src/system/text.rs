@@ -1,4 +1,4 @@
-//! Users' text on its way to a terminal or a shell.
+//! Escaping text for a terminal, and quoting it for a shell.
 
 use std::ffi::OsStr;
 

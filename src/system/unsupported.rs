@@ -1,4 +1,4 @@
-//! How a file system says that it does not have an operation at all.
+//! Recognizing the error by which a file system says that it lacks an operation.
 
 use std::io::{self, ErrorKind};
 

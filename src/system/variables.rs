@@ -1,5 +1,5 @@
-//! The environment variables that we go by. For a command, they are its own. For the helper, they are those that
-//! pi's commands get, which change with each move. A process with threads cannot safely change its own, so they are held here.
+//! The environment variables in force. A shell command uses its own. The helper uses those of pi's commands, which
+//! change with each move; it holds them here, because a process with threads cannot safely call `setenv`.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,10 +9,10 @@ use std::sync::{Arc, PoisonError, RwLock};
 pub type Variables = BTreeMap<String, String>;
 
 /// `None` as long as the process's own are right.
-static PRESENT: RwLock<Option<Arc<Variables>>> = RwLock::new(None);
+static REPLACED: RwLock<Option<Arc<Variables>>> = RwLock::new(None);
 
 pub fn replace(variables: Variables) {
-    *PRESENT.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(variables));
+    *REPLACED.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(variables));
 }
 
 pub fn get(name: &str) -> Option<String> {
@@ -62,12 +62,12 @@ fn is_same_name(one: &str, other: &str) -> bool {
     if cfg!(windows) { one.eq_ignore_ascii_case(other) } else { one == other }
 }
 
-pub fn give_to(command: &mut Command) {
+pub fn set_on(command: &mut Command) {
     if let Some(variables) = replaced() {
         command.env_clear().envs(&*variables);
     }
 }
 
 fn replaced() -> Option<Arc<Variables>> {
-    PRESENT.read().unwrap_or_else(PoisonError::into_inner).clone()
+    REPLACED.read().unwrap_or_else(PoisonError::into_inner).clone()
 }

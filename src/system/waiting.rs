@@ -41,12 +41,12 @@ pub fn silently<T>(work: impl FnOnce() -> T) -> T {
 pub struct Wait {
     started: Instant,
     last_note: Option<String>,
-    last_said: Instant,
+    last_message_time: Instant,
 }
 
 impl Wait {
     pub fn start() -> Self {
-        Self { started: Instant::now(), last_note: None, last_said: Instant::now() }
+        Self { started: Instant::now(), last_note: None, last_message_time: Instant::now() }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -72,7 +72,7 @@ impl Wait {
 
     /// For long work of our own: says how far it has come, once a second. Fails if the user has interrupted.
     pub fn progress(&mut self, how_far: impl FnOnce() -> String) -> Result<()> {
-        if self.last_said.elapsed() < SILENT_FOR { interrupt::check() } else { self.say(how_far) }
+        if self.last_message_time.elapsed() < SILENT_FOR { interrupt::check() } else { self.say(how_far) }
     }
 
     fn say(&mut self, note: impl FnOnce() -> String) -> Result<()> {
@@ -80,7 +80,7 @@ impl Wait {
             let note = show_lines(&note());
             if self.last_note.as_ref() != Some(&note) {
                 tell(&note);
-                (self.last_note, self.last_said) = (Some(note), Instant::now());
+                (self.last_note, self.last_message_time) = (Some(note), Instant::now());
             }
         }
         interrupt::check()

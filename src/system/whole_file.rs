@@ -1,4 +1,4 @@
-//! Reading a file whole, in order to parse it. Each read has a limit, past which the file is refused.
+//! Reading a file into memory, with a limit on its size.
 
 use std::borrow::Cow;
 use std::io::{ErrorKind, Read, Seek, SeekFrom};

@@ -1,4 +1,4 @@
-//! Reading from the files how far a move got before its owner died.
+//! Recovery's first step: working out from the files how far an interrupted move got.
 
 use anyhow::Result;
 

@@ -1,4 +1,4 @@
-//! Keeping a file for `undo` before it gives way to a longer copy, and putting it back.
+//! Backups of files that a longer copy replaces, so that `undo` can restore them.
 
 use std::path::{Path, PathBuf};
 
@@ -22,7 +22,7 @@ pub fn restore(backup: &Path, file: &Path) -> Result<()> {
     if paths::is_taken(file) {
         return Ok(());
     }
-    make_folder_again(folder_of(file))?;
+    recreate_private_folder(folder_of(file))?;
     // A link would tie the file to one that has moved elsewhere, and both would grow.
     let result = copy(backup, &temp).and_then(|()| Ok(disk::publish(&temp, file)?));
     if result.is_err() {
@@ -36,15 +36,15 @@ pub fn restore(backup: &Path, file: &Path) -> Result<()> {
 pub fn take_back(moved: &Path, file: &Path, backup: &Path) -> Result<()> {
     let temp = temp_for(backup, file);
     erase::scratch(&temp)?;
-    make_folder_again(folder_of(file))?;
+    recreate_private_folder(folder_of(file))?;
     let result = sidecars::merge_entry(moved, file, &temp, &mut Vec::new());
     erase::scratch(&temp)?;
     result?;
     Ok(disk::sync_folder(folder_of(file))?)
 }
 
-/// Nothing says who could look into the folder that was there, so only its owner can look into the new one.
-fn make_folder_again(folder: &Path) -> Result<()> {
+/// Creates `folder` for its owner only, since the permissions of the one that was there are unknown.
+fn recreate_private_folder(folder: &Path) -> Result<()> {
     let outermost = paths::missing(folder).into_iter().next();
     disk::create_dirs(folder)?;
     if let Some(made) = outermost {
@@ -61,6 +61,6 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
     let original = File::open(from)?;
     let (metadata, copy) = (original.metadata()?, disk::create_private(to)?);
     disk::copy(&original, 0..metadata.len(), &copy, &ProgressBar::hidden())?;
-    disk::imitate(&copy, &metadata, metadata.permissions())?;
+    disk::copy_metadata(&copy, &metadata, metadata.permissions())?;
     Ok(durable::sync(&copy)?)
 }

@@ -21,7 +21,7 @@ const CHUNK: u64 = 512 << 10;
 /// From this many files on, one sync of the file system is quicker than one for each.
 const SHARED_SYNC_FROM: usize = 8;
 
-/// Creates a file that only its owner can read, until [`imitate`] says otherwise.
+/// Creates a file that only its owner can read, until [`copy_metadata`] says otherwise.
 pub fn create_private(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
@@ -32,7 +32,7 @@ pub fn create_private(path: &Path) -> io::Result<File> {
 }
 
 /// Gives a copy `permissions`, and the owner and modification time of its original. `pi -c` goes by the time.
-pub fn imitate(copy: &File, original: &Metadata, permissions: Permissions) -> io::Result<()> {
+pub fn copy_metadata(copy: &File, original: &Metadata, permissions: Permissions) -> io::Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
@@ -83,7 +83,7 @@ fn rename_exclusively(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Whether nobody has deleted `file` since it was opened. Windows may list a deleted name until the
 /// file is closed, but does not open it.
-pub fn still_has_name(file: &File) -> bool {
+pub fn is_still_linked(file: &File) -> bool {
     if cfg!(windows) { File::open(file.path()).is_ok() } else { file.path().exists() }
 }
 
@@ -180,23 +180,23 @@ impl Syncs {
         let existing = || folders.iter().copied().filter(|folder| folder.is_dir());
         match self {
             Self::EachFile => existing().try_for_each(sync_folder),
-            Self::WholeFileSystem => one_for_each_drive(existing())?.into_iter().try_for_each(sync_file_system),
+            Self::WholeFileSystem => one_per_device(existing())?.into_iter().try_for_each(sync_file_system),
             Self::EachFileThenDrive => {
                 existing().try_for_each(send_folder_to_drive)?;
-                one_for_each_drive(existing())?.into_iter().try_for_each(sync_folder)
+                one_per_device(existing())?.into_iter().try_for_each(sync_folder)
             }
         }
     }
 }
 
 #[cfg(unix)]
-fn one_for_each_drive<'a>(folders: impl Iterator<Item = &'a Path>) -> io::Result<Vec<&'a Path>> {
+fn one_per_device<'a>(folders: impl Iterator<Item = &'a Path>) -> io::Result<Vec<&'a Path>> {
     let with_drive = |folder| Ok((std::os::unix::fs::MetadataExt::dev(&fs_err::metadata(folder)?), folder));
     Ok(folders.map(with_drive).collect::<io::Result<std::collections::BTreeMap<_, _>>>()?.into_values().collect())
 }
 
 #[cfg(not(unix))]
-fn one_for_each_drive<'a>(folders: impl Iterator<Item = &'a Path>) -> io::Result<Vec<&'a Path>> {
+fn one_per_device<'a>(folders: impl Iterator<Item = &'a Path>) -> io::Result<Vec<&'a Path>> {
     Ok(folders.collect())
 }
 

@@ -15,7 +15,7 @@ use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
 
-/// Something of our own making that never was the only copy of anything.
+/// Deletes a temporary file or folder of ours, which never was the only copy of anything.
 pub fn scratch(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => busy::retry(|| fs_err::remove_dir_all(path)),
@@ -24,7 +24,7 @@ pub fn scratch(path: &Path) -> io::Result<()> {
     }
 }
 
-/// A message between processes, which its reader or its withdrawal uses up. Says whether it was still there.
+/// Deletes a message between processes, as its reader or to withdraw it. Returns whether this call deleted it.
 #[cfg(not(windows))]
 pub fn claimed(path: &Path) -> bool {
     std::fs::remove_file(path).is_ok()
@@ -43,7 +43,7 @@ pub fn claimed(path: &Path) -> bool {
     busy::retry(|| options.open(path)).is_ok()
 }
 
-/// A [`scratch`] folder that holds the open file `lock`. On Windows, that may keep the folder there until it is closed.
+/// Deletes a [`scratch`] folder that holds the open file `lock`. On Windows, the file has to be closed first.
 pub fn locked_folder(dir: &Path, lock: std::fs::File) -> io::Result<()> {
     if !cfg!(windows) {
         return scratch(dir);
@@ -53,12 +53,12 @@ pub fn locked_folder(dir: &Path, lock: std::fs::File) -> io::Result<()> {
     removed.and(empty_dir(dir))
 }
 
-/// The old name of a session whose synced copy we made ourselves: `tail` carries over the rest.
+/// Deletes the old name of a session whose synced copy we made. `tail` copies over what was appended since.
 pub fn carried(name: &Path, tail: &mut Tail, survivor: &Path) -> Result<()> {
-    tail.displace(survivor, |_| Ok(unlink(name)?), survivor)
+    tail.drain_around(survivor, |_| Ok(unlink(name)?), survivor)
 }
 
-/// A name for the same file as `survivor`, or a copy that is verified to add nothing to it.
+/// Deletes `name` if it is a link to `survivor`, or a copy that is verified to add nothing to it. Fails otherwise.
 pub fn covered(name: &Path, survivor: &Path) -> Result<()> {
     let is_alias = paths::same_file(name, survivor);
     let is_needed = paths::same_name(name, survivor) || (is_alias && survivor.is_symlink());
@@ -77,7 +77,7 @@ pub struct Piece<'a> {
     pub survivor: &'a Path,
 }
 
-/// Pieces, once their survivors have each of their lines and are synced. Each succeeds or fails by itself.
+/// Appends each piece's lines to its survivor, syncs that, and deletes the piece. Each succeeds or fails by itself.
 pub fn rejoined(pieces: &[Piece]) -> Result<Vec<Result<()>>> {
     let syncs = Syncs::for_files(pieces.len());
     let copied: Vec<_> = pieces.iter().map(|piece| copy_lines(piece, syncs)).collect();
@@ -96,7 +96,7 @@ pub fn rejoined_one(piece: Piece) -> Result<()> {
     rejoined(&[piece])?.into_iter().collect()
 }
 
-/// A session's old file under a spare name, once `survivor` has each of its lines.
+/// Deletes a session's old file, which has a temporary name, once `survivor` has each of its lines.
 pub fn replaced(old: &Session, survivor: &Session) -> Result<()> {
     let known = old.header.end() + compare::shared(old, survivor)?.unwrap_or(0);
     rejoined_one(Piece { path: &old.path, known, survivor: &survivor.path })
@@ -122,7 +122,7 @@ fn copy_lines(piece: &Piece, syncs: Syncs) -> Result<u64> {
     Ok(length)
 }
 
-/// A file that only a move brought into being, if still nothing was said in it: pi would keep none.
+/// Deletes a file that only a move created, if it still has no message: pi would keep none.
 pub fn draft(path: &Path) -> Result<()> {
     if path.exists() && !summary::has_conversation(path)? {
         unlink(path)?;
@@ -130,7 +130,7 @@ pub fn draft(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A file beside a session, if `survivor` is verified to hold the same bytes. Says whether it went.
+/// Deletes a sidecar's file if `survivor` is verified to hold the same bytes. Returns whether it did.
 pub fn identical(name: &Path, survivor: &Path) -> Result<bool> {
     let (ours, theirs) = (fs_err::symlink_metadata(name)?, fs_err::symlink_metadata(survivor)?);
     let same = if paths::same_name(name, survivor) {
@@ -152,7 +152,7 @@ pub fn empty_dirs<'a>(dirs: impl DoubleEndedIterator<Item = &'a PathBuf>) -> io:
     dirs.rev().try_for_each(|dir| empty_dir(dir))
 }
 
-/// A directory, if it is empty. The system refuses any other.
+/// Deletes a directory if it is empty. The system refuses any other.
 pub fn empty_dir(dir: &Path) -> io::Result<()> {
     let is_empty = !dir.is_symlink() && dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     if is_empty { busy::retry(|| fs_err::remove_dir(dir)) } else { Ok(()) }

@@ -41,7 +41,7 @@ pub enum RecordKind {
     Closed,
     /// A session that the pi which has it open is moving.
     Live,
-    /// A duplicate giving way to a file that was there before, which no rollback may remove.
+    /// A duplicate is removed in favour of a file that was there before, which no rollback may remove.
     Merge,
 }
 
@@ -86,7 +86,7 @@ impl OwnedRecord {
             let mut file = disk::create_private(&record_path(store, &name))?;
             let mut fill = || -> Result<bool> {
                 // Until it is locked, the empty record looks abandoned, and another process may remove it.
-                if !lock::try_lock_patiently(&file)? || !disk::still_has_name(&file) {
+                if !lock::try_lock_with_retries(&file)? || !disk::is_still_linked(&file) {
                     return Ok(false);
                 }
                 file.write_all(&bytes)?;
@@ -115,7 +115,7 @@ impl OwnedRecord {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             file => file?,
         };
-        if !lock::try_lock_patiently(&file)? || !disk::still_has_name(&file) {
+        if !lock::try_lock_with_retries(&file)? || !disk::is_still_linked(&file) {
             return Ok(None);
         }
         let mut bytes = Vec::new();

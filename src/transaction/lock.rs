@@ -103,7 +103,7 @@ fn lock_byte(file: &std::fs::File, offset: u64) -> Result<(), TryLockError> {
 }
 
 /// [`try_lock`], allowing for another process that is only looking whether the file is locked.
-pub fn try_lock_patiently(file: &File) -> Result<bool> {
+pub fn try_lock_with_retries(file: &File) -> Result<bool> {
     for pause in [1, 4, 15, 60] {
         if try_lock(file)? {
             return Ok(true);

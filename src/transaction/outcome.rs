@@ -1,4 +1,4 @@
-//! How a transaction ended.
+//! The result of a transaction: which moves happened, and the warnings.
 
 use super::plan::Move;
 use super::waiting_sidecars::WaitingSidecars;
@@ -20,7 +20,7 @@ pub struct Outcome {
 impl Outcome {
     /// Notes trouble with a session's own file. An error from the system may pass, so the work is
     /// tried again later. A conflict is the user's to resolve.
-    pub fn note_trouble(&mut self, error: &anyhow::Error) {
+    pub fn record_failure(&mut self, error: &anyhow::Error) {
         if Failure::of(error).code == Code::Io {
             self.unfinished = true;
             let warning = Notice::warning(format!("a move is not finished yet: {error:#}"));
@@ -32,9 +32,9 @@ impl Outcome {
 
     /// Notes trouble with a fork or a sidecar. Only a full disk is worth another try: anything else
     /// may last, and an unfinished move would keep the session from ever moving again.
-    pub fn note_side_trouble(&mut self, error: &anyhow::Error, consequence: &str, remedy: &str) {
+    pub fn record_side_failure(&mut self, error: &anyhow::Error, consequence: &str, remedy: &str) {
         if error::is_disk_full(error) {
-            self.note_trouble(error);
+            self.record_failure(error);
         } else {
             self.warnings.push(Notice::warning(format!("{consequence}: {error:#}")).hint(remedy));
         }

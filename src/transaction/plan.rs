@@ -1,4 +1,4 @@
-//! Where a session's file belongs, and every check that can be made before anything changes.
+//! Planning a move: where a session's file belongs, and every check that can be made before anything changes.
 
 use std::path::{Path, PathBuf};
 

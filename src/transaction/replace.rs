@@ -20,7 +20,7 @@ use crate::session::Session;
 use crate::system::{busy, paths};
 
 /// A session's file, and the names that its content may have while it is replaced.
-pub struct Names {
+pub struct ReplaceNames {
     file: PathBuf,
     /// A second name for the old file, so that it outlasts a crash until it is drained.
     pub backup_link: PathBuf,
@@ -28,7 +28,7 @@ pub struct Names {
     stray: PathBuf,
 }
 
-impl Names {
+impl ReplaceNames {
     pub fn new(file: &Path, tag: &str) -> Self {
         let [backup_link, aside, stray] =
             ["old", "aside", "stray"].map(|kind| file.with_file_name(format!(".pi-cwd-{tag}.{kind}")));
@@ -44,13 +44,13 @@ impl Names {
     /// Whatever the result, the caller ends by removing the backup link and calling [`Self::clear_aside`].
     pub fn replace(&self, new: &Path, tail: &mut Tail) -> Result<()> {
         let refusal = match fs_err::rename(new, &self.file) {
-            Err(error) if busy::is_refusal(&error) => error,
+            Err(error) if busy::may_be_busy(&error) => error,
             renamed => return Ok(renamed?),
         };
         if self.link_backup() {
             tail.close(&self.backup_link);
             match busy::retry(|| fs_err::rename(new, &self.file)) {
-                Err(error) if busy::is_refusal(&error) => {}
+                Err(error) if busy::may_be_busy(&error) => {}
                 renamed => return Ok(renamed?),
             }
         }

@@ -47,7 +47,7 @@ impl Transaction {
     pub fn run(lock: &StoreLock, plans: Vec<Plan>, run: Option<Run>, progress: &ProgressBar) -> Result<Settled> {
         let mut transaction = Self::begin(lock.store, plans, run, None, progress)?;
         transaction.refuse_open(lock.store, None);
-        transaction.each(Step::retire);
+        transaction.each(Step::remove_old_name);
         let opened_late = transaction.restore_opened_late(lock.store);
         Ok(transaction.finish_or_roll_back(|step| {
             if step.stage == Stage::Moved && !opened_late.contains(&step.mv.source) {
@@ -58,7 +58,7 @@ impl Transaction {
         }))
     }
 
-    /// Removes duplicates: each move's `source` gives way to its `dest`, which was there before and holds all of it.
+    /// Removes duplicates: each move's `source` is deleted, since its `dest` was there before and holds all of it.
     pub fn merge(lock: &StoreLock, moves: Vec<Move>, run: Option<Run>) -> Result<Settled> {
         let mut transaction =
             Self::resume(OwnedRecord::write(lock.store, Record::new(RecordKind::Merge, run, Vec::new(), moves))?)?;
@@ -71,8 +71,8 @@ impl Transaction {
             .finish_or_roll_back(|step| if step.stage == Stage::Planned { Action::RollBack } else { Action::Finish }))
     }
 
-    /// `own` is the open session, if its own pi is moving it. Otherwise, the caller holds
-    /// the store's lock. See [`Self::failure`].
+    /// Records the plans, and writes and publishes their copies. `own` is the open session, if its own pi is moving it;
+    /// otherwise the caller holds the store's lock. A plan that fails shows in [`Self::failure`].
     pub fn begin(
         store: &Store,
         plans: Vec<Plan>,
@@ -88,7 +88,7 @@ impl Transaction {
         let syncs = this.syncs;
 
         this.all(|this| Ok(this.journal.record.created.iter().try_for_each(|dir| owner::create_dirs(dir))?));
-        this.note_private_folders();
+        this.mark_private_steps();
         for (step, body) in this.steps.iter_mut().zip(&bodies) {
             attempt(step, |step| step.write(body, syncs, progress));
         }
@@ -116,7 +116,7 @@ impl Transaction {
         Self { syncs: Syncs::for_files(steps.len()), journal, steps }
     }
 
-    fn note_private_folders(&mut self) {
+    fn mark_private_steps(&mut self) {
         let mut known = HashMap::new();
         for (step, mv) in self.steps.iter_mut().zip(&self.journal.record.moves) {
             let (from, to) = (folder_of(&mv.source), folder_of(&mv.dest));
@@ -160,16 +160,16 @@ impl Transaction {
                 Action::RollBack => step.roll_back(&self.journal.store, &mut outcome),
             });
             if let Err(error) = result {
-                outcome.note_trouble(&error);
+                outcome.record_failure(&error);
             }
         }
         let (moved, waiting): (Vec<_>, _) = (self.moved().collect(), std::mem::take(&mut outcome.waiting_sidecars));
         if let Err(error) = waiting_sidecars::update(&self.journal.store, self.command(), &moved, waiting) {
             let consequence = &format!("`{PI_CWD} doctor` will not know of the folders that stay");
-            outcome.note_side_trouble(&error, consequence, "move them beside their sessions yourself");
+            outcome.record_side_failure(&error, consequence, "move them beside their sessions yourself");
         }
         if let Err(error) = self.remove_unused_dirs() {
-            outcome.note_trouble(&error);
+            outcome.record_failure(&error);
         }
         Settled { transaction: self, outcome }
     }
@@ -287,7 +287,7 @@ impl Settled {
         if !outcome.unfinished
             && let Err(error) = self.remove_record(keep_in)
         {
-            outcome.note_trouble(&error);
+            outcome.record_failure(&error);
         }
         let rolled_back = || SharedError::new(Code::Interrupted.because("the move was rolled back").into());
         for step in self.transaction.steps {

@@ -1,4 +1,4 @@
-//! The folders in which other extensions keep a session's data, beside its file.
+//! Moving sidecars: the folders beside a session's file in which other extensions keep its data.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -46,7 +46,7 @@ pub fn beside(file: &Path, id: &str) -> impl Iterator<Item = PathBuf> + use<> {
     nested::sidecars(file, id).map(move |sidecar| folder.join(sidecar)).filter(|sidecar| sidecar.is_dir())
 }
 
-/// What keeps `sidecar`, of the session in `owner`, where it is, in words that follow "a session in it is".
+/// Why `sidecar`, of the session in `owner`, cannot be moved, in words that follow "a session in it is".
 pub fn obstacle(open: &OpenSessions, sidecar: &Path, owner: &Path, id: &str) -> Option<String> {
     // A session in which nothing was said yet has a lease, but no file.
     let by_path = open.iter().find(|held| held.session.file.as_ref().is_some_and(|file| holds(sidecar, file)));
@@ -120,7 +120,7 @@ fn copy_entry(old: &Path, new: &Path, temp: &Path) -> Result<()> {
     } else if metadata.is_file() {
         let copy = disk::create_private(temp)?;
         disk::copy(&fs_err::File::open(old)?, 0..metadata.len(), &copy, &ProgressBar::hidden())?;
-        disk::imitate(&copy, metadata, metadata.permissions())?;
+        disk::copy_metadata(&copy, metadata, metadata.permissions())?;
         durable::sync(&copy)?;
         disk::publish(temp, new)?;
     }

@@ -1,4 +1,4 @@
-//! One file's way through a transaction, forwards and back.
+//! The operations on one file of a transaction, and their rollback.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use super::disk::{self, Syncs};
 use super::erase;
 use super::outcome::Outcome;
 use super::plan::{Body, Move};
-use super::replace::Names;
+use super::replace::ReplaceNames;
 use super::sidecars::{self, Stayed};
 use super::tail::{self, Tail};
 use super::waiting_sidecars::WaitingSidecars;
@@ -22,7 +22,7 @@ use crate::system::paths::{self, folder_of};
 use crate::system::readers;
 use crate::system::text::show;
 
-/// In the stages that have one, `carried` is how much of the old file the new one holds.
+/// How far one file's move has come. `carried` is how many bytes of the old file the new one holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     /// Only the old file counts.
@@ -57,7 +57,7 @@ impl Step {
         Self { mv, stage: Stage::Planned, failure: None, must_be_private: false, tag, live, tail: None }
     }
 
-    /// None of these end in `.jsonl`, so pi never lists them.
+    /// The name of this step's temporary file beside `file`. It does not end in `.jsonl`, so pi never lists it.
     fn temp_beside(&self, file: &Path) -> PathBuf {
         file.with_file_name(format!(".pi-cwd-{}.tmp", self.tag))
     }
@@ -67,8 +67,8 @@ impl Step {
         self.temp_beside(&self.mv.dest)
     }
 
-    pub fn names(&self) -> Names {
-        Names::new(&self.mv.source, &self.tag)
+    pub fn names(&self) -> ReplaceNames {
+        ReplaceNames::new(&self.mv.source, &self.tag)
     }
 
     /// Writes the new header and the body under a temporary name.
@@ -92,7 +92,7 @@ impl Step {
                 copy.write_all(self.mv.new_header.as_bytes())?;
                 disk::copy(&old, header.end()..length, &copy, progress)?;
                 let mode = metadata.permissions();
-                disk::imitate(
+                disk::copy_metadata(
                     &copy,
                     &metadata,
                     if self.must_be_private { readers::for_owner_only(mode) } else { mode },
@@ -130,17 +130,17 @@ impl Step {
             names.link_backup();
         }
         let mut renamed = false;
-        let result = tail.displace(temp, |tail| names.replace(temp, tail).map(|()| renamed = true), &self.mv.dest);
+        let result = tail.drain_around(temp, |tail| names.replace(temp, tail).map(|()| renamed = true), &self.mv.dest);
         if renamed {
             self.stage = Stage::Moved;
             self.tail = Some(tail).filter(|_| self.live || result.is_err());
         } else {
-            self.note_carried(&tail);
+            self.update_carried(&tail);
         }
         result
     }
 
-    fn note_carried(&mut self, tail: &Tail) {
+    fn update_carried(&mut self, tail: &Tail) {
         if let Stage::Written { carried } | Stage::Copied { carried } | Stage::Ahead { carried } = &mut self.stage {
             *carried = tail.carried;
         }
@@ -159,7 +159,7 @@ impl Step {
             (Stage::Copied { carried } | Stage::Ahead { carried }, _) => {
                 let mut tail = Tail::open(&self.mv.source, &self.mv.old_header, carried, true)?;
                 let result = tail.drain(&self.mv.dest);
-                self.note_carried(&tail);
+                self.update_carried(&tail);
                 result
             }
             _ => bail!(erase::both_stay(&self.mv.source, &self.mv.dest)),
@@ -167,7 +167,7 @@ impl Step {
     }
 
     /// Makes the old name lead to the new file, so that whoever still writes to it writes there.
-    /// Where no link can be made, the old file stays and [`Self::retire`] carries over the rest.
+    /// Where no link can be made, the old file stays and [`Self::remove_old_name`] carries over the rest.
     pub fn link(&mut self, store: &Store) -> Result<()> {
         if let Stage::Copied { carried } | Stage::Ahead { carried } = self.stage {
             let link = self.temp_beside(&self.mv.source);
@@ -183,12 +183,12 @@ impl Step {
     }
 
     /// Takes the old name away. The new file and its folder are synced by now.
-    pub fn retire(&mut self) -> Result<()> {
+    pub fn remove_old_name(&mut self) -> Result<()> {
         match self.stage {
             Stage::Copied { carried } | Stage::Ahead { carried } => {
                 let mut tail = Tail::open(&self.mv.source, &self.mv.old_header, carried, false)?;
                 let result = erase::carried(&self.mv.source, &mut tail, &self.mv.dest);
-                self.note_carried(&tail);
+                self.update_carried(&tail);
                 if result.is_ok() || !paths::is_taken(&self.mv.source) {
                     self.stage = Stage::Moved;
                     self.tail = result.is_err().then_some(tail);
@@ -203,7 +203,7 @@ impl Step {
         }
     }
 
-    /// Gives a retired file its old name again, for a pi that has opened it by that name meanwhile.
+    /// Links the old name again, for a pi that opened the session by that name just before it was removed.
     pub fn restore_old_name(&mut self) -> Result<()> {
         if !self.mv.in_place() && !paths::is_taken(&self.mv.source) {
             std::fs::hard_link(&self.mv.dest, &self.mv.source)
@@ -214,7 +214,7 @@ impl Step {
 
     pub fn finish(&mut self, store: &Store, outcome: &mut Outcome) -> Result<()> {
         self.release_old_file()?;
-        self.retire()?;
+        self.remove_old_name()?;
         self.bring_sidecars(store, &self.mv.source, &self.mv.dest, outcome);
         Ok(())
     }
@@ -290,7 +290,7 @@ impl Step {
         Ok(())
     }
 
-    /// What cannot come along stays where it is, with a warning.
+    /// Moves the sidecars. What cannot be moved stays where it is, with a warning.
     fn bring_sidecars(&self, store: &Store, from: &Path, to: &Path, outcome: &mut Outcome) {
         match self.move_sidecars(store, from, to) {
             Ok(stayed) => {
@@ -304,7 +304,7 @@ impl Step {
                 let consequence =
                     format!("some files that extensions keep for this session stay in {}", show(folder_of(from)));
                 let remedy = format!("move them to {} yourself", show(folder_of(to)));
-                outcome.note_side_trouble(&error, &consequence, &remedy);
+                outcome.record_side_failure(&error, &consequence, &remedy);
             }
         }
     }

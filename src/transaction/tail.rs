@@ -1,4 +1,4 @@
-//! What pi appends to a file while it is being moved.
+//! Copying what pi appends to a file while it is being moved.
 //!
 //! pi appends by path and takes no lock, so the old file can grow until the instant that its name
 //! is taken away. One lost entry is not a small loss: pi follows parent ids back from the last
@@ -45,7 +45,12 @@ impl Tail {
 
     /// Takes the old name away by `act`, with nothing lost on either side of that instant.
     /// The copy is at `before` until then and at `after` from then on.
-    pub fn displace(&mut self, before: &Path, act: impl FnOnce(&mut Self) -> Result<()>, after: &Path) -> Result<()> {
+    pub fn drain_around(
+        &mut self,
+        before: &Path,
+        act: impl FnOnce(&mut Self) -> Result<()>,
+        after: &Path,
+    ) -> Result<()> {
         self.drain(before)?;
         act(self)?;
         self.drain(after)

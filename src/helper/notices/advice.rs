@@ -1,4 +1,4 @@
-//! Advice is given once for each repository. Losing the record of that harms nothing.
+//! Remembers which advice was given in each repository, so that it is given once. Losing the record harms nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -31,7 +31,7 @@ pub fn announcement(helper: &Helper, seat: u32, request: &MoveRequest, target: &
     let mut notices = vec![Notice::info(format!("Moved to {}{created}{near}", show(&target.dir)))];
     notices.extend(worktree::notices(here, request));
     notices.extend(worktree::other_pis(helper, seat, request, &target.dir));
-    notices.extend(config_left_above(helper, &here.session.cwd, &target.dir));
+    notices.extend(config_not_loaded_notice(helper, &here.session.cwd, &target.dir));
     let left = here.checkout().filter(|_| request.after_arrival.is_none());
     notices.extend(left.and_then(|left| finished::on_leaving(&left, &target.dir)));
     let was_not_asked = !request.agreed.contains(&Question::Trust) && !paths::same_dir(&target.dir, &here.session.cwd);
@@ -48,7 +48,7 @@ pub fn announcement(helper: &Helper, seat: u32, request: &MoveRequest, target: &
 }
 
 /// pi looks for a project's config folder in the session's directory only, and not above it.
-fn config_left_above(helper: &Helper, from: &Path, to: &Path) -> Option<Notice> {
+fn config_not_loaded_notice(helper: &Helper, from: &Path, to: &Path) -> Option<Notice> {
     let names = saved::in_config_folder(&helper.store, from);
     if names.is_empty() || (!helper.launch.approves() && saved::decision(&helper.store, from) == Some(false)) {
         return None;
@@ -62,7 +62,7 @@ fn config_left_above(helper: &Helper, from: &Path, to: &Path) -> Option<Notice> 
         .then(|| Notice::info(format!("pi does not load {folder} ({}) in a subdirectory.", names.join(", "))))
 }
 
-/// The model's history still speaks of the directory that it knew last.
+/// The note that tells the model of the new directory, since its history still speaks of the old one.
 pub fn note_for_model(Note { known, now, told }: &Note) -> Option<String> {
     if paths::same_dir(known, now) {
         return None;
@@ -89,14 +89,14 @@ pub fn note_for_model(Note { known, now, told }: &Note) -> Option<String> {
 
 /// What can be said only after the switch.
 pub fn notices(helper: &Helper, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
-    let mut notices = Vec::from_iter(cache(arrival));
+    let mut notices = Vec::from_iter(prompt_cache_notice(arrival));
     advice::add_if_new(&helper.store, cwd, &mut notices);
     if !arrival.extension_loaded {
         notices.push(Notice::warning(
             "pi-cwd is installed for the old project only: there is no /cwd here, and the model and tools could not be carried over.",
         ).hint(format!("`{PI_CWD} install` installs it for every project")));
     }
-    // Of a pull request that has been said.
+    // A pull request has had a notice of its own.
     if !arrival.trusted && untrusted_code_at(&helper.store, cwd).is_none() {
         notices.push(Notice::warning(format!(
             "{} is not trusted, so its own settings, extensions and skills are not loaded.",
@@ -106,7 +106,7 @@ pub fn notices(helper: &Helper, cwd: &Path, arrival: &Arrival) -> Vec<Notice> {
     notices
 }
 
-fn cache(arrival: &Arrival) -> Option<Notice> {
+fn prompt_cache_notice(arrival: &Arrival) -> Option<Notice> {
     let tokens = arrival.tokens;
     let about = if tokens < 1000 {
         format!("about {tokens} tokens")

@@ -1,4 +1,4 @@
-//! pi was to continue a directory's work, but the latest session has moved away.
+//! The notices for a pi that starts in a directory whose latest session has moved away.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use crate::system::notice::Notice;
 use crate::system::paths;
 
 /// For `pi -c`, before it sends anything. `open` is the session that pi has just started on.
-pub fn meant_session(helper: &Helper, open: &Open) -> Option<MeantSession> {
+pub fn session_to_continue(helper: &Helper, open: &Open) -> Option<MeantSession> {
     let (store, away) = (&helper.store, latest_if_away(helper, open)?);
     let Session { path, header, .. } = &away.session;
     let mut notice = moved_to(&away).hint(format!("to resume it, run `{}`", away.resume_command()));
@@ -62,7 +62,7 @@ fn latest_if_away(helper: &Helper, open: &Open) -> Option<MovedAway> {
     let away = all.max_by_key(MovedAway::written_before_leaving)?;
     let left = Some(away.written_before_leaving());
     // pi and its extensions add entries to a session as they open it, so a file's time can only rule one out.
-    let is_newer = |file: &Path| summary::last_written(file) > left && summary::last_said(file) > left;
+    let is_newer = |file: &Path| summary::modified_time(file) > left && summary::last_message_time(file) > left;
     let is_rival =
         |other: Session| is_newer(&other.path) && other.cwd().is_some_and(|cwd| paths::same_dir(cwd, &own.cwd));
     let is_latest = away.session.header.id != own.id

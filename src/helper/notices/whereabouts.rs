@@ -1,4 +1,4 @@
-//! Where a session is, and where it has been.
+//! The notices that say where a session is and has been, or that its directory is gone.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! What is left of a move once the session has its place: repointing its forks, and closing the record.
+//! Finishes a move in the background, once the session is in place: repoints its forks, and closes the record.
 //!
 //! Finding the forks takes long in a large store, and rewriting them needs the store's lock. pi waits
 //! for neither.
@@ -44,7 +44,7 @@ impl Closing {
         let mut job = ClosingMove { seat, settled, search: ForkSearch::NotStarted };
         // The shell waits for all of it, so that an `undo` can follow at once.
         if job.settled.command().is_some() || job.settled.moved().next().is_none() {
-            job.search_here(store);
+            job.search_on_this_thread(store);
             warnings.extend(self.close(store, job));
         } else {
             self.jobs.push(job);
@@ -78,7 +78,7 @@ impl Closing {
 
     /// The helper is about to exit. If the store stays locked, the record is left to the next command.
     pub fn finish(mut self, store: &Store) {
-        self.jobs.iter_mut().for_each(|job| job.search_here(store));
+        self.jobs.iter_mut().for_each(|job| job.search_on_this_thread(store));
         let mut wait = Wait::start();
         while !self.jobs.is_empty() && !wait.is_long() {
             self.advance(store);
@@ -93,7 +93,7 @@ impl Closing {
         let scan = move || drop(inputs.send(Input::Forks(search, Forks::scan(&own_store, &moves))));
         match std::thread::Builder::new().spawn(scan) {
             Ok(_) => job.search = ForkSearch::Running(search),
-            Err(_) => job.search_here(store),
+            Err(_) => job.search_on_this_thread(store),
         }
     }
 
@@ -120,7 +120,7 @@ impl Closing {
 }
 
 impl ClosingMove {
-    fn search_here(&mut self, store: &Store) {
+    fn search_on_this_thread(&mut self, store: &Store) {
         self.search = ForkSearch::Done(Forks::scan_if_moved(store, &self.settled));
     }
 }

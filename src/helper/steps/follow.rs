@@ -38,7 +38,7 @@ pub fn follow(helper: &Helper, call: &Follow) -> Followed {
     if call.is_terminal {
         followed.terminal = Some((directory_report(&call.to), directory_report(&helper.launch.dir)));
         followed.withhold_restore =
-            helper.launch.has_flag_for_its_directory() && !paths::same_dir(&helper.launch.dir, &call.to);
+            helper.launch.has_cwd_dependent_flag() && !paths::same_dir(&helper.launch.dir, &call.to);
     }
     followed
 }
@@ -46,7 +46,7 @@ pub fn follow(helper: &Helper, call: &Follow) -> Followed {
 /// The variables to set for a session that no move has brought, or whose process does not follow it.
 pub fn on_opening(helper: &Helper, open: &Open) -> Variables {
     if open.is_new || !helper.launch.is_cli() {
-        return environment::guard_at_start(&helper.store, &open.session.cwd);
+        return environment::variables_at_start(&helper.store, &open.session.cwd);
     }
     Variables::new()
 }

@@ -64,7 +64,7 @@ impl Moves {
     }
 
     /// Makes sure that this helper has the move, in the phase that pi says it is in.
-    pub fn take_up(&mut self, helper: &mut Helper, step: &MoveStep) -> Result<()> {
+    pub fn resume(&mut self, helper: &mut Helper, step: &MoveStep) -> Result<()> {
         let live = self.take(helper, step)?;
         self.by_seat.insert(step.seat, live);
         Ok(())
@@ -82,14 +82,14 @@ impl Moves {
 
     /// Returns a warning, if the old name could not be made to lead to the new file.
     pub fn hand_over(&mut self, helper: &mut Helper, step: &MoveStep) -> Result<Option<Notice>> {
-        let (live, trouble) = hand_over(self.take_as_it_is(helper, step)?, helper, step)?;
+        let (live, trouble) = hand_over(self.take_in_any_phase(helper, step)?, helper, step)?;
         self.by_seat.insert(step.seat, LiveMove::HandedOver(live));
         Ok(trouble)
     }
 
     /// Returns warnings.
     pub fn commit(&mut self, helper: &mut Helper, closing: &mut Closing, step: &MoveStep) -> Result<Vec<Notice>> {
-        let (mut live, _) = hand_over(self.take_as_it_is(helper, step)?, helper, step)?;
+        let (mut live, _) = hand_over(self.take_in_any_phase(helper, step)?, helper, step)?;
         // If this fails, finishing tries the same again, and reports it.
         let _ = live.catch_up(&step.entries);
         Ok(finish(helper, closing, step.seat, live))
@@ -97,7 +97,7 @@ impl Moves {
 
     /// Returns warnings.
     pub fn abort(&mut self, helper: &mut Helper, step: &MoveStep) -> Result<Vec<Notice>> {
-        Ok(match self.take_as_it_is(helper, step)? {
+        Ok(match self.take_in_any_phase(helper, step)? {
             LiveMove::Prepared(prepared) => prepared.roll_back(),
             LiveMove::HandedOver(handed_over) => handed_over.roll_back(),
         })
@@ -113,14 +113,14 @@ impl Moves {
     }
 
     fn take(&mut self, helper: &mut Helper, step: &MoveStep) -> Result<LiveMove> {
-        let live = self.take_as_it_is(helper, step)?;
+        let live = self.take_in_any_phase(helper, step)?;
         match step.phase {
             StepPhase::Prepared | StepPhase::Aborting => Ok(live),
             StepPhase::HandedOver | StepPhase::Arrived => Ok(LiveMove::HandedOver(hand_over(live, helper, step)?.0)),
         }
     }
 
-    fn take_as_it_is(&mut self, helper: &Helper, step: &MoveStep) -> Result<LiveMove> {
+    fn take_in_any_phase(&mut self, helper: &Helper, step: &MoveStep) -> Result<LiveMove> {
         let is_it = |live: &LiveMove| match live {
             LiveMove::Prepared(prepared) => prepared.name() == step.ticket,
             LiveMove::HandedOver(handed_over) => handed_over.name() == step.ticket,

@@ -1,4 +1,4 @@
-//! A session that pi opens: protecting it, and making up for what happened to it before that.
+//! Leases a session that pi opens, and recovers from any move that happened to it before that.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -67,7 +67,7 @@ fn wait_for_other_move(store: &Store, file: &Path, id: &str) -> Result<()> {
     Ok(())
 }
 
-/// pi would start an empty session under the name of a file that is gone.
+/// Fails if the file has been moved: pi would start an empty session under its old name.
 fn ensure_not_moved(store: &Store, file: &Path) -> Result<()> {
     match (!file.exists()).then(|| same_name_elsewhere(store, file)).flatten() {
         Some(moved) => bail!(
@@ -97,7 +97,7 @@ pub fn recover_own(helper: &Helper, closing: &mut Closing, seat: u32) -> Result<
     Ok(warnings)
 }
 
-/// pi reads a session before its extensions start, and nothing protects it in between.
+/// Checks whether the session was moved after pi read it. pi does so before extensions start, so no lease protected it.
 fn compare_with_file(helper: &mut Helper, session: &OpenSession, file: &Path) -> Result<Option<Notice>> {
     // A command that is stopped rolls back when it continues.
     let _ = wait_for_other_move(&helper.store, file, &session.id);

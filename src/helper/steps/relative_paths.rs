@@ -1,4 +1,4 @@
-//! What keeps pi's process from following the session: a relative path that pi would look for in the new directory.
+//! Finds a relative path in pi's flags or settings that would break if pi's process changed its directory.
 
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ pub fn find(Helper { launch, store, .. }: &Helper, settings: &Settings, call: &F
     if from == to {
         return None;
     }
-    let is_tied = |word: &str| {
+    let depends_on_cwd = |word: &str| {
         let starts_here = matches!(word.split('/').next(), Some("." | ".." | "$PWD" | "${PWD}")) || word == "pwd";
         starts_here || (is_relative(word) && (from.join(word).is_file() || to.join(word).is_file()))
     };
@@ -26,9 +26,9 @@ pub fn find(Helper { launch, store, .. }: &Helper, settings: &Settings, call: &F
             return Some(format!("{name} cannot be read, and may name a path that is relative to it"));
         };
         match name {
-            "settings.json" => shell_path(&settings, is_tied),
-            "auth.json" => in_command(name, &settings, is_tied).or_else(|| stored_variable(&settings)),
-            _ => in_command(name, &settings, is_tied),
+            "settings.json" => shell_path(&settings, depends_on_cwd),
+            "auth.json" => in_command(name, &settings, depends_on_cwd).or_else(|| stored_variable(&settings)),
+            _ => in_command(name, &settings, depends_on_cwd),
         }
         .map(because_of)
     };
@@ -40,18 +40,18 @@ pub fn find(Helper { launch, store, .. }: &Helper, settings: &Settings, call: &F
         call.variables.get(name).filter(|value| is_relative(value)).map(|value| format!("{name}={}", quote(value)))
     };
     launch
-        .tied_flag(from, to)
+        .relative_file_flag(from, to)
         .or_else(|| variables.find_map(relative_variable))
         .map(because_of)
         .or_else(|| ["models.json", "auth.json", "mcp.json", "settings.json"].into_iter().find_map(in_file))
 }
 
 /// A value that starts with `!` is a command. Only the path is shown, since the rest of it may be a secret.
-fn in_command(file: &str, settings: &Value, is_tied: impl Fn(&str) -> bool) -> Option<String> {
+fn in_command(file: &str, settings: &Value, depends_on_cwd: impl Fn(&str) -> bool) -> Option<String> {
     let commands = texts_in(settings).into_iter().filter_map(|text| text.strip_prefix('!'));
     let mut words =
         commands.flat_map(|command| command.split(|c: char| c.is_whitespace() || "\"'`=<>|;&()".contains(c)));
-    words.find(|word| is_tied(word)).map(|word| format!("{} in a command in {file}", quote(word)))
+    words.find(|word| depends_on_cwd(word)).map(|word| format!("{} in a command in {file}", quote(word)))
 }
 
 /// A stored credential may have variables of its own.
@@ -64,7 +64,7 @@ fn stored_variable(auth: &Value) -> Option<String> {
     })
 }
 
-fn shell_path(settings: &Value, is_tied: impl Fn(&str) -> bool) -> Option<String> {
-    let path = settings["shellPath"].as_str().filter(|path| is_tied(path))?;
+fn shell_path(settings: &Value, depends_on_cwd: impl Fn(&str) -> bool) -> Option<String> {
+    let path = settings["shellPath"].as_str().filter(|path| depends_on_cwd(path))?;
     Some(format!("the setting shellPath, {},", quote(path)))
 }
