@@ -38,13 +38,13 @@ pub struct EnvironmentChange {
     pub state: EnvironmentState,
 }
 
-pub struct PlannedChange {
+pub struct NewEnvironment {
     pub change: EnvironmentChange,
     pub model_names: ModelNames,
     pub notices: Vec<Notice>,
 }
 
-impl PlannedChange {
+impl NewEnvironment {
     /// The changed variables that the model is known to use, and goes on seeing as they were.
     pub fn names_kept_by_model(&self) -> Vec<&String> {
         let EnvironmentChange { changes, network_changes, state, .. } = &self.change;
@@ -65,7 +65,7 @@ pub fn change(
     present: &Variables,
     mut state: EnvironmentState,
     providers: &[KeyProvider],
-) -> PlannedChange {
+) -> NewEnvironment {
     let mut before = present.clone();
     variables::apply(&mut before, state.under_shared.clone());
     let shell = TargetShell::after(route, &before, state.memory);
@@ -102,7 +102,7 @@ pub fn change(
     let (network_changes, changes) = changes.into_iter().partition(|(name, _)| is_for_network(name));
     let state = EnvironmentState { accounts, under_shared, memory: shell.memory };
     let change = EnvironmentChange { changes, network_changes, is_significant, state };
-    PlannedChange { change, model_names: names, notices: shell.notices.into_iter().chain(lines).collect() }
+    NewEnvironment { change, model_names: names, notices: shell.notices.into_iter().chain(lines).collect() }
 }
 
 fn line(start: &str, names: &[&String]) -> Option<String> {

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::Result;
 use memchr::memmem;
 
-use super::change::{EnvironmentState, PlannedChange, change};
+use super::change::{EnvironmentState, NewEnvironment, change};
 use super::model_names::KeyProvider;
 use super::names::Changes;
 use super::shell::Route;
@@ -50,9 +50,9 @@ pub fn prepare_pi(pi: &mut Command, store: &Store, to: &Path, file: &Path) -> Re
 
 /// Takes out the changes to make before pi starts. pi looks for keys and sets up its proxy before extensions load, so
 /// the variables that the model keeps are left for the extension to change.
-fn take_starting_changes(planned: &mut PlannedChange) -> Changes {
+fn take_starting_changes(planned: &mut NewEnvironment) -> Changes {
     let kept: Vec<_> = planned.names_kept_by_model().into_iter().cloned().collect();
-    let PlannedChange { change, model_names, .. } = planned;
+    let NewEnvironment { change, model_names, .. } = planned;
     let mut all = std::mem::take(&mut change.changes);
     // If the target has variables of its own for the model, pi takes them all, as it would if it were started there.
     if kept.iter().any(|name| matches!(all.get(name), Some(Some(_)))) {
