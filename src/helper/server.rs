@@ -37,8 +37,8 @@ impl Server {
 
     pub fn answer(&mut self, call: Call) -> Result<Value> {
         let Self { helper, closing, moves, .. } = self;
-        // These calls go on with what an earlier one has begun.
-        if !moves.is_any_under_way() && !matches!(call, Call::Prepare(_) | Call::Open(_)) {
+        // These calls go on with what an earlier one has begun, as Tab does at each letter that is typed.
+        if !moves.is_any_under_way() && !matches!(call, Call::Prepare(_) | Call::Open(_) | Call::Complete(_)) {
             answers::forget();
         }
         match call {
