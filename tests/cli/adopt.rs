@@ -57,7 +57,8 @@ fn a_renamed_parent_is_proven_and_moves_unasked() {
         pi-cwd adopt projects --dry-run
     "#);
     assert_eq!(world.tree(), before);
-    world.sh("cd projects && pi-cwd adopt\npi-cwd adopt projects\npi-cwd ls projects/app 2>&1 | wc -l\npi-cwd undo");
+    world
+        .sh("cd projects && pi-cwd adopt\npi-cwd adopt projects\npi-cwd ls projects/app 2>&1 | grep -c .\npi-cwd undo");
     assert_eq!(world.tree(), before);
     assert_snapshot!(world.transcript);
 }

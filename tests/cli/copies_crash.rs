@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::copies::{COMMAND, files, more, twice, with_sidecars};
-use crate::crash::{FULL, KILL, assert_struck, fault_points, trace_of, traced};
+use crate::crash::{assert_struck, fault_points, faults_at, trace_of, traced};
 use crate::support::*;
 
 /// In memory, where a sync takes no time.
@@ -41,16 +41,14 @@ fn at_calls<T>(
     let mut points = fault_points(&clean);
     points.retain(|(name, _)| is_swept(name));
     assert!(points.len() >= 4, "the trace is too short to be real: {points:?}");
-    for (name, count) in points {
-        for fault in [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}")) {
-            let world = quick_world();
-            let prepared = prepare(&world);
-            traced(&world, std::slice::from_ref(&fault)).args(command).output().unwrap();
-            assert_struck(&world, &fault);
-            let is_whole = |file: &PathBuf| body_of(file) == body("s") + &more();
-            assert!(world.files_of("s").iter().any(is_whole), "{fault}: no file has the whole conversation");
-            check(&world, prepared, &fault);
-        }
+    for fault in faults_at(points) {
+        let world = quick_world();
+        let prepared = prepare(&world);
+        traced(&world, std::slice::from_ref(&fault)).args(command).output().unwrap();
+        assert_struck(&world, &fault);
+        let is_whole = |file: &PathBuf| body_of(file) == body("s") + &more();
+        assert!(world.files_of("s").iter().any(is_whole), "{fault}: no file has the whole conversation");
+        check(&world, prepared, &fault);
     }
 }
 

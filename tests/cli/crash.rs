@@ -51,6 +51,11 @@ pub(crate) fn fault_points(world: &World) -> BTreeSet<(String, usize)> {
     points
 }
 
+/// A kill and a full disk at each of `points`, as strace takes them.
+pub(crate) fn faults_at(points: impl IntoIterator<Item = (String, usize)>) -> impl Iterator<Item = String> {
+    swept(points.into_iter().flat_map(|(name, count)| [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}"))))
+}
+
 /// A session `s` on its way to `target`, and what must be true of it whatever happens.
 struct Case {
     world: World,
@@ -188,19 +193,17 @@ fn at_every_point(case: impl Fn() -> Case, act: impl Fn(&mut Case, &[String]) ->
     assert!(points.len() >= 4, "the trace is too short to be real: {points:?}");
     clean.assert_settles("no fault");
 
-    for (name, count) in &points {
-        for fault in [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}")) {
-            let mut case = case();
-            let exit = act(&mut case, std::slice::from_ref(&fault));
-            assert_struck(&case.world, &fault);
-            let tidy = case.world.litter().is_empty();
-            let moved = case.assert_settles(&fault);
-            // An exit status, where there is one, tells the truth, and a failure cleans up after itself.
-            assert!(
-                exit.is_none_or(|exit| (exit == 0) == moved && (moved || tidy)),
-                "{fault}: exit {exit:?}, moved: {moved}, tidy: {tidy}"
-            );
-        }
+    for fault in faults_at(points) {
+        let mut case = case();
+        let exit = act(&mut case, std::slice::from_ref(&fault));
+        assert_struck(&case.world, &fault);
+        let tidy = case.world.litter().is_empty();
+        let moved = case.assert_settles(&fault);
+        // An exit status, where there is one, tells the truth, and a failure cleans up after itself.
+        assert!(
+            exit.is_none_or(|exit| (exit == 0) == moved && (moved || tidy)),
+            "{fault}: exit {exit:?}, moved: {moved}, tidy: {tidy}"
+        );
     }
 }
 
@@ -370,10 +373,8 @@ fn an_interrupted_project_move_finishes_when_run_again_and_is_undone_as_one() {
     let args = ["mv", "--from", "a", "b"];
     let clean = project();
     finished(traced(&clean, &[]).args(args));
-    for (name, count) in fault_points(&clean)
-        .into_iter()
-        .filter(|(name, _)| ["sync", "rename", "unlink", "mkdir"].iter().any(|part| name.contains(part)))
-    {
+    let is_swept = |name: &str| ["sync", "rename", "unlink", "mkdir"].iter().any(|part| name.contains(part));
+    for (name, count) in swept(fault_points(&clean).into_iter().filter(|(name, _)| is_swept(name))) {
         let world = project();
         let sessions = |world: &World| {
             world

@@ -37,18 +37,16 @@ fn at_every_other_point(
     assert!(clean.assert_settles("no fault"));
 
     let is_standing = |name: &str| standing.iter().any(|fault| fault.split(['?', ',', ':']).any(|call| call == name));
-    for (name, count) in points.iter().filter(|(name, _)| !is_standing(name)) {
-        for fault in [KILL, FULL].map(|fault| format!("{name}:{fault}:when={count}")) {
-            let mut case = case();
-            let exit = act(&mut case, &[standing, std::slice::from_ref(&fault)].concat());
-            assert_struck(&case.world, &fault);
-            if spare_name == ".aside" {
-                // Until then, the conversation may be under its spare name only.
-                case.world.run(&["doctor", "--fix"]);
-            }
-            let moved = case.assert_settles(&fault);
-            assert!(exit.is_none_or(|exit| (exit == 0) == moved), "{fault}: exit {exit:?}, moved: {moved}");
+    for fault in faults_at(points.into_iter().filter(|(name, _)| !is_standing(name))) {
+        let mut case = case();
+        let exit = act(&mut case, &[standing, std::slice::from_ref(&fault)].concat());
+        assert_struck(&case.world, &fault);
+        if spare_name == ".aside" {
+            // Until then, the conversation may be under its spare name only.
+            case.world.run(&["doctor", "--fix"]);
         }
+        let moved = case.assert_settles(&fault);
+        assert!(exit.is_none_or(|exit| (exit == 0) == moved), "{fault}: exit {exit:?}, moved: {moved}");
     }
 }
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use super::{REMOVED, Repo, assert_says};
 use crate::crash::KILL;
 use crate::support::helper::Helper;
-use crate::support::{BINARY, body, body_of};
+use crate::support::{BINARY, body, body_of, swept};
 
 const CALLS: [&str; 9] =
     ["mkdir", "mkdirat", "rename", "renameat", "renameat2", "linkat", "unlink", "unlinkat", "rmdir"];
@@ -78,7 +78,7 @@ fn assert_abandoned(repo: &Repo, fault: &str) {
     }
 }
 
-/// Strikes those of `calls` that `line` makes and that name `part`: each under `FULL_SWEEPS`, or else every fourth.
+/// Strikes those of `calls` that `line` makes and that name `part`.
 fn sweep(make: fn() -> Repo, line: &str, (calls, part): (&[&str], &str), fault: &str, assert_after: fn(&Repo, &str)) {
     let run =
         |repo: &Repo, options: &[&str]| drop(repo.pi_with(traced(repo, options), "a", "own").unattended().cwd(line));
@@ -86,27 +86,24 @@ fn sweep(make: fn() -> Repo, line: &str, (calls, part): (&[&str], &str), fault: 
     run(&clean, &[]);
     assert!(!clean.has("a-topic"));
     let trace = std::fs::read_to_string(clean.0.path("trace")).unwrap();
-    let (mut points, step) = (0, if std::env::var_os("FULL_SWEEPS").is_some() { 1 } else { 4 });
+    // The lease is no part of this, and one git folder is deleted in one way.
+    let is_point = |line: &str| {
+        line.contains(part) && !["/leases/", "ENOENT", "EEXIST", "-deleting/"].iter().any(|other| line.contains(other))
+    };
+    let mut injections = Vec::new();
     for call in calls {
         let lines = trace.lines().filter(|line| line.starts_with(&format!("{call}(")));
-        // The lease is no part of this, and one git folder is deleted in one way.
-        let is_point = |line: &str| {
-            line.contains(part)
-                && !["/leases/", "ENOENT", "EEXIST", "-deleting/"].iter().any(|other| line.contains(other))
-        };
-        for (index, _) in lines.enumerate().filter(|(_, line)| is_point(line)) {
-            points += 1;
-            if points % step != 0 {
-                continue;
-            }
-            let (repo, injection) = (make(), format!("inject={call}:{fault}:when={}", index + 1));
-            run(&repo, &["-e", &injection]);
-            let struck = std::fs::read_to_string(repo.0.path("trace")).unwrap();
-            assert!(struck.contains("INJECTED") || struck.contains("killed by SIGKILL"), "{injection} did not strike");
-            assert_after(&repo, &injection);
-        }
+        let points = lines.enumerate().filter(|(_, line)| is_point(line));
+        injections.extend(points.map(|(index, _)| format!("inject={call}:{fault}:when={}", index + 1)));
     }
-    assert!(points > 5, "{trace}");
+    assert!(injections.len() > 5, "{trace}");
+    for injection in swept(injections) {
+        let repo = make();
+        run(&repo, &["-e", &injection]);
+        let struck = std::fs::read_to_string(repo.0.path("trace")).unwrap();
+        assert!(struck.contains("INJECTED") || struck.contains("killed by SIGKILL"), "{injection} did not strike");
+        assert_after(&repo, &injection);
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::Project;
 use crate::crash::has_struck;
 use crate::support::helper::{Helper, pi_state, user_line};
-use crate::support::{BINARY, World};
+use crate::support::{BINARY, World, swept};
 
 /// What `git` on `PATH` does at the call with the fault. Its parent is the helper.
 const KILL: &str = "kill -9 $PPID; exit 1";
@@ -94,7 +94,7 @@ impl Sweep {
         let source = (undisturbed.files("a"), std::fs::read(undisturbed.0.path("a/.git/index")).unwrap());
         assert!(!undisturbed.cwd("a", self.line).starts_with("error"));
         let expected = Self::state(&undisturbed);
-        for nth in 1.. {
+        for nth in swept(1..) {
             let project = self.copy();
             if !disturb(&project, nth) {
                 return assert!(nth > at_least, "there were only {nth} faults");

@@ -147,10 +147,11 @@ impl World {
     }
 }
 
-/// Whether this runs on a Mac, or under `scripts/mac-disk.sh`.
-#[allow(dead_code)]
-pub fn disk_ignores_case() -> bool {
-    Path::new(GIT_SETTINGS).with_file_name("GITCONFIG").exists()
+/// The faults that a sweep tries: all under `FULL_SWEEPS`, and otherwise a sample from its whole length.
+#[cfg(target_os = "linux")]
+pub fn swept<T>(faults: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    // The step is odd, so that it meets both of two kinds that take turns.
+    faults.into_iter().step_by(if std::env::var_os("FULL_SWEEPS").is_some() { 1 } else { 9 })
 }
 
 /// Runs a command to its end. A panic fails the test, whatever else it checks, and also inside a pipeline.

@@ -141,13 +141,13 @@ fn a_rename_that_changes_only_the_spelling() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_crash_or_a_refusal_at_every_rename_of_a_move() {
-    use crate::support::{BINARY, helper::Helper};
+    use crate::support::{BINARY, helper::Helper, swept};
 
     const MOVE: &str = "-w topic --move-changes";
     for (call, fault) in
         ["?rename,?renameat", "renameat2"].iter().flat_map(|call| [(call, "signal=KILL"), (call, "error=ENOSPC")])
     {
-        for nth in 1.. {
+        for nth in swept(1..) {
             let repo = with_changes_in("a");
             let before = repo.sh("a", STATUS);
             let mut pi = repo.pi_in("a");
