@@ -18,7 +18,7 @@ test:
 
 # Adds the full fault sweeps, the other pis, the oldest tools and a Mac's disk.
 test-all: test
-	FULL_SWEEPS=1 scripts/test.sh crash
+	FULL_SWEEPS=1 scripts/test.sh crash saved_during random
 	PI_VERSIONS='1.0.3 standalone' ./e2e-test.sh
 	scripts/test-oldest.sh
 	scripts/test-mac-disk.sh

@@ -10,7 +10,7 @@ need_packages .
 need tmux
 use_pinned oldest
 # The fault sweeps are about our own order of steps, which no version changes.
-cargo test --locked -- --skip crash git:: pull_request worktree branches ready 'done' complete:: ls:: adopt
+cargo test --locked -- --skip crash --skip random git:: pull_request worktree branches ready 'done' complete:: ls:: adopt
 
 shopt -s nullglob
 TOOL_VERSIONS=oldest ./e2e-test.sh \

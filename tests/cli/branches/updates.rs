@@ -8,6 +8,7 @@ use serde_json::json;
 use super::{subjects_for_ids, with_remote};
 use crate::support::World;
 use crate::support::helper::{Helper, pi_state, user_line};
+use crate::support::{has_full_sweeps, swept};
 
 /// `c` is a clone with a worktree for pull request 12. `push START NAME` has the pull request be START and one more
 /// commit, which adds the file NAME.
@@ -200,7 +201,7 @@ const LOOK: &str = "cd c-pr-12; git status --short --ignored; git log -1 --forma
 fn an_update_is_finished_after(start: impl Fn(&World, usize) -> Command, has_struck: impl Fn(&World) -> bool) {
     let (mut world, mut was_told) = (with_submodule(), 0);
     world.prepare(&format!("({NEWER}); mkdir saved; cp -Rp c c-pr-12 saved"));
-    for nth in 1.. {
+    for nth in swept(1..) {
         world.prepare("rm -rf c c-pr-12 calls met; cp -Rp saved/* .");
         let mut helper = Helper::start(&world, start(&world, nth));
         let call = json!({ "seat": 1, "request": user_line("-w #12"), "state": pi_state(false) });
@@ -208,7 +209,10 @@ fn an_update_is_finished_after(start: impl Fn(&World, usize) -> Command, has_str
         let _ = opened.and_then(|()| helper.answer("decide", call));
         drop(helper);
         if !has_struck(&world) {
-            return assert!(was_told > 1, "there were only {was_told} faults");
+            return assert!(
+                nth > 1 && (was_told > 1 || !has_full_sweeps()),
+                "{was_told} of {nth} faults left it stale"
+            );
         }
         let was_stale = output(&mut world, LOOK) != "newer|two|new|new";
         let said = world.play("c> /cwd -w #12").transcript.clone();

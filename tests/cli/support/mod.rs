@@ -148,10 +148,13 @@ impl World {
 }
 
 /// The faults that a sweep tries: all under `FULL_SWEEPS`, and otherwise a sample from its whole length.
-#[cfg(target_os = "linux")]
 pub fn swept<T>(faults: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
     // The step is odd, so that it meets both of two kinds that take turns.
-    faults.into_iter().step_by(if std::env::var_os("FULL_SWEEPS").is_some() { 1 } else { 9 })
+    faults.into_iter().step_by(if has_full_sweeps() { 1 } else { 9 })
+}
+
+pub fn has_full_sweeps() -> bool {
+    std::env::var_os("FULL_SWEEPS").is_some()
 }
 
 /// Runs a command to its end. A panic fails the test, whatever else it checks, and also inside a pipeline.

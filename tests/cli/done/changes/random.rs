@@ -9,6 +9,7 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::{NOTEBOOK, Repo};
+use crate::support::has_full_sweeps;
 
 const FILES: &str = "git init -q --template= ../lib; (cd ../lib; commit code 1; commit .gitignore local)
     git submodule -q add ../lib; printf 'data/\\nnode_modules/\\n' >> .gitignore
@@ -59,7 +60,8 @@ fn work_in(repo: &Repo) -> BTreeSet<String> {
 fn loses_nothing(dir: &str, line: &str, success: &str) {
     let work = prop::collection::vec((select(&CHECKOUTS[..]), select(&WORK[..])), 2..8);
     let save = prop::option::of((1..80usize, select(&CHECKOUTS[..]), select(&SAVED[..])));
-    let cases = std::env::var("PROPTEST_CASES").map_or(5, |cases| cases.parse().unwrap());
+    let cases =
+        std::env::var("PROPTEST_CASES").map_or(if has_full_sweeps() { 8 } else { 3 }, |cases| cases.parse().unwrap());
     let rng_seed = RngSeed::Fixed(line.bytes().map(u64::from).sum());
     let config = Config { cases, rng_seed, max_shrink_iters: 20, failure_persistence: None, ..Config::default() };
     let successes = Cell::new(0);

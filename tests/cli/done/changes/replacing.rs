@@ -2,14 +2,14 @@
 
 use super::super::{REMOVED, assert_says};
 use super::{NOTEBOOK, Repo, STATUS};
-use crate::support::until;
+use crate::support::{swept, until};
 
 const DONE: &str = "--done topic --with-changes";
 const KEPT: &str = "find .git/pi-cwd-kept -name notebook -exec cat {} +";
 
 /// Runs `line` with `script` at each of its git calls in turn. `check` gets what was said.
 fn at_each_git_call(start: impl Fn() -> Repo, line: &str, script: &str, check: impl Fn(&Repo, String)) {
-    for nth in 1.. {
+    for nth in swept(1..) {
         let repo = start();
         let said = repo.pi_with(repo.0.helper_with_git_call(nth, script), "a", "own").unattended().cwd(line);
         if !repo.has("met") {
@@ -141,7 +141,7 @@ fn a_rename_that_changes_only_the_spelling() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_crash_or_a_refusal_at_every_rename_of_a_move() {
-    use crate::support::{BINARY, helper::Helper, swept};
+    use crate::support::{BINARY, helper::Helper};
 
     const MOVE: &str = "-w topic --move-changes";
     for (call, fault) in
