@@ -38,7 +38,16 @@ impl Origin {
     }
 
     fn listed(&self) -> Option<&[ListedWorktree]> {
-        self.worktrees.get_or_init(|| self.checkout.as_ref().map(worktrees::listed)).as_deref()
+        // Only git can tell whether a repository is bare. For a suggestion, an index is sign enough that it is not.
+        let list = |checkout @ Checkout { common_dir, .. }: &Checkout| {
+            if !(common_dir.ends_with(".git") && common_dir.join("index").exists()) {
+                return worktrees::listed(checkout);
+            }
+            let dir = paths::folder_of(common_dir).to_owned();
+            let main = ListedWorktree { dir, record: common_dir.clone(), common_dir: common_dir.clone() };
+            [vec![main], worktrees::linked(common_dir)].concat()
+        };
+        self.worktrees.get_or_init(|| self.checkout.as_ref().map(list)).as_deref()
     }
 
     /// The worktrees that exist, other than the one that we are in.
@@ -150,11 +159,10 @@ pub fn matching(store: &Store, origin: &Origin, name: &str, effort: Effort) -> V
     for dir in origin.visited.iter().rev().filter(|dir| dir.is_dir()) {
         add(fit_of_dir(&typed, dir), Destination::Dir(dir.clone()), PlaceSource::Visited);
     }
-    let main = origin.checkout.as_ref().and_then(Checkout::main_root);
     for tree in origin.other_worktrees() {
         // `main` finds the main checkout, whatever its branch is called.
         let branch = tree.branch();
-        let names = branch.as_deref().into_iter().chain((main.as_ref() == Some(&tree.dir)).then_some("main"));
+        let names = branch.as_deref().into_iter().chain((tree.record == tree.common_dir).then_some("main"));
         let best = names.filter_map(|name| fit(&typed, name)).chain(fit_of_dir(&typed, &tree.dir)).min();
         add(best, Destination::Dir(origin.same_subdirectory_in(&tree.dir)), PlaceSource::Worktree(branch));
     }
