@@ -26,6 +26,17 @@ impl Checkout {
         Some(Self { root: root.to_owned(), common_dir: paths::real(&shared.unwrap_or(git_dir)).ok()?, is_linked })
     }
 
+    /// The checkout whose top is `root`.
+    pub fn at(root: &Path) -> Option<Self> {
+        Self::around(root).filter(|checkout| checkout.root == root)
+    }
+
+    /// For a submodule, the outermost checkout that it is a part of. For any other, itself.
+    pub fn outside_submodules(self) -> Self {
+        let is_submodule = !self.is_linked && self.root.join(".git").is_file();
+        self.root.parent().filter(|_| is_submodule).and_then(Self::around).map_or(self, Self::outside_submodules)
+    }
+
     /// The folder with the checkout's own `HEAD` and index. For a linked worktree, this is its record.
     pub fn git_dir(&self) -> PathBuf {
         git_dir_of(&self.root).unwrap_or_else(|| self.common_dir.clone())
@@ -57,8 +68,7 @@ pub fn main_root_of(common_dir: &Path) -> Option<PathBuf> {
         // A submodule's git folder lies elsewhere, and names its working tree in its settings.
         paths::real(&common_dir.join(GitConfig::of(common_dir).ok()?.get("core.worktree")?)).ok()?
     };
-    let is_main = |main: &Checkout| main.root == root && main.common_dir == common_dir && !is_bare(common_dir);
-    Checkout::around(&root).filter(is_main).map(|main| main.root)
+    Checkout::at(&root).filter(|main| main.common_dir == common_dir && !is_bare(common_dir)).map(|main| main.root)
 }
 
 fn looks_bare(dir: &Path) -> bool {

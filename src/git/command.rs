@@ -81,7 +81,41 @@ pub fn git(dir: &Path, args: &[&str]) -> GitCommand {
     }
 }
 
+/// Where git is run: in a directory, from which it finds the repository, or with a git folder that we name.
+pub trait RunsGit: Copy {
+    fn git(self, args: &[&str]) -> GitCommand;
+}
+
+impl<P: AsRef<Path> + ?Sized> RunsGit for &P {
+    fn git(self, args: &[&str]) -> GitCommand {
+        git(self.as_ref(), args)
+    }
+}
+
+/// Has git take `dir`, such as a draft, for the working tree of `git_dir`.
+#[derive(Clone, Copy)]
+pub struct WorkTree<'a> {
+    pub git_dir: &'a Path,
+    pub dir: &'a Path,
+}
+
+impl RunsGit for WorkTree<'_> {
+    fn git(self, args: &[&str]) -> GitCommand {
+        git(self.dir, args).env("GIT_DIR", self.git_dir).env("GIT_WORK_TREE", self.dir)
+    }
+}
+
 impl GitCommand {
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
+    /// `setting` is `NAME=VALUE`, and holds for this command only.
+    pub fn setting(mut self, setting: &str) -> Self {
+        self.args.splice(..0, ["-c", setting].map(OsString::from));
+        self
+    }
+
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         self.args.push(arg.as_ref().to_owned());
         self
@@ -256,12 +290,4 @@ pub fn fields<const N: usize>(record: &[u8]) -> Result<([&str; N], PathBuf)> {
     let mut parts = record.splitn(N + 1, |byte| matches!(byte, b' ' | b'\t'));
     let words = std::array::from_fn(|_| parts.next().and_then(|word| str::from_utf8(word).ok()).unwrap_or_default());
     Ok((words, path_of(parts.next().context("git printed something that pi-cwd cannot read")?)))
-}
-
-/// A folder for a command's own index or objects, which goes when it is dropped. Only its owner can look into it.
-pub fn scratch() -> Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("pi-cwd-").tempdir().context("cannot make a temporary folder")
 }

@@ -1,23 +1,29 @@
-//! Questions about commits.
+//! Finding, comparing and making commits.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::command::git;
+use super::command::{GitCommand, QUERY, RunsGit, git};
 
 /// The commit that is checked out. A new repository has none.
-pub fn head(root: &Path) -> Result<Option<String>> {
-    of_ref(root, "HEAD")
+pub fn head(place: impl RunsGit) -> Result<Option<String>> {
+    of_ref(place, "HEAD")
 }
 
-/// The commit that the ref with this full name leads to.
-pub fn of_ref(dir: &Path, name: &str) -> Result<Option<String>> {
-    git(dir, &["rev-parse", "--quiet", "--verify", &format!("{name}^{{commit}}")]).line()
+pub fn of_branch(dir: &Path, branch: &str) -> Result<Option<String>> {
+    of_ref(dir, &format!("refs/heads/{branch}"))
 }
 
-pub fn exists(dir: &Path, commit: &str) -> Result<bool> {
-    git(dir, &["cat-file", "-e", &format!("{commit}^{{commit}}")]).succeeds()
+/// The commit that a ref's full name, or an id, leads to. Unlike `rev-parse`, this tells one that is missing from a
+/// git that fails.
+pub fn of_ref(place: impl RunsGit, name: &str) -> Result<Option<String>> {
+    let list = place.git(&["rev-list", "--ignore-missing", "--no-walk", "--end-of-options", name, "--"]);
+    Ok(list.within(QUERY).text()?.lines().next().map(str::to_owned))
+}
+
+pub fn exists(place: impl RunsGit, commit: &str) -> Result<bool> {
+    Ok(of_ref(place, commit)?.is_some())
 }
 
 /// Whether the history of `later` includes `earlier`.
@@ -34,7 +40,7 @@ pub fn count_apart(dir: &Path, one: &str, other: &str) -> Result<(usize, usize)>
 
 /// The commit that a revision means as the user typed it. `None` if it names no commit.
 pub fn named(dir: &Path, revision: &str) -> Result<Option<String>> {
-    // In two steps, because `:/text` would take the suffix for a part of its text. `^main` is an id with a caret.
+    // `rev-list` alone would take a range too. For `^main`, git prints an id with a caret.
     let object = git(dir, &["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).line()?;
     object.filter(|id| !id.starts_with('^')).map_or(Ok(None), |id| of_ref(dir, &id))
 }
@@ -43,6 +49,18 @@ pub fn named(dir: &Path, revision: &str) -> Result<Option<String>> {
 pub fn full_name(dir: &Path, revision: &str) -> Result<Option<String>> {
     let name = git(dir, &["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision]);
     Ok(name.line()?.filter(|name| name.starts_with("refs/")))
+}
+
+/// Commits the tree that `write_tree` prints, and returns the id. No ref moves.
+pub fn create(place: impl RunsGit, write_tree: GitCommand, parents: &[&str], message: &str) -> Result<String> {
+    let commit = place.git(&["commit-tree", "--no-gpg-sign", "-m", message, write_tree.text()?.trim_end()]);
+    Ok(as_pi_cwd(commit).args(parents.iter().flat_map(|parent| ["-p", parent])).text()?.trim_end().to_owned())
+}
+
+/// The user may not have told git their name.
+pub fn as_pi_cwd(git: GitCommand) -> GitCommand {
+    let variables = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"];
+    variables.iter().fold(git, |git, variable| git.env(variable, "pi-cwd"))
 }
 
 /// The start of a commit's id, for a message.

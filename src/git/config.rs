@@ -57,6 +57,10 @@ impl GitConfig {
         self.get(&format!("branch.{branch}.{key}"))
     }
 
+    pub fn remotes(&self) -> impl Iterator<Item = &str> {
+        self.names_in("remote").filter(|(_, key)| *key == "url").map(|(name, _)| name)
+    }
+
     /// The subsection and the key of each setting in a section such as `remote`.
     pub fn names_in<'a>(&'a self, section: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.0.keys().filter_map(move |name| name.strip_prefix(section)?.strip_prefix('.')?.rsplit_once('.'))

@@ -10,6 +10,8 @@ use super::command::git;
 use super::config::{self, GitConfig};
 use super::{head, worktrees};
 
+/// The setting that says that we made a branch. Like the next two, it follows a rename and goes when the branch does.
+pub const OUR_BRANCH_MARK: &str = "piCwdMade";
 /// The setting in which we keep what a new branch started from.
 pub const START_MARK: &str = "piCwdStart";
 /// The setting in which we keep the commit that a remote had for a branch when we last asked.
@@ -78,6 +80,10 @@ impl KnownBranches {
         self.commit_of(&format!("refs/heads/{branch}"))
     }
 
+    pub fn is_made_by_us(&self, branch: &str) -> bool {
+        self.config.of_branch(branch, OUR_BRANCH_MARK).is_some()
+    }
+
     /// What a branch that we made started from.
     pub fn start_of(&self, branch: &str) -> Option<&str> {
         self.config.of_branch(branch, START_MARK)
@@ -113,7 +119,12 @@ impl KnownBranches {
         USUAL_NAMES.into_iter().chain(self.defaults()).any(|name| name.to_lowercase() == branch.to_lowercase())
     }
 
-    pub fn is_own_remote(&self, remote: &str) -> bool {
+    /// The remotes that work is merged on. See [`OWN_REMOTES`].
+    pub fn own_remotes(&self) -> Vec<&str> {
+        self.config.remotes().filter(|remote| self.is_own_remote(remote)).collect()
+    }
+
+    fn is_own_remote(&self, remote: &str) -> bool {
         let tracks_it = |name: &String| {
             let local = self.refs.get(&format!("refs/heads/{name}"));
             local.is_some_and(|local| local.follows == format!("refs/remotes/{remote}/{name}"))
@@ -139,12 +150,12 @@ impl KnownBranches {
     }
 
     /// Where the sessions of a finished task go: the main checkout, or in a bare repository the default branch's.
-    pub fn home(&self, checkout: &Checkout) -> Option<PathBuf> {
-        let is_home = |tree: &worktrees::ListedWorktree| {
+    pub fn main_checkout(&self, checkout: &Checkout) -> Option<PathBuf> {
+        let is_main = |tree: &worktrees::ListedWorktree| {
             tree.record == tree.common_dir
                 || (tree.branch().is_some_and(|branch| self.is_default(&branch)) && tree.is_at(&tree.dir))
         };
-        worktrees::listed(checkout).into_iter().find(is_home).map(|tree| tree.dir)
+        worktrees::listed(checkout).into_iter().find(is_main).map(|tree| tree.dir)
     }
 }
 
@@ -154,7 +165,7 @@ pub fn contains(common_dir: &Path, commit: &str) -> Result<bool> {
     let known = KnownBranches::read(&Checkout::around(dir).context("the repository is gone")?)?;
     let copies = known.defaults().flat_map(|name| known.copies(name));
     let list = git(dir, &["rev-list", "--max-count=1", commit, "--not"]);
-    Ok(copies.fold(list, |list, copy| list.arg(copy.commit)).arg("--").text()?.is_empty())
+    Ok(list.args(copies.map(|copy| copy.commit)).arg("--").text()?.is_empty())
 }
 
 /// Records what `remote` has named as its default branch, for the commands that use no network.

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::checkout::text_of;
-use super::command::{GitCommand, QUERY, git};
+use super::command::{QUERY, RunsGit};
+use super::commits;
+use super::folder::GitFolder;
 
 /// What `HEAD` names in a repository that keeps its refs in tables, which only git can read.
 const IN_A_TABLE: &str = ".invalid";
@@ -18,18 +20,16 @@ const UNFINISHED_FILES: [(&str, &str); 5] = [
     ("MERGE_HEAD", "merge"),
     ("BISECT_START", "bisect"),
 ];
-/// These are refs, and so need not be files.
-const UNFINISHED_REFS: [(&str, &str); 2] = [("REVERT_HEAD", "revert"), ("CHERRY_PICK_HEAD", "cherry-pick")];
 
 /// The git command, such as `rebase`, that is unfinished in the checkout of `git_dir`.
 pub fn unfinished_command(git_dir: &Path) -> Result<Option<&'static str>> {
     if let Some((_, command)) = UNFINISHED_FILES.iter().find(|(name, _)| git_dir.join(name).exists()) {
         return Ok(Some(command));
     }
-    for (name, command) in UNFINISHED_REFS {
-        if !git_in(git_dir, &["rev-list", "--ignore-missing", "--no-walk", name, "--"]).text()?.is_empty() {
-            return Ok(Some(command));
-        }
+    // These two are refs, and so need not be files.
+    let either = ["rev-list", "--ignore-missing", "--no-walk", "REVERT_HEAD", "CHERRY_PICK_HEAD", "--"];
+    if !GitFolder(git_dir).git(&either).within(QUERY).text()?.is_empty() {
+        return Ok(Some(if commits::exists(GitFolder(git_dir), "REVERT_HEAD")? { "revert" } else { "cherry-pick" }));
     }
     Ok(git_dir.join("sequencer").exists().then_some("cherry-pick"))
 }
@@ -46,7 +46,7 @@ pub fn try_branch(git_dir: &Path) -> Result<Option<String>> {
     let is_commit = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut current = after("HEAD", "ref: refs/heads/");
     if current.as_deref() == Some(IN_A_TABLE) {
-        let name = git_in(git_dir, &["branch", "--show-current"]).remembered(&files(git_dir))?;
+        let name = GitFolder(git_dir).git(&["branch", "--show-current"]).within(QUERY).remembered(&files(git_dir))?;
         current = name.lines().next().map(str::to_owned);
     }
     Ok(current
@@ -58,9 +58,4 @@ pub fn try_branch(git_dir: &Path) -> Result<Option<String>> {
 /// The files of which one changes when `HEAD` is switched.
 pub fn files(git_dir: &Path) -> [PathBuf; 2] {
     [git_dir.join("HEAD"), git_dir.join("reftable/tables.list")]
-}
-
-/// For a question about the checkout of `git_dir`, whose working tree may be gone.
-pub fn git_in(git_dir: &Path, args: &[&str]) -> GitCommand {
-    git(git_dir, args).env("GIT_DIR", git_dir).env("GIT_WORK_TREE", git_dir).within(QUERY)
 }

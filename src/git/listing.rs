@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::checkout;
-use super::command::{self, GitCommand, fields, git};
-use crate::system::paths;
+use super::command::{self, GitCommand, RunsGit, fields, git};
+use super::{checkout, scratch};
+use crate::system::{parallel, paths};
 
 /// What git records about a path beside its content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,9 +61,9 @@ pub const SET_ENTRIES: [&str; 3] = ["update-index", "-z", "--index-info"];
 
 pub type TrackedFiles = BTreeMap<PathBuf, Tracked>;
 
-pub fn in_commit(root: &Path, commit: &str, is_wanted: impl Fn(&Path) -> bool) -> Result<TrackedFiles> {
+pub fn in_commit(place: impl RunsGit, commit: &str, is_wanted: impl Fn(&Path) -> bool) -> Result<TrackedFiles> {
     let mut files = TrackedFiles::new();
-    git(root, &["ls-tree", "-r", "-z", "--full-tree", commit]).each(|record| {
+    place.git(&["ls-tree", "-r", "-z", "--full-tree", commit]).each(|record| {
         let ([mode, _, object], path) = fields(record)?;
         files.extend(Tracked::parse(mode, object).filter(|_| is_wanted(&path)).map(|tracked| (path, tracked)));
         Ok(())
@@ -71,10 +71,14 @@ pub fn in_commit(root: &Path, commit: &str, is_wanted: impl Fn(&Path) -> bool) -
     Ok(files)
 }
 
+/// All the files of `commit`. A branch that has no commit yet has none.
+pub fn all_in(place: impl RunsGit, commit: Option<&str>) -> Result<TrackedFiles> {
+    commit.map_or(Ok(TrackedFiles::new()), |commit| in_commit(place, commit, |_| true))
+}
+
+/// Of a conflict, it has one side.
 pub fn in_index(root: &Path) -> Result<TrackedFiles> {
-    let mut files = TrackedFiles::new();
-    each_in_index(root, |path, tracked, _| drop(files.insert(path, tracked)))?;
-    Ok(files)
+    Ok(index_entries(root)?.into_iter().map(|entry| (entry.path, entry.tracked)).collect())
 }
 
 /// The copy keeps the index's time, by which git knows which files may have changed in the second in which it was written.
@@ -92,26 +96,29 @@ pub enum IndexFlag {
     SkipWorktree,
 }
 
-fn each_in_index(root: &Path, mut take: impl FnMut(PathBuf, Tracked, Option<IndexFlag>)) -> Result<()> {
-    git(root, &["ls-files", "-z", "-v", "--stage"]).each(|record| {
-        let ([tag, mode, object, _], path) = fields(record)?;
+pub struct IndexEntry {
+    pub path: PathBuf,
+    pub tracked: Tracked,
+    /// A file with a flag may have changed without git's noticing.
+    pub flag: Option<IndexFlag>,
+    /// It is our side of a conflict, or in none.
+    pub is_ours: bool,
+}
+
+pub fn index_entries(place: impl RunsGit) -> Result<Vec<IndexEntry>> {
+    let mut entries = Vec::new();
+    place.git(&["ls-files", "-z", "-v", "--stage"]).each(|record| {
+        let ([tag, mode, object, stage], path) = fields(record)?;
         let flag = match tag {
             "S" | "s" => Some(IndexFlag::SkipWorktree),
             "h" => Some(IndexFlag::AssumeUnchanged),
             _ => None,
         };
-        if let Some(tracked) = Tracked::parse(mode, object) {
-            take(path, tracked, flag);
-        }
+        let is_ours = matches!(stage, "0" | "2");
+        entries.extend(Tracked::parse(mode, object).map(|tracked| IndexEntry { path, tracked, flag, is_ours }));
         Ok(())
-    })
-}
-
-/// The tracked files that git was told not to look at. Any of them may have changed.
-pub fn unwatched(root: &Path) -> Result<BTreeSet<PathBuf>> {
-    let mut files = BTreeSet::new();
-    each_in_index(root, |path, _, flag| files.extend(flag.map(|_| path)))?;
-    Ok(files)
+    })?;
+    Ok(entries)
 }
 
 /// What the index has for a path that `git status` lists.
@@ -167,25 +174,30 @@ pub struct GitStatus {
     pub uncommitted: BTreeMap<PathBuf, Uncommitted>,
     /// A folder that is ignored as a whole stands for all that is in it.
     pub ignored: Vec<PathBuf>,
+    /// The files of the index, without submodules. Only [`Self::of`] lists them.
+    pub tracked: Vec<PathBuf>,
 }
 
 impl GitStatus {
     /// Every change, also those that a setting or a flag hides from `git status`. A submodule stands for the changes
     /// in it. The index file is left as it is.
     pub fn of(root: &Path) -> Result<Self> {
-        let (mut flagged, mut submodules) = (Vec::new(), Vec::new());
-        each_in_index(root, |path, tracked, flag| {
-            if tracked.mode == FileMode::Submodule {
-                submodules.push(path.clone());
+        let (usual, index) = parallel::join(|| Self::read(Self::thorough(root)), || index_entries(root));
+        // Only this thread knows whether Esc is to be ignored.
+        let index = index.or_else(|_| index_entries(root))?;
+        // A file that a sparse checkout leaves out has not been deleted.
+        let may_hide_change = |entry: &&IndexEntry| {
+            entry
+                .flag
+                .is_some_and(|flag| flag == IndexFlag::AssumeUnchanged || paths::is_taken(&root.join(&entry.path)))
+        };
+        let flagged = Vec::from_iter(index.iter().filter(may_hide_change));
+        let mut status = if flagged.is_empty() { usual? } else { Self::without_flags(root, &flagged)? };
+        for IndexEntry { path, tracked, .. } in index {
+            if tracked.mode != FileMode::Submodule {
+                status.tracked.push(path);
+                continue;
             }
-            // A file that a sparse checkout leaves out has not been deleted.
-            let may_differ =
-                |flag: &IndexFlag| *flag == IndexFlag::AssumeUnchanged || paths::is_taken(&root.join(&path));
-            flagged.extend(flag.filter(may_differ).map(|flag| (path, tracked, flag)));
-        })?;
-        let mut status =
-            if flagged.is_empty() { Self::read(Self::thorough(root))? } else { Self::without(root, flagged)? };
-        for path in submodules {
             let dir = root.join(&path);
             let is_listed = status.uncommitted.contains_key(&path);
             if !is_listed && dir.join(".git").exists() && !Self::of(&dir)?.uncommitted.is_empty() {
@@ -209,18 +221,17 @@ impl GitStatus {
     }
 
     /// Asks with a copy of the index in which `flagged` have no flags.
-    fn without(root: &Path, flagged: Vec<(PathBuf, Tracked, IndexFlag)>) -> Result<Self> {
-        let scratch = command::scratch()?;
+    fn without_flags(root: &Path, flagged: &[&IndexEntry]) -> Result<Self> {
+        let scratch = scratch::folder()?;
         let copy = scratch.path().join("index");
         copy_index(&checkout::git_dir_of(root).context("git's folder is gone")?, &copy)?;
-        let entries = flagged.iter().map(|(path, tracked, _)| tracked.entry(0, path));
-        let set_entries = [&["-c", "core.splitIndex=false"][..], &SET_ENTRIES].concat();
-        git(root, &set_entries).env("GIT_INDEX_FILE", &copy).reading(entries).run()?;
+        let entries = flagged.iter().map(|entry| entry.tracked.entry(0, &entry.path));
+        git(root, &SET_ENTRIES).setting("core.splitIndex=false").env("GIT_INDEX_FILE", &copy).reading(entries).run()?;
         let mut status = Self::read(Self::thorough(root).env("GIT_INDEX_FILE", &copy))?;
-        for (path, _, flag) in flagged {
-            let change = status.uncommitted.get_mut(&path);
+        for IndexEntry { path, flag, .. } in flagged {
+            let change = status.uncommitted.get_mut(path);
             if let Some(change) = change.filter(|change| !matches!(change.disk, OnDisk::AsStaged(_))) {
-                change.hidden_by = Some(flag);
+                change.hidden_by = *flag;
             }
         }
         Ok(status)
@@ -264,21 +275,22 @@ impl GitStatus {
     }
 }
 
-/// For each path, whether the rules of the checkout at `root` ignore it. It need not exist there, but must not lie
+/// For each path, whether the rules of the working tree ignore it. It need not exist there, but must not lie
 /// beyond a symbolic link.
-pub fn are_ignored(root: &Path, paths: &[PathBuf]) -> Result<Vec<bool>> {
+pub fn are_ignored(place: impl RunsGit, paths: &[impl AsRef<Path>]) -> Result<Vec<bool>> {
     const FIELDS: usize = 4;
     const PATTERN: usize = 2;
     let (mut answers, mut seen) = (Vec::with_capacity(paths.len()), 0);
-    let command = git(root, &["check-ignore", "--no-index", "--verbose", "--non-matching", "-z", "--stdin"]);
+    let command = place.git(&["check-ignore", "--no-index", "--verbose", "--non-matching", "-z", "--stdin"]);
     // Without the `./`, a name that starts with a colon would be an instruction.
-    let finished = command.reading(paths.iter().map(|path| ("./", &**path))).each_whatever_the_status(|field| {
-        if seen % FIELDS == PATTERN {
-            answers.push(field.first().is_some_and(|&first| first != b'!'));
-        }
-        seen += 1;
-        Ok(())
-    })?;
+    let finished =
+        command.reading(paths.iter().map(|path| ("./", path.as_ref()))).each_whatever_the_status(|field| {
+            if seen % FIELDS == PATTERN {
+                answers.push(field.first().is_some_and(|&first| first != b'!'));
+            }
+            seen += 1;
+            Ok(())
+        })?;
     // git also fails if it has answered, and nothing is ignored.
     if answers.len() < paths.len() {
         command::ensure_success(&finished)?;

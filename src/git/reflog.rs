@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::command::GitCommand;
+use super::command::{QUERY, RunsGit};
 
 /// How the log starts the line for a commit that was made there.
 const OWN_WORK: [&str; 4] = ["commit", "cherry-pick", "revert", "am"];
@@ -19,11 +19,10 @@ impl ReflogEntry {
     }
 }
 
-/// The entries of the ref with this full name, oldest first. `git` has no arguments yet.
-/// A bare repository keeps none, and old ones expire.
-pub fn read(git: GitCommand, name: &str) -> Result<Vec<ReflogEntry>> {
+/// The entries of the ref with this full name, oldest first. A bare repository keeps none, and old ones expire.
+pub fn read(place: impl RunsGit, name: &str) -> Result<Vec<ReflogEntry>> {
     let args = ["log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "--format=%H %gs", name, "--"];
-    let log = args.into_iter().fold(git, GitCommand::arg).text()?;
+    let log = place.git(&args).within(QUERY).text()?;
     let entries = log.lines().rev().filter_map(|line| line.split_once(' '));
     Ok(entries.map(|(commit, action)| ReflogEntry { commit: commit.into(), action: action.into() }).collect())
 }

@@ -27,6 +27,20 @@ impl ListedWorktree {
         self.record.join("locked").exists()
     }
 
+    /// It gets its index with its files.
+    pub fn has_index(&self) -> bool {
+        self.record.join("index").exists()
+    }
+
+    /// `None` unless it is where git expects it.
+    pub fn checkout(&self) -> Option<Checkout> {
+        Checkout::around(&self.dir).filter(|_| self.is_at(&self.dir))
+    }
+
+    fn main(dir: PathBuf, common_dir: &Path) -> Self {
+        Self { dir, record: common_dir.to_owned(), common_dir: common_dir.to_owned() }
+    }
+
     /// Whether `dir` is the top of a checkout that names this record as its own.
     pub fn is_at(&self, dir: &Path) -> bool {
         checkout::git_dir_of(dir).is_some_and(|named| paths::same_file(&named, &self.record))
@@ -35,10 +49,22 @@ impl ListedWorktree {
 
 /// The main checkout if there is one, and then the linked worktrees.
 pub fn listed(checkout: &Checkout) -> Vec<ListedWorktree> {
-    let common_dir = &checkout.common_dir;
     let main = checkout.main_root().and_then(|root| paths::real(&root).ok());
-    let main = main.map(|dir| ListedWorktree { dir, record: common_dir.clone(), common_dir: common_dir.clone() });
-    main.into_iter().chain(linked(common_dir)).collect()
+    let main = main.map(|dir| ListedWorktree::main(dir, &checkout.common_dir));
+    main.into_iter().chain(linked(&checkout.common_dir)).collect()
+}
+
+/// The one that git expects at the real path `dir`.
+pub fn listed_at(common_dir: &Path, dir: &Path) -> Option<ListedWorktree> {
+    let main = Checkout::at(dir).filter(|main| !main.is_linked && main.common_dir == common_dir);
+    let main = main.map(|main| ListedWorktree::main(main.root, common_dir));
+    main.or_else(|| linked(common_dir).into_iter().find(|tree| tree.dir == dir))
+}
+
+/// The one that holds `branch`. Of several, one that exists is preferred.
+pub fn with_branch(checkout: &Checkout, branch: &str) -> Option<ListedWorktree> {
+    let holders = listed(checkout).into_iter().filter(|tree| tree.branch().as_deref() == Some(branch));
+    holders.min_by_key(|tree| !tree.is_at(&tree.dir))
 }
 
 /// Those that `git worktree add` made, in the order of their paths.

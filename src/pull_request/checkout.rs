@@ -8,8 +8,10 @@ use anyhow::Result;
 use super::commit;
 use super::refs::PullRequestRefs;
 use crate::git::checkout::{self, Checkout, text_of};
+use crate::git::command::{QUERY, RunsGit};
+use crate::git::folder::GitFolder;
 use crate::git::worktrees::ListedWorktree;
-use crate::git::{answers, default_branch, head};
+use crate::git::{answers, commits, default_branch, head};
 
 /// We made this worktree for the pull request whose number the file holds, and it stays that one's.
 pub const MADE_MARK: &str = "pi-cwd-pull-request";
@@ -68,17 +70,11 @@ pub fn read_mark(record: &Path, mark: &str) -> Option<(u64, String)> {
     Some((number.parse().unwrap_or_default(), rest.to_owned()))
 }
 
-/// The commit that the checkout of `git_dir` is at. A new repository has none.
-pub fn head_commit(git_dir: &Path) -> Result<Option<String>> {
-    let listed = head::git_in(git_dir, &["rev-list", "--ignore-missing", "--no-walk", "HEAD", "--"]).text()?;
-    Ok(listed.lines().next().map(str::to_owned))
-}
-
 /// Whether `HEAD` contains `commit` of a pull request, and the default branch has not taken it in.
 pub fn has_unmerged(git_dir: &Path, common_dir: &Path, commit: &str) -> Result<bool> {
     let list = |more: &[&str]| {
         let args = [&["rev-list", "--ignore-missing", "--max-count=1", "--end-of-options", commit], more, &["--"]];
-        head::git_in(git_dir, &args.concat()).text()
+        GitFolder(git_dir).git(&args.concat()).within(QUERY).text()
     };
     Ok(!list(&[])?.is_empty() && list(&["^HEAD"])?.is_empty() && !default_branch::contains(common_dir, commit)?)
 }
@@ -95,7 +91,7 @@ fn of_record(record: &Path, common_dir: &Path) -> Result<Option<u64>> {
 fn ask_git(record: &Path, common_dir: &Path) -> Result<Option<u64>> {
     let shown = match head::try_branch(record)? {
         Some(branch) => PullRequestRefs::read(common_dir)?.of_branch(&branch)?,
-        None => head_commit(record)?.map_or(Ok(None), |head| commit::of(common_dir, &head, None))?,
+        None => commits::head(GitFolder(record))?.map_or(Ok(None), |head| commit::of(common_dir, &head, None))?,
     };
     match read_mark(record, FOUND_MARK) {
         Some((number, commit)) if shown.is_none() => Ok(has_unmerged(record, common_dir, &commit)?.then_some(number)),

@@ -1,6 +1,7 @@
 //! Which code is a stranger's, and what follows from that. [`refs`], [`commit`] and [`checkout`] each tell it for one
 //! kind of thing, [`trust`] says whether it may run, and [`refusal`] keeps pi's own file in step.
 
+pub mod branch;
 pub mod checkout;
 pub mod commit;
 pub mod refs;

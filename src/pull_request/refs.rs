@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::git::checkout::text_of;
 use crate::git::command::{QUERY, git};
 use crate::git::config::{self, GitConfig};
-use crate::git::{answers, default_branch, reflog, worktrees};
+use crate::git::{answers, commits, default_branch, reflog, worktrees};
 
 /// In a branch's section. Its value is the pull request's number.
 pub const BRANCH_MARK: &str = "piCwdPullRequest";
@@ -91,7 +91,7 @@ impl PullRequestRefs {
     /// one expires, so that only the last fetch can tell.
     fn by_origin(&self, branch: &str) -> Result<Option<u64>> {
         let (dir, name) = (config::place_for(&self.common_dir), format!("refs/heads/{branch}"));
-        let first = reflog::read(git(dir, &[]).within(QUERY), &name)?.into_iter().next();
+        let first = reflog::read(dir, &name)?.into_iter().next();
         let action = first.as_ref().map_or("", |entry| &entry.action);
         let start = action.strip_prefix("branch: Created from ");
         let named = match start {
@@ -107,8 +107,8 @@ impl PullRequestRefs {
             Some(entry) => entry.commit.clone(),
             None => name,
         };
-        let oldest = git(dir, &["rev-list", "--ignore-missing", "--no-walk", &oldest, "--"]).within(QUERY).text()?;
-        let Some((commit, number)) = fetched.iter().find(|(commit, _)| commit == oldest.trim_end()) else {
+        let oldest = commits::of_ref(dir, &oldest)?;
+        let Some((commit, number)) = fetched.iter().find(|(commit, _)| Some(commit) == oldest.as_ref()) else {
             return Ok(None);
         };
         let is_remotes_own = |name: &String| name.starts_with("refs/remotes/") && self.by_name(name).is_none();

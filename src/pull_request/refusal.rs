@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::checkout::{self, FOUND_MARK, MADE_MARK, PullRequestCheckout};
 use crate::git::checkout::Checkout;
+use crate::git::commits;
+use crate::git::folder::GitFolder;
 use crate::session::Store;
 use crate::state::{self, record};
 use crate::system::paths;
@@ -55,7 +57,7 @@ pub fn keep(store: &Store, found: &PullRequestCheckout) -> Result<()> {
     if !found.checkout.is_linked || (is_made && decision.is_some()) {
         return Ok(());
     }
-    let Some(head) = checkout::head_commit(&record)? else { return Ok(()) };
+    let Some(head) = commits::head(GitFolder(&record))? else { return Ok(()) };
     // A commit that `HEAD` still contains says more than a later one, which may be the user's own.
     let commit = match checkout::read_mark(&record, FOUND_MARK).filter(|_| !is_new) {
         Some((_, commit)) if checkout::has_unmerged(&record, &found.checkout.common_dir, &commit)? => commit,
@@ -76,7 +78,7 @@ pub fn is_recorded(store: &Store, root: &Path) -> bool {
 /// For a directory in which nothing shows a pull request. Puts back what our refusal replaced, once its code is gone.
 pub fn withdraw(store: &Store, root: &Path) -> Result<()> {
     let Some(ours) = read(store, root)? else { return Ok(()) };
-    if let Some(now) = Checkout::around(root).filter(|now| now.root == root) {
+    if let Some(now) = Checkout::at(root) {
         if checkout::has_unmerged(&now.git_dir(), &now.common_dir, &ours.commit)? {
             return Ok(());
         }

@@ -6,25 +6,27 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::draft::Draft;
-use crate::git::command::{GitCommand, fields, git, path_of};
+use crate::git::command::{GitCommand, RunsGit, WorkTree, fields, path_of};
 use crate::git::listing::SET_ENTRIES;
 use crate::system::busy;
 
+#[derive(Clone, Copy)]
 pub struct DraftCheckout<'a> {
     pub draft: &'a Draft,
     pub git_dir: &'a Path,
     pub is_pull_request: bool,
 }
 
-impl DraftCheckout<'_> {
-    pub fn git(&self, args: &[&str]) -> GitCommand {
+impl RunsGit for DraftCheckout<'_> {
+    fn git(self, args: &[&str]) -> GitCommand {
         // On Windows, the draft may take a path past the length that git allows by default.
-        let command = git(&self.draft.top, &[&["-c", "core.longpaths=true"], args].concat());
+        let git = WorkTree { git_dir: self.git_dir, dir: &self.draft.top }.git(args).setting("core.longpaths=true");
         // A partial clone has to fetch the files.
-        let command = command.online().for_pull_request(self.is_pull_request);
-        command.env("GIT_DIR", self.git_dir).env("GIT_WORK_TREE", &self.draft.top)
+        git.online().for_pull_request(self.is_pull_request)
     }
+}
 
+impl DraftCheckout<'_> {
     /// The files of `HEAD`, and an index for them. What the user has staged since an earlier try stays staged.
     pub fn files_of_head(&self) -> Result<()> {
         let (index, beside) = (self.git_dir.join("index"), Draft::inside(self.git_dir)?);

@@ -140,14 +140,16 @@ impl Drop for Copier<'_> {
             permissions.set_readonly(true);
             permissions
         };
-        for folder in self.to_lock.iter().filter(|folder| is_plain_way(self.to, folder)).map(|new| self.to.join(new)) {
+        for folder in
+            self.to_lock.iter().filter(|folder| has_no_symlink_ancestors(self.to, folder)).map(|new| self.to.join(new))
+        {
             let _ = folder.metadata().and_then(|own| fs::set_permissions(&folder, read_only(own.permissions())));
         }
     }
 }
 
 /// Whether `folder` below `root` is reached through real folders only, as far as it exists.
-pub fn is_plain_way(root: &Path, folder: &Path) -> bool {
+pub fn has_no_symlink_ancestors(root: &Path, folder: &Path) -> bool {
     let mut steps = folder.ancestors().filter(|step| !step.as_os_str().is_empty());
     steps.all(|step| root.join(step).symlink_metadata().map_or(true, |metadata| metadata.is_dir()))
 }

@@ -41,7 +41,7 @@ pub fn sorted_folder(folder: &Path) -> io::Result<()> {
     in_writable_folder(folder, std::fs::remove_dir)
 }
 
-/// A git folder in which `kept::repository` has found no work of its own. It is renamed first, so that half of it is
+/// A git folder in which `kept::own_work` has found no work of its own. It is renamed first, so that half of it is
 /// never taken for a damaged repository. The error is the place of what is left.
 pub fn sorted_repository(git_dir: &Path) -> Result<(), PathBuf> {
     let mut renamed = git_dir.as_os_str().to_owned();

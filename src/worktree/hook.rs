@@ -38,7 +38,7 @@ pub fn run(dir: &Path, sources: &Sources) -> Result<Option<String>> {
         let commit = commits::head(dir)?.context("the worktree has no commit")?;
         let arguments = file.into_iter().chain(["0".repeat(commit.len()), commit, "1".to_owned()].map(OsString::from));
         let hook = git(dir, &["-c", &format!("{ALIAS} {command}"), "pi-cwd-hook"]).with_hooks();
-        match arguments.fold(hook, |hook, argument| hook.arg(argument)).each_whatever_the_status(|_| Ok(())) {
+        match hook.args(arguments).each_whatever_the_status(|_| Ok(())) {
             Ok(finished) if finished.succeeded => {}
             Ok(finished) => return Ok(Some(finished.stderr.trim().to_owned())),
             Err(error) if Failure::of(&error).code == Code::Interrupted => return Err(error),

@@ -19,7 +19,7 @@ use crate::system::text::show;
 
 const FILE: &str = "pi-cwd-unfinished";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Intent {
     version: u32,
@@ -60,31 +60,21 @@ impl Intent {
     /// One with no steps, which is not recorded yet.
     pub fn new(source: &Checkout, dir: &Path) -> Self {
         let common_dir = &source.common_dir;
-        let file =
-            listed_at(common_dir, dir).map_or_else(|| first_file(common_dir, dir), |tree| tree.record.join(FILE));
+        let file = worktrees::listed_at(common_dir, dir)
+            .map_or_else(|| first_file(common_dir, dir), |tree| tree.record.join(FILE));
         Self { source: Some(source.root.clone()), ..Self::empty(file) }
     }
 
     fn empty(file: PathBuf) -> Self {
-        let version = record::VERSION;
-        Self {
-            version,
-            source: None,
-            branch: None,
-            base: None,
-            with_changes: false,
-            update: None,
-            steps: Vec::new(),
-            file,
-        }
+        Self { version: record::VERSION, file, ..Self::default() }
     }
 
     /// What is recorded for the worktree at the real path `dir`, which need not exist.
     pub fn of(common_dir: &Path, dir: &Path) -> Result<Option<Self>> {
-        let tree = listed_at(common_dir, dir);
+        let tree = worktrees::listed_at(common_dir, dir);
         let in_record = tree.as_ref().map(|tree| Self::read(tree.record.join(FILE))).transpose()?.flatten();
         // A worktree that got its files without our record in its own was made by somebody else.
-        if in_record.is_some() || tree.is_some_and(|tree| has_index(&tree)) {
+        if in_record.is_some() || tree.is_some_and(|tree| tree.has_index()) {
             return Ok(in_record);
         }
         Self::read(first_file(common_dir, dir))
@@ -152,22 +142,6 @@ impl Intent {
 
 fn first_file(common_dir: &Path, dir: &Path) -> PathBuf {
     lock::file_about(common_dir, dir, "unfinished")
-}
-
-pub fn listed_at(common_dir: &Path, dir: &Path) -> Option<ListedWorktree> {
-    let main =
-        Checkout::around(dir).filter(|main| !main.is_linked && main.root == dir && main.common_dir == common_dir);
-    let main = main.map(|main| ListedWorktree {
-        dir: main.root,
-        record: main.common_dir.clone(),
-        common_dir: main.common_dir,
-    });
-    main.or_else(|| worktrees::linked(common_dir).into_iter().find(|tree| tree.dir == dir))
-}
-
-/// A worktree gets its index with its files.
-pub fn has_index(tree: &ListedWorktree) -> bool {
-    tree.record.join("index").exists()
 }
 
 /// The checkout around the real path `dir`, if anything is recorded for it.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::done::merged::{self, Verdict};
+use super::branch::merged::{self, Verdict};
 use super::moved;
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, SLOW};
@@ -29,7 +29,7 @@ pub fn all(checkout: &Checkout) -> Result<Vec<CheckoutState>> {
     let branches = KnownBranches::read(checkout)?;
     let state_of = |tree: &ListedWorktree| {
         let branch = tree.branch();
-        let own = Checkout::around(&tree.dir).filter(|_| tree.is_at(&tree.dir));
+        let own = tree.checkout();
         let find_again = || tree.lives_on_in(&tree.dir).then(|| tree.dir.clone()).or_else(|| moved::listed(tree, &[]));
         let to_repair_at = own.is_none().then(find_again).flatten();
         let facts = match own {

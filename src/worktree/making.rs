@@ -18,9 +18,9 @@ use super::lock::WorktreeLock;
 use super::sources::Sources;
 use super::{hook, included, missing, register, submodules};
 use crate::git::checkout::Checkout;
-use crate::git::command::git;
 use crate::git::commits;
-use crate::git::worktrees::ListedWorktree;
+use crate::git::folder::GitFolder;
+use crate::git::worktrees::{self, ListedWorktree};
 use crate::pull_request;
 use crate::session::Store;
 use crate::system::error::{Code, Failure};
@@ -90,7 +90,7 @@ impl Making {
         if is_resumed && intent.has_work() && !intent.awaits_checkout() && intent.update.is_none() {
             self.notices.push(Notice::info("Finished the worktree, which had been left half made."));
         }
-        let has_had_files = |tree: &ListedWorktree| intent::has_index(tree) || !intent.awaits_checkout();
+        let has_had_files = |tree: &ListedWorktree| tree.has_index() || !intent.awaits_checkout();
         if self.listed().is_some_and(|tree| !tree.dir.exists() && has_had_files(&tree)) {
             for step in [MakingStep::Restore, MakingStep::Submodules, MakingStep::IncludedFiles] {
                 intent.add(step);
@@ -155,7 +155,7 @@ impl Making {
             return intent.failure(&self.dir, &error).into();
         }
         let exists = |plan: &&BranchPlan| {
-            let tip = || commits::of_ref(self.here.place_for_git(), &format!("refs/heads/{}", plan.name));
+            let tip = || commits::of_branch(self.here.place_for_git(), &plan.name);
             plan.is_new() && matches!(interrupt::ignored(tip), Ok(Some(_)))
         };
         match intent.branch.as_ref().filter(exists) {
@@ -254,17 +254,15 @@ impl Making {
             return plan.commit().map(str::to_owned);
         }
         let tree = self.listed().context("git no longer lists that worktree")?;
-        let head = git(&self.here.common_dir, &["rev-parse", "--verify", "HEAD"]).env("GIT_DIR", tree.record).text()?;
-        Ok(head.trim_end().to_owned())
+        commits::head(GitFolder(&tree.record))?.context("the worktree has no commit")
     }
 
     fn listed(&self) -> Option<ListedWorktree> {
-        intent::listed_at(&self.here.common_dir, &self.dir)
+        worktrees::listed_at(&self.here.common_dir, &self.dir)
     }
 
     fn worktree(&self) -> Result<Checkout> {
-        let found = Checkout::around(&self.dir).filter(|found| found.root == self.dir);
-        found.with_context(|| format!("{} is not a git checkout", show(&self.dir)))
+        Checkout::at(&self.dir).with_context(|| format!("{} is not a git checkout", show(&self.dir)))
     }
 }
 

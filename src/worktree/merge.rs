@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use tempfile::TempDir;
 
-use crate::git::command::{self, git};
+use crate::git::command::git;
+use crate::git::scratch;
 use crate::session::compare;
 
 /// A version of a file. Each is merged in the form that git would store, whatever its line endings and filters.
@@ -24,7 +25,7 @@ pub struct Merger {
 impl Merger {
     /// `root` is any checkout of the repository.
     pub fn new(root: &Path) -> Result<Self> {
-        Ok(Self { root: root.to_owned(), scratch: command::scratch()? })
+        Ok(Self { root: root.to_owned(), scratch: scratch::folder()? })
     }
 
     /// A file with `onto` and the edits that lead from `base` to `edited`, for as long as the merger lives. `None` if

@@ -68,7 +68,7 @@ pub fn ensure_usable(
 ) -> Result<()> {
     let (dir, worktree) = (show(&tree.dir), format!("the worktree{}", tree.of_branch()));
     if tree.is_at(&tree.dir) {
-        if tree.is_locked() && !tree.record.join("index").exists() {
+        if tree.is_locked() && !tree.has_index() {
             let git = format!("git -C {}", quote(&tree.dir));
             let failure = Code::Incomplete.because(format!("git has not finished making {worktree}, {dir}"));
             bail!(failure.hint(format!("if git has ended, run `{git} read-tree HEAD && {git} checkout-index --all`")));
@@ -87,8 +87,7 @@ pub fn ensure_usable(
     }
 
     // A copy of a repository still lists the worktrees of the original.
-    if let Some(owner) = Checkout::around(&tree.dir)
-        .filter(|found| found.is_linked && found.root == tree.dir && found.common_dir != tree.common_dir)
+    if let Some(owner) = Checkout::at(&tree.dir).filter(|found| found.is_linked && found.common_dir != tree.common_dir)
     {
         let cause = format!("{worktree}, {dir}, belongs to another repository, {}", show(owner.common_dir));
         bail!(Code::Conflict.because(cause).hint(format!("to go there all the same, run `/cwd {dir}`")));

@@ -18,7 +18,6 @@ pub mod intent;
 pub mod kept;
 pub mod list;
 pub mod lock;
-pub mod made;
 pub mod making;
 pub mod merge;
 pub mod missing;

@@ -42,7 +42,8 @@ impl WorktreePlace {
         // An earlier try may have made the branch, and the same command has to work again.
         let base = base.filter(|base| !was_begun(checkout, typed, base, &template).unwrap_or(false));
         let mut branch = choice::choose(checkout, typed, base)?;
-        let (holder, usual) = (holder_of(checkout, &branch.name), usual_place(checkout, &branch.name, &template));
+        let (holder, usual) =
+            (worktrees::with_branch(checkout, &branch.name), usual_place(checkout, &branch.name, &template));
         let Some(tree) = holder else {
             let dir = usual?;
             if !is_only_begun(checkout, &dir, &branch.name)? {
@@ -59,25 +60,20 @@ impl WorktreePlace {
     }
 }
 
-fn holder_of(checkout: &Checkout, branch: &str) -> Option<ListedWorktree> {
-    let holders = worktrees::listed(checkout).into_iter().filter(|tree| tree.branch().as_deref() == Some(branch));
-    holders.min_by_key(|tree| !tree.is_at(&tree.dir))
-}
-
 /// Whether we have made `branch` from `base`, for a worktree that nobody has entered yet.
 fn was_begun(checkout: &Checkout, branch: &str, base: &str, template: &str) -> Result<bool> {
-    let dir =
-        holder_of(checkout, branch).map_or_else(|| usual_place(checkout, branch, template), |tree| Ok(tree.dir))?;
+    let dir = worktrees::with_branch(checkout, branch)
+        .map_or_else(|| usual_place(checkout, branch, template), |tree| Ok(tree.dir))?;
     let is_same = |intent: Intent| {
         intent.base.as_deref() == Some(base) && intent.branch.is_some_and(|planned| planned.name == branch)
     };
     Ok(Intent::of(&checkout.common_dir, &dir)?.is_some_and(is_same)
-        && commits::of_ref(checkout.place_for_git(), &format!("refs/heads/{branch}"))?.is_some())
+        && commits::of_branch(checkout.place_for_git(), branch)?.is_some())
 }
 
 /// Whether git lists a worktree at `dir` that we began for `branch`, and that never got its files.
 fn is_only_begun(checkout: &Checkout, dir: &Path, branch: &str) -> Result<bool> {
-    let Some(tree) = intent::listed_at(&checkout.common_dir, dir) else { return Ok(false) };
+    let Some(tree) = worktrees::listed_at(&checkout.common_dir, dir) else { return Ok(false) };
     let is_ours =
         |intent: Intent| intent.awaits_checkout() && intent.branch.is_some_and(|planned| planned.name == branch);
     Ok((register::holds_nothing(&tree) || tree.is_at(dir))
@@ -102,7 +98,7 @@ fn usual_place(checkout: &Checkout, branch: &str, template: &str) -> Result<Path
 /// git would refuse too, but the branch has been made by then.
 fn ensure_free(checkout: &Checkout, dir: &Path) -> Result<()> {
     let is_taken = paths::is_taken(dir) && !dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-    let fact = match intent::listed_at(&checkout.common_dir, dir) {
+    let fact = match worktrees::listed_at(&checkout.common_dir, dir) {
         _ if is_taken => format!("{} already exists", show(dir)),
         Some(_) => format!("git lists another worktree at {}", show(dir)),
         None => return Ok(()),

@@ -7,11 +7,11 @@ use anyhow::{Context, Result};
 use super::branch::plan::BranchPlan;
 use super::intent::{self, Intent};
 use super::lock::WorktreeLock;
-use super::{changes, discard, included, made};
+use super::{changes, discard, included};
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
-use crate::git::default_branch::START_MARK;
-use crate::git::worktrees::ListedWorktree;
+use crate::git::default_branch::{OUR_BRANCH_MARK, START_MARK};
+use crate::git::worktrees::{self, ListedWorktree};
 use crate::git::{config, listing};
 use crate::pull_request;
 use crate::system::text::show;
@@ -26,25 +26,25 @@ pub fn register(checkout: &Checkout, plan: &BranchPlan, dir: &Path, intent: &mut
     take_back(&checkout.common_dir, dir, intent)?;
     plan.create_branch(checkout)?;
     if plan.is_new() {
-        made::mark_branch(&place, &plan.name)?;
+        config::set_for_branch(&place, &plan.name, OUR_BRANCH_MARK, "true")?;
     }
     if let Some(start) = &plan.started_from {
         config::set_for_branch(&place, &plan.name, START_MARK, start)?;
     }
-    if intent::listed_at(&checkout.common_dir, dir).is_none() {
+    if worktrees::listed_at(&checkout.common_dir, dir).is_none() {
         exclude_from_checkout_around(&checkout.common_dir, dir)?;
         let add = git(&place, &["worktree", "add", "--quiet", "--no-checkout", "--"]).arg(dir).arg(&plan.name);
         add.for_pull_request(plan.pull_request.is_some()).run()?;
     }
     let tree =
-        intent::listed_at(&checkout.common_dir, dir).with_context(|| format!("git does not list {}", show(dir)))?;
+        worktrees::listed_at(&checkout.common_dir, dir).with_context(|| format!("git does not list {}", show(dir)))?;
     intent.move_into(&tree)?;
     Ok(tree)
 }
 
 /// Removes the worktree that we began at `dir`, unless it has anything in it. The branch and the intent stay.
 pub fn take_back(common_dir: &Path, dir: &Path, intent: &mut Intent) -> Result<()> {
-    let Some(tree) = intent::listed_at(common_dir, dir).filter(holds_nothing) else { return Ok(()) };
+    let Some(tree) = worktrees::listed_at(common_dir, dir).filter(holds_nothing) else { return Ok(()) };
     intent.move_out_of(&tree)?;
     if paths::is_taken(&dir.join(".git")) {
         discard::own_file(&dir.join(".git"))?;
@@ -60,7 +60,7 @@ pub fn holds_nothing(tree: &ListedWorktree) -> bool {
         file.ends_with(".git") && (tree.is_at(&tree.dir) || file.metadata().is_ok_and(|data| data.len() == 0))
     };
     let is_linked = tree.record != tree.common_dir;
-    is_linked && !intent::has_index(tree) && paths::try_entries(&tree.dir).is_ok_and(|all| all.iter().all(is_pointer))
+    is_linked && !tree.has_index() && paths::try_entries(&tree.dir).is_ok_and(|all| all.iter().all(is_pointer))
 }
 
 /// Otherwise `git add --all` in that checkout would stage the worktree.

@@ -22,7 +22,7 @@ pub struct Sources {
 impl Sources {
     /// For the worktree at `dir`, which was asked for in the checkout with the top `asked_in`.
     pub fn find(asked_in: Option<&Path>, here: &Checkout, dir: &Path) -> Result<Self> {
-        let at = |top: &Path| Checkout::around(top).filter(|one| one.root == top && one.common_dir == here.common_dir);
+        let at = |top: &Path| Checkout::at(top).filter(|one| one.common_dir == here.common_dir);
         let left = asked_in.and_then(at).unwrap_or_else(|| here.clone());
         let branches = KnownBranches::read(here)?;
         let others = worktrees::listed(here).into_iter().filter(|tree| {

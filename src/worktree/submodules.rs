@@ -3,6 +3,7 @@
 //! `git submodule update` would go by the branch's `.gitmodules`: to the network, and into the settings that all
 //! worktrees share. Here each submodule is cloned from its local copy, and only the clone's own settings are written.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -12,9 +13,10 @@ use super::check_out::DraftCheckout;
 use super::draft::Draft;
 use super::{copy, discard};
 use crate::git::checkout::Checkout;
-use crate::git::command::{GitCommand, git, path_of};
+use crate::git::command::{GitCommand, RunsGit, git, path_of};
+use crate::git::commits;
 use crate::git::config::GitConfig;
-use crate::git::listing::{self, FileMode};
+use crate::git::listing::{self, FileMode, IndexEntry};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
 use crate::system::paths::{self, folder_of};
@@ -28,7 +30,7 @@ const OWN_SETTINGS: [&str; 5] =
 /// The checkout whose top is `dir`, reached from `root` without a symbolic link.
 pub fn checked_out_at(root: &Path, path: &Path) -> Option<Checkout> {
     let dir = root.join(path);
-    let is_there = copy::is_plain_way(root, path) && dir.join(".git").exists();
+    let is_there = copy::has_no_symlink_ancestors(root, path) && dir.join(".git").exists();
     is_there.then(|| Checkout::around(&dir)).flatten()
 }
 
@@ -39,10 +41,13 @@ pub fn check_out_all(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notic
     if !source.root.join(".gitmodules").exists() {
         return Ok(warnings);
     }
-    let left_out = listing::unwatched(&worktree.root)?;
-    for (path, tracked) in listing::in_index(&worktree.root)? {
-        let is_wanted =
-            tracked.mode == FileMode::Submodule && (!left_out.contains(&path) || worktree.root.join(&path).is_dir());
+    let submodules =
+        listing::index_entries(&worktree.root)?.into_iter().filter(|it| it.tracked.mode == FileMode::Submodule);
+    // Of the sides of a conflict, the last counts.
+    let submodules =
+        BTreeMap::from_iter(submodules.map(|IndexEntry { path, tracked, flag, .. }| (path, (tracked, flag))));
+    for (path, (tracked, flag)) in submodules {
+        let is_wanted = flag.is_none() || worktree.root.join(&path).is_dir();
         let Some(original) = is_wanted.then(|| checked_out_at(&source.root, &path)).flatten() else { continue };
         match check_out(source, worktree, &path, &tracked.object) {
             Ok(submodule) => warnings.extend(check_out_all(&original, &submodule)?),
@@ -74,12 +79,12 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
     match checked_out_at(&worktree.root, path) {
         Some(present) if has_had_files || present.common_dir != git_dir => return Ok(present),
         Some(_) => {}
-        None if copy::is_plain_way(&worktree.root, path) && paths::entries(&dir).next().is_none() => {}
+        None if copy::has_no_symlink_ancestors(&worktree.root, path) && paths::entries(&dir).next().is_none() => {}
         None => bail!(Code::Conflict.because("something else is in its place")),
     }
     if has_had_files {
         ensure_meant_for(&git_dir, &dir)?;
-    } else if git(&original.root, &["rev-list", "--ignore-missing", "-1", commit, "--"]).text()?.is_empty() {
+    } else if !commits::exists(&original.root, commit)? {
         bail!(Code::NotFound.because("its local copy lacks the commit that this branch needs"));
     } else if !git_dir.exists() || GitConfig::own_of(&git_dir).is_ok_and(|own| own.is_true("core.bare")) {
         // Release 0.3 may have left a mirror, which never had a working tree.
@@ -92,7 +97,7 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
     if has_had_files {
         checkout.files_of_index()?;
     } else {
-        fetch_if_missing(&original, commit, |args| checkout.git(args))?;
+        fetch_if_missing(&original, commit, checkout)?;
         checkout.git(&["update-ref", "--no-deref", "HEAD", commit]).run()?;
         checkout.files_of_head()?;
     }
@@ -113,14 +118,14 @@ fn ensure_meant_for(git_dir: &Path, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// `git` runs in the copy of `original`.
-pub fn fetch_if_missing(original: &Checkout, commit: &str, git: impl Fn(&[&str]) -> GitCommand) -> Result<()> {
-    if git(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).succeeds()? {
+/// Fetches `commit` from `original` into its `copy`.
+pub fn fetch_if_missing(original: &Checkout, commit: &str, copy: impl RunsGit) -> Result<()> {
+    if commits::exists(copy, commit)? {
         return Ok(());
     }
     let fetch = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch", "--quiet", "--no-tags"];
     let fetch = [&fetch[..], &["--update-shallow", "--no-auto-gc", "--no-recurse-submodules", "--"]].concat();
-    git(&fetch).arg(original.git_dir()).arg(commit).run()
+    copy.git(&fetch).arg(original.git_dir()).arg(commit).run()
 }
 
 /// The clone has the original's branches, tags, remotes and other settings. Objects are linked where the disk can.

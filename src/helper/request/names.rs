@@ -57,6 +57,7 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
     {
         return Ok(Lookup::Request(Box::new(request_for(&only.destination))));
     }
+    let create = format!("Create {}", show(&target.dir));
     let slip = suggest::slip_for(&target, &origin);
     let offers = offers(places, typed::before_words(text, &base), slip.clone());
     // Scripts expect a question only about a slip. The others are for the terminal.
@@ -69,8 +70,7 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
         bail!(exists_elsewhere(&name.unwrap_or_default(), &exact.destination));
     }
     if asked.is_empty() && state.is_terminal && name.is_some() && can_create {
-        let label = format!("Create {}", show(&target.dir));
-        return Ok(Lookup::Question(Decision::confirm("Nothing has that name. Create a directory?", label, request)));
+        return Ok(Lookup::Question(Decision::confirm("Nothing has that name. Create a directory?", create, request)));
     }
     if asked.is_empty() {
         let near_match = offers.first().map(|best| spelled(&best.destination));
@@ -79,8 +79,7 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
     let choice = |offer: &Place| Choice::new(label(offer, state), request_for(&offer.destination));
     let mut choices: Vec<_> = asked.into_iter().map(choice).collect();
     if can_create {
-        let label = format!("Create {}", show(&target.dir));
-        choices.push(Choice::new(label, request.clone()));
+        choices.push(Choice::new(create, request.clone()));
     }
     let title = if state.is_terminal {
         "There is no such directory here. Where do you want to go?"

@@ -113,9 +113,13 @@ fn ask(helper: &Helper, request: &MoveRequest, state: &PiState, title: &str, cod
         false => ("pi has trusted that directory earlier in this run", "restart pi"),
     };
     let fact = format!("{cause}, so it would run the extensions and use the settings of {code}");
+    ask_consent(state, title, &fact, request.agreeing(Question::Trust), remedy).map(Some)
+}
+
+/// Asks whether code may run, as `fact` says it would. Where nobody can be asked, it fails with the `hint`.
+pub fn ask_consent(state: &PiState, title: &str, fact: &str, if_agreed: MoveRequest, hint: &str) -> Result<Decision> {
     if !state.can_ask {
-        let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
-        bail!(failure.hint(remedy));
+        bail!(Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that")).hint(hint));
     }
-    Ok(Some(Decision::confirm(title, format!("{fact}."), request.agreeing(Question::Trust))))
+    Ok(Decision::confirm(title, format!("{fact}."), if_agreed))
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use super::project_trust;
+use super::project_trust::{self, ask_consent};
 use crate::git::checkout::Checkout;
 use crate::git::commits::short;
 use crate::helper::protocol::{Decision, MoveRequest, PiState, Question};
@@ -12,7 +12,6 @@ use crate::helper::state::Helper;
 use crate::lease::working;
 use crate::pull_request::trust::{self, Distrust};
 use crate::pull_request::{checkout, servers};
-use crate::system::error::Code;
 use crate::system::notice::Notice;
 use crate::system::text::{quote, show};
 use crate::worktree::branch::catch_up;
@@ -69,15 +68,8 @@ fn needs_consent(helper: &Helper, request: &MoveRequest, root: &Path) -> Result<
 fn ask_to_update(request: &MoveRequest, state: &PiState, update: &BranchUpdate) -> Result<Decision> {
     let (label, from, to) = (show(&update.theirs.label), short(&update.from), short(&update.to));
     let fact = format!("You have trusted {label} at {from}, and it is now at {to}, whose code pi would run too");
-    if state.can_ask {
-        return Ok(Decision::confirm(
-            "Update that pull request?",
-            format!("{fact}."),
-            request.agreeing(Question::Update),
-        ));
-    }
-    let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
-    bail!(failure.hint(format!("to go there as it is, run `/cwd --worktree {}`", quote(&update.branch))));
+    let hint = format!("to go there as it is, run `/cwd --worktree {}`", quote(&update.branch));
+    ask_consent(state, "Update that pull request?", &fact, request.agreeing(Question::Update), &hint)
 }
 
 /// What to ask before a session goes to `dir`, where pi-mcp-adapter would run a stranger's commands.
@@ -106,11 +98,8 @@ fn may_start_servers(request: &MoveRequest, state: &PiState) -> bool {
 
 fn ask_about_servers(request: &MoveRequest, state: &PiState, title: &str, file: &Path, code: &str) -> Result<Decision> {
     let fact = format!("pi-mcp-adapter would run the commands in {}, from {code}", show(file));
-    if !state.can_ask {
-        let failure = Code::ConsentRequired.because(format!("{fact}, and nobody can be asked about that"));
-        bail!(failure.hint("start pi without pi-mcp-adapter, or run the command in pi's terminal"));
-    }
-    Ok(Decision::confirm(title, format!("{fact}."), request.agreeing(Question::Servers)))
+    let hint = "start pi without pi-mcp-adapter, or run the command in pi's terminal";
+    ask_consent(state, title, &fact, request.agreeing(Question::Servers), hint)
 }
 
 /// For a session that comes to `dir` from outside its checkout, or starts there.

@@ -61,7 +61,8 @@ impl BranchBase {
     /// What it means now.
     pub fn start(&self, checkout: &Checkout) -> Result<BranchStart> {
         let (dir, typed) = (checkout.place_for_git(), self.revision());
-        let commit = commits::named(dir, typed)?.ok_or_else(|| self.no_commit())?;
+        let commit = if self.typed.is_some() { commits::named(dir, typed)? } else { commits::head(dir)? };
+        let commit = commit.ok_or_else(|| self.no_commit())?;
         let full_name = commits::full_name(dir, typed)?;
         let here = pull_request::checkout::around(&checkout.root)?.map(|here| here.number);
         let refs = PullRequestRefs::read(&checkout.common_dir)?;

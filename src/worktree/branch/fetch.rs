@@ -6,10 +6,8 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::git::checkout::Checkout;
 use crate::git::command::{SLOW, git};
 use crate::git::config::set_for_branch;
-use crate::pull_request::checkout::place_outside;
 use crate::pull_request::refs::{self, OUR_COPIES, PullRequestRefs};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
@@ -143,15 +141,4 @@ pub fn first<'a>(dir: &Path, candidates: &'a [RemoteRef]) -> Result<(&'a RemoteR
         Some(first) => Ok((first, Some(Miss::NotThere))),
         None => bail!(Code::NotFound.because("this repository has no remote to fetch from")),
     }
-}
-
-/// Deletes our copies of a pull request, unless a branch still holds it.
-pub fn forget_pull_request(checkout: &Checkout, number: u64) -> Result<()> {
-    let (dir, refs) = (place_outside(checkout), PullRequestRefs::read(&checkout.common_dir)?);
-    let listing = git(&dir, &["for-each-ref", "--format=%(refname)", "refs/heads", OUR_COPIES]).text()?;
-    let holders: Vec<_> = listing.lines().filter(|name| refs.by_settings(name) == Some(number)).collect();
-    if holders.iter().all(|name| name.starts_with(OUR_COPIES)) {
-        holders.iter().try_for_each(|copy| git(&dir, &["update-ref", "-d", copy]).run())?;
-    }
-    Ok(())
 }

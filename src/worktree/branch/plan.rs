@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::choice::{self, BranchSource, ChosenBranch, NewBranch};
 use super::fetch::{self, Miss, RemoteRef};
-use super::update::{self, BranchUpdate, Comparison};
+use super::update::{BranchUpdate, Comparison};
 use crate::git::checkout::{self, Checkout};
 use crate::git::command::git;
 use crate::git::config::{self, GitConfig};
@@ -19,7 +19,7 @@ use crate::pull_request::refusal;
 use crate::session::Store;
 use crate::system::notice::Notice;
 use crate::system::text::show;
-use crate::trust;
+use crate::{pull_request, trust};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,7 +62,7 @@ impl BranchPlan {
     pub fn fetch(store: &Store, checkout: &Checkout, chosen: ChosenBranch, with_changes: bool) -> Result<Self> {
         let ChosenBranch { name, is_local, source, pull_request } = chosen;
         let dir = place_outside(checkout);
-        let tip = if is_local { commits::of_ref(&dir, &format!("refs/heads/{name}"))? } else { None };
+        let tip = if is_local { commits::of_branch(&dir, &name)? } else { None };
         let state = BranchState::Kept { commit: tip.clone() };
         let mut plan = Self { name, pull_request, state, to_track: None, started_from: None, notices: Vec::new() };
         match source {
@@ -98,8 +98,8 @@ impl BranchPlan {
         }
         let mut start = start.map_or_else(|| base.start(checkout), Ok)?;
         self.pull_request = self.pull_request.or(start.pull_request);
-        let is_same_code =
-            self.pull_request.is_none() && commits::head(checkout.place_for_git())?.as_ref() == Some(&start.commit);
+        let is_same_code = self.pull_request.is_none()
+            && (base.typed.is_none() || commits::head(checkout.place_for_git())?.as_ref() == Some(&start.commit));
         // What the next `git pull` would bring is trusted as the checkout is.
         if is_same_code && base.typed.is_none() && !with_changes {
             start.catch_up(checkout)?;
@@ -122,7 +122,7 @@ impl BranchPlan {
     fn follow(&mut self, checkout: &Checkout, candidates: &[RemoteRef], tip: Option<String>) -> Result<()> {
         let dir = place_outside(checkout);
         if let Some(tip) = tip.as_ref().filter(|_| self.pull_request.is_some()) {
-            update::remember_if_from_remote(checkout, &self.name, tip)?;
+            pull_request::branch::remember_if_from_remote(checkout, &self.name, tip)?;
         }
         let (theirs, miss) = fetch::first(&dir, candidates)?;
         let (latest, is_fetched) = (commits::of_ref(&dir, &theirs.ours)?, miss.is_none());
@@ -141,7 +141,7 @@ impl BranchPlan {
         let update = BranchUpdate { branch: self.name.clone(), from, to, theirs: theirs.clone(), comparison };
         if !update.loses_nothing(checkout, is_fetched)? {
             self.notices.push(update.difference());
-        } else if worktrees::listed(checkout).iter().any(|tree| tree.branch().as_ref() == Some(&self.name)) {
+        } else if worktrees::with_branch(checkout, &self.name).is_some() {
             self.state = BranchState::Outdated(update);
         } else {
             self.notices.push(update.done());
@@ -199,7 +199,7 @@ impl BranchPlan {
         {
             config::set_for_branch(&dir, name, BRANCH_MARK, &number.to_string())?;
         }
-        if self.is_new() && commits::of_ref(&dir, &format!("refs/heads/{name}"))?.is_none() {
+        if self.is_new() && commits::of_branch(&dir, name)?.is_none() {
             let create = git(&dir, &["branch", "--no-track", "--", name, self.commit()?]);
             create.with_hooks().for_pull_request(self.pull_request.is_some()).run()?;
         }

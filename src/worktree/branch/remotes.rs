@@ -27,8 +27,7 @@ impl Remotes {
 
     /// The preferred one, `origin`, `upstream`, and then the others.
     pub fn names(&self) -> Vec<&str> {
-        let mut names: Vec<_> =
-            self.config.names_in("remote").filter(|(_, key)| *key == "url").map(|(name, _)| name).collect();
+        let mut names = Vec::from_iter(self.config.remotes());
         names.sort_by_key(|name| (Some(*name) != self.preferred(), *name != "origin", *name != "upstream", *name));
         names
     }

@@ -9,14 +9,10 @@ use super::fetch::RemoteRef;
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
 use crate::git::commits::{self, short};
-use crate::git::config::{self, GitConfig};
 use crate::git::reflog::{self, ReflogEntry};
-use crate::pull_request::refs::{self, PullRequestRefs};
+use crate::pull_request::branch::came_from_remote;
 use crate::system::notice::Notice;
 use crate::system::text::{count, quote, show};
-
-/// In a pull request's branch's section: a tip that the remote had. After a forced push, no ref says so any more.
-const FETCHED_TIP: &str = "piCwdFetched";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BranchUpdate {
@@ -82,7 +78,8 @@ impl BranchUpdate {
         let is_own = |entry: &ReflogEntry| {
             entry.is_own_work() || entry.action.contains("(finish)") || entry.action.contains("Merge made")
         };
-        Ok(!log_of(dir, &self.branch)?.iter().any(|entry| is_own(entry) && dropped.contains(&entry.commit)))
+        let log = reflog::read(dir, &format!("refs/heads/{}", self.branch))?;
+        Ok(!log.iter().any(|entry| is_own(entry) && dropped.contains(&entry.commit)))
     }
 
     /// Moves a branch that no worktree holds, unless it has moved since.
@@ -122,49 +119,6 @@ impl BranchUpdate {
         let other = format!("{} (at {})", show(&self.theirs.label), short(&self.to));
         format!("The branch {} (at {}) {}.", show(&self.branch), short(&self.from), self.comparison.in_words(&other))
     }
-}
-
-/// Whether the tip of a pull request's branch is a commit that the pull request has, or once had. It asks no remote.
-pub fn came_from_remote(checkout: &Checkout, branch: &str) -> Result<bool> {
-    let (dir, refs) = (checkout.place_for_git(), PullRequestRefs::read(&checkout.common_dir)?);
-    let Some(tip) = commits::of_ref(dir, &format!("refs/heads/{branch}"))? else { return Ok(false) };
-    let Some(number) = refs.of_branch(branch)? else { return Ok(false) };
-    if refs.config.of_branch(branch, FETCHED_TIP) == Some(&tip) {
-        return Ok(true);
-    }
-    if refs
-        .containing(&tip)?
-        .iter()
-        .any(|name| !name.starts_with("refs/heads/") && refs.by_settings(name) == Some(number))
-    {
-        return Ok(true);
-    }
-    // No ref is left of what the user's own `git pull` or `git fetch` brought.
-    let follows_it = refs.config.of_branch(branch, "merge").and_then(refs::number_in) == Some(number);
-    let is_from_it = |action: &str| {
-        let (command, result) = action.rsplit_once(": ").unwrap_or_default();
-        let mut words = command.split(' ').filter(|word| !word.starts_with('-'));
-        match (words.next(), words.next_back().map(|refspec| refspec.trim_start_matches('+').split(':').next())) {
-            (Some("branch"), None) => follows_it && result.strip_prefix("Created from ") == Some(&tip),
-            (Some("pull"), None) => follows_it && result == "Fast-forward",
-            (Some("fetch"), Some(Some(theirs))) => refs::number_in(theirs) == Some(number),
-            _ => false,
-        }
-    };
-    Ok(log_of(dir, branch)?.last().is_some_and(|entry| entry.commit == tip && is_from_it(&entry.action)))
-}
-
-/// To be called before a fetch, which may take away the proof.
-pub fn remember_if_from_remote(checkout: &Checkout, branch: &str, tip: &str) -> Result<()> {
-    let is_known = GitConfig::of(&checkout.common_dir)?.of_branch(branch, FETCHED_TIP) == Some(tip);
-    if !is_known && came_from_remote(checkout, branch)? {
-        config::set_for_branch(checkout.place_for_git(), branch, FETCHED_TIP, tip)?;
-    }
-    Ok(())
-}
-
-fn log_of(dir: &Path, branch: &str) -> Result<Vec<ReflogEntry>> {
-    reflog::read(git(dir, &[]), &format!("refs/heads/{branch}"))
 }
 
 fn short_name(name: &str) -> &str {

@@ -2,6 +2,7 @@
 //!
 //! Each file ends up either as it was or as it is meant to be. So after a crash, the same plan does the rest.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -11,9 +12,10 @@ use super::replace::LockedCheckout;
 use super::survey::{Standing, SurveyedChange};
 use super::switch;
 use crate::git::checkout::Checkout;
-use crate::git::command::{self, git};
+use crate::git::command::{RunsGit, WorkTree, git};
 use crate::git::commits;
 use crate::git::listing::{self, FileMode, InIndex, IndexFlag, SET_ENTRIES, Tracked};
+use crate::git::scratch::{self, ScratchIndex};
 use crate::system::atomic;
 use crate::system::notice::Notice;
 use crate::system::paths::folder_of;
@@ -99,13 +101,10 @@ impl ChangePlan {
         if entries.is_empty() {
             return Ok(());
         }
-        let scratch = command::scratch()?;
-        let aside = |args: &[&str]| {
-            let whole = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"];
-            git(root, &[&whole, args].concat()).env("GIT_INDEX_FILE", scratch.path().join("index"))
-        };
-        aside(&SET_ENTRIES).reading(entries.clone()).run()?;
-        aside(&["checkout-index", "--all", "--prefix"]).arg(copier.draft.top.join("")).online().run()?;
+        let index = ScratchIndex::new()?;
+        index.use_for(git(root, &SET_ENTRIES)).reading(entries.clone()).run()?;
+        let check_out = git(root, &["checkout-index", "--all", "--prefix"]).arg(copier.draft.top.join(""));
+        index.use_for(check_out).online().run()?;
         for (_, path) in entries {
             copier.make_folder(folder_of(path))?.close(&copier.draft.top.join(path), &self.source.root.join(path));
         }
@@ -116,13 +115,13 @@ impl ChangePlan {
         let Applied { mut left, mut notices } = Applied::default();
         for SurveyedChange { path, change, .. } in changes {
             match &change.disk {
-                NewFile::EmptySubmodule if copy::is_plain_way(&target.root, path) => {
+                NewFile::EmptySubmodule if copy::has_no_symlink_ancestors(&target.root, path) => {
                     fs_err::create_dir_all(target.root.join(path))?;
                 }
                 NewFile::Submodule(plan) => {
                     let submodule = submodules::check_out(&self.source, target, path, &plan.commit)?;
                     if commits::head(&submodule.root)?.as_ref() != Some(&plan.commit) {
-                        submodules::fetch_if_missing(&plan.source, &plan.commit, |args| git(&submodule.root, args))?;
+                        submodules::fetch_if_missing(&plan.source, &plan.commit, &submodule.root)?;
                         notices.extend(switch::detach_at(&submodule, &plan.commit)?);
                     }
                     plan.share_staged_objects(&submodule)?;
@@ -155,12 +154,13 @@ impl ChangePlan {
 }
 
 fn set_index(root: &Path, changes: &[SurveyedChange]) -> Result<()> {
-    let unwatched = listing::unwatched(root)?;
+    let flagged = listing::index_entries(root)?.into_iter().filter(|entry| entry.flag.is_some());
+    let flagged: HashSet<_> = flagged.map(|entry| entry.path).collect();
     let (mut removals, mut entries) = (Vec::new(), Vec::new());
     for &SurveyedChange { path, change, index, .. } in changes {
         match &change.index {
             // Setting the entry again makes git look at the file.
-            NewEntry::Like(InIndex::Unchanged) if unwatched.contains(path) => {
+            NewEntry::Like(InIndex::Unchanged) if flagged.contains(path) => {
                 entries.extend(change.before.iter().map(|before| before.entry(0, path)));
             }
             _ if index == Standing::There => continue,
@@ -186,13 +186,10 @@ fn add_intents(target: &Checkout, changes: &[SurveyedChange]) -> Result<()> {
     if paths.is_empty() {
         return Ok(());
     }
-    let scratch = command::scratch()?;
-    for file in paths.iter().map(|one| scratch.path().join(one.path)) {
-        fs_err::create_dir_all(folder_of(&file))?;
-        fs_err::write(file, "")?;
-    }
+    let scratch = scratch::folder()?;
+    paths.iter().try_for_each(|one| scratch::create_file(&scratch, one.path).map(drop))?;
     let add = ["add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    let add = git(scratch.path(), &add).env("GIT_DIR", target.git_dir()).env("GIT_WORK_TREE", scratch.path());
+    let add = WorkTree { git_dir: &target.git_dir(), dir: scratch.path() }.git(&add);
     add.reading(paths.iter().map(|one| (":(literal)", one.path))).run()
 }
 

@@ -86,7 +86,7 @@ impl ChangePlan {
     pub fn new(source: &Checkout, commit: &str) -> Result<Self> {
         let (root, head) = (&source.root, commits::head(&source.root)?);
         replace::recover(source)?;
-        let GitStatus { uncommitted, ignored } = GitStatus::of(root)?;
+        let GitStatus { uncommitted, ignored, .. } = GitStatus::of(root)?;
         let uncommitted = nested::without_worktrees(source, uncommitted);
         if source.git_dir().join("MERGE_HEAD").exists() && head.as_deref() != Some(commit) {
             let cause = "they are part of a merge, and that branch is at another commit";

@@ -22,7 +22,6 @@ use crate::system::notice::Notice;
 use crate::system::paths::{self, folder_of};
 use crate::system::text::show;
 use crate::system::{busy, interrupt, readers};
-use crate::worktree::done::task::whole_checkout;
 use crate::worktree::draft::{self, Draft};
 use crate::worktree::file_names::FileNames;
 use crate::worktree::kept::sorting::sort_replaced;
@@ -46,7 +45,11 @@ pub struct FileStamp {
 impl FileStamp {
     /// `None` if there is no such file, or the way to it leads through a link.
     pub fn of(root: &Path, path: &Path) -> Option<Self> {
-        let metadata = root.join(path).symlink_metadata().ok().filter(|_| copy::is_plain_way(root, folder_of(path)))?;
+        let metadata = root
+            .join(path)
+            .symlink_metadata()
+            .ok()
+            .filter(|_| copy::has_no_symlink_ancestors(root, folder_of(path)))?;
         #[cfg(unix)]
         let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
         #[cfg(not(unix))]
@@ -142,7 +145,7 @@ impl LockedCheckout {
                 draft::move_into(&to_put_back, &self.checkout.root)?;
                 busy::retry(|| fs_err::rename(&to_put_back, &to_sort))?;
             }
-            let repository = whole_checkout(self.checkout.clone()).common_dir;
+            let repository = self.checkout.clone().outside_submodules().common_dir;
             self.notices.extend(sort_replaced(&repository, &self.checkout, &to_sort, &commit, other.as_deref())?);
             Ok(())
         };

@@ -11,14 +11,15 @@ use anyhow::{Result, bail};
 use super::switch::{self, Switch};
 use super::{replace, survey};
 use crate::git::checkout::Checkout;
-use crate::git::command::{self, GitCommand, git};
+use crate::git::command::{GitCommand, git};
 use crate::git::listing::{self, FileMode, GitStatus, InIndex, OnDisk, Uncommitted};
-use crate::git::{head, nested};
+use crate::git::scratch::{self, ScratchIndex};
+use crate::git::{commits, head, nested};
 use crate::system::error::Code;
+use crate::system::interrupt;
 use crate::system::notice::Notice;
 use crate::system::text::show;
-use crate::system::{interrupt, paths};
-use crate::worktree::done::check;
+use crate::worktree::done::unlisted::is_session;
 use crate::worktree::file_names::FileNames;
 
 type UncommittedFiles = BTreeMap<PathBuf, Uncommitted>;
@@ -41,7 +42,7 @@ pub fn put_away(
     last_check: impl FnOnce() -> Result<()>,
 ) -> Result<Vec<Notice>> {
     let (root, mut switch) = (&source.root, Switch::start(source)?);
-    let GitStatus { uncommitted, ignored } = GitStatus::of(root)?;
+    let GitStatus { uncommitted, ignored, .. } = GitStatus::of(root)?;
     let changes = nested::without_worktrees(source, uncommitted);
     if changes.is_empty() {
         return Ok(Vec::new());
@@ -59,7 +60,8 @@ pub fn put_away(
     switch.prepare(&stash, old, "HEAD")?;
     ensure_git_is_idle(source).and_then(|()| last_check())?;
     switch.set_aside(Some(&copy.root))?;
-    interrupt::ignored(|| as_stash(git(root, &["stash", "store", "--message", &message, &stash])).run())?;
+    let store = commits::as_pi_cwd(git(root, &["stash", "store", "--message", &message, &stash]));
+    interrupt::ignored(|| store.run())?;
 
     let (place, stashed) = (show(root), format!("Its changes are also in the stash \"{}\"", show(name)));
     // The index goes first. After a kill the changes are then back in their files, and can be moved again.
@@ -82,7 +84,7 @@ fn ensure_stashable(source: &Checkout, changes: &UncommittedFiles, ignored: &[Pa
             || change.hidden_by.is_some()
             || matches!(change.index, InIndex::Conflict(_))
     })?;
-    refuse_any("stashing would take sessions away from pi", &|file, _| check::is_session(file))?;
+    refuse_any("stashing would take sessions away from pi", &|file, _| is_session(file))?;
     if changes.keys().any(|path| path.ends_with(".gitignore")) {
         let exposed = no_longer_ignored(source, ignored)?;
         if !exposed.is_empty() {
@@ -99,33 +101,20 @@ fn commit_changes(root: &Path, switch: &Switch, changes: &UncommittedFiles, mess
         let paths = changes.iter().filter(|(_, change)| is_wanted(change.disk)).map(|(path, _)| ("", &**path));
         git.arg("-z").arg("--stdin").reading(paths).run()
     };
-    let commit = |write_tree: GitCommand, parents: &[&str]| -> Result<String> {
-        let commit = as_stash(git(root, &["commit-tree", "-m", message, write_tree.text()?.trim_end()]));
-        Ok(parents.iter().fold(commit, |commit, parent| commit.arg("-p").arg(parent)).text()?.trim_end().to_owned())
-    };
+    let commit = |write_tree, parents: &[&str]| commits::create(root, write_tree, parents, message);
     let staged = commit(switch.git(&["write-tree"]), &["HEAD"])?;
-    let scratch = command::scratch()?;
-    let without_index = |args: &[&str]| git(root, args).env("GIT_INDEX_FILE", scratch.path().join("index"));
-    update(without_index(&["update-index", "--no-split-index", "--add"]), |disk| disk == OnDisk::Untracked)?;
-    let untracked = commit(without_index(&["write-tree"]), &[])?;
+    let index = ScratchIndex::new()?;
+    update(index.use_for(git(root, &["update-index", "--add"])), |disk| disk == OnDisk::Untracked)?;
+    let untracked = commit(index.use_for(git(root, &["write-tree"])), &[])?;
     update(switch.git(&["update-index", "--force-remove"]), |disk| disk == OnDisk::Nothing)?;
     update(switch.git(&["update-index", "--add", "--replace"]), |disk| matches!(disk, OnDisk::Changed(_)))?;
     commit(switch.git(&["write-tree"]), &["HEAD", &staged, &untracked])
 }
 
-/// Like `git stash`, this works for a user who has not told git their name.
-fn as_stash(git: GitCommand) -> GitCommand {
-    let variables = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"];
-    variables.iter().fold(git, |git, variable| git.env(variable, "pi-cwd"))
-}
-
 /// Asks an empty repository that has the rules which would remain.
 fn no_longer_ignored(source: &Checkout, ignored: &[PathBuf]) -> Result<FileNames> {
-    let (root, scratch) = (&source.root, command::scratch()?);
-    let create = |path: &Path| {
-        let file = scratch.path().join(path);
-        fs_err::create_dir_all(paths::folder_of(&file)).and_then(|()| fs_err::File::create(file))
-    };
+    let (root, scratch) = (&source.root, scratch::folder()?);
+    let create = |path: &Path| scratch::create_file(&scratch, path);
     git(scratch.path(), &["init", "--quiet", "--template="]).run()?;
     let is_rules = |path: &Path| path.ends_with(".gitignore");
     for (path, tracked) in

@@ -130,7 +130,7 @@ impl ChangePlan {
     }
 
     fn is_on_disk(&self, root: &Path, path: &Path, change: &PlannedChange) -> Result<bool> {
-        let (file, is_reached) = (root.join(path), copy::is_plain_way(root, folder_of(path)));
+        let (file, is_reached) = (root.join(path), copy::has_no_symlink_ancestors(root, folder_of(path)));
         let is_copied = |path: &Path| copy::is_identical(&self.source.root.join(path), &root.join(path));
         Ok(match &change.disk {
             NewFile::Untouched => true,

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::replace::{self, LockedCheckout, SeenFile};
 use crate::git::checkout::Checkout;
-use crate::git::command::{GitCommand, git};
+use crate::git::command::{GitCommand, RunsGit, WorkTree, git};
 use crate::git::commits;
 use crate::git::listing::{self, FileMode, GitStatus, Tracked, TrackedFiles};
 use crate::system::error::Code;
@@ -57,8 +57,9 @@ impl Switch {
 
     fn git_in(&self, top: &Path, args: &[&str]) -> GitCommand {
         // On Windows, the draft may take a path past the length that git allows by default.
-        let command = git(top, &[&["-c", "core.longpaths=true"], args].concat()).online().env("GIT_WORK_TREE", top);
-        command.env("GIT_DIR", self.locked.checkout.git_dir()).env("GIT_INDEX_FILE", self.index.top.join("index"))
+        let git =
+            WorkTree { git_dir: &self.locked.checkout.git_dir(), dir: top }.git(args).setting("core.longpaths=true");
+        git.online().env("GIT_INDEX_FILE", self.index.top.join("index"))
     }
 
     /// Has git write the files in which `to` differs from `from`. They are to take the place of `old`.

@@ -6,17 +6,17 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::merged::{self, Verdict};
 use super::remote_listing::RemoteListing;
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
 use crate::git::config::{self, GitConfig};
 use crate::git::default_branch::{self, KnownBranches};
 use crate::git::{commits, worktrees};
+use crate::pull_request;
 use crate::system::notice::Notice;
 use crate::system::text::{quote, show};
-use crate::worktree::branch::fetch::{self, Miss, RemoteRef};
-use crate::worktree::branch::update;
+use crate::worktree::branch::fetch::{Miss, RemoteRef};
+use crate::worktree::branch::merged::{self, Verdict};
 
 /// How long the user is kept waiting for a remote, and for the search for a squash.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -33,8 +33,11 @@ pub struct TaskBranch {
 /// again. Returns what to say if a remote does not answer.
 pub fn fetch_targets(checkout: &Checkout, known: &mut KnownBranches, tasks: &[TaskBranch]) -> Result<Option<String>> {
     let (dir, Some(default)) = (checkout.place_for_git(), known.default.as_deref()) else { return Ok(None) };
-    let mut silent = Vec::new();
-    for remote in git(dir, &["remote"]).text()?.lines().filter(|remote| known.is_own_remote(remote)) {
+    let (remotes, mut silent) = (known.own_remotes(), Vec::new());
+    if remotes.is_empty() {
+        return Ok(None);
+    }
+    for remote in remotes {
         let Some(listing) = RemoteListing::ask(dir, remote, PATIENCE)? else {
             silent.push(show(format!("{remote}/{default}")));
             continue;
@@ -72,7 +75,7 @@ impl TaskBranch {
         }
         let verdict = merged::judge(checkout.place_for_git(), Some(&self.name), &self.tip, branches, PATIENCE)?;
         let may_be_pushed = !verdict.may_go() && self.pull_request.is_some();
-        Ok(if may_be_pushed && update::came_from_remote(checkout, &self.name)? {
+        Ok(if may_be_pushed && pull_request::branch::came_from_remote(checkout, &self.name)? {
             Verdict::InPullRequest
         } else {
             verdict
@@ -87,18 +90,17 @@ impl TaskBranch {
             return Ok(Notice::info(format!("The branch {name} stays, as it is checked out in {}.", show(&other.dir))));
         }
         let full_name = format!("refs/heads/{}", self.name);
-        // Unlike `rev-parse`, this tells a branch that is gone from a git that fails.
-        match git(dir, &["rev-list", "--ignore-missing", "--no-walk", &full_name, "--"]).text()?.trim_end() {
-            "" => {}
+        match commits::of_ref(dir, &full_name)? {
+            None => {}
             // Unlike `git branch -D`, this fails if the branch moves at the last moment.
-            tip if tip == self.tip => git(dir, &["update-ref", "--no-deref", "-d", &full_name, tip]).run()?,
+            Some(tip) if tip == self.tip => git(dir, &["update-ref", "--no-deref", "-d", &full_name, &tip]).run()?,
             _ => return Ok(Notice::info(format!("The branch {name} stays, as it has changed."))),
         }
         // git's exit status does not tell whether it could write.
         git(dir, &["config", "--remove-section", &format!("branch.{}", self.name)]).succeeds()?;
         let is_left = GitConfig::own_of(&checkout.common_dir)?.names_in("branch").any(|(name, _)| name == self.name);
         ensure!(!is_left, "git cannot remove the settings of the branch {name}");
-        self.pull_request.map(|number| fetch::forget_pull_request(checkout, number)).transpose()?;
+        self.pull_request.map(|number| pull_request::branch::delete_unused_copies(checkout, number)).transpose()?;
         let command = format!("git branch {} {}", quote(&self.name), commits::short(&self.tip));
         Ok(Notice::info(format!("Deleted the branch {name}. To bring it back, run `{command}`.")).lasting())
     }

@@ -3,23 +3,23 @@
 //! Nothing would be lost without these refusals, since `kept` keeps what is unique. They are for work that the user
 //! has probably forgotten, and for what would break if it were moved.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::repository::{self, unfinished_work};
-use super::unlisted;
-pub use super::unlisted::is_session;
+use super::unfinished::{self, unfinished_work};
+use super::unlisted::{self, is_session};
 use crate::git::checkout::{self, Checkout};
-use crate::git::listing::{self, FileMode, GitStatus, InIndex};
+use crate::git::folder::GitFolder;
+use crate::git::listing::{GitStatus, InIndex};
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::system::error::Code;
 use crate::system::text::{quote, show};
 use crate::system::{parallel, paths};
 use crate::worktree::file_names::FileNames;
 use crate::worktree::kept::caches;
-use crate::worktree::kept::repository::GitFolder;
 use crate::worktree::{copy, intent, missing};
 
 /// What is to become of a worktree's unfinished work.
@@ -37,13 +37,13 @@ pub enum IfChanged {
 pub fn check(tree: &ListedWorktree, main_checkout: &Path, if_changed: IfChanged) -> Result<Vec<PathBuf>> {
     let mut inspection = Inspection::begin(tree, main_checkout, if_changed)?;
     let (record, is_abandoned) = (GitFolder(&tree.record), inspection.is_abandoned);
-    let look_at_files = || match Checkout::around(&tree.dir).filter(|_| tree.is_at(&tree.dir)) {
+    let look_at_files = || match tree.checkout() {
         Some(worktree) => inspection.look_into(&worktree, if_changed),
         None if is_abandoned => Ok(()),
-        None => repository::ensure_nothing_is_staged(record, &tree.dir),
+        None => unfinished::ensure_nothing_is_staged(record, &tree.dir),
     };
     let look_at_commits =
-        || if is_abandoned { Ok(()) } else { repository::ensure_shared_refs_hold_all(record, &tree.dir) };
+        || if is_abandoned { Ok(()) } else { unfinished::ensure_shared_refs_hold_all(record, &tree.dir) };
     let (files, commits) = parallel::join(look_at_files, look_at_commits);
     files.and(commits)?;
     inspection.look_at_submodules(&tree.record, Some(&tree.common_dir))?;
@@ -76,7 +76,7 @@ impl<'a> Inspection<'a> {
             bail!(Code::Refused.because(format!("the worktree {} is locked", show(&tree.dir))).hint(hint));
         }
         // Its missing files would look like changes.
-        if intent::is_unfinished(&tree.record) && !intent::has_index(tree) {
+        if intent::is_unfinished(&tree.record) && !tree.has_index() {
             let failure = Code::Incomplete.because(format!("the worktree {} was never finished", show(&tree.dir)));
             bail!(failure.hint("enter it with /cwd -w, which finishes it, and then try again"));
         }
@@ -95,16 +95,18 @@ impl<'a> Inspection<'a> {
 
     fn look_into(&mut self, checkout: &Checkout, if_changed: IfChanged) -> Result<()> {
         let root = &checkout.root;
-        let (status, index) = parallel::join(|| GitStatus::of(root), || listing::in_index(root));
-        let (status, index) = (status?, index?);
-        let tracked = index.iter().filter(|(_, tracked)| tracked.mode != FileMode::Submodule).map(|(path, _)| path);
-        let found = unlisted::walk(root, tracked.chain(status.uncommitted.keys()), &status.ignored)?;
+        let (status, found) = parallel::join(|| GitStatus::of(root), || unlisted::find(root));
+        let (status, found) = (status?, found?);
+        let ignored: HashSet<_> = status.ignored.iter().map(|path| &**path).collect();
+        let is_ignored = |path: &Path| path.ancestors().any(|path| ignored.contains(path));
 
         for path in &found.checkouts {
             let is_covered = self.is_abandoned || path.ancestors().any(|path| status.uncommitted.contains_key(path));
             self.look_into_inner(&root.join(path), if is_covered { if_changed } else { IfChanged::Refuse })?;
         }
-        for dir in found.bare_repositories.iter().map(|path| root.join(path)) {
+        for dir in
+            found.bare_repositories.iter().filter(|path| is_ignored(&path.join("objects"))).map(|path| root.join(path))
+        {
             self.look_at_repository(GitFolder(&dir), &dir, Some(&self.in_main_checkout(&dir)))?;
         }
         // Copied as a change, it would be in the way of its own move.
@@ -115,12 +117,12 @@ impl<'a> Inspection<'a> {
         if if_changed == IfChanged::Refuse {
             self.ensure_clean(root, &status)?;
         }
-        if !found.strays.is_empty() && !self.is_abandoned {
-            let cause =
-                format!("{} has files that git does not see: {}", show(root), <FileNames>::from_iter(&found.strays));
+        let strays = if self.is_abandoned { Vec::new() } else { unlisted::strays(root, &status, &found.checkouts)? };
+        if !strays.is_empty() {
+            let cause = format!("{} has files that git does not see: {}", show(root), <FileNames>::from_iter(strays));
             bail!(unfinished_work(cause, "move them out of the worktree, or delete them"));
         }
-        let sessions = found.sessions.iter().map(|path| root.join(path));
+        let sessions = found.sessions.iter().filter(|path| is_ignored(path)).map(|path| root.join(path));
         let sessions: Vec<_> =
             sessions.filter(|file| !copy::is_identical(file, &self.in_main_checkout(file))).collect();
         self.sessions.extend(sessions);
@@ -144,9 +146,9 @@ impl<'a> Inspection<'a> {
 
     fn ensure_idle(&self, folder: GitFolder, place: &Path) -> Result<()> {
         if !self.is_abandoned {
-            repository::ensure_no_unfinished_command(folder, place)?;
+            unfinished::ensure_no_unfinished_command(folder, place)?;
         }
-        repository::ensure_no_git_runs(folder, place)
+        unfinished::ensure_no_git_runs(folder, place)
     }
 
     fn refuse_worktree_inside<T>(&self, dir: &Path) -> Result<T> {
@@ -186,7 +188,7 @@ impl<'a> Inspection<'a> {
             bail!(Code::Refused.because(cause).hint("end that worktree first"));
         }
         if !self.is_abandoned {
-            repository::ensure_others_hold_all(folder, place, twin.as_deref())?;
+            unfinished::ensure_others_hold_all(folder, place, twin.as_deref())?;
         }
         self.look_at_submodules(folder.0, twin.as_deref())
     }
@@ -197,7 +199,7 @@ impl<'a> Inspection<'a> {
             let checkout = self.checked_out.iter().find(|inner| paths::same_file(&inner.common_dir, &path));
             if checkout.is_none() && !self.is_abandoned {
                 self.ensure_idle(GitFolder(&path), &path)?;
-                repository::ensure_nothing_is_staged(GitFolder(&path), &path)?;
+                unfinished::ensure_nothing_is_staged(GitFolder(&path), &path)?;
             }
             let by_place = checkout.and_then(|inner| checkout::git_dir_of(&self.in_main_checkout(&inner.root)));
             let twin = by_place.or(twin.map(|twin| twin.join(name)));

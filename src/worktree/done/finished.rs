@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::check::{self, IfChanged};
-use super::merged;
 use crate::git::checkout::Checkout;
 use crate::git::command::QUICK;
 use crate::git::default_branch::KnownBranches;
@@ -11,6 +10,7 @@ use crate::git::worktrees;
 use crate::system::notice::Notice;
 use crate::system::paths;
 use crate::system::text::show;
+use crate::worktree::branch::merged;
 
 /// What to say when the session goes from the checkout `left` to `target`.
 pub fn on_leaving(left: &Checkout, target: &Path) -> Option<Notice> {
@@ -23,7 +23,7 @@ pub fn on_leaving(left: &Checkout, target: &Path) -> Option<Notice> {
     let tip = branches.tip(&branch).filter(|_| !branches.may_be_default(&branch))?;
     let verdict = merged::judge(&left.root, Some(&branch), tip, &branches, QUICK).ok()?;
     let default = verdict.merged_into()?;
-    check::check(&tree, &branches.home(left)?, IfChanged::Refuse).ok()?;
+    check::check(&tree, &branches.main_checkout(left)?, IfChanged::Refuse).ok()?;
     let is_same_repository = Checkout::around(&target).is_some_and(|there| there.common_dir == left.common_dir);
     let (branch, first) = (show(branch), if is_same_repository { "" } else { "go back and " });
     let merged = format!("The branch {branch} is merged into {}", show(default));

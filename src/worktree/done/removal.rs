@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use super::branch::TaskBranch;
 use crate::git::checkout::Checkout;
 use crate::git::default_branch::KnownBranches;
+use crate::git::folder::GitFolder;
 use crate::git::worktrees::ListedWorktree;
-use crate::pull_request;
 use crate::state::record;
 use crate::system::notice::Notice;
 use crate::system::text::show;
@@ -24,9 +24,9 @@ use crate::system::{busy, interrupt, paths};
 use crate::worktree::discard;
 use crate::worktree::kept::commits;
 use crate::worktree::kept::folder::KeptFolder;
-use crate::worktree::kept::repository::GitFolder;
 use crate::worktree::kept::sorting::{self, SortingNote};
 use crate::worktree::lock::WorktreeLock;
+use crate::{git, pull_request};
 
 const NOTE_PREFIX: &str = "pi-cwd-ending-";
 /// The notes of 0.4 have the same format. It would finish ours by deleting everything, so they have another name.
@@ -139,7 +139,7 @@ impl Removal {
             commits::hold_unshared(&kept, own, self.note.branch_to_delete.as_ref().map(|branch| &*branch.name))?;
         }
         if own.has_staged_changes()? {
-            commits::hold_staged(&kept, own, own.commit("HEAD")?.as_deref(), Some(&main_checkout.git_dir()))?;
+            commits::hold_staged(&kept, own, git::commits::head(own)?.as_deref(), Some(&main_checkout.git_dir()))?;
         }
         if paths::is_taken(dir) {
             let in_use = if cfg!(windows) { ", which another program may be using" } else { "" };

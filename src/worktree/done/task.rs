@@ -17,26 +17,21 @@ use crate::session::open::Held;
 use crate::system::error::Code;
 use crate::system::paths;
 use crate::system::text::show;
-use crate::worktree::made;
 
 pub struct Task {
     pub tree: ListedWorktree,
     /// The checkout that stays, and that the sessions go to. In a bare repository it is the default branch's.
     pub main_checkout: Checkout,
     pub branch: Option<TaskBranch>,
-}
-
-/// A submodule is a part of the checkout around it.
-pub fn whole_checkout(checkout: Checkout) -> Checkout {
-    let is_submodule = !checkout.is_linked && checkout.root.join(".git").is_file();
-    checkout.root.parent().filter(|_| is_submodule).and_then(Checkout::around).map_or(checkout, whole_checkout)
+    /// `/cwd -w` made its branch.
+    pub has_our_branch: bool,
 }
 
 impl Task {
     /// The task of the session with this id, which is in the checkout `own`.
     pub fn of_session(session: &str, own: &Checkout, known: &KnownBranches) -> Result<Self> {
         let trees = worktrees::listed(own);
-        let is_in_main = known.home(own).is_some_and(|main| paths::same_dir(&main, &own.root));
+        let is_in_main = known.main_checkout(own).is_some_and(|main| paths::same_dir(&main, &own.root));
         let begun = trees.iter().find(|tree| is_in_main && removal::was_asked_by(tree, session));
         let Some(tree) = begun.or_else(|| trees.iter().find(|tree| paths::same_dir(&tree.dir, &own.root))) else {
             let cause = format!("git does not list {} as a worktree", show(&own.root));
@@ -47,8 +42,7 @@ impl Task {
 
     /// `repository` is any of its checkouts.
     pub fn of_branch(branch: &str, repository: &Checkout, known: &KnownBranches) -> Result<Self> {
-        let holders = worktrees::listed(repository).into_iter().filter(|tree| tree.branch().as_deref() == Some(branch));
-        let Some(tree) = holders.min_by_key(|tree| !tree.is_at(&tree.dir)) else {
+        let Some(tree) = worktrees::with_branch(repository, branch) else {
             let cause = format!("the branch {} has no worktree", show(branch));
             bail!(Code::NotFound.because(cause).hint("`/cwd -w` lists the worktrees"));
         };
@@ -56,7 +50,7 @@ impl Task {
     }
 
     pub fn of(tree: ListedWorktree, repository: &Checkout, known: &KnownBranches) -> Result<Self> {
-        let Some(main_checkout) = known.home(repository).and_then(|dir| Checkout::around(&dir)) else {
+        let Some(main_checkout) = known.main_checkout(repository).and_then(|dir| Checkout::around(&dir)) else {
             let branch = known.default.as_ref().map_or("main".to_owned(), show);
             let cause = "this repository has no checkout of its default branch, where the sessions would go";
             bail!(Code::NotFound.because(cause).hint(format!("run `/cwd -w {branch}`, and then `/cwd --done BRANCH`")));
@@ -69,17 +63,8 @@ impl Task {
         let pull_request = pull_request::checkout::of(&tree).ok().flatten();
         let branch =
             tree.branch().and_then(|name| Some(TaskBranch { tip: known.tip(&name)?.to_owned(), name, pull_request }));
-        Ok(Self { tree, main_checkout, branch })
-    }
-
-    /// Whether `/cwd -w` made its branch.
-    pub fn has_our_branch(&self) -> bool {
-        self.branch.as_ref().is_some_and(|branch| made::is_our_branch(&self.tree.common_dir, &branch.name))
-    }
-
-    /// `None` for a worktree that was deleted.
-    pub fn checkout(&self) -> Option<Checkout> {
-        Checkout::around(&self.tree.dir).filter(|_| self.tree.is_at(&self.tree.dir))
+        let has_our_branch = branch.as_ref().is_some_and(|branch| known.is_made_by_us(&branch.name));
+        Ok(Self { tree, main_checkout, branch, has_our_branch })
     }
 
     pub fn contains(&self, path: &Path) -> bool {

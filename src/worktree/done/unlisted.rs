@@ -7,50 +7,33 @@ use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
 use crate::git::checkout;
+use crate::git::folder::is_git_folder;
+use crate::git::listing::GitStatus;
 use crate::session::{Session, store};
 use crate::system::error::Code;
 use crate::system::text::show;
 use crate::system::{interrupt, paths};
-use crate::worktree::kept::repository::is_git_folder;
 
 pub fn is_session(file: &Path) -> bool {
     store::is_session_name(file) && file.is_file() && Session::read(file).is_ok()
 }
 
-/// What a checkout holds beside the files that git has listed. The paths start at its top.
+/// The paths start at the checkout's top. What lies in one of its `checkouts` is left out.
 #[derive(Default)]
 pub struct Unlisted {
     pub checkouts: Vec<PathBuf>,
     pub bare_repositories: Vec<PathBuf>,
-    /// Those that are ignored.
     pub sessions: Vec<PathBuf>,
-    /// Files that git says nothing about, such as those in the folder of a submodule that is not checked out.
-    pub strays: Vec<PathBuf>,
 }
 
-pub fn walk<'a>(root: &Path, files: impl Iterator<Item = &'a PathBuf>, ignored: &'a [PathBuf]) -> Result<Unlisted> {
-    let mut unseen: HashSet<&Path> = files.map(|path| &**path).collect();
-    let mut unseen_ignored: HashSet<&Path> = ignored.iter().map(|path| &**path).collect();
-    let (mut found, mut ignored_depth) = (Unlisted::default(), None);
-    let disk = disk_of(root)?;
+/// Looks into ignored folders too. It needs no answer from git, and so can run beside it.
+pub fn find(root: &Path) -> Result<Unlisted> {
+    let (mut found, disk) = (Unlisted::default(), disk_of(root)?);
     let mut entries = WalkDir::new(root).min_depth(1).into_iter();
     while let Some(entry) = entries.next().transpose()? {
-        let kind = entry.file_type();
-        ignored_depth = ignored_depth.filter(|&depth| entry.depth() > depth);
-        if ignored_depth.is_some() && !kind.is_dir() && !store::is_session_name(entry.path()) {
-            continue;
-        }
-        let path = entry.path().strip_prefix(root)?;
-        if ignored_depth.is_none() && unseen_ignored.remove(path) {
-            ignored_depth = Some(entry.depth());
-        }
-        let (is_ignored, is_own_git) = (ignored_depth.is_some(), path == Path::new(".git"));
-        if !kind.is_dir() {
-            found.sessions.extend((is_ignored && is_session(entry.path())).then(|| path.to_owned()));
-            let holds_data = kind.is_file() || kind.is_symlink();
-            found
-                .strays
-                .extend((holds_data && !is_ignored && !is_own_git && !unseen.remove(path)).then(|| path.to_owned()));
+        let relative = || entry.path().strip_prefix(root).map(Path::to_owned);
+        if !entry.file_type().is_dir() {
+            found.sessions.extend(is_session(entry.path()).then(relative).transpose()?);
             continue;
         }
         interrupt::check()?;
@@ -58,24 +41,38 @@ pub fn walk<'a>(root: &Path, files: impl Iterator<Item = &'a PathBuf>, ignored: 
             let cause = format!("another disk is mounted on {}", show(entry.path()));
             bail!(Code::Refused.because(cause).hint("unmount it first"));
         }
-        if is_own_git {
+        if entry.depth() == 1 && entry.file_name() == ".git" {
             entries.skip_current_dir();
         } else if is_checkout(entry.path()) {
-            found.checkouts.push(path.to_owned());
+            found.checkouts.push(relative()?);
             entries.skip_current_dir();
-        } else if is_ignored && path.ends_with("objects") && is_git_folder(paths::folder_of(entry.path())) {
-            found.bare_repositories.push(paths::folder_of(path).to_owned());
+        } else if entry.file_name() == "objects" && is_git_folder(paths::folder_of(entry.path())) {
+            found.bare_repositories.push(paths::folder_of(&relative()?).to_owned());
         }
     }
-    // Where a disk ignores case, or how accents are written, git may know a file by another spelling.
-    if !found.strays.is_empty() {
-        let others = unseen.into_iter().map(|path| (root.join(path), false));
-        let others = others.chain(unseen_ignored.into_iter().map(|path| (root.join(path), true)));
-        let others = others.filter(|(path, may_be_folder)| !path.is_symlink() && (path.is_file() || *may_be_folder));
-        let spelled: HashSet<_> = others.filter_map(|(path, _)| dunce::canonicalize(path).ok()).collect();
-        found.strays.retain(|stray| !root.join(stray).ancestors().any(|path| spelled.contains(path)));
-    }
     Ok(found)
+}
+
+/// The files that git says nothing about, such as those in the folder of a submodule that is not checked out.
+pub fn strays(root: &Path, status: &GitStatus, checkouts: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    // Each path leaves its set when the walk meets it.
+    let mut listed: HashSet<_> = status.tracked.iter().chain(status.uncommitted.keys()).map(|path| &**path).collect();
+    let mut skipped: HashSet<_> = status.ignored.iter().chain(checkouts).map(|path| &**path).collect();
+    skipped.insert(Path::new(".git"));
+    let (entries, mut strays) = (WalkDir::new(root).min_depth(1).into_iter(), Vec::new());
+    for entry in entries.filter_entry(|entry| !entry.path().strip_prefix(root).is_ok_and(|path| skipped.remove(path))) {
+        let entry = entry?;
+        let (kind, path) = (entry.file_type(), entry.path().strip_prefix(root)?);
+        strays.extend(((kind.is_file() || kind.is_symlink()) && !listed.remove(path)).then(|| path.to_owned()));
+    }
+    // Where a disk ignores case, or how accents are written, git may know a file by another spelling.
+    if !strays.is_empty() {
+        let files = listed.into_iter().map(|path| root.join(path)).filter(|path| path.is_file());
+        let unmet = files.chain(skipped.into_iter().map(|path| root.join(path))).filter(|path| !path.is_symlink());
+        let spelled: HashSet<_> = unmet.filter_map(|path| dunce::canonicalize(path).ok()).collect();
+        strays.retain(|stray| !root.join(stray).ancestors().any(|path| spelled.contains(path)));
+    }
+    Ok(strays)
 }
 
 /// Some tools put an empty `.git` in their caches, to keep git out.

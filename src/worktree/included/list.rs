@@ -10,9 +10,10 @@ use walkdir::WalkDir;
 
 use super::tally::Omission;
 use crate::git::checkout::Checkout;
-use crate::git::command::{self, GitCommand, git, path_of};
+use crate::git::command::{GitCommand, RunsGit, WorkTree, path_of};
 use crate::git::nested::{self, Inside};
-use crate::system::{interrupt, paths, whole_file};
+use crate::git::scratch;
+use crate::system::{interrupt, whole_file};
 
 pub const LIST: &str = ".worktreeinclude";
 pub const MAX_LIST_MIB: u64 = 16;
@@ -44,8 +45,8 @@ impl<'a> IncludeList<'a> {
         })
     }
 
-    fn matches_in(&self, top: &Path) -> GitCommand {
-        git(top, &["ls-files", "-z", "--others", "--ignored", "--exclude-from"]).arg(self.patterns.path())
+    fn matches_in(&self, place: impl RunsGit) -> GitCommand {
+        place.git(&["ls-files", "-z", "--others", "--ignored", "--exclude-from"]).arg(self.patterns.path())
     }
 
     /// What matches and git passes over: pipes, sockets, and folders that cannot be read. To have git say whether they
@@ -69,13 +70,9 @@ impl<'a> IncludeList<'a> {
         if stand_ins.is_empty() {
             return Ok(matches);
         }
-        let scratch = command::scratch()?;
-        for file in stand_ins.keys().map(|path| scratch.path().join(path)) {
-            fs_err::create_dir_all(paths::folder_of(&file))?;
-            fs_err::write(file, "")?;
-        }
-        let ask = self.matches_in(scratch.path()).env("GIT_DIR", self.source.git_dir());
-        ask.env("GIT_WORK_TREE", scratch.path()).each(|name| {
+        let scratch = scratch::folder()?;
+        stand_ins.keys().try_for_each(|path| scratch::create_file(&scratch, path).map(drop))?;
+        self.matches_in(WorkTree { git_dir: &self.source.git_dir(), dir: scratch.path() }).each(|name| {
             matches.extend(stand_ins.remove(&path_of(name)));
             Ok(())
         })?;

@@ -21,6 +21,7 @@ use super::sources::Sources;
 use super::{copy, discard};
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, git};
+use crate::git::config::GitConfig;
 use crate::git::listing::{self, GitStatus};
 use crate::git::nested::{self, Inside};
 use crate::session::compare;
@@ -46,20 +47,25 @@ pub fn copy(Sources { own: sources, left, .. }: &Sources, root: &Path, is_resume
         notices.extend((tally.copied > 0).then(|| Notice::info(copied)));
         notices.extend(tally.notices());
     }
-    notices.extend(copy_hooks(sources, root)?);
+    notices.extend(copy_hooks(sources, &left.common_dir, root)?);
     notices.extend(sources.first().filter(|_| list.is_none()).and_then(|source| staying_behind(source, root)));
     Ok(notices)
 }
 
 /// husky has git look for its hooks in an ignored folder. Without that, commits in the worktree would skip every check.
-fn copy_hooks(sources: &[Checkout], root: &Path) -> Result<Vec<Notice>> {
+fn copy_hooks(sources: &[Checkout], common_dir: &Path, root: &Path) -> Result<Vec<Notice>> {
+    // One value is the one that we set for each command.
+    if GitConfig::in_checkout(root, common_dir)?.all("core.hooksPath").len() < 2 {
+        return Ok(Vec::new());
+    }
     let named = git(root, &["config", "--path", "--default=", "core.hooksPath"]).with_hooks().text()?;
     let folder = paths::absolute(named.trim_end_matches('\n'), root);
     let Some(folder) = folder.strip_prefix(root).ok().filter(|folder| folder.parent().is_some()) else {
         return Ok(Vec::new());
     };
-    let has_it =
-        |source: &&Checkout| copy::is_plain_way(&source.root, folder) && is_real_folder(&source.root.join(folder));
+    let has_it = |source: &&Checkout| {
+        copy::has_no_symlink_ancestors(&source.root, folder) && is_real_folder(&source.root.join(folder))
+    };
     let Some(source) = sources.iter().find(has_it).filter(|_| !folder.starts_with(".git")) else {
         return Ok(Vec::new());
     };
@@ -100,7 +106,7 @@ pub fn drop_half_copies(sources: &Sources, root: &Path) -> Result<()> {
         if let Inside::File(file) = inside
             && is_half(&file).unwrap_or(false)
             && !tracked.contains_key(&file)
-            && copy::is_plain_way(root, paths::folder_of(&file))
+            && copy::has_no_symlink_ancestors(root, paths::folder_of(&file))
         {
             discard::own_file(&root.join(file))?;
         }

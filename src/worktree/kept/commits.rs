@@ -6,10 +6,11 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::folder::KeptFolder;
-use super::repository::{GitEntries, GitFolder};
-use crate::git::command;
-use crate::git::commits::short;
-use crate::git::listing::SET_ENTRIES;
+use crate::git::command::RunsGit;
+use crate::git::commits::{self, short};
+use crate::git::folder::GitFolder;
+use crate::git::listing::{self, SET_ENTRIES, TrackedFiles};
+use crate::git::scratch::ScratchIndex;
 
 /// The name of the ref for the staged changes. The others are named after their commits.
 pub const STAGED: &str = "staged";
@@ -24,27 +25,25 @@ pub fn hold_staged(kept: &KeptFolder, record: GitFolder, head: Option<&str>, oth
     if !record.0.join("index").exists() {
         return Ok(());
     }
-    let (staged, committed) = (record.in_index()?, record.in_commit(head)?);
+    let (staged, committed) = (staged_in(record)?, listing::all_in(record, head)?);
     if staged == committed {
         return Ok(());
     }
-    let elsewhere = other.map_or(Ok(GitEntries::new()), |other| GitFolder(other).in_index())?;
+    let elsewhere = other.map_or(Ok(TrackedFiles::new()), |other| staged_in(GitFolder(other)))?;
     let is_known = |path| [&committed, &elsewhere].iter().any(|known| known.get(path) == staged.get(path));
     if staged.keys().chain(committed.keys()).all(is_known) {
         return Ok(());
     }
     // git writes no tree from an index that has a conflict.
-    let scratch = command::scratch()?;
-    let with_new_index = |args: &[&str]| {
-        record
-            .git(&[&["-c", "core.splitIndex=false"], args].concat())
-            .env("GIT_INDEX_FILE", scratch.path().join("index"))
-    };
-    let entries = staged.iter().map(|(path, (mode, object))| (format!("{mode} {object}\t"), &**path));
-    with_new_index(&SET_ENTRIES).reading(entries).run()?;
-    let tree = with_new_index(&["write-tree", "--missing-ok"]).text()?;
-    let mut commit = vec!["-c", "user.name=pi-cwd", "-c", "user.email=pi-cwd@localhost", "commit-tree"];
-    commit.extend(["--no-gpg-sign", "-m", "Staged changes", tree.trim_end()]);
-    commit.extend(head.iter().flat_map(|head| ["-p", head]));
-    record.git(&["update-ref", &kept.ref_named(STAGED), record.git(&commit).text()?.trim_end()]).run()
+    let index = ScratchIndex::new()?;
+    index.use_for(record.git(&SET_ENTRIES)).reading(staged.iter().map(|(path, own)| own.entry(0, path))).run()?;
+    let write_tree = index.use_for(record.git(&["write-tree", "--missing-ok"]));
+    let commit = commits::create(record, write_tree, head.as_slice(), "Staged changes")?;
+    record.git(&["update-ref", &kept.ref_named(STAGED), &commit]).run()
+}
+
+/// Of a conflict, it has our side.
+fn staged_in(folder: GitFolder) -> Result<TrackedFiles> {
+    let ours = listing::index_entries(folder)?.into_iter().filter(|entry| entry.is_ours);
+    Ok(ours.map(|entry| (entry.path, entry.tracked)).collect())
 }

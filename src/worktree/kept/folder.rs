@@ -7,7 +7,9 @@ use anyhow::{Context, Result};
 use indicatif::DecimalBytes;
 use walkdir::WalkDir;
 
-use super::repository::{GitFolder, KEPT_REFS};
+use super::own_work::KEPT_REFS;
+use crate::git::command::RunsGit;
+use crate::git::folder::GitFolder;
 use crate::system::paths;
 use crate::system::text::{digest, show};
 use crate::worktree::discard;

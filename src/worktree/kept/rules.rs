@@ -17,9 +17,10 @@ use walkdir::WalkDir;
 
 use super::caches;
 use super::disposable::Disposable;
-use super::repository::{GitEntries, GitFolder, is_git_folder};
 use super::tracked::SourceCommit;
-use crate::git::checkout;
+use crate::git::folder::{GitFolder, is_git_folder};
+use crate::git::listing::{self, TrackedFiles};
+use crate::git::{checkout, commits};
 use crate::system::paths::{self, folder_of};
 use crate::worktree::{copy, discard};
 
@@ -42,7 +43,7 @@ struct OwnFiles {
 impl RenamedFolders<'_> {
     /// `top` holds files of `source`, and `other` has their place in a checkout that stays.
     pub fn disposable(&self, top: &Path, source: &SourceCommit, other: Option<&Path>) -> Result<Disposable> {
-        let tracked = source.repository.in_commit(source.commit)?;
+        let tracked = listing::all_in(source.repository, source.commit)?;
         let own = own_files(top, &tracked);
         let kept = kept_files(top, &own, source, &tracked, other)?;
         let mut all = Disposable { keeps_something: own.has_unreadable || !kept.is_empty(), ..Disposable::default() };
@@ -75,7 +76,7 @@ impl RenamedFolders<'_> {
         let Some(git_dir) = self.git_folder_of(dir) else {
             return Ok(Disposable { keeps_something: true, ..Disposable::default() });
         };
-        let (repository, head) = (GitFolder(&git_dir), GitFolder(&git_dir).commit("HEAD")?);
+        let (repository, head) = (GitFolder(&git_dir), commits::head(GitFolder(&git_dir))?);
         let source = SourceCommit { repository, commit: head.as_deref(), checkout: dir, is_pull_request };
         let mut all = self.disposable(dir, &source, other)?;
         all.keeps_something = all.keeps_something || repository.has_own_work(twin.as_deref())?;
@@ -103,7 +104,7 @@ fn kept_files<'a>(
     top: &Path,
     own: &'a OwnFiles,
     source: &SourceCommit,
-    tracked: &GitEntries,
+    tracked: &TrackedFiles,
     other: Option<&Path>,
 ) -> Result<HashSet<&'a Path>> {
     // A socket or a pipe holds nothing.
@@ -131,7 +132,7 @@ fn kept_files<'a>(
 }
 
 /// Follows no link, and enters no other disk.
-fn own_files(top: &Path, tracked: &GitEntries) -> OwnFiles {
+fn own_files(top: &Path, tracked: &TrackedFiles) -> OwnFiles {
     let mut own = OwnFiles::default();
     let entries = WalkDir::new(top).min_depth(1).same_file_system(true).into_iter();
     let walk = entries.filter_entry(|entry| {
@@ -142,7 +143,7 @@ fn own_files(top: &Path, tracked: &GitEntries) -> OwnFiles {
         // A bare repository that is committed, as tests have them, is only files.
         let is_bare =
             || (is_git_folder(dir) || discard::is_half_deleted(dir)) && !tracked.contains_key(&path.join("HEAD"));
-        let is_repository = entry.file_type().is_dir() && (has_dot_git(dir) || is_bare());
+        let is_repository = entry.file_type().is_dir() && (may_be_checkout(dir) || is_bare());
         own.repositories.extend(is_repository.then(|| path.to_owned()));
         !is_repository
     });
@@ -159,8 +160,8 @@ fn own_files(top: &Path, tracked: &GitEntries) -> OwnFiles {
     own
 }
 
-/// Some tools put an empty `.git` in their caches, to keep git out.
-fn has_dot_git(dir: &Path) -> bool {
+/// A damaged repository counts too, so that it is kept. Only the empty `.git` that some tools put in their caches does not.
+fn may_be_checkout(dir: &Path) -> bool {
     let dot_git = dir.join(".git");
     dot_git.exists()
         && (paths::entries(&dot_git).next().is_some()

@@ -14,18 +14,18 @@ use serde::{Deserialize, Serialize};
 
 use super::disposable::Disposable;
 use super::folder::KeptFolder;
-use super::repository::GitFolder;
 use super::rules::RenamedFolders;
 use super::tracked::SourceCommit;
 use super::{commits, other_disk, report, submodules};
 use crate::git::checkout::{self, Checkout};
-use crate::pull_request;
+use crate::git::folder::GitFolder;
 use crate::state::record;
 use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::system::{atomic, busy, interrupt, paths, waiting};
 use crate::worktree::discard;
 use crate::worktree::lock::WorktreeLock;
+use crate::{git, pull_request};
 
 /// What stays of git's record of a worktree: its submodules' repositories, and the plans of unfinished commands.
 const WORK_IN_RECORD: [&str; 5] = ["modules", "rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG"];
@@ -193,7 +193,7 @@ impl Sorting {
         let mut commit = note.commit.clone();
         if record.join("HEAD").exists() {
             atomic::write(&record.join("commondir"), &b"../../..\n"[..], 0o666)?;
-            commit = GitFolder(&record).commit("HEAD")?.or(commit);
+            commit = git::commits::head(GitFolder(&record))?.or(commit);
             commits::hold_unshared(&self.kept, GitFolder(&record), None)?;
             let other = other.and_then(checkout::git_dir_of);
             commits::hold_staged(&self.kept, GitFolder(&record), commit.as_deref(), other.as_deref())?;
@@ -203,7 +203,7 @@ impl Sorting {
             let checkout = if note.record.is_some() { other } else { Some(&*note.from) };
             let git_dir = checkout.and_then(checkout::git_dir_of).unwrap_or_else(|| common_dir.clone());
             let (repository, checkout) = (GitFolder(&git_dir), checkout.filter(|dir| dir.exists()).unwrap_or(&top));
-            let commit = commit.map(|commit| repository.commit(&commit)).transpose()?.flatten();
+            let commit = commit.map(|commit| git::commits::of_ref(repository, &commit)).transpose()?.flatten();
             let source =
                 SourceCommit { repository, commit: commit.as_deref(), checkout, is_pull_request: note.is_pull_request };
             disposable =

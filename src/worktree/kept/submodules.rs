@@ -8,7 +8,8 @@ use walkdir::WalkDir;
 
 use super::disposable::Disposable;
 use super::folder::KeptFolder;
-use super::repository::{GitFolder, is_git_folder};
+use crate::git::command::RunsGit;
+use crate::git::folder::{GitFolder, is_git_folder};
 use crate::system::{atomic, paths};
 use crate::worktree::discard;
 

@@ -19,7 +19,7 @@ use crate::system::text::{count, show};
 use crate::system::waiting;
 use crate::worktree::changes::ChangePlan;
 use crate::worktree::done::check::IfChanged;
-use crate::worktree::done::task::{self, Task};
+use crate::worktree::done::task::Task;
 use crate::worktree::done::{branch, bystanders, removal};
 use crate::worktree::file_names::FileNames;
 
@@ -31,7 +31,7 @@ pub enum Beginning {
 
 pub fn own_checkout(here: &Seat) -> Result<Checkout> {
     let outside = || Code::NotFound.because(format!("{} is not in a git repository", show(here.base())));
-    Ok(task::whole_checkout(here.checkout().ok_or_else(outside)?))
+    Ok(here.checkout().ok_or_else(outside)?.outside_submodules())
 }
 
 pub fn begin(
@@ -53,7 +53,7 @@ pub fn begin(
         WhichTasks::Merged => {
             let all =
                 worktrees::linked(&own.common_dir).into_iter().filter_map(|tree| Task::of(tree, &own, &known).ok());
-            let ours: Vec<_> = all.filter(Task::has_our_branch).collect();
+            let ours: Vec<_> = all.filter(|task| task.has_our_branch).collect();
             unreachable = fetch_for(ours.iter(), &own, &mut known)?;
             merged_among(ours, &known)?.into_iter().map(Ok).collect()
         }
@@ -78,7 +78,7 @@ pub fn begin(
     let keeping = TaskEnd { main_checkout: tasks[0].main_checkout.root.clone(), if_changed, worktrees };
     let is_given_up = |task: &Task| {
         let is_default = task.branch.as_ref().is_some_and(|branch| known.may_be_default(&branch.name));
-        if_changed == IfChanged::Abandon && task.has_our_branch() && !is_default
+        if_changed == IfChanged::Abandon && task.has_our_branch && !is_default
     };
     let given_up: Vec<_> = tasks.iter().map(is_given_up).collect();
     let warnings = tasks.iter().flat_map(|task| bystanders::warnings(task, helper.seats.pi()));
@@ -125,7 +125,7 @@ fn check(helper: &Helper, seat: u32, task: &Task, if_changed: IfChanged) -> Resu
     }
     let own = helper.seats.held(seat).ok();
     let sessions = waiting::doing("Checking the worktree", || task.check(&helper.store, own.as_ref(), if_changed))?;
-    let source = task.checkout().filter(|_| if_changed == IfChanged::Copy);
+    let source = task.tree.checkout().filter(|_| if_changed == IfChanged::Copy);
     let plan = source.map(|source| ChangePlan::for_checkout(&source, &task.main_checkout)).transpose()?;
     Ok(WorktreeEnd {
         dir: task.tree.dir.clone(),
@@ -179,7 +179,7 @@ fn choices(tasks: &[Task], keeping: &TaskEnd, may_go: &[bool]) -> Vec<Choice> {
         let named = if tasks.len() == 1 { branches.to_owned() } else { names.to_string() };
         Choice::new(format!("{remove}, and delete {named}"), Request::Leave(deleting(keeping, which).into()))
     };
-    let ours: Vec<_> = tasks.iter().zip(may_go).map(|(task, &may_go)| may_go && task.has_our_branch()).collect();
+    let ours: Vec<_> = tasks.iter().zip(may_go).map(|(task, &may_go)| may_go && task.has_our_branch).collect();
     let keep = if may_go.contains(&true) { format!("{remove}, and keep {branches}") } else { remove.to_owned() };
     let mut choices = Vec::from_iter(ours.contains(&true).then(|| delete(&ours)));
     choices.push(Choice::new(keep, Request::Leave(keeping.clone().into())));

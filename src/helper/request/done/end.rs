@@ -19,7 +19,7 @@ use crate::system::error::{Code, Failure};
 use crate::system::notice::{Level, Notice};
 use crate::system::own_command::PI_CWD;
 use crate::system::text::{count, quote, show};
-use crate::system::{interrupt, waiting};
+use crate::system::{interrupt, parallel, waiting};
 use crate::worktree::changes::{self, ChangePlan};
 use crate::worktree::done::check::{self, IfChanged};
 use crate::worktree::done::task::Task;
@@ -75,8 +75,8 @@ fn task_at(dir: &Path, repository: &Checkout, known: &KnownBranches) -> Result<O
 }
 
 fn main_checkout_of(end: &TaskEnd) -> Result<Checkout> {
-    let checkout = Checkout::around(&end.main_checkout).filter(|checkout| checkout.root == end.main_checkout);
-    checkout.with_context(|| format!("{} is no longer a git checkout", show(&end.main_checkout)))
+    Checkout::at(&end.main_checkout)
+        .with_context(|| format!("{} is no longer a git checkout", show(&end.main_checkout)))
 }
 
 fn holds_session(helper: &Helper, seat: u32, task: &Task) -> Result<bool> {
@@ -92,7 +92,7 @@ pub fn leave(helper: &Helper, seat: u32, mut end: TaskEnd) -> Result<Request> {
     for worktree in std::mem::take(&mut end.worktrees) {
         let mut prepare = || -> Result<()> {
             let Some(task) = task_at(&worktree.dir, &repository, &known)? else { return Ok(()) };
-            if let Some(source) = task.checkout().filter(|_| end.if_changed == IfChanged::Copy) {
+            if let Some(source) = task.tree.checkout().filter(|_| end.if_changed == IfChanged::Copy) {
                 let copy = || ChangePlan::for_checkout(&source, &repository)?.apply(&repository);
                 pipe::tell(seat, waiting::doing("Copying your changes", copy)?.notices);
             }
@@ -180,21 +180,24 @@ fn move_closed_sessions(helper: &Helper, seat: u32, task: &Task) -> Result<Vec<N
 /// The question may have been open for long. Whatever is written after this is kept.
 fn ensure_as_agreed(task: &Task, end: &WorktreeEnd, if_changed: IfChanged, known: &KnownBranches) -> Result<()> {
     let main_checkout = &task.main_checkout;
-    check::check_again(&task.tree, &main_checkout.root, if_changed)?;
+    let to_delete = task.branch.as_ref().filter(|_| end.deletes_branch && if_changed != IfChanged::Abandon);
+    let (checked, verdict) = parallel::join(
+        || check::check_again(&task.tree, &main_checkout.root, if_changed),
+        || to_delete.map(|branch| branch.judge(main_checkout, known)).transpose(),
+    );
+    checked?;
     if let Some(file) = end.sessions.iter().find(|file| unlisted::is_session(file)) {
         let hint = format!("to bring it out, run `{PI_CWD} mv {} {}`", quote(file), quote(&main_checkout.root));
         bail!(Code::Refused.because(format!("the session {} is kept inside the worktree", show(file))).hint(hint));
     }
-    if let Some(source) = task.checkout().filter(|_| if_changed == IfChanged::Copy) {
+    if let Some(source) = task.tree.checkout().filter(|_| if_changed == IfChanged::Copy) {
         changes::verify(&source, main_checkout)?;
     }
     let changed = |what: String| Code::Conflict.because(what).hint("run the command again");
     if task.branch.as_ref().map(|branch| (branch.name.clone(), branch.tip.clone())) != end.branch {
         bail!(changed("the worktree's branch has changed meanwhile".to_owned()));
     }
-    if let Some(branch) = task.branch.as_ref().filter(|_| end.deletes_branch && if_changed != IfChanged::Abandon)
-        && !branch.judge(main_checkout, known)?.may_go()
-    {
+    if let Some((branch, _)) = to_delete.zip(verdict?).filter(|(_, verdict)| !verdict.may_go()) {
         bail!(changed(format!("the branch {} is no longer merged", show(&branch.name))));
     }
     Ok(())

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use crate::git::folder::GitFolder;
 use crate::git::{commits, head};
 use crate::system::error::{Code, Failure};
 use crate::system::text::{quote, show};
-use crate::worktree::kept::repository::{GitFolder, Tags};
+use crate::worktree::kept::own_work::Tags;
 
 /// A refusal that `--abandon` lifts.
 pub fn unfinished_work(cause: String, remedy: &str) -> Failure {

@@ -69,7 +69,7 @@ impl SquashSearch<'_> {
         let paths: BTreeSet<_> = ours.iter().chain([&whole]).flat_map(|patch| patch.changes.keys()).collect();
         let mut log = self.log(self.tip, target).within(self.time_left()).arg("--");
         if paths.len() <= MAX_PATHS {
-            log = paths.into_iter().fold(log, GitCommand::arg);
+            log = log.args(paths);
         }
         let theirs = read(log, Vec::new())?;
         let is_history_known = ours.len() <= MAX_COMMITS;

@@ -5,10 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::history;
 use super::squash_search::{MAX_COMMITS, SquashSearch};
-use crate::git::commits;
 use crate::git::default_branch::KnownBranches;
+use crate::git::{commits, reflog};
 use crate::system::interrupt;
 use crate::system::text::show;
 
@@ -81,11 +80,7 @@ pub fn judge(dir: &Path, branch: Option<&str>, tip: &str, known: &KnownBranches,
     let came_with_commits = known.start_of(branch).is_none()
         && (known.is_from_remote(branch) || matches!(verdict, Verdict::SquashedOrRebased { .. }));
     if verdict.merged_into().is_some() {
-        return Ok(if came_with_commits || history::has_own_commit(dir, branch)? {
-            verdict
-        } else {
-            Verdict::NoCommits
-        });
+        return Ok(if came_with_commits || has_own_commit(dir, branch)? { verdict } else { Verdict::NoCommits });
     }
     // A reviewer may have added to the branch on the remote, where it was then squashed.
     for pushed in known.pushed_tips(branch).into_iter().filter(|pushed| *pushed != tip) {
@@ -122,4 +117,17 @@ fn compare(search: &SquashSearch, branch: Option<&str>, known: &KnownBranches) -
     let commits = if ours.len() > MAX_COMMITS { format!("over {MAX_COMMITS}") } else { ours.len().to_string() };
     let ahead = Ahead { of: nearest.label.to_owned(), commits };
     Ok(if has_given_up { Verdict::CouldNotTell(ahead) } else { Verdict::NotMerged(ahead) })
+}
+
+/// Whether `branch` has a commit that was made on it. One that has none is not merged, but has yet to begin.
+fn has_own_commit(dir: &Path, branch: &str) -> Result<bool> {
+    let name = format!("refs/heads/{branch}");
+    let mut own = None;
+    for entry in reflog::read(dir, &name)? {
+        let is_rebased = own.is_some() && entry.action.contains("(finish)");
+        if is_rebased || entry.is_own_work() {
+            own = Some(entry.commit);
+        }
+    }
+    own.map_or(Ok(false), |own| commits::includes(dir, &name, &own))
 }
