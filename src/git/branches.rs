@@ -24,7 +24,7 @@ pub fn all(checkout: &Checkout, deadline: Duration) -> Result<Vec<Branch>> {
             Some(Branch { name: name.to_owned(), remote: Some(remote.to_owned()) })
         }
     };
-    Ok(git(checkout.place_for_git(), &args).within(deadline).text()?.lines().filter_map(parse).collect())
+    Ok(git(checkout.git_cwd(), &args).timeout(deadline).text()?.lines().filter_map(parse).collect())
 }
 
 pub const REMOTE: &str = "remote branch";
@@ -33,7 +33,7 @@ pub const REMOTE: &str = "remote branch";
 pub fn with_tags(checkout: &Checkout) -> Vec<(String, &'static str)> {
     const KINDS: [(&str, &str); 3] = [("refs/heads/", "branch"), ("refs/remotes/", REMOTE), ("refs/tags/", "tag")];
     let args = [&["for-each-ref", "--sort=-creatordate", "--format=%(refname)"][..], &KINDS.map(|(folder, _)| folder)];
-    let listing = git(checkout.place_for_git(), &args.concat()).within(QUICK).text().unwrap_or_default();
+    let listing = git(checkout.git_cwd(), &args.concat()).timeout(QUICK).text().unwrap_or_default();
     let named =
         |line: &str| KINDS.iter().find_map(|(folder, what)| Some((line.strip_prefix(folder)?.to_owned(), *what)));
     listing.lines().filter(|line| !line.ends_with("/HEAD")).filter_map(named).collect()

@@ -21,7 +21,7 @@ impl Checkout {
     pub fn around(dir: &Path) -> Option<Self> {
         let root = dir.ancestors().find(|dir| dir.join(".git").exists() || looks_bare(dir))?;
         let git_dir = git_dir_of(root)?;
-        let shared = pointer(&git_dir.join("commondir"), "", &git_dir);
+        let shared = read_path_file(&git_dir.join("commondir"), "", &git_dir);
         let is_linked = shared.is_some();
         Some(Self { root: root.to_owned(), common_dir: paths::real(&shared.unwrap_or(git_dir)).ok()?, is_linked })
     }
@@ -42,13 +42,13 @@ impl Checkout {
         git_dir_of(&self.root).unwrap_or_else(|| self.common_dir.clone())
     }
 
-    /// Where git can be run for this repository, even if the working tree has been deleted.
-    pub fn place_for_git(&self) -> &Path {
+    /// The directory to run git in for this repository, even if the working tree has been deleted.
+    pub fn git_cwd(&self) -> &Path {
         if self.root.join(".git").exists() { &self.root } else { &self.common_dir }
     }
 
     pub fn config(&self) -> Result<GitConfig> {
-        GitConfig::in_checkout(self.place_for_git(), &self.common_dir)
+        GitConfig::in_checkout(self.git_cwd(), &self.common_dir)
     }
 
     /// The working tree that the repository began with. A bare repository has none. This asks git.
@@ -85,7 +85,7 @@ pub fn git_dir_of(root: &Path) -> Option<PathBuf> {
     if dot_git.is_dir() {
         return Some(dot_git);
     }
-    pointer(&dot_git, "gitdir:", root).or_else(|| looks_bare(root).then(|| root.to_owned()))
+    read_path_file(&dot_git, "gitdir:", root).or_else(|| looks_bare(root).then(|| root.to_owned()))
 }
 
 /// The text of a file in a git folder. `None` if it cannot be read.
@@ -94,7 +94,7 @@ pub fn text_of(file: &Path) -> Option<String> {
 }
 
 /// The path that `file` holds after `label`. A relative one starts from `base`.
-pub fn pointer(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
+pub fn read_path_file(file: &Path, label: &str, base: &Path) -> Option<PathBuf> {
     let text = text_of(file)?;
     Some(base.join(text.strip_prefix(label)?.trim_start_matches(' ').trim_end_matches(['\n', '\r'])))
 }

@@ -40,7 +40,8 @@ type StrangerTest = fn(&Path) -> Result<bool>;
 static IS_USER_PRESENT: AtomicBool = AtomicBool::new(false);
 static IS_STRANGERS: OnceLock<StrangerTest> = OnceLock::new();
 
-/// To be called before any command runs. The test may ask git only what starts no program.
+/// Sets how a pull request's checkout is recognized, which a higher layer knows. Call it before any command runs.
+/// The test may use only the commands in [`START_NO_PROGRAM`].
 pub fn tell_strangers_by(test: StrangerTest) {
     IS_STRANGERS.get_or_init(|| test);
 }
@@ -50,9 +51,9 @@ pub fn set_user_present(is_present: bool) {
     IS_USER_PRESENT.store(is_present, Relaxed);
 }
 
-/// What a command may do beside its own work.
+/// Whether a command may reach a remote, and run the user's hooks.
 #[derive(Clone, Copy, PartialEq)]
-enum Freedom {
+enum Access {
     None,
     Network,
     NetworkAndHooks,
@@ -65,7 +66,7 @@ pub struct GitCommand {
     variables: Vec<(String, OsString)>,
     input: Option<Vec<u8>>,
     deadline: Duration,
-    freedom: Freedom,
+    access: Access,
     is_for_pull_request: bool,
 }
 
@@ -77,7 +78,7 @@ pub fn git(dir: &Path, args: &[&str]) -> GitCommand {
         variables: Vec::new(),
         input: None,
         deadline: SLOW,
-        freedom: Freedom::None,
+        access: Access::None,
     }
 }
 
@@ -126,18 +127,18 @@ impl GitCommand {
         self
     }
 
-    pub fn within(self, deadline: Duration) -> Self {
+    pub fn timeout(self, deadline: Duration) -> Self {
         Self { deadline, ..self }
     }
 
     /// Lets it reach a remote, as a checkout in a partial clone has to.
     pub fn online(self) -> Self {
-        Self { freedom: Freedom::Network, ..self }
+        Self { access: Access::Network, ..self }
     }
 
     /// Runs it as the user's own git would: online, and with their hooks unless it is for a pull request.
     pub fn with_hooks(self) -> Self {
-        Self { freedom: Freedom::NetworkAndHooks, ..self }
+        Self { access: Access::NetworkAndHooks, ..self }
     }
 
     /// For a command that handles a pull request's code from outside its checkout, or before that has its mark.
@@ -145,7 +146,7 @@ impl GitCommand {
         Self { is_for_pull_request: self.is_for_pull_request || is_one, ..self }
     }
 
-    /// Each record is a prefix and a path, and reaches git with a zero byte after it.
+    /// Gives git its standard input. Each record is a prefix and a path, and gets a zero byte after it.
     pub fn reading<'a>(self, records: impl IntoIterator<Item = (impl AsRef<str>, &'a Path)>) -> Self {
         let mut input = Vec::new();
         for (prefix, path) in records {
@@ -154,12 +155,12 @@ impl GitCommand {
         Self { input: Some(input), ..self }
     }
 
-    /// If git refuses, the error is in its words.
+    /// If git fails, the error is what it has printed.
     pub fn run(self) -> Result<()> {
         self.write_to(&mut std::io::sink())
     }
 
-    /// What git prints. If it refuses, the error is in its words.
+    /// The standard output. If git fails, the error is what it has printed.
     pub fn text(self) -> Result<String> {
         let finished = program::run(&mut self.command()?, self.deadline).context("cannot run git")?;
         ensure_success(&finished)?;
@@ -167,7 +168,7 @@ impl GitCommand {
     }
 
     /// [`Self::text`], asked once for each of the user's commands, or until a file that it `depends_on` changes.
-    pub fn remembered(self, depends_on: &[PathBuf]) -> Result<String> {
+    pub fn cached(self, depends_on: &[PathBuf]) -> Result<String> {
         answers::once(format!("{:?}", (&self.dir, &self.args, &self.variables)), depends_on, || self.text())
     }
 
@@ -187,12 +188,12 @@ impl GitCommand {
         ensure_success(&self.stream(|chunk| Ok(output.write_all(chunk)?))?)
     }
 
-    /// Hands on the records that git ends with zero bytes.
+    /// Calls `take` for each record of the output, which git ends with a zero byte.
     pub fn each(self, take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        ensure_success(&self.each_whatever_the_status(take)?)
+        ensure_success(&self.each_ignoring_status(take)?)
     }
 
-    pub fn each_whatever_the_status(self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<Finished<()>> {
+    pub fn each_ignoring_status(self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<Finished<()>> {
         let mut record = Vec::new();
         self.stream(|chunk| {
             for piece in chunk.split_inclusive(|&byte| byte == 0) {
@@ -231,7 +232,7 @@ impl GitCommand {
                 .filter(|dir| dir.join(".git").exists() && Some(*dir) != paths::home_dir().as_deref());
             git.env("MISE_IGNORED_CONFIG_PATHS", std::env::join_paths(roots).unwrap_or_default());
         }
-        if self.freedom != Freedom::NetworkAndHooks || is_strangers {
+        if self.access != Access::NetworkAndHooks || is_strangers {
             git.args(FIXED_SETTINGS.iter().flat_map(|setting| ["-c", setting])).env("GIT_FLUSH", "0");
             for variable in PATHSPEC_VARIABLES {
                 git.env_remove(variable);
@@ -240,9 +241,9 @@ impl GitCommand {
         }
         if is_strangers && !starts_none {
             let list = Self { variables: self.variables.clone(), ..self::git(&self.dir, &["config", "--list", "-z"]) };
-            programs::turn_off_all_in(&list.remembered(&[])?, &mut git);
+            programs::turn_off_all_in(&list.cached(&[])?, &mut git);
         }
-        if self.freedom == Freedom::None {
+        if self.access == Access::None {
             git.env("GIT_ALLOW_PROTOCOL", "file");
         }
         git.args(&self.args);

@@ -19,7 +19,7 @@ pub fn of_branch(dir: &Path, branch: &str) -> Result<Option<String>> {
 /// git that fails.
 pub fn of_ref(place: impl RunsGit, name: &str) -> Result<Option<String>> {
     let list = place.git(&["rev-list", "--ignore-missing", "--no-walk", "--end-of-options", name, "--"]);
-    Ok(list.within(QUERY).text()?.lines().next().map(str::to_owned))
+    Ok(list.timeout(QUERY).text()?.lines().next().map(str::to_owned))
 }
 
 pub fn exists(place: impl RunsGit, commit: &str) -> Result<bool> {

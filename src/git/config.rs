@@ -15,13 +15,13 @@ pub struct GitConfig(BTreeMap<String, Vec<String>>);
 impl GitConfig {
     /// The settings of the repository as a whole. Call it freely: git runs again only when they have changed.
     pub fn of(common_dir: &Path) -> Result<Self> {
-        Self::in_checkout(place_for(common_dir), common_dir)
+        Self::in_checkout(git_cwd_of(common_dir), common_dir)
     }
 
     /// The same with those that hold only in the checkout at `root`.
     pub fn in_checkout(root: &Path, common_dir: &Path) -> Result<Self> {
-        let list = git(root, &["config", "--list", "-z"]).within(QUERY);
-        Ok(Self::parse(&list.remembered(&[common_dir.join("config")])?))
+        let list = git(root, &["config", "--list", "-z"]).timeout(QUERY);
+        Ok(Self::parse(&list.cached(&[common_dir.join("config")])?))
     }
 
     /// Only those in the git folder's own file. This needs no working tree.
@@ -71,13 +71,13 @@ pub fn set_for_branch(dir: &Path, branch: &str, key: &str, value: &str) -> Resul
     git(dir, &["config", "--", &format!("branch.{branch}.{key}"), value]).run()
 }
 
-/// Where git can be asked about the repository. `safe.directory` names the folder above a `.git`.
-pub fn place_for(common_dir: &Path) -> &Path {
+/// The directory to run git in for the repository as a whole. `safe.directory` names the folder above a `.git`.
+pub fn git_cwd_of(common_dir: &Path) -> &Path {
     if common_dir.ends_with(".git") { paths::folder_of(common_dir) } else { common_dir }
 }
 
 /// If `name` fits one side of a refspec, the part of it that the star stands for.
-pub fn star_in<'a>(side: &str, name: &'a str) -> Option<&'a str> {
+pub fn wildcard_match<'a>(side: &str, name: &'a str) -> Option<&'a str> {
     match side.split_once('*') {
         Some((before, after)) => name.strip_prefix(before)?.strip_suffix(after),
         None => (side == name).then_some(""),

@@ -1,4 +1,4 @@
-//! The branches in which a repository's work ends up, as far as we can tell without the network.
+//! The default branch, and the other branches that work is merged into, as far as we can tell without the network.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -46,7 +46,7 @@ pub struct BranchCopy<'a> {
 impl KnownBranches {
     pub fn read(checkout: &Checkout) -> Result<Self> {
         let format = "--format=%(refname) %(objectname) %(symref)%(upstream)";
-        let listing = git(checkout.place_for_git(), &["for-each-ref", format, "refs/heads", "refs/remotes"]).text()?;
+        let listing = git(checkout.git_cwd(), &["for-each-ref", format, "refs/heads", "refs/remotes"]).text()?;
         let parse = |line: &str| {
             let mut words = line.split(' ').map(str::to_owned);
             Some((words.next()?, KnownRef { commit: words.next()?, follows: words.next()? }))
@@ -161,7 +161,7 @@ impl KnownBranches {
 
 /// Whether the history of the default branch, here or on a remote, has `commit`.
 pub fn contains(common_dir: &Path, commit: &str) -> Result<bool> {
-    let dir = config::place_for(common_dir);
+    let dir = config::git_cwd_of(common_dir);
     let known = KnownBranches::read(&Checkout::around(dir).context("the repository is gone")?)?;
     let copies = known.defaults().flat_map(|name| known.copies(name));
     let list = git(dir, &["rev-list", "--max-count=1", commit, "--not"]);

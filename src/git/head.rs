@@ -28,7 +28,7 @@ pub fn unfinished_command(git_dir: &Path) -> Result<Option<&'static str>> {
     }
     // These two are refs, and so need not be files.
     let either = ["rev-list", "--ignore-missing", "--no-walk", "REVERT_HEAD", "CHERRY_PICK_HEAD", "--"];
-    if !GitFolder(git_dir).git(&either).within(QUERY).text()?.is_empty() {
+    if !GitFolder(git_dir).git(&either).timeout(QUERY).text()?.is_empty() {
         return Ok(Some(if commits::exists(GitFolder(git_dir), "REVERT_HEAD")? { "revert" } else { "cherry-pick" }));
     }
     Ok(git_dir.join("sequencer").exists().then_some("cherry-pick"))
@@ -46,7 +46,7 @@ pub fn try_branch(git_dir: &Path) -> Result<Option<String>> {
     let is_commit = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut current = after("HEAD", "ref: refs/heads/");
     if current.as_deref() == Some(IN_A_TABLE) {
-        let name = GitFolder(git_dir).git(&["branch", "--show-current"]).within(QUERY).remembered(&files(git_dir))?;
+        let name = GitFolder(git_dir).git(&["branch", "--show-current"]).timeout(QUERY).cached(&files(git_dir))?;
         current = name.lines().next().map(str::to_owned);
     }
     Ok(current

@@ -1,6 +1,6 @@
 //! What a commit, an index and a working tree hold, in the forms that no setting of the user's changes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -210,8 +210,8 @@ impl GitStatus {
     }
 
     /// What `git status` shows, for a notice that must not take long.
-    pub fn within(root: &Path, deadline: Duration) -> Result<Self> {
-        Self::read(git(root, &STATUS).within(deadline))
+    pub fn with_timeout(root: &Path, deadline: Duration) -> Result<Self> {
+        Self::read(git(root, &STATUS).timeout(deadline))
     }
 
     fn thorough(root: &Path) -> GitCommand {
@@ -283,14 +283,13 @@ pub fn are_ignored(place: impl RunsGit, paths: &[impl AsRef<Path>]) -> Result<Ve
     let (mut answers, mut seen) = (Vec::with_capacity(paths.len()), 0);
     let command = place.git(&["check-ignore", "--no-index", "--verbose", "--non-matching", "-z", "--stdin"]);
     // Without the `./`, a name that starts with a colon would be an instruction.
-    let finished =
-        command.reading(paths.iter().map(|path| ("./", path.as_ref()))).each_whatever_the_status(|field| {
-            if seen % FIELDS == PATTERN {
-                answers.push(field.first().is_some_and(|&first| first != b'!'));
-            }
-            seen += 1;
-            Ok(())
-        })?;
+    let finished = command.reading(paths.iter().map(|path| ("./", path.as_ref()))).each_ignoring_status(|field| {
+        if seen % FIELDS == PATTERN {
+            answers.push(field.first().is_some_and(|&first| first != b'!'));
+        }
+        seen += 1;
+        Ok(())
+    })?;
     // git also fails if it has answered, and nothing is ignored.
     if answers.len() < paths.len() {
         command::ensure_success(&finished)?;

@@ -21,7 +21,7 @@ pub fn is_other_worktree(checkout: &Checkout, dir: &Path) -> bool {
     }
 }
 
-/// `git status` lists a worktree that lies in the checkout as untracked, though it is nobody's change.
+/// Drops the worktrees that lie in the checkout. `git status` lists them as untracked, though they are no change.
 pub fn without_worktrees(
     checkout: &Checkout,
     mut uncommitted: BTreeMap<PathBuf, Uncommitted>,
@@ -42,23 +42,24 @@ pub fn without_worktrees(
     uncommitted
 }
 
-pub enum Inside {
+/// What [`walk`] finds.
+pub enum WalkEntry {
     /// Or a symbolic link.
     File(PathBuf),
     OtherWorktree(PathBuf),
 }
 
 /// Hands on all that `folder` of the checkout holds, by paths from the checkout's top.
-pub fn walk(checkout: &Checkout, folder: &Path, mut take: impl FnMut(Inside) -> Result<()>) -> Result<()> {
+pub fn walk(checkout: &Checkout, folder: &Path, mut take: impl FnMut(WalkEntry) -> Result<()>) -> Result<()> {
     let mut entries = WalkDir::new(checkout.root.join(folder)).into_iter();
     while let Some(entry) = entries.next().transpose()? {
         interrupt::check()?;
         let (kind, path) = (entry.file_type(), entry.path().strip_prefix(&checkout.root)?.to_owned());
         if kind.is_file() || kind.is_symlink() {
-            take(Inside::File(path))?;
+            take(WalkEntry::File(path))?;
         } else if kind.is_dir() && is_other_worktree(checkout, entry.path()) {
             entries.skip_current_dir();
-            take(Inside::OtherWorktree(path))?;
+            take(WalkEntry::OtherWorktree(path))?;
         } else if kind.is_dir() && path.ends_with(".git/worktrees") {
             entries.skip_current_dir();
         }

@@ -22,7 +22,7 @@ impl ReflogEntry {
 /// The entries of the ref with this full name, oldest first. A bare repository keeps none, and old ones expire.
 pub fn read(place: impl RunsGit, name: &str) -> Result<Vec<ReflogEntry>> {
     let args = ["log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "--format=%H %gs", name, "--"];
-    let log = place.git(&args).within(QUERY).text()?;
+    let log = place.git(&args).timeout(QUERY).text()?;
     let entries = log.lines().rev().filter_map(|line| line.split_once(' '));
     Ok(entries.map(|(commit, action)| ReflogEntry { commit: commit.into(), action: action.into() }).collect())
 }

@@ -14,12 +14,12 @@ const SUBMODULE_MODE: &[u8] = b"160000";
 /// A submodule is one directory. A file that is tracked although it is ignored counts for nothing.
 pub fn directories(root: &Path) -> Result<BTreeSet<String>> {
     let mut ignored = HashSet::new();
-    git(root, &["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).within(QUICK).each(|path| {
+    git(root, &["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]).timeout(QUICK).each(|path| {
         ignored.insert(path.to_owned());
         Ok(())
     })?;
     let mut dirs = BTreeSet::new();
-    git(root, &["ls-files", "-z", "--stage"]).within(QUICK).each(|entry| {
+    git(root, &["ls-files", "-z", "--stage"]).timeout(QUICK).each(|entry| {
         let path = entry.splitn(2, |&byte| byte == b'\t').last().filter(|path| !ignored.contains(*path));
         let Some(path) = path.map(String::from_utf8_lossy) else { return Ok(()) };
         let mut dir = if entry.starts_with(SUBMODULE_MODE) { Some(&*path) } else { parent(&path) };

@@ -70,7 +70,7 @@ pub fn with_branch(checkout: &Checkout, branch: &str) -> Option<ListedWorktree> 
 /// Those that `git worktree add` made, in the order of their paths.
 pub fn linked(common_dir: &Path) -> Vec<ListedWorktree> {
     let read = |record: PathBuf| {
-        let dot_git = checkout::pointer(&record.join("gitdir"), "", &record)?;
+        let dot_git = checkout::read_path_file(&record.join("gitdir"), "", &record)?;
         let dir = paths::real(paths::folder_of(&dot_git)).ok()?;
         Some(ListedWorktree { dir, record, common_dir: common_dir.to_owned() })
     };

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::checkout::place_outside;
+use super::checkout::safe_git_cwd;
 use super::refs::{self, OUR_COPIES, PullRequestRefs};
 use crate::git::checkout::Checkout;
 use crate::git::command::git;
@@ -14,7 +14,7 @@ const FETCHED_TIP: &str = "piCwdFetched";
 
 /// Whether the tip of a pull request's branch is a commit that the pull request has, or once had. It asks no remote.
 pub fn came_from_remote(checkout: &Checkout, branch: &str) -> Result<bool> {
-    let (dir, refs) = (checkout.place_for_git(), PullRequestRefs::read(&checkout.common_dir)?);
+    let (dir, refs) = (checkout.git_cwd(), PullRequestRefs::read(&checkout.common_dir)?);
     let Some(tip) = commits::of_branch(dir, branch)? else { return Ok(false) };
     let Some(number) = refs.of_branch(branch)? else { return Ok(false) };
     if refs.config.of_branch(branch, FETCHED_TIP) == Some(&tip) {
@@ -47,14 +47,14 @@ pub fn came_from_remote(checkout: &Checkout, branch: &str) -> Result<bool> {
 pub fn remember_if_from_remote(checkout: &Checkout, branch: &str, tip: &str) -> Result<()> {
     let is_known = GitConfig::of(&checkout.common_dir)?.of_branch(branch, FETCHED_TIP) == Some(tip);
     if !is_known && came_from_remote(checkout, branch)? {
-        config::set_for_branch(checkout.place_for_git(), branch, FETCHED_TIP, tip)?;
+        config::set_for_branch(checkout.git_cwd(), branch, FETCHED_TIP, tip)?;
     }
     Ok(())
 }
 
 /// Deletes our copies of a pull request, unless a branch still holds it.
 pub fn delete_unused_copies(checkout: &Checkout, number: u64) -> Result<()> {
-    let (dir, refs) = (place_outside(checkout), PullRequestRefs::read(&checkout.common_dir)?);
+    let (dir, refs) = (safe_git_cwd(checkout), PullRequestRefs::read(&checkout.common_dir)?);
     let listing = git(&dir, &["for-each-ref", "--format=%(refname)", "refs/heads", OUR_COPIES]).text()?;
     let holders: Vec<_> = listing.lines().filter(|name| refs.by_settings(name) == Some(number)).collect();
     if holders.iter().all(|name| name.starts_with(OUR_COPIES)) {

@@ -53,12 +53,12 @@ pub fn of(tree: &ListedWorktree) -> Result<Option<u64>> {
     of_record(&tree.record, &tree.common_dir)
 }
 
-/// Where to run git for the repository as a whole. A program that the settings name by a relative path, such as one
+/// A directory to run git in for the repository as a whole. A program that the settings name by a relative path, such as one
 /// for ssh, is found from there, so a pull request's worktree is no place for it.
-pub fn place_outside(checkout: &Checkout) -> PathBuf {
+pub fn safe_git_cwd(checkout: &Checkout) -> PathBuf {
     let is_own = |root: &PathBuf| matches!(around(root), Ok(None));
     if is_own(&checkout.root) {
-        return checkout.place_for_git().to_owned();
+        return checkout.git_cwd().to_owned();
     }
     checkout.main_root().filter(is_own).unwrap_or(checkout.common_dir.clone())
 }
@@ -74,7 +74,7 @@ pub fn read_mark(record: &Path, mark: &str) -> Option<(u64, String)> {
 pub fn has_unmerged(git_dir: &Path, common_dir: &Path, commit: &str) -> Result<bool> {
     let list = |more: &[&str]| {
         let args = [&["rev-list", "--ignore-missing", "--max-count=1", "--end-of-options", commit], more, &["--"]];
-        GitFolder(git_dir).git(&args.concat()).within(QUERY).text()
+        GitFolder(git_dir).git(&args.concat()).timeout(QUERY).text()
     };
     Ok(!list(&[])?.is_empty() && list(&["^HEAD"])?.is_empty() && !default_branch::contains(common_dir, commit)?)
 }

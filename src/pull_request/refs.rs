@@ -68,7 +68,7 @@ impl PullRequestRefs {
     /// The remote, and the name there, of the pull request that a refspec fetches into the ref `name`.
     pub fn source_of(&self, name: &str) -> Option<(&str, String)> {
         let mut sources = self.refspecs.iter().filter_map(|Refspec { remote, theirs, ours }| {
-            Some((&**remote, theirs.replace('*', config::star_in(ours, name)?)))
+            Some((&**remote, theirs.replace('*', config::wildcard_match(ours, name)?)))
         });
         sources.find(|(_, theirs)| number_in(theirs).is_some())
     }
@@ -79,7 +79,7 @@ impl PullRequestRefs {
         let fetched = self.refspecs.iter().filter(|refspec| !refspec.theirs.starts_with("refs/tags/"));
         let folders = Vec::from_iter(fetched.filter_map(|refspec| refspec.ours.split('*').next()));
         let args = [&["for-each-ref", "--format=%(refname)", "--contains", commit, "--"], &usual[..], &folders];
-        let names = git(config::place_for(&self.common_dir), &args.concat()).within(QUERY).text()?;
+        let names = git(config::git_cwd_of(&self.common_dir), &args.concat()).timeout(QUERY).text()?;
         Ok(names.lines().map(str::to_owned).collect())
     }
 
@@ -90,7 +90,7 @@ impl PullRequestRefs {
     /// The first entry of a branch's reflog usually says where it came from. A bare repository keeps none, and an old
     /// one expires, so that only the last fetch can tell.
     fn by_origin(&self, branch: &str) -> Result<Option<u64>> {
-        let (dir, name) = (config::place_for(&self.common_dir), format!("refs/heads/{branch}"));
+        let (dir, name) = (config::git_cwd_of(&self.common_dir), format!("refs/heads/{branch}"));
         let first = reflog::read(dir, &name)?.into_iter().next();
         let action = first.as_ref().map_or("", |entry| &entry.action);
         let start = action.strip_prefix("branch: Created from ");
@@ -128,7 +128,7 @@ impl PullRequestRefs {
 fn fetched_into(branch: &str, action: &str) -> Option<u64> {
     action.strip_prefix("fetch ")?.split(' ').find_map(|word| {
         let (theirs, ours) = word.trim_start_matches('+').trim_end_matches(':').split_once(':')?;
-        number_in(&theirs.replace('*', config::star_in(ours.trim_start_matches("refs/heads/"), branch)?))
+        number_in(&theirs.replace('*', config::wildcard_match(ours.trim_start_matches("refs/heads/"), branch)?))
     })
 }
 

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::checkout::{self, FOUND_MARK, MADE_MARK, PullRequestCheckout};
+use crate::destination::renaming::Renaming;
 use crate::git::checkout::Checkout;
 use crate::git::commits;
 use crate::git::folder::GitFolder;
@@ -15,6 +16,7 @@ use crate::state::{self, record};
 use crate::system::paths;
 use crate::system::text::digest;
 use crate::transaction::erase;
+use crate::trust::carry::Added;
 use crate::trust::file;
 use crate::trust::saved::{self, SavedTrust, TrustEntries};
 
@@ -47,7 +49,7 @@ pub fn save_for_new(store: &Store, record: &Path, root: &Path, number: u64, comm
 }
 
 /// Sees to it that a worktree with a pull request has a decision that was meant for that. A main checkout gets none.
-pub fn keep(store: &Store, found: &PullRequestCheckout) -> Result<()> {
+pub fn ensure_saved(store: &Store, found: &PullRequestCheckout) -> Result<()> {
     let (root, record, is_new) = (&found.checkout.root, found.checkout.git_dir(), !was_saved(store, found));
     let (decision, earlier) = (own_decision(&saved::read(store)?, root), read(store, root)?);
     if let Some(earlier) = earlier.filter(|earlier| !is_new && decision == Some(true) && !earlier.is_overruled) {
@@ -98,13 +100,27 @@ pub fn withdraw(store: &Store, root: &Path) -> Result<()> {
 pub fn forget(store: &Store, root: &Path) -> Result<()> {
     let replaced = read(store, root)?.map(|ours| ours.replaced).unwrap_or_default();
     file::change(store, |entries| {
-        entries.retain(|dir, _| !lies_in(root, dir));
+        entries.retain(|dir, _| !is_key_below(root, dir));
         entries.extend(replaced);
     })?;
     Ok(erase::scratch(&file_for(store, root))?)
 }
 
-pub fn lies_in(root: &Path, dir: &str) -> bool {
+/// Copies the record of each refusal of ours that a rename is about to add for a new path, so that it is withdrawn there
+/// too. Of the decisions that it replaced, only the refusals go along.
+pub fn carry(store: &Store, renamings: &[Renaming], added: &Added) -> Result<()> {
+    let new_key = |old: &str| Some(key(&renamings.iter().find_map(|renaming| renaming.place_of(old))?));
+    for old in saved::read(store)?.keys() {
+        let Some(new) = new_key(old).filter(|new| added.get(new) == Some(&false)) else { continue };
+        let Some(ours) = read(store, Path::new(old))? else { continue };
+        let refusals = ours.replaced.iter().filter(|(_, trusted)| **trusted == Some(false));
+        let replaced = refusals.filter_map(|(dir, refused)| Some((new_key(dir)?, *refused))).collect();
+        record::write_durably(&file_for(store, Path::new(&new)), &SavedRefusal { replaced, ..ours })?;
+    }
+    Ok(())
+}
+
+pub fn is_key_below(root: &Path, dir: &str) -> bool {
     paths::below(&key(root), dir).is_some()
 }
 
@@ -113,7 +129,7 @@ fn save(store: &Store, root: &Path, commit: &str, is_new: bool) -> Result<()> {
     let try_it = || {
         let (mut entries, earlier) = (saved::read(store)?, read(store, root)?);
         let decision = own_decision(&entries, root);
-        entries.retain(|dir, _| lies_in(root, dir));
+        entries.retain(|dir, _| is_key_below(root, dir));
         let is_users = |earlier: &SavedRefusal| earlier.is_overruled && decision == Some(false);
         let ours = SavedRefusal {
             version: record::VERSION,
@@ -129,7 +145,7 @@ fn save(store: &Store, root: &Path, commit: &str, is_new: bool) -> Result<()> {
             return Ok(());
         }
         file::change(store, |entries| {
-            entries.retain(|dir, _| !(is_new && lies_in(root, dir)));
+            entries.retain(|dir, _| !(is_new && is_key_below(root, dir)));
             entries.entry(key(root)).or_default().get_or_insert(false);
         })
     };

@@ -26,7 +26,7 @@ pub fn files(store: &Store, root: &Path, dir: &Path) -> Vec<PathBuf> {
 }
 
 /// Those that an update from one commit to another may bring, in any directory. A link may stand for their folder.
-pub fn brought(store: &Store, root: &Path, from: &str, to: &str) -> Result<Vec<PathBuf>> {
+pub fn files_changed_between(store: &Store, root: &Path, from: &str, to: &str) -> Result<Vec<PathBuf>> {
     let config = Path::new(&store.brand.config_dir);
     let mut names = vec![config.join("mcp.json"), config.join("settings.json"), config.into(), ".vscode".into()];
     names.extend(FILES.map(PathBuf::from));

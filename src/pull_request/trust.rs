@@ -65,9 +65,14 @@ pub fn untrusted_at(store: &Store, dir: &Path) -> Option<UntrustedCheckout> {
     Some(UntrustedCheckout { root, cause })
 }
 
-/// [`untrusted_at`] for pi's start and for every move. It starts no git where there is nothing to load.
+/// [`untrusted_at`] for what is about to load the code in `dir`. It starts no git where there is nothing to load.
 pub fn untrusted_code_at(store: &Store, dir: &Path) -> Option<UntrustedCheckout> {
     has_code_or_mark(store, &real(dir)).then(|| untrusted_at(store, dir))?
+}
+
+/// [`untrusted_code_at`] for a move. In a linked worktree it asks git even if there is nothing to load yet.
+pub fn untrusted_on_move(store: &Store, dir: &Path) -> Option<UntrustedCheckout> {
+    if is_in_linked_worktree(&real(dir)) { untrusted_at(store, dir) } else { untrusted_code_at(store, dir) }
 }
 
 /// Whether pi trusts `dir`, with our answer and without a flag. `None` if it would ask.
@@ -80,31 +85,42 @@ pub fn decision(store: &Store, settings: &Settings, dir: &Path) -> Option<bool> 
 
 /// Whether the user has trusted the pull request at `root`, or any directory in it.
 pub fn is_any_part_trusted(store: &Store, root: &Path) -> Result<bool> {
-    let is_for_it = |(dir, trusted): (&String, &Option<bool>)| *trusted == Some(true) && refusal::lies_in(root, dir);
-    Ok(saved::read(store)?.iter().any(is_for_it) && checkout::around(root)?.is_some_and(|it| counts(store, &it)))
+    let is_for_it =
+        |(dir, trusted): (&String, &Option<bool>)| *trusted == Some(true) && refusal::is_key_below(root, dir);
+    Ok(saved::read(store)?.iter().any(is_for_it)
+        && checkout::around(root)?.is_some_and(|it| saved_trust_applies(store, &it)))
 }
 
 /// Saves or withdraws our refusal, so that pi's file fits the code that `dir` holds now. If git fails, nothing changes.
+/// It starts no git where there is nothing to load.
 pub fn update_refusal(store: &Store, dir: &Path) -> Result<()> {
-    let dir = real(dir);
-    if !has_code_or_mark(store, &dir) {
-        return Ok(());
-    }
-    let is_linked = checkout::enclosing(&dir).iter().any(|checkout| checkout.is_linked);
+    if has_code_or_mark(store, &real(dir)) { save_or_withdraw(store, &real(dir)) } else { Ok(()) }
+}
+
+/// [`update_refusal`] for a move. In a linked worktree it asks git even if there is nothing to load yet.
+pub fn update_refusal_on_move(store: &Store, dir: &Path) -> Result<()> {
+    if is_in_linked_worktree(&real(dir)) { save_or_withdraw(store, &real(dir)) } else { update_refusal(store, dir) }
+}
+
+fn save_or_withdraw(store: &Store, dir: &Path) -> Result<()> {
     let refused = dir.ancestors().find(|dir| refusal::is_recorded(store, dir));
-    match (is_linked || refused.is_some()).then(|| checkout::around(&dir)) {
-        Some(Ok(Some(found))) => refusal::keep(store, &found),
+    match (is_in_linked_worktree(dir) || refused.is_some()).then(|| checkout::around(dir)) {
+        Some(Ok(Some(found))) => refusal::ensure_saved(store, &found),
         Some(Ok(None)) => refused.map_or(Ok(()), |root| refusal::withdraw(store, root)),
         Some(Err(_)) | None => Ok(()),
     }
 }
 
+fn is_in_linked_worktree(dir: &Path) -> bool {
+    checkout::enclosing(dir).iter().any(|checkout| checkout.is_linked)
+}
+
 fn is_trusted(store: &Store, found: &PullRequestCheckout, dir: &Path) -> bool {
-    has_own_trust(store, &found.checkout.root, dir) && counts(store, found)
+    has_own_trust(store, &found.checkout.root, dir) && saved_trust_applies(store, found)
 }
 
 /// Whether a decision for the checkout's path counts for the pull request in it.
-fn counts(store: &Store, found: &PullRequestCheckout) -> bool {
+fn saved_trust_applies(store: &Store, found: &PullRequestCheckout) -> bool {
     !found.checkout.is_linked || refusal::was_saved(store, found)
 }
 

@@ -38,7 +38,7 @@ struct Earlier {
     is_inherited: bool,
 }
 
-/// What a rename means for trust.
+/// The decisions that a rename carries to the new path, and those that it cannot.
 #[derive(Clone, Debug, Default)]
 pub struct TrustChanges {
     /// The entries that are added to pi's file.

@@ -43,7 +43,7 @@ struct Edits {
 impl Edits {
     /// `prefix` leads to a submodule.
     fn look_for(&mut self, old: &Checkout, new: &Checkout, prefix: &Path) -> Result<()> {
-        let uncommitted = nested::without_worktrees(old, GitStatus::within(&old.root, QUICK)?.uncommitted);
+        let uncommitted = nested::without_worktrees(old, GitStatus::with_timeout(&old.root, QUICK)?.uncommitted);
         let mut unlike: Vec<PathBuf> = Vec::new();
         for (path, change) in uncommitted {
             self.ensure_quick()?;

@@ -148,7 +148,7 @@ impl Drop for Copier<'_> {
     }
 }
 
-/// Whether `folder` below `root` is reached through real folders only, as far as it exists.
+/// Whether `folder` and those above it, up to `root`, are real folders as far as they exist: no link and no file.
 pub fn has_no_symlink_ancestors(root: &Path, folder: &Path) -> bool {
     let mut steps = folder.ancestors().filter(|step| !step.as_os_str().is_empty());
     steps.all(|step| root.join(step).symlink_metadata().map_or(true, |metadata| metadata.is_dir()))

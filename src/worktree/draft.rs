@@ -27,7 +27,7 @@ impl Draft {
     /// For a folder that does not exist yet.
     pub fn beside(dir: &Path) -> Result<Self> {
         fs_err::create_dir_all(paths::folder_of(dir))?;
-        Self::new(&lock::file_about(paths::folder_of(dir), dir, "draft-"))
+        Self::new(&lock::own_file_for(paths::folder_of(dir), dir, "draft-"))
     }
 
     /// Clears away what a crash has left. A git that outlived us may still write there, so each draft has a new name.

@@ -22,7 +22,7 @@ impl<const NAMED: usize> FileNames<NAMED> {
     }
 
     /// Ignored files, with those first that cannot be built again: `.env`, then what is nearest the top.
-    pub fn most_missed(mut ignored: Vec<PathBuf>) -> Self {
+    pub fn most_valuable_first(mut ignored: Vec<PathBuf>) -> Self {
         ignored.sort_by_cached_key(|path| {
             let is_env = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env"));
             (!is_env, path.iter().count(), path.as_os_str().as_encoded_bytes().ends_with(b"/"))

@@ -23,7 +23,7 @@ const RUN_FILE: &str = r#"test ! -x "$1" || exec"#;
 /// that has the hook, so a branch cannot bring its own.
 pub fn run(dir: &Path, sources: &Sources) -> Result<Option<String>> {
     let mut places = Vec::from_iter(sources.own.iter().map(|own| own.root.clone()));
-    places.extend(places.is_empty().then(|| pull_request::checkout::place_outside(&sources.left)));
+    places.extend(places.is_empty().then(|| pull_request::checkout::safe_git_cwd(&sources.left)));
     let mut hooks: Vec<(String, Option<OsString>)> =
         settings(dir, &sources.left.common_dir)?.into_iter().map(|command| (command, None)).collect();
     for place in &places {
@@ -38,7 +38,7 @@ pub fn run(dir: &Path, sources: &Sources) -> Result<Option<String>> {
         let commit = commits::head(dir)?.context("the worktree has no commit")?;
         let arguments = file.into_iter().chain(["0".repeat(commit.len()), commit, "1".to_owned()].map(OsString::from));
         let hook = git(dir, &["-c", &format!("{ALIAS} {command}"), "pi-cwd-hook"]).with_hooks();
-        match hook.args(arguments).each_whatever_the_status(|_| Ok(())) {
+        match hook.args(arguments).each_ignoring_status(|_| Ok(())) {
             Ok(finished) if finished.succeeded => {}
             Ok(finished) => return Ok(Some(finished.stderr.trim().to_owned())),
             Err(error) if Failure::of(&error).code == Code::Interrupted => return Err(error),

@@ -61,7 +61,7 @@ impl Intent {
     pub fn new(source: &Checkout, dir: &Path) -> Self {
         let common_dir = &source.common_dir;
         let file = worktrees::listed_at(common_dir, dir)
-            .map_or_else(|| first_file(common_dir, dir), |tree| tree.record.join(FILE));
+            .map_or_else(|| file_before_record(common_dir, dir), |tree| tree.record.join(FILE));
         Self { source: Some(source.root.clone()), ..Self::empty(file) }
     }
 
@@ -77,7 +77,7 @@ impl Intent {
         if in_record.is_some() || tree.is_some_and(|tree| tree.has_index()) {
             return Ok(in_record);
         }
-        Self::read(first_file(common_dir, dir))
+        Self::read(file_before_record(common_dir, dir))
     }
 
     fn read(file: PathBuf) -> Result<Option<Self>> {
@@ -120,7 +120,7 @@ impl Intent {
 
     /// For when git's record is about to go.
     pub fn move_out_of(&mut self, tree: &ListedWorktree) -> Result<()> {
-        self.move_to(first_file(&tree.common_dir, &tree.dir))
+        self.move_to(file_before_record(&tree.common_dir, &tree.dir))
     }
 
     fn move_to(&mut self, file: PathBuf) -> Result<()> {
@@ -140,8 +140,8 @@ impl Intent {
     }
 }
 
-fn first_file(common_dir: &Path, dir: &Path) -> PathBuf {
-    lock::file_about(common_dir, dir, "unfinished")
+fn file_before_record(common_dir: &Path, dir: &Path) -> PathBuf {
+    lock::own_file_for(common_dir, dir, "unfinished")
 }
 
 /// The checkout around the real path `dir`, if anything is recorded for it.
@@ -149,7 +149,7 @@ pub fn unfinished_around(dir: &Path) -> Option<Checkout> {
     // The directory may lie in a submodule.
     let tops = dir.ancestors().filter(|top| top.join(".git").exists());
     tops.filter_map(Checkout::around).find(|checkout| {
-        let (record, first) = (checkout.git_dir(), first_file(&checkout.common_dir, &checkout.root));
+        let (record, first) = (checkout.git_dir(), file_before_record(&checkout.common_dir, &checkout.root));
         record.join(FILE).exists() || (first.exists() && !record.join("index").exists())
     })
 }

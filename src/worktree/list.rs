@@ -48,7 +48,7 @@ pub fn all(checkout: &Checkout) -> Result<Vec<CheckoutState>> {
 
 fn facts(checkout: &Checkout, branch: Option<&str>, branches: &KnownBranches) -> Result<Vec<String>> {
     let root = &checkout.root;
-    let changes = nested::without_worktrees(checkout, GitStatus::within(root, SLOW)?.uncommitted).len();
+    let changes = nested::without_worktrees(checkout, GitStatus::with_timeout(root, SLOW)?.uncommitted).len();
     let mut facts = Vec::from_iter((changes > 0).then(|| count(changes, "change")));
     let tip = match branch {
         Some(branch) if branches.is_default(branch) => None,

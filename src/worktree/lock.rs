@@ -29,12 +29,12 @@ impl WorktreeLock {
 
     /// Waits for as long as another pi has the lock for the real path `dir`, or until the user interrupts.
     pub fn take(common_dir: &Path, dir: &Path) -> Result<Self> {
-        Self::take_file(file_about(common_dir, dir, "lock"), dir)
+        Self::take_file(own_file_for(common_dir, dir, "lock"), dir)
     }
 
     /// For replacing files in the checkout at `dir`. It may be taken while the worktree's own lock is held.
     pub fn for_files(common_dir: &Path, dir: &Path) -> Result<Self> {
-        Self::take_file(file_about(common_dir, dir, "files-lock"), dir)
+        Self::take_file(own_file_for(common_dir, dir, "files-lock"), dir)
     }
 
     fn take_file(path: PathBuf, dir: &Path) -> Result<Self> {
@@ -65,6 +65,6 @@ fn is_read_only(error: &io::Error) -> bool {
 }
 
 /// A file of ours in `folder` that is about `dir`.
-pub fn file_about(folder: &Path, dir: &Path, kind: &str) -> PathBuf {
+pub fn own_file_for(folder: &Path, dir: &Path, kind: &str) -> PathBuf {
     folder.join(format!(".pi-cwd-{}-{kind}", digest(dir)))
 }

@@ -13,7 +13,7 @@ use super::changes::{self, Applied, ChangePlan};
 use super::check_out::DraftCheckout;
 use super::draft::Draft;
 use super::file_names::FileNames;
-use super::intent::{self, Intent, MakingStep};
+use super::intent::{Intent, MakingStep};
 use super::lock::WorktreeLock;
 use super::sources::Sources;
 use super::{hook, included, missing, register, submodules};
@@ -73,7 +73,7 @@ impl Making {
                 self.take_steps(intent, false)
             }
             earlier => {
-                self.go_on(earlier, with_changes)?;
+                self.resume(earlier, with_changes)?;
                 plan.create_branch(&self.here)
             }
         }
@@ -81,10 +81,10 @@ impl Making {
 
     /// Restores the worktree if it was deleted, and does what an earlier try has left undone.
     pub fn finish(&mut self) -> Result<()> {
-        self.go_on(Intent::of(&self.here.common_dir, &self.dir)?, false)
+        self.resume(Intent::of(&self.here.common_dir, &self.dir)?, false)
     }
 
-    fn go_on(&mut self, earlier: Option<Intent>, with_changes: bool) -> Result<()> {
+    fn resume(&mut self, earlier: Option<Intent>, with_changes: bool) -> Result<()> {
         let is_resumed = earlier.is_some();
         let mut intent = earlier.unwrap_or_else(|| Intent::new(&self.here, &self.dir));
         if is_resumed && intent.has_work() && !intent.awaits_checkout() && intent.update.is_none() {
@@ -137,13 +137,13 @@ impl Making {
         let sources = Sources::find(intent.source.as_deref(), &self.here, &self.dir)?;
         intent.begin()?;
         while let Some(step) = intent.steps.first().cloned() {
-            let taken = interrupt::check().and_then(|()| self.take(&step, &mut intent, &sources, is_resumed));
+            let taken = interrupt::check().and_then(|()| self.take_step(&step, &mut intent, &sources, is_resumed));
             let hook_output = taken.map_err(|error| self.failure(&intent, error))?;
             intent.steps.remove(0);
             intent.steps.extend(hook_output.clone().map(MakingStep::SayHookFailed));
             intent.save()?;
             if let Some(output) = hook_output {
-                let failure = Code::Refused.because(format!("the post-checkout hook failed{}", after_colon(&output)));
+                let failure = Code::Refused.because(format!("the post-checkout hook failed{}", as_detail(&output)));
                 bail!(failure.hint("the worktree is complete otherwise, and the same command now enters it"));
             }
         }
@@ -155,7 +155,7 @@ impl Making {
             return intent.failure(&self.dir, &error).into();
         }
         let exists = |plan: &&BranchPlan| {
-            let tip = || commits::of_branch(self.here.place_for_git(), &plan.name);
+            let tip = || commits::of_branch(self.here.git_cwd(), &plan.name);
             plan.is_new() && matches!(interrupt::ignored(tip), Ok(Some(_)))
         };
         match intent.branch.as_ref().filter(exists) {
@@ -165,7 +165,7 @@ impl Making {
     }
 
     /// Returns what a hook that failed has printed.
-    fn take(
+    fn take_step(
         &mut self,
         step: &MakingStep,
         intent: &mut Intent,
@@ -194,7 +194,7 @@ impl Making {
             }
             Hook => return waiting::doing("Running the post-checkout hook", || hook::run(&self.dir, from)),
             SayHookFailed(output) => {
-                vec![Notice::warning(format!("Its post-checkout hook failed when it was made{}", after_colon(output)))]
+                vec![Notice::warning(format!("Its post-checkout hook failed when it was made{}", as_detail(output)))]
             }
         };
         self.notices.extend(notices);
@@ -212,7 +212,7 @@ impl Making {
             Readers::of(&source.root, &self.dir).close_all(&draft.top, &source.root);
             Ok(draft.put_in_place(&self.dir)?)
         });
-        checked_out.inspect_err(|_| drop(register::take_back(&source.common_dir, &self.dir, intent)))?;
+        checked_out.inspect_err(|_| drop(register::roll_back(&source.common_dir, &self.dir, intent)))?;
         Ok(vec![plan.made()])
     }
 
@@ -275,6 +275,6 @@ fn plan_again(source: Option<&Checkout>, worktree: &Checkout, paths: &[String]) 
     Ok(plan)
 }
 
-fn after_colon(output: &str) -> String {
+fn as_detail(output: &str) -> String {
     if output.is_empty() { String::new() } else { format!(": {output}") }
 }

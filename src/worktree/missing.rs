@@ -40,7 +40,7 @@ impl ListedWorktree {
 
     /// Whether it and its record name each other by relative paths, as git can have them from version 2.48.
     fn has_relative_paths(&self) -> bool {
-        checkout::pointer(&self.record.join("gitdir"), "", Path::new("")).is_some_and(|path| path.is_relative())
+        checkout::read_path_file(&self.record.join("gitdir"), "", Path::new("")).is_some_and(|path| path.is_relative())
     }
 
     /// Whether `dir` is this worktree, after a rename of it or of the repository.

@@ -1,7 +1,8 @@
 //! Choosing, making, listing and ending a git worktree.
 //!
 //! Making one starts at [`place`], which finds where it goes. [`making`] records an [`intent`], and takes its steps:
-//! [`register`], [`check_out`], [`changes`], [`submodules`], [`included`] and [`hook`].
+//! [`register`], [`check_out`], [`changes`], [`submodules`], [`included`] and [`hook`]. Ending one is [`done`],
+//! which leaves its files to [`kept`].
 
 pub mod branch;
 pub mod changes;

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::branch::choice::{self, ChosenBranch};
-use super::intent::{self, Intent};
+use super::intent::Intent;
 use super::lock::WorktreeLock;
 use super::{missing, register};
 use crate::git::checkout::Checkout;
 use crate::git::commits;
-use crate::git::worktrees::{self, ListedWorktree};
+use crate::git::worktrees;
 use crate::pull_request;
 use crate::session::Store;
 use crate::session::store::{as_pi_reads, pi_settings, texts_in};
@@ -40,19 +40,19 @@ impl WorktreePlace {
         // Another pi may be making this very branch.
         let _lock = WorktreeLock::for_repository(&checkout.common_dir)?;
         // An earlier try may have made the branch, and the same command has to work again.
-        let base = base.filter(|base| !was_begun(checkout, typed, base, &template).unwrap_or(false));
+        let base = base.filter(|base| !was_made_from_base(checkout, typed, base, &template).unwrap_or(false));
         let mut branch = choice::choose(checkout, typed, base)?;
         let (holder, usual) =
             (worktrees::with_branch(checkout, &branch.name), usual_place(checkout, &branch.name, &template));
         let Some(tree) = holder else {
             let dir = usual?;
-            if !is_only_begun(checkout, &dir, &branch.name)? {
+            if !awaits_our_checkout(checkout, &dir, &branch.name)? {
                 ensure_free(checkout, &dir)?;
                 ensure_not_loaded_by_pi(store, &dir)?;
             }
             return Ok(Self { dir, branch });
         };
-        if !is_only_begun(checkout, &tree.dir, &branch.name)? {
+        if !awaits_our_checkout(checkout, &tree.dir, &branch.name)? {
             missing::ensure_usable(&tree, usual.is_ok_and(|usual| usual == tree.dir), known_places)?;
         }
         branch.pull_request = branch.pull_request.or(pull_request::checkout::of(&tree)?);
@@ -61,18 +61,18 @@ impl WorktreePlace {
 }
 
 /// Whether we have made `branch` from `base`, for a worktree that nobody has entered yet.
-fn was_begun(checkout: &Checkout, branch: &str, base: &str, template: &str) -> Result<bool> {
+fn was_made_from_base(checkout: &Checkout, branch: &str, base: &str, template: &str) -> Result<bool> {
     let dir = worktrees::with_branch(checkout, branch)
         .map_or_else(|| usual_place(checkout, branch, template), |tree| Ok(tree.dir))?;
     let is_same = |intent: Intent| {
         intent.base.as_deref() == Some(base) && intent.branch.is_some_and(|planned| planned.name == branch)
     };
     Ok(Intent::of(&checkout.common_dir, &dir)?.is_some_and(is_same)
-        && commits::of_branch(checkout.place_for_git(), branch)?.is_some())
+        && commits::of_branch(checkout.git_cwd(), branch)?.is_some())
 }
 
 /// Whether git lists a worktree at `dir` that we began for `branch`, and that never got its files.
-fn is_only_begun(checkout: &Checkout, dir: &Path, branch: &str) -> Result<bool> {
+fn awaits_our_checkout(checkout: &Checkout, dir: &Path, branch: &str) -> Result<bool> {
     let Some(tree) = worktrees::listed_at(&checkout.common_dir, dir) else { return Ok(false) };
     let is_ours =
         |intent: Intent| intent.awaits_checkout() && intent.branch.is_some_and(|planned| planned.name == branch);
@@ -95,7 +95,7 @@ fn usual_place(checkout: &Checkout, branch: &str, template: &str) -> Result<Path
     Ok(paths::absolute(old_path::composed(&dir.strip_prefix(existing)?.to_string_lossy()), existing))
 }
 
-/// git would refuse too, but the branch has been made by then.
+/// Refuses a path that is taken. git would too, but the branch has been made by then.
 fn ensure_free(checkout: &Checkout, dir: &Path) -> Result<()> {
     let is_taken = paths::is_taken(dir) && !dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     let fact = match worktrees::listed_at(&checkout.common_dir, dir) {
@@ -106,7 +106,8 @@ fn ensure_free(checkout: &Checkout, dir: &Path) -> Result<()> {
     bail!(Code::Conflict.because(fact).hint("take another name for the branch, or change the setting worktreeDir"))
 }
 
-/// pi would load the worktree beside its original, and does not start with two extensions that have the same tool.
+/// Refuses a path among pi's own resources. pi would load the worktree beside its original, and does not start with
+/// two extensions that have the same tool.
 fn ensure_not_loaded_by_pi(store: &Store, dir: &Path) -> Result<()> {
     let in_projects =
         dir.ancestors().skip(1).flat_map(|above| [above.join(&store.brand.config_dir), above.join(".agents")]);

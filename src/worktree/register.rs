@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::branch::plan::BranchPlan;
-use super::intent::{self, Intent};
+use super::intent::Intent;
 use super::lock::WorktreeLock;
 use super::{changes, discard, included};
 use crate::git::checkout::Checkout;
@@ -21,9 +21,9 @@ use crate::system::{atomic, paths, whole_file};
 pub fn register(checkout: &Checkout, plan: &BranchPlan, dir: &Path, intent: &mut Intent) -> Result<ListedWorktree> {
     // git fails, and does not wait, if another git is changing the settings or the list of worktrees.
     let _lock = WorktreeLock::for_repository(&checkout.common_dir)?;
-    let place = pull_request::checkout::place_outside(checkout);
+    let place = pull_request::checkout::safe_git_cwd(checkout);
     // git may have been killed before its record was whole.
-    take_back(&checkout.common_dir, dir, intent)?;
+    roll_back(&checkout.common_dir, dir, intent)?;
     plan.create_branch(checkout)?;
     if plan.is_new() {
         config::set_for_branch(&place, &plan.name, OUR_BRANCH_MARK, "true")?;
@@ -43,7 +43,7 @@ pub fn register(checkout: &Checkout, plan: &BranchPlan, dir: &Path, intent: &mut
 }
 
 /// Removes the worktree that we began at `dir`, unless it has anything in it. The branch and the intent stay.
-pub fn take_back(common_dir: &Path, dir: &Path, intent: &mut Intent) -> Result<()> {
+pub fn roll_back(common_dir: &Path, dir: &Path, intent: &mut Intent) -> Result<()> {
     let Some(tree) = worktrees::listed_at(common_dir, dir).filter(holds_nothing) else { return Ok(()) };
     intent.move_out_of(&tree)?;
     if paths::is_taken(&dir.join(".git")) {
@@ -63,7 +63,7 @@ pub fn holds_nothing(tree: &ListedWorktree) -> bool {
     is_linked && !tree.has_index() && paths::try_entries(&tree.dir).is_ok_and(|all| all.iter().all(is_pointer))
 }
 
-/// Otherwise `git add --all` in that checkout would stage the worktree.
+/// Has a checkout that `dir` lies in ignore it. Otherwise `git add --all` there would stage the worktree.
 fn exclude_from_checkout_around(common_dir: &Path, dir: &Path) -> Result<()> {
     let around = Checkout::around(paths::folder_of(dir)).filter(|around| around.common_dir == common_dir);
     let Some(Checkout { root, .. }) = around.filter(changes::has_files) else { return Ok(()) };

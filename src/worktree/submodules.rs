@@ -51,7 +51,7 @@ pub fn check_out_all(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notic
         let Some(original) = is_wanted.then(|| checked_out_at(&source.root, &path)).flatten() else { continue };
         match check_out(source, worktree, &path, &tracked.object) {
             Ok(submodule) => warnings.extend(check_out_all(&original, &submodule)?),
-            Err(error) if is_lasting(&Failure::of(&error)) => {
+            Err(error) if needs_remote_or_room(&Failure::of(&error)) => {
                 let command = format!("git -C {} submodule update --init -- {}", quote(&worktree.root), quote(&path));
                 let text = format!("The submodule {} is not checked out: {}", show(&path), Failure::of(&error));
                 warnings.push(Notice::warning(text).hint(format!("to get it from its remote, run `{command}`")));
@@ -63,7 +63,7 @@ pub fn check_out_all(source: &Checkout, worktree: &Checkout) -> Result<Vec<Notic
 }
 
 /// Whether the cause is what the local copy lacks, or what is in the way, and not something like a full disk.
-fn is_lasting(Failure { code, message, .. }: &Failure) -> bool {
+fn needs_remote_or_room(Failure { code, message, .. }: &Failure) -> bool {
     let needs_network = ["filter lfs", "git-lfs", "promisor"].iter().any(|word| message.contains(word));
     matches!(code, Code::Conflict | Code::NotFound) || (needs_network && !message.contains("space left"))
 }
@@ -83,7 +83,7 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
         None => bail!(Code::Conflict.because("something else is in its place")),
     }
     if has_had_files {
-        ensure_meant_for(&git_dir, &dir)?;
+        ensure_work_tree_is(&git_dir, &dir)?;
     } else if !commits::exists(&original.root, commit)? {
         bail!(Code::NotFound.because("its local copy lacks the commit that this branch needs"));
     } else if !git_dir.exists() || GitConfig::own_of(&git_dir).is_ok_and(|own| own.is_true("core.bare")) {
@@ -102,7 +102,7 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
         checkout.files_of_head()?;
     }
     Readers::of(&original.root, &dir).close_all(&draft.top, &original.root);
-    fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", way_between(&dir, &git_dir)?))?;
+    fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", relative_path(&dir, &git_dir)?))?;
     fs_err::create_dir_all(folder_of(&dir))?;
     let _ = discard::empty_folder(&dir);
     draft.put_in_place(&dir)?;
@@ -110,7 +110,7 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
 }
 
 /// A worktree that was deleted and restored still has its submodules' git folders, with what was staged in them.
-fn ensure_meant_for(git_dir: &Path, dir: &Path) -> Result<()> {
+fn ensure_work_tree_is(git_dir: &Path, dir: &Path) -> Result<()> {
     if !GitConfig::own_of(git_dir)?.get("core.worktree").is_some_and(|named| paths::same_dir(&git_dir.join(named), dir))
     {
         bail!(Code::Conflict.because(format!("{} belongs to another folder", show(git_dir))));
@@ -153,7 +153,7 @@ fn clone(original: &Checkout, git_dir: &Path, dir: &Path) -> Result<()> {
         }
     }
     set("core.bare").arg("false").run()?;
-    set("core.worktree").arg(way_between(git_dir, dir)?).run()?;
+    set("core.worktree").arg(relative_path(git_dir, dir)?).run()?;
     share_large_files(&original.common_dir, &draft.top)?;
     Ok(fs_err::rename(&draft.top, git_dir)?)
 }
@@ -176,7 +176,7 @@ fn settings_of(git_dir: &Path) -> GitCommand {
 }
 
 /// As git writes it, so that the two can be moved together.
-fn way_between(from: &Path, to: &Path) -> Result<String> {
+fn relative_path(from: &Path, to: &Path) -> Result<String> {
     let way = paths::relative(&paths::real(to)?, &paths::real(from)?);
     Ok(way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }

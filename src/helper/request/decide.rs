@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::done::ask::Beginning;
+use super::done::ask::DoneStart;
 use super::line::{self, CwdLine};
 use super::options::HELP;
 use super::{adopt, done, kept, move_changes, names, questions, worktree, worktree_list};
@@ -30,7 +30,7 @@ pub fn decide(helper: &mut Helper, seat: u32, request: Request, state: &PiState)
         Request::Leave(end) => decide(helper, seat, done::end::leave(helper, seat, *end)?, state),
         Request::Remove(end) => Ok(Decision::Say { notices: done::end::remove(helper, seat, &end, state)? }),
         Request::DeleteKept(request) => kept::delete(&request),
-        Request::Stash(left) => Ok(Decision::Say { notices: move_changes::put_away(helper, seat, &left) }),
+        Request::Stash(left) => Ok(Decision::Say { notices: move_changes::stash_changes(helper, seat, &left) }),
         Request::Open(file) => worktree_list::open(helper, seat, file),
         Request::Abandon(request) => {
             let request = match request.map(|request| *request) {
@@ -85,8 +85,8 @@ fn read(helper: &mut Helper, seat: u32, call: &TypedLine, state: &PiState) -> Re
         CwdLine::ListWorktrees { keep_cache } => return worktree_list::choose(helper, seat, keep_cache, state),
         CwdLine::Done { tasks, if_changed } => {
             return match done::ask::begin(helper, seat, &tasks, if_changed, state)? {
-                Beginning::Decided(decision) => Ok(decision),
-                Beginning::Agreed(end) => decide(helper, seat, Request::Leave(end), state),
+                DoneStart::Decided(decision) => Ok(decision),
+                DoneStart::Agreed(end) => decide(helper, seat, Request::Leave(end), state),
             };
         }
         CwdLine::Go { path, keep_cache } => {

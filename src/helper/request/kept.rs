@@ -1,4 +1,4 @@
-//! What is kept from ended tasks and replaced files, as `/cwd -w` shows it, and deleting it.
+//! Listing and deleting, in `/cwd -w`, the folders that were kept from ended tasks and replaced files.
 
 use std::path::Path;
 

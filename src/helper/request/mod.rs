@@ -1,4 +1,4 @@
-//! What `/cwd` means, and what to ask before a move.
+//! What `/cwd` means, and what to ask before a move. [`line`] parses it, and [`decide`] takes it to a question or a move.
 
 pub mod adopt;
 pub mod completion;

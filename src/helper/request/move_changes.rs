@@ -37,7 +37,7 @@ pub fn ensure_possible(request: &MoveRequest, wanted: &WantedWorktree, source: &
     bail!(Code::Usage.because(format!("you are in {} already, and {cause}", show(dir))).hint(hint));
 }
 
-pub fn put_away(helper: &Helper, seat: u32, ChangesLeft { source }: &ChangesLeft) -> Vec<Notice> {
+pub fn stash_changes(helper: &Helper, seat: u32, ChangesLeft { source }: &ChangesLeft) -> Vec<Notice> {
     let try_it = || -> Result<Vec<Notice>> {
         let copy = helper.seats.get(seat)?.checkout().context("the session is in no checkout")?;
         let left = Checkout::around(source).filter(|left| left.root != copy.root && changes::has_files(left));
@@ -50,7 +50,7 @@ pub fn put_away(helper: &Helper, seat: u32, ChangesLeft { source }: &ChangesLeft
             Ok(())
         };
         let name = format!("moved to {}", head::branch(&copy.git_dir()).unwrap_or_else(|| show(&copy.root)));
-        stash::put_away(&left, &copy, &name, nobody_else)
+        stash::stash_changes(&left, &copy, &name, nobody_else)
     };
     let stay = format!("Your changes also stay in {}", show(source));
     try_it().unwrap_or_else(|error| vec![Notice::of_error(&error).meaning(&stay)])

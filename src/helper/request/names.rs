@@ -73,7 +73,7 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
         return Ok(Lookup::Question(Decision::confirm("Nothing has that name. Create a directory?", create, request)));
     }
     if asked.is_empty() {
-        let near_match = offers.first().map(|best| spelled(&best.destination));
+        let near_match = offers.first().map(|best| as_typed(&best.destination));
         return Ok(Lookup::Request(Box::new(MoveRequest { near_match, ..request })));
     }
     let choice = |offer: &Place| Choice::new(label(offer, state), request_for(&offer.destination));
@@ -113,11 +113,11 @@ fn worktree_of<'a>(places: &'a [Place], name: &str) -> Option<&'a Place> {
 
 /// A script that names a place which exists means that one, or else a new directory. It has to say which.
 fn exists_elsewhere(name: &str, found: &Destination) -> Failure {
-    let cause = format!("there is no {} here; did you mean {}?", show(name), spelled(found));
+    let cause = format!("there is no {} here; did you mean {}?", show(name), as_typed(found));
     Code::Ambiguous.because(cause).hint(format!("to create it here, run `/cwd {}`", quote(format!("./{name}"))))
 }
 
-fn spelled(destination: &Destination) -> String {
+fn as_typed(destination: &Destination) -> String {
     match destination {
         Destination::Dir(dir) => show(dir),
         Destination::Branch(branch) => format!("`/cwd --worktree {}`", show(branch)),

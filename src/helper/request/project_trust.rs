@@ -12,7 +12,7 @@ use crate::system::error::Code;
 use crate::system::text::show;
 use crate::trust::{saved, worktree};
 
-/// pi is about to decide whether it trusts a directory, or to reload one that it trusts.
+/// Our answer when pi is about to decide whether it trusts a directory, or to reload one that it trusts.
 pub fn answer(helper: &mut Helper, call: &Trust) -> TrustAnswer {
     // If this fails, our answer still holds for this run.
     let _ = trust::update_refusal(&helper.store, &call.dir);

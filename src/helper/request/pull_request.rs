@@ -10,7 +10,7 @@ use crate::git::commits::short;
 use crate::helper::protocol::{Decision, MoveRequest, PiState, Question};
 use crate::helper::state::Helper;
 use crate::lease::working;
-use crate::pull_request::trust::{self, Distrust};
+use crate::pull_request::trust::{self, Distrust, UntrustedCheckout};
 use crate::pull_request::{checkout, servers};
 use crate::system::notice::Notice;
 use crate::system::text::{quote, show};
@@ -45,7 +45,7 @@ pub fn bring_up_to_date(
             if plan.pull_request.is_some() && may_start_servers(request, state) {
                 let here = &helper.seats.get(seat)?.session.cwd;
                 let mut files = servers::files(&helper.store, dir, if here.starts_with(dir) { here } else { dir });
-                files.extend(servers::brought(&helper.store, dir, &update.from, &update.to)?);
+                files.extend(servers::files_changed_between(&helper.store, dir, &update.from, &update.to)?);
                 if let Some(file) = files.first() {
                     let code = format!("{}, which is now at {}", show(&update.theirs.label), short(&update.to));
                     return ask_about_servers(request, state, "Update that pull request?", file, &code).map(Some);
@@ -102,10 +102,11 @@ fn ask_about_servers(request: &MoveRequest, state: &PiState, title: &str, file: 
     ask_consent(state, title, &fact, request.agreeing(Question::Servers), hint)
 }
 
-/// For a session that comes to `dir` from outside its checkout, or starts there.
+/// The warning that `dir` holds a pull request, for a session that comes `from` outside its checkout, or starts there.
 pub fn notice(helper: &Helper, from: Option<&Path>, dir: &Path) -> Option<Notice> {
-    let checkout = trust::untrusted_code_at(&helper.store, dir)
-        .filter(|checkout| !from.is_some_and(|from| from.starts_with(&checkout.root)))?;
+    let find = if from.is_some() { trust::untrusted_on_move } else { trust::untrusted_code_at };
+    let is_outside = |checkout: &UntrustedCheckout| !from.is_some_and(|from| from.starts_with(&checkout.root));
+    let checkout = find(&helper.store, dir).filter(is_outside)?;
     let Distrust::PullRequest(number) = checkout.cause else { return Some(checkout.notice()) };
     let fact = format!("This is a stranger's code, from pull request #{number}");
     let care = "It gets no included files, and pi-cwd runs neither git's hooks nor its .envrc or mise.toml";

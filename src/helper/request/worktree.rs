@@ -79,7 +79,8 @@ fn known_places(helper: &Helper, origin: &Origin) -> Vec<PathBuf> {
     known.into_iter().filter_map(dir_of).chain([origin.cwd.clone()]).collect()
 }
 
-/// An empty folder in place of a worktree would let git act on whatever checkout lies around it.
+/// Asks whether to restore the deleted worktree that the target lies in. An empty folder in its place would let git
+/// act on whatever checkout lies around it.
 fn offer_to_restore(helper: &Helper, here: &Seat, request: &MoveRequest, state: &PiState) -> Result<Option<Decision>> {
     let Some(deleted) = deleted_at(here, &paths::real(&request.target)?) else { return Ok(None) };
     missing::ensure_usable(&deleted, true, || {
@@ -175,7 +176,7 @@ fn reached(Making { dir, is_new, has_changes, notices, .. }: Making) -> Worktree
     WorktreeStage::There(ReachedWorktree { dir, is_new, with_changes: has_changes, notices })
 }
 
-/// For a session that comes to `target`, in a linked worktree or in one that it asked for by its branch.
+/// A warning if other pis work where the session goes: in a linked worktree or in one that it asked for by its branch.
 pub fn other_pis(helper: &Helper, seat: u32, request: &MoveRequest, target: &Path) -> Option<Notice> {
     let left = helper.seats.get(seat).ok()?.checkout();
     let worktree = Checkout::around(target).filter(|worktree| Some(worktree) != left.as_ref())?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::fetch::{Miss, RemoteRef};
+use super::fetch::{FetchFailure, RemoteRef};
 use super::remotes::Remotes;
 use crate::git::checkout::Checkout;
 use crate::git::commits;
@@ -17,7 +17,7 @@ use crate::system::interrupt;
 use crate::system::text::{count, show};
 
 /// How long a new task waits to hear whether the remote has newer code.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct BranchBase {
     /// What `--base` says.
@@ -41,7 +41,7 @@ impl BranchBase {
         let Some(typed) = typed else { return Ok(Self { typed: None, to_fetch: None }) };
         // In `origin/main~2`, the ref is `origin/main`.
         let name = typed.split(['~', '^']).next().unwrap_or(typed);
-        let full_name = commits::full_name(checkout.place_for_git(), name)?;
+        let full_name = commits::full_name(checkout.git_cwd(), name)?;
         let on_remote = match &full_name {
             Some(full_name) => full_name.strip_prefix("refs/remotes/"),
             None => Some(name).filter(|name| !name.contains([':', '{', '*'])),
@@ -60,7 +60,7 @@ impl BranchBase {
 
     /// What it means now.
     pub fn start(&self, checkout: &Checkout) -> Result<BranchStart> {
-        let (dir, typed) = (checkout.place_for_git(), self.revision());
+        let (dir, typed) = (checkout.git_cwd(), self.revision());
         let commit = if self.typed.is_some() { commits::named(dir, typed)? } else { commits::head(dir)? };
         let commit = commit.ok_or_else(|| self.no_commit())?;
         let full_name = commits::full_name(dir, typed)?;
@@ -94,10 +94,10 @@ impl BranchBase {
 
 impl BranchStart {
     /// Goes on from `HEAD` to what `git pull` would bring, if that is a fast-forward. The local branch stays.
-    pub fn catch_up(&mut self, checkout: &Checkout) -> Result<()> {
-        let (dir, Some(theirs)) = (checkout.place_for_git(), self.upstream(checkout)?) else { return Ok(()) };
-        let has_answered = match theirs.fetch_within(dir, PATIENCE) {
-            Ok(miss) => !matches!(miss, Some(Miss::Unreachable(_))),
+    pub fn fast_forward_to_upstream(&mut self, checkout: &Checkout) -> Result<()> {
+        let (dir, Some(theirs)) = (checkout.git_cwd(), self.upstream(checkout)?) else { return Ok(()) };
+        let has_answered = match theirs.fetch_with_timeout(dir, TIMEOUT) {
+            Ok(miss) => !matches!(miss, Some(FetchFailure::Unreachable(_))),
             // Esc skips the fetch, and not the worktree.
             Err(_) => {
                 interrupt::set_requested(false);

@@ -82,7 +82,7 @@ fn update_submodules(checkout: &Checkout) -> Vec<Notice> {
     let entries = listing::in_index(&checkout.root).unwrap_or_default().into_iter();
     for (path, tracked) in entries.filter(|(_, tracked)| tracked.mode == FileMode::Submodule) {
         let Some(submodule) = submodules::checked_out_at(&checkout.root, &path) else { continue };
-        match follow(&submodule, &tracked.object) {
+        match update_submodule(&submodule, &tracked.object) {
             Ok(kept) => notices.extend(kept.into_iter().chain(update_submodules(&submodule))),
             Err(error) => {
                 let text = format!("The submodule {} was not updated: {}", show(&submodule.root), Failure::of(&error));
@@ -93,7 +93,7 @@ fn update_submodules(checkout: &Checkout) -> Vec<Notice> {
     notices
 }
 
-fn follow(submodule: &Checkout, to: &str) -> Result<Vec<Notice>> {
+fn update_submodule(submodule: &Checkout, to: &str) -> Result<Vec<Notice>> {
     let root = &submodule.root;
     if commits::head(root)?.is_none_or(|from| from == to) {
         return replace::recover(submodule);

@@ -46,7 +46,7 @@ pub struct NewBranch {
 }
 
 pub fn choose(checkout: &Checkout, typed: &str, base: Option<&str>) -> Result<ChosenBranch> {
-    let typed = &*spelling::as_git_reads(checkout, typed);
+    let typed = &*spelling::normalize(checkout, typed);
     let (branches, remotes) = (branches::all(checkout, SLOW)?, Remotes::read(checkout)?);
     let refs = PullRequestRefs::read(&checkout.common_dir)?;
     // A branch without a commit is known only to the worktree that holds it.
@@ -150,15 +150,15 @@ fn copy_of<'a>(
 }
 
 fn ensure_valid(checkout: &Checkout, name: &str) -> Result<()> {
-    if git(checkout.place_for_git(), &["check-ref-format", "--branch", name]).text()?.trim_end() != name {
+    if git(checkout.git_cwd(), &["check-ref-format", "--branch", name]).text()?.trim_end() != name {
         bail!(Code::InvalidInput.because(format!("{} is not a valid branch name", show(name))));
     }
     Ok(())
 }
 
-/// A new branch with the name of a tag or a commit would hold other code than its name says.
+/// Refuses a new branch with the name of a tag or a commit, which would hold other code than its name says.
 fn ensure_names_no_commit(checkout: &Checkout, name: &str) -> Result<()> {
-    let dir = checkout.place_for_git();
+    let dir = checkout.git_cwd();
     let kind = match commits::named(dir, name)? {
         Some(_) if commits::of_ref(dir, &format!("refs/tags/{name}"))?.is_some() => "a tag",
         Some(commit) if commit.starts_with(name) && name.len() < SHORTEST_ID => return Ok(()),

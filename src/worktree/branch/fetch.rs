@@ -27,7 +27,7 @@ pub struct RemoteRef {
 }
 
 /// Why nothing was fetched.
-pub enum Miss {
+pub enum FetchFailure {
     NotThere,
     /// In git's words.
     Unreachable(String),
@@ -65,11 +65,11 @@ impl RemoteRef {
     }
 
     /// Fails only if the user interrupts.
-    pub fn fetch(&self, dir: &Path) -> Result<Option<Miss>> {
-        self.fetch_within(dir, SLOW)
+    pub fn fetch(&self, dir: &Path) -> Result<Option<FetchFailure>> {
+        self.fetch_with_timeout(dir, SLOW)
     }
 
-    pub fn fetch_within(&self, dir: &Path, deadline: Duration) -> Result<Option<Miss>> {
+    pub fn fetch_with_timeout(&self, dir: &Path, deadline: Duration) -> Result<Option<FetchFailure>> {
         let refspec = format!("+{}:{}", self.theirs, self.ours);
         let args = [
             &["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30", "fetch", "--quiet"][..],
@@ -79,27 +79,31 @@ impl RemoteRef {
         ];
         // Only its words tell a missing ref from a remote that does not answer.
         let fetch = git(dir, &args.concat()).env("LC_ALL", "C").online().for_pull_request(self.number().is_some());
-        let fetched = waiting::doing(format!("Fetching {}", show(&self.label)), || fetch.within(deadline).run());
+        let fetched = waiting::doing(format!("Fetching {}", show(&self.label)), || fetch.timeout(deadline).run());
         Ok(match fetched.map_err(|error| Failure::of(&error)) {
             Ok(()) => None,
             Err(failure) if failure.code == Code::Interrupted => bail!(failure),
-            Err(failure) if failure.message.contains("couldn't find remote ref") => Some(Miss::NotThere),
-            Err(failure) => Some(Miss::Unreachable(failure.message.lines().next().unwrap_or_default().to_owned())),
+            Err(failure) if failure.message.contains("couldn't find remote ref") => Some(FetchFailure::NotThere),
+            Err(failure) => {
+                Some(FetchFailure::Unreachable(failure.message.lines().next().unwrap_or_default().to_owned()))
+            }
         })
     }
 
     /// A warning if we have a copy to use in its place, and otherwise an error.
-    pub fn do_without(&self, miss: Miss, has_copy: bool) -> Result<Notice> {
+    pub fn warn_or_fail(&self, miss: FetchFailure, has_copy: bool) -> Result<Notice> {
         let label = show(&self.label);
         Ok(Notice::warning(match (miss, has_copy) {
-            (Miss::NotThere, true) => format!("The remote does not have {label}, so this is the copy that was here."),
-            (Miss::Unreachable(cause), true) => {
+            (FetchFailure::NotThere, true) => {
+                format!("The remote does not have {label}, so this is the copy that was here.")
+            }
+            (FetchFailure::Unreachable(cause), true) => {
                 format!("Could not fetch {label}, so this is the copy that was here ({cause}).")
             }
-            (Miss::NotThere, false) => {
+            (FetchFailure::NotThere, false) => {
                 bail!(Code::NotFound.because(format!("cannot find {label}, here or on the remote")))
             }
-            (Miss::Unreachable(cause), false) => {
+            (FetchFailure::Unreachable(cause), false) => {
                 bail!(Code::Io.because(format!("cannot fetch {label}, and there is no copy here: {cause}")))
             }
         }))
@@ -130,15 +134,15 @@ pub fn upstream(dir: &Path, branch: &str) -> Option<String> {
 
 /// Fetches the first of `candidates` that exists. After a remote that does not answer, none is tried: another
 /// remote's pull request of that number is another one.
-pub fn first<'a>(dir: &Path, candidates: &'a [RemoteRef]) -> Result<(&'a RemoteRef, Option<Miss>)> {
+pub fn first<'a>(dir: &Path, candidates: &'a [RemoteRef]) -> Result<(&'a RemoteRef, Option<FetchFailure>)> {
     for candidate in candidates {
         match candidate.fetch(dir)? {
-            Some(Miss::NotThere) => {}
+            Some(FetchFailure::NotThere) => {}
             miss => return Ok((candidate, miss)),
         }
     }
     match candidates.first() {
-        Some(first) => Ok((first, Some(Miss::NotThere))),
+        Some(first) => Ok((first, Some(FetchFailure::NotThere))),
         None => bail!(Code::NotFound.because("this repository has no remote to fetch from")),
     }
 }

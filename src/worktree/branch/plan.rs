@@ -7,13 +7,13 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::choice::{self, BranchSource, ChosenBranch, NewBranch};
-use super::fetch::{self, Miss, RemoteRef};
+use super::fetch::{self, FetchFailure, RemoteRef};
 use super::update::{BranchUpdate, Comparison};
 use crate::git::checkout::{self, Checkout};
 use crate::git::command::git;
 use crate::git::config::{self, GitConfig};
 use crate::git::{commits, worktrees};
-use crate::pull_request::checkout::place_outside;
+use crate::pull_request::checkout::safe_git_cwd;
 use crate::pull_request::refs::BRANCH_MARK;
 use crate::pull_request::refusal;
 use crate::session::Store;
@@ -61,22 +61,22 @@ impl BranchPlan {
     /// `with_changes` says that uncommitted changes come along, which were made against `HEAD`.
     pub fn fetch(store: &Store, checkout: &Checkout, chosen: ChosenBranch, with_changes: bool) -> Result<Self> {
         let ChosenBranch { name, is_local, source, pull_request } = chosen;
-        let dir = place_outside(checkout);
+        let dir = safe_git_cwd(checkout);
         let tip = if is_local { commits::of_branch(&dir, &name)? } else { None };
         let state = BranchState::Kept { commit: tip.clone() };
         let mut plan = Self { name, pull_request, state, to_track: None, started_from: None, notices: Vec::new() };
         match source {
             BranchSource::New(new) => plan.start_new(store, checkout, new, with_changes)?,
-            BranchSource::ToFetch(candidates) => plan.follow(checkout, &candidates, tip)?,
+            BranchSource::ToFetch(candidates) => plan.plan_from_remote(checkout, &candidates, tip)?,
             BranchSource::Copy(theirs) if !is_local => plan.start_from(&dir, &theirs)?,
-            BranchSource::Copy(theirs) => plan.say_if_behind(&dir, Some(theirs.ours))?,
-            BranchSource::Local => plan.say_if_behind(&dir, None)?,
+            BranchSource::Copy(theirs) => plan.warn_if_behind(&dir, Some(theirs.ours))?,
+            BranchSource::Local => plan.warn_if_behind(&dir, None)?,
         }
         Ok(plan)
     }
 
     fn start_new(&mut self, store: &Store, checkout: &Checkout, new: NewBranch, with_changes: bool) -> Result<()> {
-        let (dir, NewBranch { base, start, unseen }) = (place_outside(checkout), new);
+        let (dir, NewBranch { base, start, unseen }) = (safe_git_cwd(checkout), new);
         for theirs in &unseen {
             match theirs.fetch(&dir)? {
                 None if base.revision() != "HEAD" => bail!(choice::not_new(&self.name, true)),
@@ -84,8 +84,8 @@ impl BranchPlan {
                     self.pull_request = None;
                     return self.start_from(&dir, theirs);
                 }
-                Some(Miss::NotThere) => {}
-                Some(Miss::Unreachable(cause)) => self.notices.push(Notice::warning(format!(
+                Some(FetchFailure::NotThere) => {}
+                Some(FetchFailure::Unreachable(cause)) => self.notices.push(Notice::warning(format!(
                     "Could not ask {} whether it has a branch of that name ({cause}).",
                     show(&theirs.remote)
                 ))),
@@ -94,15 +94,15 @@ impl BranchPlan {
         if let Some(theirs) = &base.to_fetch
             && let Some(miss) = theirs.fetch(&dir)?
         {
-            self.notices.push(theirs.do_without(miss, commits::of_ref(&dir, &theirs.ours)?.is_some())?);
+            self.notices.push(theirs.warn_or_fail(miss, commits::of_ref(&dir, &theirs.ours)?.is_some())?);
         }
         let mut start = start.map_or_else(|| base.start(checkout), Ok)?;
         self.pull_request = self.pull_request.or(start.pull_request);
         let is_same_code = self.pull_request.is_none()
-            && (base.typed.is_none() || commits::head(checkout.place_for_git())?.as_ref() == Some(&start.commit));
+            && (base.typed.is_none() || commits::head(checkout.git_cwd())?.as_ref() == Some(&start.commit));
         // What the next `git pull` would bring is trusted as the checkout is.
         if is_same_code && base.typed.is_none() && !with_changes {
-            start.catch_up(checkout)?;
+            start.fast_forward_to_upstream(checkout)?;
         }
         self.started_from = start.branch;
         let trust_mark = is_same_code.then(|| trust::worktree::mark_for(store, checkout)).flatten();
@@ -119,15 +119,15 @@ impl BranchPlan {
     }
 
     /// For a branch that the user named by its remote, and so means as it is there now.
-    fn follow(&mut self, checkout: &Checkout, candidates: &[RemoteRef], tip: Option<String>) -> Result<()> {
-        let dir = place_outside(checkout);
+    fn plan_from_remote(&mut self, checkout: &Checkout, candidates: &[RemoteRef], tip: Option<String>) -> Result<()> {
+        let dir = safe_git_cwd(checkout);
         if let Some(tip) = tip.as_ref().filter(|_| self.pull_request.is_some()) {
             pull_request::branch::remember_if_from_remote(checkout, &self.name, tip)?;
         }
         let (theirs, miss) = fetch::first(&dir, candidates)?;
         let (latest, is_fetched) = (commits::of_ref(&dir, &theirs.ours)?, miss.is_none());
         if let Some(miss) = miss {
-            self.notices.push(theirs.do_without(miss, tip.is_some() || latest.is_some())?);
+            self.notices.push(theirs.warn_or_fail(miss, tip.is_some() || latest.is_some())?);
         }
         let Some(from) = tip else { return self.start_from(&dir, theirs) };
         // A bare clone has the remote's branches as its own, and none of them tracks anything.
@@ -150,7 +150,7 @@ impl BranchPlan {
         Ok(())
     }
 
-    fn say_if_behind(&mut self, dir: &Path, copy: Option<String>) -> Result<()> {
+    fn warn_if_behind(&mut self, dir: &Path, copy: Option<String>) -> Result<()> {
         if let Some(other) = fetch::upstream(dir, &self.name).or(copy)
             && let Ok(comparison) = Comparison::of(dir, &self.name, &other)
         {
@@ -192,7 +192,7 @@ impl BranchPlan {
 
     /// Afterwards the branch exists, and tracks what it should.
     pub fn create_branch(&self, checkout: &Checkout) -> Result<()> {
-        let (dir, name) = (place_outside(checkout), &self.name);
+        let (dir, name) = (safe_git_cwd(checkout), &self.name);
         // The mark comes first, so that a stranger's branch never exists without it.
         if let Some(number) = self.pull_request
             && GitConfig::of(&checkout.common_dir)?.of_branch(name, BRANCH_MARK).is_none()

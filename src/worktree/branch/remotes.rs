@@ -18,7 +18,7 @@ pub struct Remotes {
 
 impl Remotes {
     pub fn read(checkout: &Checkout) -> Result<Self> {
-        Ok(Self { dir: checkout.place_for_git().to_owned(), config: checkout.config()? })
+        Ok(Self { dir: checkout.git_cwd().to_owned(), config: checkout.config()? })
     }
 
     pub fn preferred(&self) -> Option<&str> {
@@ -43,7 +43,7 @@ impl Remotes {
         let theirs = format!("refs/heads/{branch}");
         let brings = |refspec: &String| {
             let from = refspec.trim_start_matches('+').split(':').next();
-            from.is_some_and(|from| config::star_in(from, &theirs).is_some())
+            from.is_some_and(|from| config::wildcard_match(from, &theirs).is_some())
         };
         self.names()
             .into_iter()
@@ -83,8 +83,8 @@ impl Remotes {
             addresses.extend(all.map(|address| (remote, address)));
         }
         let (host, path) = repository.split_once('/').unwrap_or_default();
-        addresses.retain(|(_, address)| plain(address).split_once('/').is_some_and(|(_, own)| own == path));
-        let named = addresses.iter().find(|(_, address)| plain(address) == repository);
+        addresses.retain(|(_, address)| normalized(address).split_once('/').is_some_and(|(_, own)| own == path));
+        let named = addresses.iter().find(|(_, address)| normalized(address) == repository);
         let has_alias = |(_, address): &&(&str, String)| host_behind_alias(address).is_some_and(|real| real == host);
         if let Some((remote, _)) = named.or_else(|| addresses.iter().find(has_alias)) {
             return Ok(Some((remote, number)));
@@ -94,7 +94,7 @@ impl Remotes {
     }
 }
 
-/// The host, in its [`plain`] form, that ssh would connect to for a remote's address. ssh only reads its settings.
+/// The host, in its [`normalized`] form, that ssh would connect to for a remote's address. ssh only reads its settings.
 fn host_behind_alias(address: &str) -> Option<String> {
     let login = match address.split_once("://") {
         Some((scheme, rest)) => rest.split([':', '/']).next().filter(|_| scheme.contains("ssh"))?,
@@ -102,12 +102,12 @@ fn host_behind_alias(address: &str) -> Option<String> {
     };
     let settings = program::run(program::command("ssh").args(["-G", "--", login]), QUERY).ok()?.stdout;
     let host = settings.lines().find_map(|line| line.strip_prefix("hostname "))?;
-    Some(plain(&format!("{host}/")).trim_end_matches('/').to_owned())
+    Some(normalized(&format!("{host}/")).trim_end_matches('/').to_owned())
 }
 
-/// The repository, in its [`plain`] form, and the number in an address of GitHub, Gitea or GitLab.
+/// The repository, in its [`normalized`] form, and the number in an address of GitHub, Gitea or GitLab.
 fn pull_request_at(address: &str) -> Option<(String, u64)> {
-    let page = plain(address.split(['?', '#']).next()?);
+    let page = normalized(address.split(['?', '#']).next()?);
     let names: Vec<_> = page.split('/').collect();
     // Without a scheme, only a host's name sets an address apart from a branch such as `fix/api/pull/2`.
     if !address.contains("://") && !names[0].contains('.') {
@@ -121,7 +121,7 @@ fn pull_request_at(address: &str) -> Option<(String, u64)> {
 }
 
 /// `host/owner/project`, however the address of a repository is written.
-fn plain(address: &str) -> String {
+fn normalized(address: &str) -> String {
     let address = address.to_lowercase();
     let (host, path) = match address.split_once("://") {
         Some((_, rest)) => rest.split_once('/'),
@@ -158,7 +158,7 @@ mod tests {
             "ssh://git@ssh.example.com:443/own/app.git/",
             "https://me:secret@example.com/own/App",
         ] {
-            assert_eq!(plain(remote), "example.com/own/app", "{remote}");
+            assert_eq!(normalized(remote), "example.com/own/app", "{remote}");
         }
     }
 }

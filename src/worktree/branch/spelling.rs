@@ -10,7 +10,7 @@ use crate::system::paths::without_case_or_form;
 use crate::system::text::{quote, show};
 
 /// git on a Mac composes the accents in its arguments.
-pub fn as_git_reads(checkout: &Checkout, typed: &str) -> String {
+pub fn normalize(checkout: &Checkout, typed: &str) -> String {
     if disk_ignores_case(checkout) { composed(typed) } else { typed.to_owned() }
 }
 

@@ -67,14 +67,16 @@ impl SquashSearch<'_> {
             return Ok(false);
         }
         let paths: BTreeSet<_> = ours.iter().chain([&whole]).flat_map(|patch| patch.changes.keys()).collect();
-        let mut log = self.log(self.tip, target).within(self.time_left()).arg("--");
+        let mut log = self.log(self.tip, target).timeout(self.time_left()).arg("--");
         if paths.len() <= MAX_PATHS {
             log = log.args(paths);
         }
         let theirs = read(log, Vec::new())?;
         let is_history_known = ours.len() <= MAX_COMMITS;
         for (_, squash) in likeliest_first(&whole, &theirs) {
-            if self.is_copy(&whole, squash)? || (is_history_known && self.is_copy_with_more(&whole, ours, squash)?) {
+            if self.is_copy(&whole, squash)?
+                || (is_history_known && self.is_copy_with_additions(&whole, ours, squash)?)
+            {
                 return Ok(true);
             }
         }
@@ -84,7 +86,7 @@ impl SquashSearch<'_> {
 
     /// As after a squash that includes a reviewer's commit. What else it changes must not be something that the
     /// branch once had and then took back, so the step from each earlier version to the last has to be in it too.
-    fn is_copy_with_more(&self, whole: &Patch, ours: &[Patch], squash: &Patch) -> Result<bool> {
+    fn is_copy_with_additions(&self, whole: &Patch, ours: &[Patch], squash: &Patch) -> Result<bool> {
         if !whole.changes.keys().all(|path| squash.changes.contains_key(path)) {
             return Ok(false);
         }

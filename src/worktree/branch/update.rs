@@ -73,7 +73,7 @@ impl BranchUpdate {
             return Ok(false);
         }
         // The user may have pushed commits to the pull request, which its author has since pushed away.
-        let dir = checkout.place_for_git();
+        let dir = checkout.git_cwd();
         let dropped = git(dir, &["rev-list", &format!("{}..{}", self.to, self.from), "--"]).text()?;
         let is_own = |entry: &ReflogEntry| {
             entry.is_own_work() || entry.action.contains("(finish)") || entry.action.contains("Merge made")

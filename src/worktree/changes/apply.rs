@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use super::plan::{ChangePlan, NewEntry, NewFile, refusal};
 use super::replace::LockedCheckout;
-use super::survey::{Standing, SurveyedChange};
+use super::survey::{ChangeState, SurveyedChange};
 use super::switch;
 use crate::git::checkout::Checkout;
 use crate::git::command::{RunsGit, WorkTree, git};
@@ -42,13 +42,13 @@ impl ChangePlan {
             bail!(refusal(&format!("{} has moved to another commit meanwhile", show(root))));
         }
         let (blocked, mut open): (Vec<_>, Vec<_>) =
-            self.survey_for_copy(target)?.into_iter().partition(|one| one.standing() == Standing::Blocked);
+            self.survey_for_copy(target)?.into_iter().partition(|one| one.state() == ChangeState::Blocked);
         let mut left = self.write_files(&mut locked, &open)?;
         open.retain(|one| !left.iter().any(|taken| one.path.starts_with(taken)));
         left.extend(blocked.iter().map(|one| one.path.to_owned()));
         set_index(root, &open)?;
         add_intents(target, &open)?;
-        hide(root, &open)?;
+        restore_index_flags(root, &open)?;
         let in_submodules = self.change_submodules(target, &open)?;
         let (from, to) = (self.source.git_dir(), target.git_dir());
         if from.join("MERGE_HEAD").exists() && !to.join("MERGE_HEAD").exists() {
@@ -67,7 +67,7 @@ impl ChangePlan {
     /// Returns the paths whose names turned out to be taken.
     fn write_files(&self, locked: &mut LockedCheckout, changes: &[SurveyedChange]) -> Result<Vec<PathBuf>> {
         let root = &locked.checkout.root.clone();
-        let missing: Vec<_> = changes.iter().filter(|one| one.disk == Standing::Missing).collect();
+        let missing: Vec<_> = changes.iter().filter(|one| one.disk == ChangeState::Missing).collect();
         let mut copier = Copier::new(&self.source.root, root, Links::AsWritten)?;
         let mut files = Vec::new();
         for one in &missing {
@@ -92,7 +92,7 @@ impl ChangePlan {
             match &change.disk {
                 NewFile::CheckedOut(tracked) => entries.push(tracked.entry(0, path)),
                 NewFile::Merged(merged) => {
-                    store(root, &merged.content)?;
+                    write_object(root, &merged.content)?;
                     entries.push(merged.tracked.entry(0, path));
                 }
                 _ => {}
@@ -146,7 +146,7 @@ impl ChangePlan {
             if !git(&submodule.root, &["cat-file", "-e", object]).succeeds()? {
                 let mut file = tempfile::NamedTempFile::new()?;
                 git(&self.source.root, &["cat-file", "blob", object]).online().write_to(&mut file)?;
-                store(&submodule.root, file.path())?;
+                write_object(&submodule.root, file.path())?;
             }
         }
         Ok(())
@@ -163,14 +163,14 @@ fn set_index(root: &Path, changes: &[SurveyedChange]) -> Result<()> {
             NewEntry::Like(InIndex::Unchanged) if flagged.contains(path) => {
                 entries.extend(change.before.iter().map(|before| before.entry(0, path)));
             }
-            _ if index == Standing::There => continue,
+            _ if index == ChangeState::There => continue,
             NewEntry::Like(InIndex::Staged(staged)) => entries.push(staged.entry(0, path)),
             NewEntry::Like(InIndex::Conflict(sides)) => {
                 entries.extend((1..).zip(sides).filter_map(|(stage, side)| Some(side.as_ref()?.entry(stage, path))));
             }
             NewEntry::Like(_) => {}
             NewEntry::Merged(merged) => {
-                store(root, &merged.content)?;
+                write_object(root, &merged.content)?;
                 entries.push(merged.tracked.entry(0, path));
             }
         }
@@ -182,7 +182,7 @@ fn set_index(root: &Path, changes: &[SurveyedChange]) -> Result<()> {
 /// git records an intent to add only for a file that exists, so it is shown a folder with empty ones.
 fn add_intents(target: &Checkout, changes: &[SurveyedChange]) -> Result<()> {
     let is_intent = |one: &&SurveyedChange| matches!(one.change.index, NewEntry::Like(InIndex::IntentToAdd));
-    let paths: Vec<_> = changes.iter().filter(|one| one.index == Standing::Missing).filter(is_intent).collect();
+    let paths: Vec<_> = changes.iter().filter(|one| one.index == ChangeState::Missing).filter(is_intent).collect();
     if paths.is_empty() {
         return Ok(());
     }
@@ -193,7 +193,7 @@ fn add_intents(target: &Checkout, changes: &[SurveyedChange]) -> Result<()> {
     add.reading(paths.iter().map(|one| (":(literal)", one.path))).run()
 }
 
-fn hide(root: &Path, changes: &[SurveyedChange]) -> Result<()> {
+fn restore_index_flags(root: &Path, changes: &[SurveyedChange]) -> Result<()> {
     for (flag, option) in
         [(IndexFlag::AssumeUnchanged, "--assume-unchanged"), (IndexFlag::SkipWorktree, "--skip-worktree")]
     {
@@ -206,6 +206,6 @@ fn hide(root: &Path, changes: &[SurveyedChange]) -> Result<()> {
 }
 
 /// Adds the bytes of `file` to the repository's objects.
-fn store(root: &Path, file: &Path) -> Result<()> {
+fn write_object(root: &Path, file: &Path) -> Result<()> {
     git(root, &["hash-object", "-w", "--no-filters", "--"]).arg(file).run()
 }

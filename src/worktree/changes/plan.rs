@@ -108,16 +108,18 @@ impl ChangePlan {
             let is_blocked = is_wanted && above_and_below(&there, path).any(|other| !uncommitted.contains_key(other));
             let planned = match (here.get(path), there.get(path)) {
                 _ if is_blocked => None,
-                (base, before) if base == before => Some(planner.as_it_is(path, change, before)?),
-                (_, Some(before)) if is_only_version(root, path, change, before)? => continue,
+                (base, before) if base == before => Some(planner.without_merge(path, change, before)?),
+                (_, Some(before)) if is_unchanged_from(root, path, change, before)? => continue,
                 (Some(base), Some(before)) => planner.onto(path, change, base, before)?,
                 // It is deleted there already.
                 (Some(_), None) if !is_wanted && matches!(change.index, InIndex::Unchanged | InIndex::Removed) => {
                     continue;
                 }
-                (Some(_), None) if change.index == InIndex::Removed => {
-                    Some(planner.as_it_is(path, &Uncommitted { index: InIndex::Untracked, ..change.clone() }, None)?)
-                }
+                (Some(_), None) if change.index == InIndex::Removed => Some(planner.without_merge(
+                    path,
+                    &Uncommitted { index: InIndex::Untracked, ..change.clone() },
+                    None,
+                )?),
                 _ => None,
             };
             match planned {
@@ -166,7 +168,7 @@ pub fn has_version(root: &Path, path: &Path, version: &Tracked) -> Result<bool> 
 }
 
 /// Whether a changed file is `version`, on the disk and, if it is staged, in the index too.
-fn is_only_version(root: &Path, path: &Path, change: &Uncommitted, version: &Tracked) -> Result<bool> {
+fn is_unchanged_from(root: &Path, path: &Path, change: &Uncommitted, version: &Tracked) -> Result<bool> {
     let is_staged_alike = match &change.index {
         InIndex::Untracked | InIndex::IntentToAdd | InIndex::Unchanged => true,
         index => *index == InIndex::Staged(version.clone()),
@@ -189,7 +191,7 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     /// For a path that both commits have alike, or both lack.
-    fn as_it_is(&self, path: &Path, change: &Uncommitted, before: Option<&Tracked>) -> Result<PlannedChange> {
+    fn without_merge(&self, path: &Path, change: &Uncommitted, before: Option<&Tracked>) -> Result<PlannedChange> {
         let index = match &change.index {
             InIndex::Unchanged if before.is_none() => InIndex::IntentToAdd,
             index => index.clone(),
@@ -295,6 +297,6 @@ pub fn has_files(checkout: &Checkout) -> bool {
 
 /// Whether there are changes that are not committed. `false` if git cannot say so quickly.
 pub fn has_changes(checkout: &Checkout) -> bool {
-    let status = has_files(checkout).then(|| GitStatus::within(&checkout.root, QUICK).ok()).flatten();
+    let status = has_files(checkout).then(|| GitStatus::with_timeout(&checkout.root, QUICK).ok()).flatten();
     status.is_some_and(|status| !nested::without_worktrees(checkout, status.uncommitted).is_empty())
 }

@@ -62,7 +62,7 @@ impl FileStamp {
 pub type SeenFile = (PathBuf, FileStamp);
 
 /// Those of `paths` that exist.
-pub fn look_at<'a>(root: &Path, paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<SeenFile> {
+pub fn stamp_files<'a>(root: &Path, paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<SeenFile> {
     paths.into_iter().filter_map(|path| Some((path.clone(), FileStamp::of(root, path)?))).collect()
 }
 

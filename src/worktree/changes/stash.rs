@@ -24,7 +24,7 @@ use crate::worktree::file_names::FileNames;
 
 type UncommittedFiles = BTreeMap<PathBuf, Uncommitted>;
 
-/// In a rebase or the like, the changes are git's next commit, which it would then drop.
+/// Refuses during a rebase or the like, where the changes are git's next commit, which it would then drop.
 pub fn ensure_git_is_idle(source: &Checkout) -> Result<()> {
     if let Some(command) = head::unfinished_command(&source.git_dir())? {
         let cause = format!("a git {command} is unfinished in {}, so its changes cannot be moved", show(&source.root));
@@ -35,7 +35,7 @@ pub fn ensure_git_is_idle(source: &Checkout) -> Result<()> {
 
 /// Stashes the changes of `source` under `name`, if `copy` has them all, and returns what to tell the user.
 /// `last_check` may still refuse. After an error, `source` is as it was and there is no stash.
-pub fn put_away(
+pub fn stash_changes(
     source: &Checkout,
     copy: &Checkout,
     name: &str,
@@ -48,7 +48,7 @@ pub fn put_away(
         return Ok(Vec::new());
     }
     ensure_stashable(source, &changes, &ignored)?;
-    let mut old = replace::look_at(root, changes.keys());
+    let mut old = replace::stamp_files(root, changes.keys());
     if let Err(error) = survey::verify(source, copy) {
         interrupt::check()?;
         return Err(error.context(format!("they are no longer the same in {}", show(&copy.root))));
@@ -111,7 +111,7 @@ fn commit_changes(root: &Path, switch: &Switch, changes: &UncommittedFiles, mess
     commit(switch.git(&["write-tree"]), &["HEAD", &staged, &untracked])
 }
 
-/// Asks an empty repository that has the rules which would remain.
+/// Which of `ignored` only an uncommitted rule ignores. It asks an empty repository with the rules that would remain.
 fn no_longer_ignored(source: &Checkout, ignored: &[PathBuf]) -> Result<FileNames> {
     let (root, scratch) = (&source.root, scratch::folder()?);
     let create = |path: &Path| scratch::create_file(&scratch, path);

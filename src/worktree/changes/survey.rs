@@ -11,7 +11,7 @@ use super::replace::{self, FileStamp, SeenFile};
 use crate::git::checkout::Checkout;
 use crate::git::commits;
 use crate::git::listing::{FileMode, GitStatus, InIndex, OnDisk, Uncommitted};
-use crate::git::nested::{self, Inside};
+use crate::git::nested::{self, WalkEntry};
 use crate::system::error::Code;
 use crate::system::interrupt;
 use crate::system::paths::{self, folder_of};
@@ -23,9 +23,9 @@ use crate::worktree::kept::caches::is_link_to_cache;
 use crate::worktree::merge::have_same_bytes;
 use crate::worktree::{copy, submodules};
 
-/// How a change stands in the checkout that is to get it, on the disk or in the index. The worse comes later.
+/// Whether the checkout that is to get a change has it, on the disk or in the index. They are in order, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum ChangeState {
     There,
     /// The checkout has what its commit has.
     Missing,
@@ -36,14 +36,14 @@ pub enum Standing {
 pub struct SurveyedChange<'a> {
     pub path: &'a Path,
     pub change: &'a PlannedChange,
-    pub disk: Standing,
-    pub index: Standing,
+    pub disk: ChangeState,
+    pub index: ChangeState,
     /// The file that has to go, if the change is missing.
     pub old: Option<SeenFile>,
 }
 
 impl SurveyedChange<'_> {
-    pub fn standing(&self) -> Standing {
+    pub fn state(&self) -> ChangeState {
         self.disk.max(self.index)
     }
 }
@@ -56,7 +56,7 @@ pub fn verify(source: &Checkout, target: &Checkout) -> Result<()> {
     let plan = ChangePlan::onto_head(source, target)?;
     let survey = plan.survey(target)?;
     let missing: FileNames =
-        survey.iter().filter(|one| one.standing() != Standing::There).map(|one| one.path).collect();
+        survey.iter().filter(|one| one.state() != ChangeState::There).map(|one| one.path).collect();
     if !missing.is_empty() {
         bail!(Code::Conflict.because(format!("{} does not have your changes to {missing}", show(&target.root))));
     }
@@ -89,7 +89,7 @@ impl ChangePlan {
     pub(super) fn survey_for_copy(&self, target: &Checkout) -> Result<Vec<SurveyedChange<'_>>> {
         let survey = self.survey(target)?;
         let own: FileNames =
-            survey.iter().filter(|one| one.standing() == Standing::Blocked).map(|one| one.path).collect();
+            survey.iter().filter(|one| one.state() == ChangeState::Blocked).map(|one| one.path).collect();
         if !own.is_empty() && self.if_blocked == IfBlocked::Refuse {
             let cause = format!("they would replace {own} in {}", show(&target.root));
             bail!(refusal(&cause).hint("commit what is there, or move it aside, and try again"));
@@ -100,7 +100,7 @@ impl ChangePlan {
     fn survey(&self, target: &Checkout) -> Result<Vec<SurveyedChange<'_>>> {
         let root = &target.root;
         let replaced = self.changes.iter().filter(|(_, change)| change.replaces_file()).map(|(path, _)| path);
-        let mut old: HashMap<_, _> = replace::look_at(root, replaced).into_iter().collect();
+        let mut old: HashMap<_, _> = replace::stamp_files(root, replaced).into_iter().collect();
         let old_names: OldNames = old.iter().map(|(path, stamp)| (*stamp, path.clone())).collect();
         let own = if self.len() == 0 { BTreeMap::new() } else { GitStatus::of(root)?.uncommitted };
         let mut on_disk = HashMap::new();
@@ -110,17 +110,17 @@ impl ChangePlan {
             // On a disk that ignores case, `Button.tsx` is still the old `button.tsx`. Only the index tells them apart.
             let is_new = change.before.is_none() && !matches!(change.disk, NewFile::Nothing);
             let old_name = FileStamp::of(root, path).and_then(|stamp| old_names.get(&stamp)).filter(|_| is_new);
-            let standing = match (&change.disk, old_name.map(|name| own.get(name))) {
+            let state = match (&change.disk, old_name.map(|name| own.get(name))) {
                 (NewFile::Submodule(plan), _) => self.submodule(root, path, change, plan, &old_names)?,
-                (_, Some(Some(old))) if is_there && old.index == InIndex::Removed => Standing::There,
-                (_, Some(old)) if is_there || old.is_none() => Standing::Missing,
-                (_, Some(_)) => Standing::Blocked,
-                _ if is_there => Standing::There,
-                _ if has_room(root, path, change, own.get(path), &old_names) => Standing::Missing,
-                _ => Standing::Blocked,
+                (_, Some(Some(old))) if is_there && old.index == InIndex::Removed => ChangeState::There,
+                (_, Some(old)) if is_there || old.is_none() => ChangeState::Missing,
+                (_, Some(_)) => ChangeState::Blocked,
+                _ if is_there => ChangeState::There,
+                _ if has_room(root, path, change, own.get(path), &old_names) => ChangeState::Missing,
+                _ => ChangeState::Blocked,
             };
-            on_disk.entry(path).or_insert(standing);
-            on_disk.extend(old_name.map(|name| (name, standing)));
+            on_disk.entry(path).or_insert(state);
+            on_disk.extend(old_name.map(|name| (name, state)));
         }
         let surveyed = self.changes.iter().map(|(path, change)| {
             let (disk, old) = (on_disk[path], old.remove_entry(path));
@@ -154,16 +154,20 @@ impl ChangePlan {
         change: &PlannedChange,
         plan: &Self,
         old: &OldNames,
-    ) -> Result<Standing> {
+    ) -> Result<ChangeState> {
         let Some(submodule) = submodules::checked_out_at(root, path) else {
-            return Ok(if has_room(root, path, change, None, old) { Standing::Missing } else { Standing::Blocked });
+            return Ok(if has_room(root, path, change, None, old) {
+                ChangeState::Missing
+            } else {
+                ChangeState::Blocked
+            });
         };
         let commit = match commits::head(&submodule.root)? {
-            Some(head) if head == plan.commit => Standing::There,
-            Some(head) if change.before.as_ref().is_some_and(|before| before.object == head) => Standing::Missing,
-            _ => Standing::Blocked,
+            Some(head) if head == plan.commit => ChangeState::There,
+            Some(head) if change.before.as_ref().is_some_and(|before| before.object == head) => ChangeState::Missing,
+            _ => ChangeState::Blocked,
         };
-        Ok(plan.survey(&submodule)?.iter().map(SurveyedChange::standing).fold(commit, Standing::max))
+        Ok(plan.survey(&submodule)?.iter().map(SurveyedChange::state).fold(commit, ChangeState::max))
     }
 
     fn sync(&self, root: &Path) -> Result<()> {
@@ -183,7 +187,7 @@ impl ChangePlan {
     pub(super) fn files_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         nested::walk(&self.source, folder, |inside| {
-            if let Inside::File(file) = inside {
+            if let WalkEntry::File(file) = inside {
                 files.push(file);
             }
             Ok(())
@@ -213,7 +217,7 @@ fn has_room(root: &Path, path: &Path, change: &PlannedChange, own: Option<&Uncom
     }
 }
 
-fn in_index(change: &PlannedChange, own: Option<&Uncommitted>, disk: Standing) -> Standing {
+fn in_index(change: &PlannedChange, own: Option<&Uncommitted>, disk: ChangeState) -> ChangeState {
     let present = match (own.map(|own| &own.index), &change.before) {
         (None | Some(InIndex::Unchanged), Some(before)) => InIndex::Staged(before.clone()),
         // git says that of an intent to add a file that is gone.
@@ -227,17 +231,17 @@ fn in_index(change: &PlannedChange, own: Option<&Uncommitted>, disk: Standing) -
     };
     let is_clean = own.is_none_or(|own| matches!(own.index, InIndex::Unchanged | InIndex::Untracked));
     // An entry that only repeats the file holds nothing of its own.
-    let is_like_file = disk == Standing::There
+    let is_like_file = disk == ChangeState::There
         && own.is_some_and(|own| match own.index {
             InIndex::Staged(_) => matches!(own.disk, OnDisk::AsStaged(_)),
             InIndex::Conflict(_) => false,
             _ => true,
         });
     match wanted {
-        _ if wanted == present => Standing::There,
-        InIndex::Unchanged | InIndex::Untracked if is_clean || is_like_file => Standing::There,
-        _ if is_clean || is_like_file => Standing::Missing,
-        _ => Standing::Blocked,
+        _ if wanted == present => ChangeState::There,
+        InIndex::Unchanged | InIndex::Untracked if is_clean || is_like_file => ChangeState::There,
+        _ if is_clean || is_like_file => ChangeState::Missing,
+        _ => ChangeState::Blocked,
     }
 }
 

@@ -43,7 +43,7 @@ impl Switch {
     /// be replaced after the files, so that this can take up what a kill has left.
     pub fn to_commit(checkout: &Checkout, to: &str) -> Result<Self> {
         let (mut switch, root) = (Self::start(checkout)?, &checkout.root);
-        let mut old = replace::look_at(root, &replaced_paths(root, &switch.from, to)?);
+        let mut old = replace::stamp_files(root, &replaced_paths(root, &switch.from, to)?);
         let uncommitted = GitStatus::of(root)?.uncommitted;
         old.retain(|(path, _)| !uncommitted.contains_key(path));
         switch.prepare(&switch.from.clone(), old, to)?;

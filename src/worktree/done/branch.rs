@@ -15,11 +15,11 @@ use crate::git::{commits, worktrees};
 use crate::pull_request;
 use crate::system::notice::Notice;
 use crate::system::text::{quote, show};
-use crate::worktree::branch::fetch::{Miss, RemoteRef};
+use crate::worktree::branch::fetch::{FetchFailure, RemoteRef};
 use crate::worktree::branch::merged::{self, Verdict};
 
 /// How long the user is kept waiting for a remote, and for the search for a squash.
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,13 +32,13 @@ pub struct TaskBranch {
 /// Fetches the branches that `tasks` may be merged into, and what others have pushed to their own, and reads `known`
 /// again. Returns what to say if a remote does not answer.
 pub fn fetch_targets(checkout: &Checkout, known: &mut KnownBranches, tasks: &[TaskBranch]) -> Result<Option<String>> {
-    let (dir, Some(default)) = (checkout.place_for_git(), known.default.as_deref()) else { return Ok(None) };
+    let (dir, Some(default)) = (checkout.git_cwd(), known.default.as_deref()) else { return Ok(None) };
     let (remotes, mut silent) = (known.own_remotes(), Vec::new());
     if remotes.is_empty() {
         return Ok(None);
     }
     for remote in remotes {
-        let Some(listing) = RemoteListing::ask(dir, remote, PATIENCE)? else {
+        let Some(listing) = RemoteListing::ask(dir, remote, TIMEOUT)? else {
             silent.push(show(format!("{remote}/{default}")));
             continue;
         };
@@ -46,7 +46,7 @@ pub fn fetch_targets(checkout: &Checkout, known: &mut KnownBranches, tasks: &[Ta
         for name in BTreeSet::from_iter(names.chain(listing.default.as_deref())) {
             let theirs = RemoteRef::branch(remote, name);
             let has_changed = listing.tips.get(name).is_some_and(|tip| known.commit_of(&theirs.ours) != Some(tip));
-            if has_changed && let Some(Miss::Unreachable(_)) = theirs.fetch_within(dir, PATIENCE)? {
+            if has_changed && let Some(FetchFailure::Unreachable(_)) = theirs.fetch_with_timeout(dir, TIMEOUT)? {
                 silent.push(show(theirs.label));
             }
         }
@@ -55,7 +55,7 @@ pub fn fetch_targets(checkout: &Checkout, known: &mut KnownBranches, tasks: &[Ta
             let Some(tip) = listing.tips.get(&task.name).filter(is_new) else { continue };
             // The remote-tracking ref stays, because `git push --force-with-lease` takes it for what the user has seen.
             let objects_only = RemoteRef { ours: String::new(), ..RemoteRef::branch(remote, &task.name) };
-            if objects_only.fetch_within(dir, PATIENCE)?.is_none() {
+            if objects_only.fetch_with_timeout(dir, TIMEOUT)?.is_none() {
                 config::set_for_branch(dir, &task.name, default_branch::PUSHED_MARK, tip)?;
             }
         }
@@ -73,7 +73,7 @@ impl TaskBranch {
         if branches.may_be_default(&self.name) {
             return Ok(Verdict::IsDefault);
         }
-        let verdict = merged::judge(checkout.place_for_git(), Some(&self.name), &self.tip, branches, PATIENCE)?;
+        let verdict = merged::judge(checkout.git_cwd(), Some(&self.name), &self.tip, branches, TIMEOUT)?;
         let may_be_pushed = !verdict.may_go() && self.pull_request.is_some();
         Ok(if may_be_pushed && pull_request::branch::came_from_remote(checkout, &self.name)? {
             Verdict::InPullRequest
@@ -84,7 +84,7 @@ impl TaskBranch {
 
     /// For a branch that [may go](Self::judge), once its worktree is gone. It can be repeated.
     pub fn delete(&self, checkout: &Checkout) -> Result<Notice> {
-        let (dir, name) = (checkout.place_for_git(), show(&self.name));
+        let (dir, name) = (checkout.git_cwd(), show(&self.name));
         let is_this = |other: String| other.to_lowercase() == self.name.to_lowercase();
         if let Some(other) = worktrees::listed(checkout).iter().find(|tree| tree.branch().is_some_and(is_this)) {
             return Ok(Notice::info(format!("The branch {name} stays, as it is checked out in {}.", show(&other.dir))));

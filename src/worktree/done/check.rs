@@ -37,16 +37,16 @@ pub enum IfChanged {
 pub fn check(tree: &ListedWorktree, main_checkout: &Path, if_changed: IfChanged) -> Result<Vec<PathBuf>> {
     let mut inspection = Inspection::begin(tree, main_checkout, if_changed)?;
     let (record, is_abandoned) = (GitFolder(&tree.record), inspection.is_abandoned);
-    let look_at_files = || match tree.checkout() {
-        Some(worktree) => inspection.look_into(&worktree, if_changed),
+    let check_files = || match tree.checkout() {
+        Some(worktree) => inspection.check_checkout(&worktree, if_changed),
         None if is_abandoned => Ok(()),
         None => unfinished::ensure_nothing_is_staged(record, &tree.dir),
     };
-    let look_at_commits =
+    let check_commits =
         || if is_abandoned { Ok(()) } else { unfinished::ensure_shared_refs_hold_all(record, &tree.dir) };
-    let (files, commits) = parallel::join(look_at_files, look_at_commits);
+    let (files, commits) = parallel::join(check_files, check_commits);
     files.and(commits)?;
-    inspection.look_at_submodules(&tree.record, Some(&tree.common_dir))?;
+    inspection.check_submodules(&tree.record, Some(&tree.common_dir))?;
     Ok(inspection.sessions)
 }
 
@@ -93,7 +93,7 @@ impl<'a> Inspection<'a> {
         Ok(inspection)
     }
 
-    fn look_into(&mut self, checkout: &Checkout, if_changed: IfChanged) -> Result<()> {
+    fn check_checkout(&mut self, checkout: &Checkout, if_changed: IfChanged) -> Result<()> {
         let root = &checkout.root;
         let (status, found) = parallel::join(|| GitStatus::of(root), || unlisted::find(root));
         let (status, found) = (status?, found?);
@@ -102,12 +102,12 @@ impl<'a> Inspection<'a> {
 
         for path in &found.checkouts {
             let is_covered = self.is_abandoned || path.ancestors().any(|path| status.uncommitted.contains_key(path));
-            self.look_into_inner(&root.join(path), if is_covered { if_changed } else { IfChanged::Refuse })?;
+            self.check_inner_checkout(&root.join(path), if is_covered { if_changed } else { IfChanged::Refuse })?;
         }
         for dir in
             found.bare_repositories.iter().filter(|path| is_ignored(&path.join("objects"))).map(|path| root.join(path))
         {
-            self.look_at_repository(GitFolder(&dir), &dir, Some(&self.in_main_checkout(&dir)))?;
+            self.check_repository(GitFolder(&dir), &dir, Some(&self.in_main_checkout(&dir)))?;
         }
         // Copied as a change, it would be in the way of its own move.
         if let Some(file) = status.uncommitted.keys().map(|path| root.join(path)).find(|file| is_session(file)) {
@@ -157,7 +157,7 @@ impl<'a> Inspection<'a> {
     }
 
     /// A submodule, or any other checkout inside the worktree.
-    fn look_into_inner(&mut self, dir: &Path, if_changed: IfChanged) -> Result<()> {
+    fn check_inner_checkout(&mut self, dir: &Path, if_changed: IfChanged) -> Result<()> {
         let Some(inner) = Checkout::around(dir).filter(|inner| inner.git_dir().join("HEAD").exists()) else {
             let cause = format!("{} is a checkout that has lost its repository, so git cannot check it", show(dir));
             bail!(Code::Refused.because(cause).hint("move it out of the worktree, or delete it"));
@@ -167,9 +167,9 @@ impl<'a> Inspection<'a> {
         }
         let folder = GitFolder(&inner.common_dir);
         self.ensure_idle(folder, dir)?;
-        self.look_into(&inner, if_changed)?;
+        self.check_checkout(&inner, if_changed)?;
         if inner.common_dir.starts_with(&self.tree.dir) {
-            self.look_at_repository(folder, dir, checkout::git_dir_of(&self.in_main_checkout(dir)).as_deref())?;
+            self.check_repository(folder, dir, checkout::git_dir_of(&self.in_main_checkout(dir)).as_deref())?;
         }
         self.checked_out.push(inner);
         Ok(())
@@ -180,7 +180,7 @@ impl<'a> Inspection<'a> {
     }
 
     /// For a whole repository that would go. `twin` is the git folder that has its place in the checkout that stays.
-    fn look_at_repository(&self, folder: GitFolder, place: &Path, twin: Option<&Path>) -> Result<()> {
+    fn check_repository(&self, folder: GitFolder, place: &Path, twin: Option<&Path>) -> Result<()> {
         let would_go = |path: &Path| path.starts_with(&self.tree.dir) || path.starts_with(&self.tree.record);
         let twin = twin.and_then(|twin| paths::real(twin).ok()).filter(|twin| !would_go(twin));
         if let Some(other) = worktrees::linked(folder.0).first() {
@@ -190,10 +190,10 @@ impl<'a> Inspection<'a> {
         if !self.is_abandoned {
             unfinished::ensure_others_hold_all(folder, place, twin.as_deref())?;
         }
-        self.look_at_submodules(folder.0, twin.as_deref())
+        self.check_submodules(folder.0, twin.as_deref())
     }
 
-    fn look_at_submodules(&self, git_dir: &Path, twin: Option<&Path>) -> Result<()> {
+    fn check_submodules(&self, git_dir: &Path, twin: Option<&Path>) -> Result<()> {
         for name in GitFolder(git_dir).submodules()? {
             let path = git_dir.join(&name);
             let checkout = self.checked_out.iter().find(|inner| paths::same_file(&inner.common_dir, &path));
@@ -203,7 +203,7 @@ impl<'a> Inspection<'a> {
             }
             let by_place = checkout.and_then(|inner| checkout::git_dir_of(&self.in_main_checkout(&inner.root)));
             let twin = by_place.or(twin.map(|twin| twin.join(name)));
-            self.look_at_repository(GitFolder(&path), checkout.map_or(&path, |inner| &inner.root), twin.as_deref())?;
+            self.check_repository(GitFolder(&path), checkout.map_or(&path, |inner| &inner.root), twin.as_deref())?;
         }
         Ok(())
     }

@@ -19,7 +19,8 @@ pub struct RemoteListing {
 impl RemoteListing {
     /// `None` if the remote does not answer.
     pub fn ask(dir: &Path, remote: &str, deadline: Duration) -> Result<Option<Self>> {
-        let list = git(dir, &["ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*"]).online().within(deadline);
+        let list =
+            git(dir, &["ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*"]).online().timeout(deadline);
         let Ok(listing) = waiting::doing(format!("Fetching from {}", show(remote)), || list.text()) else {
             return interrupt::check().map(|()| None);
         };

@@ -37,12 +37,13 @@ const ASKED_BY: &str = "pi-cwd-ending";
 /// Drops what we have stored elsewhere about a worktree that is gone, given its path and whether it held a pull request.
 pub type Forget<'a> = &'a dyn Fn(&Path, bool) -> Result<()>;
 
-/// The session leaves before the removal. If that is then cut short, this tells which worktree the session meant.
-pub fn remember_asking(tree: &ListedWorktree, session: &str) -> Result<()> {
+/// Records which session has asked to end the task. It leaves before the removal, so if that is cut short, only this
+/// tells which worktree its next `/cwd --done` means.
+pub fn record_requester(tree: &ListedWorktree, session: &str) -> Result<()> {
     Ok(fs_err::write(tree.record.join(ASKED_BY), session)?)
 }
 
-pub fn was_asked_by(tree: &ListedWorktree, session: &str) -> bool {
+pub fn was_requested_by(tree: &ListedWorktree, session: &str) -> bool {
     std::fs::read_to_string(tree.record.join(ASKED_BY)).is_ok_and(|id| id == session)
 }
 
@@ -82,14 +83,14 @@ pub fn remove(
     let removal = Removal { note, file: tree.common_dir.join(name) };
     interrupt::check()?;
     if let Err(error) = removal.set_aside(repository) {
-        removal.take_back()?;
+        removal.roll_back()?;
         return Err(error.context("nothing was removed"));
     }
     removal.finish(repository, forget)
 }
 
 /// Finishes or takes back the removals that were cut short in this repository. Returns what to tell the user.
-pub fn settle_earlier(repository: &Checkout, forget: Forget) -> Vec<Notice> {
+pub fn recover_interrupted(repository: &Checkout, forget: Forget) -> Vec<Notice> {
     let is_note = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         [NOTE_PREFIX, OLD_NOTE_PREFIX].iter().any(|prefix| name.starts_with(prefix)) && name.ends_with(".json")
@@ -102,7 +103,7 @@ pub fn settle_earlier(repository: &Checkout, forget: Forget) -> Vec<Notice> {
         if !removal.file.exists() {
             return Ok(Vec::new());
         }
-        if !removal.hidden_record().exists() && removal.note.record.exists() && removal.take_back()? {
+        if !removal.hidden_record().exists() && removal.note.record.exists() && removal.roll_back()? {
             return Ok(Vec::new());
         }
         if let Some(branch) = removal.note.branch_to_delete.as_ref().filter(|_| !removal.note.is_abandoned) {
@@ -136,10 +137,10 @@ impl Removal {
         // Once the record is hidden, `git gc` no longer sees what it holds.
         let (kept, own) = (self.kept_folder(), GitFolder(record));
         if self.note.is_abandoned {
-            commits::hold_unshared(&kept, own, self.note.branch_to_delete.as_ref().map(|branch| &*branch.name))?;
+            commits::save_unshared(&kept, own, self.note.branch_to_delete.as_ref().map(|branch| &*branch.name))?;
         }
         if own.has_staged_changes()? {
-            commits::hold_staged(&kept, own, git::commits::head(own)?.as_deref(), Some(&main_checkout.git_dir()))?;
+            commits::save_staged(&kept, own, git::commits::head(own)?.as_deref(), Some(&main_checkout.git_dir()))?;
         }
         if paths::is_taken(dir) {
             let in_use = if cfg!(windows) { ", which another program may be using" } else { "" };
@@ -149,8 +150,8 @@ impl Removal {
         Ok(busy::retry(|| fs_err::rename(record, self.hidden_record()))?)
     }
 
-    /// `false` if that is too late, because something else has taken the worktree's place.
-    fn take_back(&self) -> Result<bool> {
+    /// Puts the worktree back. `false` if that is too late, because something else has taken the worktree's place.
+    fn roll_back(&self) -> Result<bool> {
         if self.hidden_dir().exists() {
             if paths::is_taken(&self.note.dir) {
                 return Ok(false);
@@ -166,7 +167,7 @@ impl Removal {
         Ok(true)
     }
 
-    fn hand_over(&self, repository: &Checkout) -> Result<()> {
+    fn start_sorting(&self, repository: &Checkout) -> Result<()> {
         let note = SortingNote {
             version: record::VERSION,
             from: self.note.dir.clone(),
@@ -178,7 +179,7 @@ impl Removal {
             is_sorted: false,
         };
         let is_left = self.hidden_dir().exists() || self.hidden_record().exists();
-        if is_left { sorting::take_over(self.kept_folder(), note) } else { Ok(()) }
+        if is_left { sorting::start(self.kept_folder(), note) } else { Ok(()) }
     }
 
     fn finish(&self, repository: &Checkout, forget: Forget) -> Result<Vec<Notice>> {
@@ -192,7 +193,7 @@ impl Removal {
             if !paths::is_taken(dir) {
                 forget(dir, self.note.is_pull_request)?;
             }
-            self.hand_over(repository)?;
+            self.start_sorting(repository)?;
             notices.extend(branch_to_delete.as_ref().map(|branch| branch.delete(repository)).transpose()?);
             Ok(discard::own_file(&self.file)?)
         };

@@ -32,7 +32,7 @@ impl Task {
     pub fn of_session(session: &str, own: &Checkout, known: &KnownBranches) -> Result<Self> {
         let trees = worktrees::listed(own);
         let is_in_main = known.main_checkout(own).is_some_and(|main| paths::same_dir(&main, &own.root));
-        let begun = trees.iter().find(|tree| is_in_main && removal::was_asked_by(tree, session));
+        let begun = trees.iter().find(|tree| is_in_main && removal::was_requested_by(tree, session));
         let Some(tree) = begun.or_else(|| trees.iter().find(|tree| paths::same_dir(&tree.dir, &own.root))) else {
             let cause = format!("git does not list {} as a worktree", show(&own.root));
             bail!(Code::NotFound.because(cause).hint("`/cwd -w` lists the worktrees"));

@@ -1,4 +1,4 @@
-//! Looking through a checkout for what `git status` passes over.
+//! What `git status` does not show of a checkout: repositories and sessions inside it, and files that git cannot see.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -78,7 +78,7 @@ pub fn strays(root: &Path, status: &GitStatus, checkouts: &[PathBuf]) -> Result<
 /// Some tools put an empty `.git` in their caches, to keep git out.
 fn is_checkout(dir: &Path) -> bool {
     let dot_git = dir.join(".git");
-    dot_git.exists() && (is_git_folder(&dot_git) || checkout::pointer(&dot_git, "gitdir:", dir).is_some())
+    dot_git.exists() && (is_git_folder(&dot_git) || checkout::read_path_file(&dot_git, "gitdir:", dir).is_some())
 }
 
 /// Windows mounts a disk on a link, which is never followed.

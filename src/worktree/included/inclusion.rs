@@ -13,7 +13,7 @@ use super::tally::{IncludedTally, Omission};
 use crate::git::checkout::Checkout;
 use crate::git::command::path_of;
 use crate::git::listing::{self, TrackedFiles};
-use crate::git::nested::{self, Inside};
+use crate::git::nested::{self, WalkEntry};
 use crate::system::paths::{self, folder_of};
 use crate::system::{parallel, whole_file};
 use crate::worktree::copy::{Copier, Links, VIRTUALENV_MARK};
@@ -50,15 +50,15 @@ impl<'a> Inclusion<'a> {
     /// Copies what `find` hands on.
     pub fn copy_all(
         mut self,
-        find: impl FnOnce(&mut dyn FnMut(Inside) -> Result<()>) -> Result<()>,
+        find: impl FnOnce(&mut dyn FnMut(WalkEntry) -> Result<()>) -> Result<()>,
     ) -> Result<IncludedTally> {
         let (mut rules, mut others) = (Vec::new(), BufWriter::new(tempfile::tempfile()?));
         find(&mut |inside| {
             match inside {
-                Inside::File(file) if file.ends_with(".gitignore") => rules.push(file),
-                Inside::File(file) => others.write_all(&[file.as_os_str().as_encoded_bytes(), b"\0"].concat())?,
-                Inside::OtherWorktree(dir) if paths::same_file(&self.source.root.join(&dir), self.root) => {}
-                Inside::OtherWorktree(dir) => self.tally.omit(Omission::OtherWorktree, &dir),
+                WalkEntry::File(file) if file.ends_with(".gitignore") => rules.push(file),
+                WalkEntry::File(file) => others.write_all(&[file.as_os_str().as_encoded_bytes(), b"\0"].concat())?,
+                WalkEntry::OtherWorktree(dir) if paths::same_file(&self.source.root.join(&dir), self.root) => {}
+                WalkEntry::OtherWorktree(dir) => self.tally.omit(Omission::OtherWorktree, &dir),
             }
             Ok(())
         })?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::tally::Omission;
 use crate::git::checkout::Checkout;
 use crate::git::command::{GitCommand, RunsGit, WorkTree, path_of};
-use crate::git::nested::{self, Inside};
+use crate::git::nested::{self, WalkEntry};
 use crate::git::scratch;
 use crate::system::{interrupt, whole_file};
 
@@ -38,9 +38,9 @@ impl<'a> IncludeList<'a> {
     }
 
     /// Hands on what matches, and is not tracked.
-    pub fn each_match(&self, take: &mut dyn FnMut(Inside) -> Result<()>) -> Result<()> {
+    pub fn each_match(&self, take: &mut dyn FnMut(WalkEntry) -> Result<()>) -> Result<()> {
         self.matches_in(&self.source.root).each(|name| match name.strip_suffix(b"/") {
-            None => take(Inside::File(path_of(name))),
+            None => take(WalkEntry::File(path_of(name))),
             Some(repository) => nested::walk(self.source, &path_of(repository), &mut *take),
         })
     }

@@ -23,7 +23,7 @@ use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, git};
 use crate::git::config::GitConfig;
 use crate::git::listing::{self, GitStatus};
-use crate::git::nested::{self, Inside};
+use crate::git::nested::{self, WalkEntry};
 use crate::session::compare;
 use crate::system::notice::Notice;
 use crate::system::text::{count, show};
@@ -48,11 +48,11 @@ pub fn copy(Sources { own: sources, left, .. }: &Sources, root: &Path, is_resume
         notices.extend(tally.notices());
     }
     notices.extend(copy_hooks(sources, &left.common_dir, root)?);
-    notices.extend(sources.first().filter(|_| list.is_none()).and_then(|source| staying_behind(source, root)));
+    notices.extend(sources.first().filter(|_| list.is_none()).and_then(|source| notice_of_ignored_files(source, root)));
     Ok(notices)
 }
 
-/// husky has git look for its hooks in an ignored folder. Without that, commits in the worktree would skip every check.
+/// Copies git's hooks if they lie in an ignored folder, as husky's do. Without them, commits in the worktree would skip every check.
 fn copy_hooks(sources: &[Checkout], common_dir: &Path, root: &Path) -> Result<Vec<Notice>> {
     // One value is the one that we set for each command.
     if GitConfig::in_checkout(root, common_dir)?.all("core.hooksPath").len() < 2 {
@@ -76,13 +76,13 @@ fn copy_hooks(sources: &[Checkout], common_dir: &Path, root: &Path) -> Result<Ve
     Ok(copied.into_iter().chain(tally.notices()).collect())
 }
 
-fn staying_behind(source: &Checkout, root: &Path) -> Option<Notice> {
-    let mut ignored = GitStatus::within(&source.root, QUICK).ok()?.ignored;
+fn notice_of_ignored_files(source: &Checkout, root: &Path) -> Option<Notice> {
+    let mut ignored = GitStatus::with_timeout(&source.root, QUICK).ok()?.ignored;
     ignored.retain(|path| {
         let there = source.root.join(path);
         !paths::is_taken(&root.join(path)) && !root.starts_with(&there) && !nested::is_other_worktree(source, &there)
     });
-    let names: FileNames = FileNames::most_missed(ignored);
+    let names: FileNames = FileNames::most_valuable_first(ignored);
     let notice = Notice::info(format!("Ignored files stay behind: {names}."));
     (!names.is_empty()).then(|| notice.advice(format!("New worktrees get those that you list in {LIST}.")))
 }
@@ -103,7 +103,7 @@ pub fn drop_half_copies(sources: &Sources, root: &Path) -> Result<()> {
             && compare::common(compare::from(&original, 0)?, compare::from(&copy, 0)?)? == own.len())
     };
     list.each_match(&mut |inside| {
-        if let Inside::File(file) = inside
+        if let WalkEntry::File(file) = inside
             && is_half(&file).unwrap_or(false)
             && !tracked.contains_key(&file)
             && copy::has_no_symlink_ancestors(root, paths::folder_of(&file))

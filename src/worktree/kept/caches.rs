@@ -44,7 +44,7 @@ pub fn is_link_to_cache(file: &Path) -> bool {
 }
 
 /// Which of `files` are caches. All paths start at `top`, and `ignored` has the folders with a cache's name too.
-pub fn among<'a>(top: &Path, files: &[&'a Path], ignored: &HashSet<PathBuf>) -> HashSet<&'a Path> {
+pub fn cache_files<'a>(top: &Path, files: &[&'a Path], ignored: &HashSet<PathBuf>) -> HashSet<&'a Path> {
     let named = |name: &'static str| files.iter().copied().filter(move |file| file.ends_with(name));
     let virtualenvs: HashSet<_> = named(VIRTUALENV_MARK).map(folder_of).collect();
     let is_tag = |file: &&Path| text_of(&top.join(file)).starts_with(SIGNATURE) && ignored.contains(*file);

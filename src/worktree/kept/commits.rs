@@ -15,13 +15,13 @@ use crate::git::scratch::ScratchIndex;
 /// The name of the ref for the staged changes. The others are named after their commits.
 pub const STAGED: &str = "staged";
 
-pub fn hold_unshared(kept: &KeptFolder, record: GitFolder, doomed_branch: Option<&str>) -> Result<()> {
+pub fn save_unshared(kept: &KeptFolder, record: GitFolder, doomed_branch: Option<&str>) -> Result<()> {
     let hold = |commit: &String| record.git(&["update-ref", &kept.ref_named(short(commit)), commit]).run();
     record.unshared_commits(doomed_branch)?.iter().try_for_each(hold)
 }
 
 /// Makes a commit of the index, unless all that it changes in `head` is staged in the git folder `other` too.
-pub fn hold_staged(kept: &KeptFolder, record: GitFolder, head: Option<&str>, other: Option<&Path>) -> Result<()> {
+pub fn save_staged(kept: &KeptFolder, record: GitFolder, head: Option<&str>, other: Option<&Path>) -> Result<()> {
     if !record.0.join("index").exists() {
         return Ok(());
     }

@@ -1,3 +1,5 @@
+//! Keeping what only a removed worktree, or a replaced file, had.
+//!
 //! Nothing that we remove or replace is lost. It is renamed aside first, and sorted afterwards: what exists elsewhere
 //! or is a cache is deleted, and the rest stays in a private [`folder`] until the user deletes it.
 //!

@@ -21,7 +21,7 @@ pub fn notices(kept: &KeptFolder, from: &Path, aside: &Path, undeletable: &[Path
             paths::entries(&files).chain(paths::entries(&modules)).map(|entry| entry.file_name().into()).collect();
         names.sort();
         names.dedup();
-        let names: FileNames = FileNames::most_missed(names);
+        let names: FileNames = FileNames::most_valuable_first(names);
         lines.push(format!("Kept what only {from} had ({}: {names}) in {}.", kept.bytes(), show(place)));
     }
     for name in &refs {

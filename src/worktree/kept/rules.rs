@@ -118,7 +118,7 @@ fn kept_files<'a>(
     let untracked: Vec<_> = files.iter().copied().filter(|file| !tracked.contains_key(*file)).collect();
     let named_as_cache = own.folders.iter().map(|path| &**path).filter(|folder| caches::has_cache_name(folder));
     let ignored = source.ignored(top, untracked.iter().copied().chain(named_as_cache))?;
-    let caches = caches::among(top, &untracked, &ignored);
+    let caches = caches::cache_files(top, &untracked, &ignored);
     let is_needless_link = |file: &Path| {
         (ignored.contains(file) && top.join(file).is_symlink()) || caches::is_link_to_cache(&top.join(file))
     };

@@ -55,9 +55,9 @@ struct Sorting {
     _lock: WorktreeLock,
 }
 
-/// Takes over what was set aside, for [`finish_all`]. It is quick, and can be repeated.
-pub fn take_over(kept: KeptFolder, note: SortingNote) -> Result<()> {
-    Sorting::begin(kept, note)?.gather()
+/// Moves what was set aside into `kept`, where [`finish_all`] finds it. It is quick, and can be repeated.
+pub fn start(kept: KeptFolder, note: SortingNote) -> Result<()> {
+    Sorting::begin(kept, note)?.move_into_kept_folder()
 }
 
 /// Sorts `files`, a folder that stands for the top of `checkout`, and holds what was replaced or deleted there. They
@@ -142,7 +142,7 @@ impl Sorting {
     }
 
     /// Renames what was set aside into the kept folder, as far as that is on the same disk.
-    fn gather(&self) -> Result<()> {
+    fn move_into_kept_folder(&self) -> Result<()> {
         let (aside, files) = (&self.note.aside, self.kept.files());
         if aside.exists() && !files.exists() {
             match busy::retry(|| fs_err::rename(aside, &files)) {
@@ -165,7 +165,7 @@ impl Sorting {
     fn sort(&mut self) -> Result<Vec<Notice>> {
         let mut undeletable = Vec::new();
         if !self.note.is_sorted {
-            self.gather()?;
+            self.move_into_kept_folder()?;
             undeletable = self.delete_what_may_go()?;
             self.note.is_sorted = true;
             record::write(&self.kept.note(), &self.note)?;
@@ -194,9 +194,9 @@ impl Sorting {
         if record.join("HEAD").exists() {
             atomic::write(&record.join("commondir"), &b"../../..\n"[..], 0o666)?;
             commit = git::commits::head(GitFolder(&record))?.or(commit);
-            commits::hold_unshared(&self.kept, GitFolder(&record), None)?;
+            commits::save_unshared(&self.kept, GitFolder(&record), None)?;
             let other = other.and_then(checkout::git_dir_of);
-            commits::hold_staged(&self.kept, GitFolder(&record), commit.as_deref(), other.as_deref())?;
+            commits::save_staged(&self.kept, GitFolder(&record), commit.as_deref(), other.as_deref())?;
         }
         let mut disposable = Disposable::default();
         if top.exists() {

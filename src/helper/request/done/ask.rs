@@ -20,10 +20,10 @@ use crate::system::waiting;
 use crate::worktree::changes::ChangePlan;
 use crate::worktree::done::check::IfChanged;
 use crate::worktree::done::task::Task;
-use crate::worktree::done::{branch, bystanders, removal};
+use crate::worktree::done::{branch, removal, side_effects};
 use crate::worktree::file_names::FileNames;
 
-pub enum Beginning {
+pub enum DoneStart {
     Decided(Decision),
     /// Nobody can be asked, and nobody needs to be.
     Agreed(Box<TaskEnd>),
@@ -40,11 +40,11 @@ pub fn begin(
     which: &WhichTasks,
     if_changed: IfChanged,
     state: &PiState,
-) -> Result<Beginning> {
+) -> Result<DoneStart> {
     let here = helper.seats.get(seat)?;
     let own = own_checkout(here)?;
     command::set_user_present(state.is_terminal);
-    let mut notices = removal::settle_earlier(&own, &end::forgetting(helper));
+    let mut notices = removal::recover_interrupted(&own, &end::forget_worktree(helper));
     notices.extend(helper.sorters.sort(seat, &own.common_dir, state));
     let (mut known, mut unreachable) = (KnownBranches::read(&own)?, None);
     let found = match which {
@@ -64,16 +64,16 @@ pub fn begin(
     }
     // Otherwise this is the run that has finished an earlier one.
     if found.iter().all(Result::is_err) && !notices.is_empty() {
-        return Ok(Beginning::Decided(Decision::Say { notices }));
+        return Ok(DoneStart::Decided(Decision::Say { notices }));
     }
     pipe::tell(seat, notices);
 
     let mut refusals = Refusals::among(found.len());
     let mut ready = Vec::new();
     for task in found {
-        ready.extend(refusals.note(task.and_then(|task| Ok((check(helper, seat, &task, if_changed)?, task))))?);
+        ready.extend(refusals.collect(task.and_then(|task| Ok((check(helper, seat, &task, if_changed)?, task))))?);
     }
-    let refusals = refusals.unless_all()?;
+    let refusals = refusals.into_notices()?;
     let (worktrees, tasks): (Vec<_>, Vec<_>) = ready.into_iter().unzip();
     let keeping = TaskEnd { main_checkout: tasks[0].main_checkout.root.clone(), if_changed, worktrees };
     let is_given_up = |task: &Task| {
@@ -81,13 +81,13 @@ pub fn begin(
         if_changed == IfChanged::Abandon && task.has_our_branch && !is_default
     };
     let given_up: Vec<_> = tasks.iter().map(is_given_up).collect();
-    let warnings = tasks.iter().flat_map(|task| bystanders::warnings(task, helper.seats.pi()));
+    let warnings = tasks.iter().flat_map(|task| side_effects::warnings(task, helper.seats.pi()));
     if !state.can_ask {
         pipe::tell(
             seat,
             refusals.into_iter().chain(unreachable.into_iter().chain(warnings).map(Notice::warning)).collect(),
         );
-        return Ok(Beginning::Agreed(deleting(&keeping, &given_up).into()));
+        return Ok(DoneStart::Agreed(with_branch_deletions(&keeping, &given_up).into()));
     }
 
     if *which != WhichTasks::Merged {
@@ -96,10 +96,10 @@ pub fn begin(
     }
     let (mut lines, may_go) = describe(&tasks, &keeping, &given_up, &known)?;
     lines.extend(unreachable.into_iter().chain(warnings).chain(refusals.into_iter().map(|refusal| refusal.text)));
-    Ok(Beginning::Decided(Decision::ask(lines.join("\n"), choices(&tasks, &keeping, &may_go))))
+    Ok(DoneStart::Decided(Decision::ask(lines.join("\n"), choices(&tasks, &keeping, &may_go))))
 }
 
-/// Returns what to say if a remote does not answer.
+/// Fetches what `tasks` may be merged into. Returns what to say if a remote does not answer.
 fn fetch_for<'a>(
     tasks: impl Iterator<Item = &'a Task>,
     own: &Checkout,
@@ -177,7 +177,10 @@ fn choices(tasks: &[Task], keeping: &TaskEnd, may_go: &[bool]) -> Vec<Choice> {
         let doomed = tasks.iter().zip(which).filter_map(|(task, &goes)| task.branch.as_ref().filter(|_| goes));
         let names: FileNames<5> = doomed.map(|branch| &branch.name).collect();
         let named = if tasks.len() == 1 { branches.to_owned() } else { names.to_string() };
-        Choice::new(format!("{remove}, and delete {named}"), Request::Leave(deleting(keeping, which).into()))
+        Choice::new(
+            format!("{remove}, and delete {named}"),
+            Request::Leave(with_branch_deletions(keeping, which).into()),
+        )
     };
     let ours: Vec<_> = tasks.iter().zip(may_go).map(|(task, &may_go)| may_go && task.has_our_branch).collect();
     let keep = if may_go.contains(&true) { format!("{remove}, and keep {branches}") } else { remove.to_owned() };
@@ -189,7 +192,7 @@ fn choices(tasks: &[Task], keeping: &TaskEnd, may_go: &[bool]) -> Vec<Choice> {
 }
 
 /// `branches` says for each worktree whether its branch goes.
-fn deleting(keeping: &TaskEnd, branches: &[bool]) -> TaskEnd {
+fn with_branch_deletions(keeping: &TaskEnd, branches: &[bool]) -> TaskEnd {
     let mut end = keeping.clone();
     end.worktrees.iter_mut().zip(branches).for_each(|(worktree, &goes)| worktree.deletes_branch = goes);
     end

@@ -38,7 +38,7 @@ impl Refusals {
     }
 
     /// Fails if the task is the only one, or the user has interrupted.
-    pub fn note<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+    pub fn collect<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
             Err(error) if self.tasks > 1 && interrupt::check().is_ok() => {
                 self.notices.push(Notice::of_error(&error).at(Level::Error).meaning("Left out"));
@@ -49,7 +49,7 @@ impl Refusals {
     }
 
     /// What to tell the user. Fails if no task is left.
-    pub fn unless_all(self) -> Result<Vec<Notice>> {
+    pub fn into_notices(self) -> Result<Vec<Notice>> {
         if self.notices.len() == self.tasks {
             let causes: Vec<_> = self.notices.iter().map(Notice::to_string).collect();
             bail!(Code::Refused.because(format!("no task was ended\n{}", causes.join("\n"))));
@@ -59,7 +59,7 @@ impl Refusals {
 }
 
 /// Drops what we have stored about a worktree that is gone.
-pub fn forgetting(helper: &Helper) -> impl Fn(&Path, bool) -> Result<()> {
+pub fn forget_worktree(helper: &Helper) -> impl Fn(&Path, bool) -> Result<()> {
     |dir, was_pull_request| {
         if was_pull_request {
             refusal::forget(&helper.store, dir)?;
@@ -97,14 +97,14 @@ pub fn leave(helper: &Helper, seat: u32, mut end: TaskEnd) -> Result<Request> {
                 pipe::tell(seat, waiting::doing("Copying your changes", copy)?.notices);
             }
             if holds_session(helper, seat, &task)? {
-                removal::remember_asking(&task.tree, &here.session.id)?;
+                removal::record_requester(&task.tree, &here.session.id)?;
                 target = Some(task.place_in_main_checkout(&here.base()));
             }
             Ok(())
         };
-        end.worktrees.extend(refusals.note(prepare())?.map(|()| worktree));
+        end.worktrees.extend(refusals.collect(prepare())?.map(|()| worktree));
     }
-    pipe::tell(seat, refusals.unless_all()?);
+    pipe::tell(seat, refusals.into_notices()?);
     let remove = Request::Remove(end.into());
     Ok(match target {
         Some(target) => MoveRequest { after_arrival: Some(remove), ..MoveRequest::new(target, Asker::User) }.into(),
@@ -121,16 +121,16 @@ pub fn not_moved(end: &TaskEnd) -> Vec<Notice> {
     end.worktrees.iter().map(stays).collect()
 }
 
-/// For when the session is outside the worktrees. It can be repeated.
+/// Removes the worktrees, once the session is outside them. It can be repeated.
 pub fn remove(helper: &Helper, seat: u32, end: &TaskEnd, state: &PiState) -> Result<Vec<Notice>> {
     let repository = main_checkout_of(end)?;
-    let mut notices = removal::settle_earlier(&repository, &forgetting(helper));
+    let mut notices = removal::recover_interrupted(&repository, &forget_worktree(helper));
     let mut refusals = Refusals::among(end.worktrees.len());
     let removed = end.worktrees.iter().try_for_each(|worktree| {
-        refusals.note(remove_one(helper, seat, &repository, worktree, end.if_changed, &mut notices)).map(drop)
+        refusals.collect(remove_one(helper, seat, &repository, worktree, end.if_changed, &mut notices)).map(drop)
     });
     notices.extend(helper.sorters.sort(seat, &repository.common_dir, state));
-    notices.extend(removed.and_then(|()| refusals.unless_all()).inspect_err(|_| pipe::tell(seat, notices.clone()))?);
+    notices.extend(removed.and_then(|()| refusals.into_notices()).inspect_err(|_| pipe::tell(seat, notices.clone()))?);
     Ok(notices)
 }
 
@@ -159,7 +159,7 @@ fn remove_one(
         notices.push(Notice::info(format!("Copied the changes in {files} to {main_checkout}.")));
     }
     let (branch, is_abandoned) = (task.branch.filter(|_| end.deletes_branch), if_changed == IfChanged::Abandon);
-    notices.extend(removal::remove(repository, &task.tree, branch, is_abandoned, &forgetting(helper), &lock)?);
+    notices.extend(removal::remove(repository, &task.tree, branch, is_abandoned, &forget_worktree(helper), &lock)?);
     Ok(())
 }
 
@@ -177,7 +177,7 @@ fn move_closed_sessions(helper: &Helper, seat: u32, task: &Task) -> Result<Vec<N
     Ok(said.into_iter().chain(report.warnings).collect())
 }
 
-/// The question may have been open for long. Whatever is written after this is kept.
+/// Checks again, since the question may have been open for long. Whatever is written after this is kept.
 fn ensure_as_agreed(task: &Task, end: &WorktreeEnd, if_changed: IfChanged, known: &KnownBranches) -> Result<()> {
     let main_checkout = &task.main_checkout;
     let to_delete = task.branch.as_ref().filter(|_| end.deletes_branch && if_changed != IfChanged::Abandon);

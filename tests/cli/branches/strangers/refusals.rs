@@ -90,6 +90,34 @@ fn a_later_worktree_at_the_path_is_free_of_it_unless_another_saved_it() {
 }
 
 #[test]
+fn a_move_into_the_users_worktree_refuses_it_even_with_nothing_to_load() {
+    let world = with_own_worktree(|_| json!({}));
+    world.prepare("git -C c worktree add ../review pr-12");
+    let (file, mut helper) = (world.session("c", "s"), world.helper());
+    helper.open("s", &file, &world.path("c")).unwrap();
+    let request = helper.read("../review")["ok"]["request"].take();
+    let call = json!({ "seat": 1, "request": request, "state": pi_state(true), "entries": [] });
+    let notices = helper.prepare_with(call).unwrap()["notices"].to_string();
+    assert!(notices.contains("a stranger's code, from pull request #12"), "{notices}");
+    assert_eq!(saved(&world), json!({ key(&world, "review"): false }));
+}
+
+#[test]
+fn after_a_rename_it_is_withdrawn_at_the_new_path_and_only_the_users_refusal_comes_back() {
+    for (before, expected) in [(json!(true), Value::Null), (json!(false), json!(false)), (Value::Null, Value::Null)] {
+        let mut world = with_own_worktree(|world| json!({ key(world, "mine"): before }));
+        after(&world, "git switch pr-12");
+        world.session("mine", "s");
+        world.prepare("git -C c worktree move ../mine ../moved");
+        world.sh("pi-cwd mv --from mine moved");
+        let state = || json!([answer(&world, "moved"), saved(&world)[key(&world, "moved")]]);
+        assert_eq!(state(), json!([false, false]), "{}", world.transcript);
+        world.prepare("git -C moved switch mine");
+        assert_eq!(state(), json!([null, expected]), "{before}");
+    }
+}
+
+#[test]
 fn a_main_checkout_gets_no_refusal_and_its_own_decision_stands() {
     let world = with_own_worktree(|world| json!({ key(world, ""): true }));
     for switch in ["switch pr-12", "switch --detach pr-12"] {
@@ -115,7 +143,7 @@ fn when_git_fails_nothing_is_trusted_or_saved() {
 }
 
 #[test]
-fn git_runs_only_where_there_is_code_to_trust_and_each_question_once() {
+fn git_runs_only_for_code_to_trust_or_a_move_into_a_worktree_and_each_question_once() {
     let mut world = with_own_worktree(|world| json!({ key(world, ""): true }));
     world.prepare("git -C c worktree add ../bare-of-code; git clone a other");
     world.env.push(("GIT_TRACE", world.path("trace").to_str().unwrap().to_owned()));
@@ -138,7 +166,8 @@ fn git_runs_only_where_there_is_code_to_trust_and_each_question_once() {
         )
     };
     assert_eq!(commands("a", "other"), [] as [String; 0]);
-    assert_eq!(commands("b", "bare-of-code"), [] as [String; 0]);
+    assert_eq!(commands("bare-of-code", "other"), [] as [String; 0]);
+    assert_eq!(commands("b", "bare-of-code"), ["config", "log", "rev-list"]);
     assert_eq!(commands("b", "mine"), ["config", "log", "rev-list"]);
 }
 

@@ -1,4 +1,5 @@
-//! What a worktree's end does to the things around it. We cannot undo that, so the user is told first.
+//! What removing a worktree would break: programs that run in it, and git hooks that lead into it. We cannot undo
+//! that, so the user is told first.
 
 use std::collections::BTreeSet;
 use std::path::Path;
