@@ -15,6 +15,7 @@ use crate::moves::departures::{self, RenamedDepartures};
 use crate::moves::last_command::{self, NoteKind};
 use crate::moves::mover::Mover;
 use crate::moves::report::{Report, Status};
+use crate::pull_request::refusal;
 use crate::session::open::OpenSessions;
 use crate::session::scan::Scan;
 use crate::session::{Store, store};
@@ -100,7 +101,7 @@ pub fn run(mut mover: Mover, scan: Scan, job: &Job, if_none: impl FnOnce() -> Op
     let departures = RenamedDepartures::find(store, &job.renamings);
     mover.report_on(|mover| {
         if !mover.dry_run {
-            before_moves(mover, &run, is_resumed)?;
+            before_moves(mover, &run, job, is_resumed)?;
         }
         let result = members.move_all(mover, sessions);
         if !mover.dry_run {
@@ -112,14 +113,15 @@ pub fn run(mut mover: Mover, scan: Scan, job: &Job, if_none: impl FnOnce() -> Op
 }
 
 /// Carries the trust decisions over. A refusal has to be in place before any pi opens a session in the new directory.
-fn before_moves(mover: &mut Mover, run: &Run, is_resumed: bool) -> Result<()> {
+fn before_moves(mover: &mut Mover, run: &Run, job: &Job, is_resumed: bool) -> Result<()> {
     let (store, added) = (mover.store, &mover.report.trust.added);
     if is_resumed {
         last_command::unmark_end(store, run)?;
     }
     if !added.is_empty()
-        && let Err(error) =
-            last_command::write_note(store, run, NoteKind::Trust, added).and_then(|()| carry::add(store, added))
+        && let Err(error) = last_command::write_note(store, run, NoteKind::Trust, added)
+            .and_then(|()| refusal::carry(store, &job.renamings, added))
+            .and_then(|()| carry::add(store, added))
     {
         warn_trust_not_carried(&mut mover.report, &error);
     }

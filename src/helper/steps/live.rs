@@ -42,7 +42,7 @@ impl Moves {
         let mut notices = arrival::announcement(helper, seat, &request, &target)?;
         notices.extend(warnings);
 
-        pull_request::trust::update_refusal(&helper.store, &target.dir)?;
+        pull_request::trust::update_refusal_on_move(&helper.store, &target.dir)?;
         if let Some(name) = &owed_reply {
             inbox::accept(helper.seats.lease_dir()?, name)?;
         }

@@ -166,9 +166,12 @@ fn git_runs_only_for_code_to_trust_or_a_move_into_a_worktree_and_each_question_o
         )
     };
     assert_eq!(commands("a", "other"), [] as [String; 0]);
-    assert_eq!(commands("bare-of-code", "other"), [] as [String; 0]);
     assert_eq!(commands("b", "bare-of-code"), ["config", "log", "rev-list"]);
     assert_eq!(commands("b", "mine"), ["config", "log", "rev-list"]);
+
+    let (file, trace) = (world.session("bare-of-code", "s"), world.write("trace", ""));
+    world.helper().open("s", &file, &world.path("bare-of-code")).unwrap();
+    assert_eq!(fs::read_to_string(trace).unwrap(), "", "pi's start has run git");
 }
 
 #[test]
