@@ -26,7 +26,7 @@ impl Target {
     /// `path` is absolute.
     pub fn check(path: &Path) -> Result<Self> {
         ensure_not_too_long(path)?;
-        if let Some(link) = paths::missing(path).iter().find(|dir| dir.is_symlink()) {
+        if let Some(link) = paths::missing_ancestors(path).iter().find(|dir| dir.is_symlink()) {
             bail!(Code::NotFound.because(format!("{} is a symbolic link that leads nowhere", show(link))));
         }
         let dir = paths::as_cwd(path)?;
@@ -86,7 +86,7 @@ fn start_of(name: impl AsRef<std::ffi::OsStr>) -> String {
 
 /// The directories to make for `dir` to exist, or the reason why that cannot work.
 pub fn creatable(dir: &Path) -> Result<Vec<PathBuf>> {
-    let missing = paths::missing(dir);
+    let missing = paths::missing_ancestors(dir);
     let existing = missing.first().map_or(dir, |first| paths::folder_of(first));
     if !existing.is_dir() {
         bail!(Code::NotADirectory.because(format!("{} is not a directory", show(existing))));

@@ -9,7 +9,7 @@ use crate::git::worktrees;
 use crate::state::settings::{self, Settings};
 use crate::system::paths;
 
-pub struct Whereabouts<'a> {
+pub struct AgentSession<'a> {
     pub agent_dir: &'a Path,
     pub cwd: &'a Path,
     /// The directories that the session has been in.
@@ -17,7 +17,7 @@ pub struct Whereabouts<'a> {
 }
 
 /// `target` is absolute. Fails with `CONSENT_REQUIRED` where only the user can allow the move.
-pub fn admit(settings: &Settings, session: Whereabouts, target: &Path, consent: bool) -> Result<Admitted> {
+pub fn admit(settings: &Settings, session: AgentSession, target: &Path, consent: bool) -> Result<Admitted> {
     let refusal = format!("the agent may not move its session: \"agentTool\" is off in {}", settings::FILE_NAME);
     gates::permission(settings.agent_tool.then_some(()), &refusal)?;
 

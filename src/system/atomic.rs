@@ -31,7 +31,7 @@ pub enum Durability {
 }
 
 /// [`write`] for the holder of a lock. The temporary file is called `temp`, so the next holder can clear it away.
-pub fn write_by_way_of(temp: &str, path: &Path, content: impl Read, mode: u32) -> Result<()> {
+pub fn write_with_temp_name(temp: &str, path: &Path, content: impl Read, mode: u32) -> Result<()> {
     write_with(tempfile::Builder::new().prefix(temp).rand_bytes(0), path, content, mode)
 }
 
@@ -39,7 +39,8 @@ pub fn write_by_way_of(temp: &str, path: &Path, content: impl Read, mode: u32) -
 fn write_with(builder: &mut tempfile::Builder, path: &Path, mut content: impl Read, mode: u32) -> Result<()> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
-    let folder = paths::without_length_limit(folder_of(paths::missing(path).first().map_or(path, |first| first)))?;
+    let folder =
+        paths::without_length_limit(folder_of(paths::missing_ancestors(path).first().map_or(path, |first| first)))?;
     let mut temp = builder.tempfile_in(folder)?;
     if let Ok(old) = path.metadata() {
         temp.as_file().set_permissions(old.permissions())?;

@@ -35,7 +35,7 @@ pub fn give_to_store_owner(path: &Path) {
 
 /// Makes `dir` and whatever is missing above it.
 pub fn create_dirs(dir: &Path) -> io::Result<()> {
-    let missing = paths::missing(dir);
+    let missing = paths::missing_ancestors(dir);
     if missing.is_empty() {
         return Ok(());
     }

@@ -177,7 +177,7 @@ pub fn same_dir(a: &Path, b: &Path) -> bool {
 }
 
 /// The directories that must be made for `dir` to exist, outermost first.
-pub fn missing(dir: &Path) -> Vec<PathBuf> {
+pub fn missing_ancestors(dir: &Path) -> Vec<PathBuf> {
     let mut missing: Vec<_> = dir.ancestors().take_while(|dir| !dir.exists()).map(Path::to_owned).collect();
     missing.reverse();
     missing

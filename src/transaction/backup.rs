@@ -45,7 +45,7 @@ pub fn take_back(moved: &Path, file: &Path, backup: &Path) -> Result<()> {
 
 /// Creates `folder` for its owner only, since the permissions of the one that was there are unknown.
 fn recreate_private_folder(folder: &Path) -> Result<()> {
-    let outermost = paths::missing(folder).into_iter().next();
+    let outermost = paths::missing_ancestors(folder).into_iter().next();
     disk::create_dirs(folder)?;
     if let Some(made) = outermost {
         fs_err::set_permissions(&made, readers::for_owner_only(made.metadata()?.permissions()))?;

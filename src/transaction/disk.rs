@@ -134,7 +134,7 @@ pub fn sync_copies(files: &[impl AsRef<Path>]) -> io::Result<()> {
 
 /// Makes `dir` and whatever is missing above it, durably.
 pub fn create_dirs(dir: &Path) -> io::Result<()> {
-    let missing = paths::missing(dir);
+    let missing = paths::missing_ancestors(dir);
     owner::create_dirs(dir)?;
     missing.iter().try_for_each(|made| sync_folder(paths::folder_of(made)))
 }

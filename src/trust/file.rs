@@ -30,7 +30,7 @@ pub fn change(store: &Store, edit: impl FnOnce(&mut TrustEntries)) -> Result<()>
     // People link this file into a repository of their settings.
     let file = paths::real(&saved::file(store))?;
     erase::scratch(&file.with_file_name(TEMP))?;
-    atomic::write_by_way_of(TEMP, &file, text.as_bytes(), 0o666)
+    atomic::write_with_temp_name(TEMP, &file, text.as_bytes(), 0o666)
 }
 
 /// pi's lock is a directory, which only one process can create.

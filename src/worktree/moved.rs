@@ -19,7 +19,7 @@ pub fn find(
     known: &[PathBuf],
     is_it: impl Fn(&Path) -> bool,
 ) -> Option<PathBuf> {
-    let first_missing = paths::missing(old).into_iter().next().unwrap_or_else(|| old.to_owned());
+    let first_missing = paths::missing_ancestors(old).into_iter().next().unwrap_or_else(|| old.to_owned());
     let holders = [&*first_missing].into_iter().chain(repository).map(folder_of);
     let beside: Vec<_> = holders.flat_map(paths::entries).map(|entry| entry.path()).collect();
 

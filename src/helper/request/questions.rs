@@ -11,7 +11,7 @@ use crate::helper::protocol::WorktreeStage;
 use crate::helper::protocol::{Asker, Decision, MoveRequest, PiState, Question};
 use crate::helper::seats::Seat;
 use crate::helper::state::Helper;
-use crate::roots::agent::{self, Whereabouts};
+use crate::roots::agent::{self, AgentSession};
 use crate::session::open::OpenSessions;
 use crate::session::{Header, Session, summary};
 use crate::system::error::{Code, Failure};
@@ -91,7 +91,7 @@ pub fn plan(helper: &Helper, seat: u32, request: &MoveRequest, state: &PiState) 
                 request.agreed.contains(&Question::Consent) && paths::real_on_drive(&request.target)? == request.target;
             let mut visited = whereabouts::trail(&helper.store, &here.session.cwd, &state.history);
             visited.extend(here.main_checkout());
-            let session = Whereabouts { agent_dir: &helper.store.agent_dir, cwd: &here.base(), visited };
+            let session = AgentSession { agent_dir: &helper.store.agent_dir, cwd: &here.base(), visited };
             let admitted = agent::admit(&settings, session, &request.target, consent)?;
             Target::existing(&paths::on_drive_of(admitted.path(), &request.target))?
         }
