@@ -173,5 +173,5 @@ impl Candidates {
 
 /// Another machine may have spelled the name in another case or Unicode form.
 fn name_key(name: &str) -> String {
-    old_path::composed(name).to_lowercase()
+    old_path::to_nfc(name).to_lowercase()
 }

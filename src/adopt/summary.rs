@@ -14,7 +14,7 @@ use crate::trust::carry::{Grants, TrustChanges};
 pub fn notices(store: &Store, dir: &Path, adopted: &Adopted) -> Vec<Notice> {
     let report = &adopted.report;
     let mut advice = report.warnings.clone();
-    advice.extend(report.failed.iter().map(|failed| Notice::of_failure(&failed.error).meaning(&show(&failed.path))));
+    advice.extend(report.failed.iter().map(|failed| Notice::of_failure(&failed.error).prefixed(&show(&failed.path))));
     advice.extend(interrupt::check().err().map(|error| Notice::of_error(&error)));
     advice.extend(adopted.undecided(dir, Grants::Leave));
     // Where pi has no decision, it asks for one by itself.

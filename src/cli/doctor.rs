@@ -24,7 +24,7 @@ pub fn run(store: &Store, args: &Doctor, out: Output) -> Result<ExitCode> {
     let (fixed, warnings) = if args.fix && !args.change.dry_run { doctor::fix(store)? } else { Default::default() };
     warnings.iter().for_each(|warning| out.tell(warning));
     if let Err(error) = Settings::load(&store.agent_dir) {
-        out.tell(&Notice::of_error(&error).meaning("/cwd does not work until the settings are corrected"));
+        out.tell(&Notice::of_error(&error).prefixed("/cwd does not work until the settings are corrected"));
     }
     let mut problems = doctor::examine(store)?;
     problems.extend(others::problems(store)?);

@@ -111,7 +111,7 @@ pub fn print_trust_changes(store: &Store, report: &Report, change: &Change, out:
 pub fn print_problems(report: &Report, out: Output) -> Option<Failure> {
     report.warnings.iter().for_each(|warning| out.tell(warning));
     for failed in &report.failed {
-        out.tell(&Notice::of_failure(&failed.error).meaning(&show(&failed.path)).at(Level::Error));
+        out.tell(&Notice::of_failure(&failed.error).prefixed(&show(&failed.path)).at(Level::Error));
     }
     let interruption = interrupt::check().err().map(|error| Failure::of(&error));
     if let Some(interruption) = interruption.as_ref().filter(|_| !out.json) {

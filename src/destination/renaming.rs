@@ -38,7 +38,7 @@ impl Renaming {
         Ok(Self { old: spellings, new: new.dir.clone() })
     }
 
-    pub fn place_of(&self, cwd: &str) -> Option<PathBuf> {
+    pub fn new_path_of(&self, cwd: &str) -> Option<PathBuf> {
         self.old.iter().find_map(|old| {
             let place = old_path::translate(cwd, old, &self.new)?;
             // When NEW lies inside OLD, what is under NEW has arrived already.
@@ -49,9 +49,9 @@ impl Renaming {
 
     /// Adds the spellings of OLD among `cwds` that are sure to mean it. Returns a warning for each that may.
     pub fn learn_spellings(&mut self, cwds: &BTreeSet<String>) -> Vec<Notice> {
-        let others = cwds.iter().filter(|cwd| self.place_of(cwd).is_none());
+        let others = cwds.iter().filter(|cwd| self.new_path_of(cwd).is_none());
         let dirs: BTreeSet<_> = others.flat_map(|cwd| old_path::ancestors(cwd)).collect();
-        let composed: Vec<_> = self.old.iter().map(|old| old_path::composed(old)).collect();
+        let composed: Vec<_> = self.old.iter().map(|old| old_path::to_nfc(old)).collect();
         let loose: Vec<_> = self.old.iter().map(|old| old_path::comparison_key(old)).collect();
         let real = self.old.get(1).map(PathBuf::from).filter(|real| *real != self.new);
 
@@ -64,8 +64,7 @@ impl Renaming {
             let is_link_to_old = || real.as_ref().is_some_and(|real| paths::same_dir(Path::new(dir), real));
             // A directory that exists under the other spelling is another directory.
             let is_other_form = || {
-                composed.iter().any(|old| paths::is_spelled_alike(old, old_path::composed(dir)))
-                    && presence::is_gone(dir)
+                composed.iter().any(|old| paths::is_spelled_alike(old, old_path::to_nfc(dir))) && presence::is_gone(dir)
             };
             if is_other_form() || is_link_to_old() {
                 self.old.push(dir.to_owned());

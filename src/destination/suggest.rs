@@ -10,14 +10,14 @@ use crate::system::paths::{self, folder_of};
 /// the branch with that name, or a directory of that name elsewhere in the repository.
 pub fn near_match(target: &Target, cwd: &Path) -> Option<PathBuf> {
     let origin = Origin::at(cwd);
-    slip_for(target, &origin).or_else(|| {
+    typo_of(target, &origin).or_else(|| {
         let typed = target.dir.strip_prefix(cwd).ok().filter(|_| !target.missing.is_empty())?;
         let names: Vec<_> = typed.iter().map(|name| name.to_string_lossy()).collect();
         tracked::named(&origin.checkout.as_ref()?.root, cwd, &names.join("/"))
     })
 }
 
-pub fn slip_for(target: &Target, origin: &Origin) -> Option<PathBuf> {
+pub fn typo_of(target: &Target, origin: &Origin) -> Option<PathBuf> {
     let first_missing = target.missing.first()?;
     if let Ok(typed) = target.dir.strip_prefix(&origin.cwd)
         && let Some(worktree) =

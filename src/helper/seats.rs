@@ -12,7 +12,7 @@ use crate::git::checkout::Checkout;
 use crate::lease::holder::Holder;
 use crate::lease::{inbox, stale};
 use crate::session::Store;
-use crate::session::open::{Held, OpenSession};
+use crate::session::open::{LeasedSession, OpenSession};
 use crate::system::paths;
 
 pub struct Seat {
@@ -108,7 +108,7 @@ impl Seats {
         self.seats.get_mut(&seat).context("the helper does not know this session")
     }
 
-    pub fn held(&self, seat: u32) -> Result<Held> {
+    pub fn held(&self, seat: u32) -> Result<LeasedSession> {
         Ok(self.holder()?.held(&self.get(seat)?.session))
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::request::{self, ACCEPTED, REPLY, REQUEST, Reply, ShellRequest, WAITING};
-use crate::session::open::{self, Held, LOCK_FILE, Lease};
+use crate::session::open::{self, LOCK_FILE, Lease, LeasedSession};
 use crate::state::record;
 use crate::system::error::{Code, Failure};
 use crate::system::interrupt;
@@ -26,16 +26,16 @@ pub enum Answer {
 }
 
 /// `run` is the shell command that asks, if `undo` is to reverse the move.
-pub fn to_move(held: &Held, target: &Path, run: Option<&Run>) -> Result<Answer> {
+pub fn to_move(held: &LeasedSession, target: &Path, run: Option<&Run>) -> Result<Answer> {
     ask(held, target, run.cloned(), None)
 }
 
 /// Asks pi to drop the move that the shell command `run` queued.
-pub fn to_cancel(held: &Held, run: &Run) -> Result<Answer> {
+pub fn to_cancel(held: &LeasedSession, run: &Run) -> Result<Answer> {
     ask(held, &held.session.cwd, None, Some(run.id.clone()))
 }
 
-fn ask(held: &Held, target: &Path, run: Option<Run>, cancels: Option<String>) -> Result<Answer> {
+fn ask(held: &LeasedSession, target: &Path, run: Option<Run>, cancels: Option<String>) -> Result<Answer> {
     let by_agent = std::env::var("PI_SESSION_ID").is_ok_and(|id| id == held.session.id);
     let (seat, id, target) = (held.session.seat, held.session.id.clone(), target.to_owned());
     let request = ShellRequest { version: record::VERSION, seat, target, by_agent, run, id, cancels };
@@ -49,20 +49,20 @@ fn ask(held: &Held, target: &Path, run: Option<Run>, cancels: Option<String>) ->
 }
 
 /// The lease, if it still counts and still has the session.
-fn current_lease(held: &Held) -> Option<Lease> {
+fn current_lease(held: &LeasedSession) -> Option<Lease> {
     let lease = Lease::read(&held.lease_dir)?;
     let has_it = lease.sessions.iter().any(|own| (own.seat, &own.id) == (held.session.seat, &held.session.id));
     (has_it && (open::is_locked(&held.lease_dir.join(LOCK_FILE)) || lease.pi_lives())).then_some(lease)
 }
 
 struct PendingRequest<'a> {
-    held: &'a Held,
+    held: &'a LeasedSession,
     name: String,
     waiting: Option<fs_err::File>,
 }
 
 impl<'a> PendingRequest<'a> {
-    fn post(held: &'a Held, request: &ShellRequest) -> Result<Self> {
+    fn post(held: &'a LeasedSession, request: &ShellRequest) -> Result<Self> {
         let name = journal::unique_name();
         let waiting = disk::create_private(&request::file(&held.lease_dir, &name, WAITING))?;
         let locked = lock::try_lock(&waiting);

@@ -7,7 +7,7 @@ use anyhow::Result;
 use fs_err::{File, OpenOptions};
 
 use crate::session::Store;
-use crate::session::open::{self, Held, LEASE_FILE, LOCK_FILE, Lease, OpenSession};
+use crate::session::open::{self, LEASE_FILE, LOCK_FILE, Lease, LeasedSession, OpenSession};
 use crate::state::{folder, record};
 use crate::system::{busy, owner, process};
 use crate::transaction::{disk, erase, journal, lock};
@@ -63,8 +63,8 @@ impl Holder {
         &self.dir
     }
 
-    pub fn held(&self, session: &OpenSession) -> Held {
-        Held { session: session.clone(), pid: self.pid, lease_dir: self.dir.clone() }
+    pub fn held(&self, session: &OpenSession) -> LeasedSession {
+        LeasedSession { session: session.clone(), pid: self.pid, lease_dir: self.dir.clone() }
     }
 
     pub fn publish_state(&self, sessions: Vec<OpenSession>, is_asking: bool) -> Result<()> {

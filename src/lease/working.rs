@@ -9,7 +9,7 @@ use super::unleased::UnleasedPis;
 use crate::git::checkout::Checkout;
 use crate::git::worktrees;
 use crate::session::Store;
-use crate::session::open::{Held, OpenSessions, Subagent};
+use crate::session::open::{LeasedSession, OpenSessions, Subagent};
 use crate::system::paths;
 use crate::system::text::show;
 
@@ -28,7 +28,7 @@ impl<'a> RunningPis<'a> {
     /// Those that work in `dir` or below it, or have a session file there, apart from the one that asks with its
     /// session `own`. Each is named for a message, as in "pi (process 12, in /code/app/web)". One whose lease cannot
     /// be read may work anywhere, so it is always named.
-    pub fn others_in(&self, dir: &Path, own: Option<&Held>) -> Vec<String> {
+    pub fn others_in(&self, dir: &Path, own: Option<&LeasedSession>) -> Vec<String> {
         let unknown = self.open.unreadable_leases();
         let unknown =
             unknown.map(|lease| format!("a pi whose lease, {}, is damaged or from a newer pi-cwd", show(lease)));
@@ -36,18 +36,19 @@ impl<'a> RunningPis<'a> {
     }
 
     /// [`Self::others_in`] the checkout at `root`, without those in other worktrees that lie below it.
-    pub fn others_in_checkout(&self, root: &Path, own: Option<&Held>) -> Vec<String> {
+    pub fn others_in_checkout(&self, root: &Path, own: Option<&LeasedSession>) -> Vec<String> {
         let linked = Checkout::around(root).map(|checkout| worktrees::linked(&checkout.common_dir)).unwrap_or_default();
         let nested = linked.iter().filter(|tree| is_inside(root, &tree.dir) && !is_inside(&tree.dir, root));
         let elsewhere: BTreeSet<_> = nested.flat_map(|tree| self.seen_in(&tree.dir, own)).collect();
         self.others_in(root, own).into_iter().filter(|pi| !elsewhere.contains(pi)).collect()
     }
 
-    fn seen_in(&self, dir: &Path, own: Option<&Held>) -> BTreeSet<String> {
-        let is_there =
-            |held: &&Held| held.session.file.iter().chain([&held.session.cwd]).any(|path| is_inside(dir, path));
-        let is_working = |held: &&Held| !held.is_own(own) && held.session.subagent != Some(Subagent::Finished);
-        let leased = self.open.iter().filter(is_working).filter(is_there).map(Held::pi);
+    fn seen_in(&self, dir: &Path, own: Option<&LeasedSession>) -> BTreeSet<String> {
+        let is_there = |held: &&LeasedSession| {
+            held.session.file.iter().chain([&held.session.cwd]).any(|path| is_inside(dir, path))
+        };
+        let is_working = |held: &&LeasedSession| !held.is_own(own) && held.session.subagent != Some(Subagent::Finished);
+        let leased = self.open.iter().filter(is_working).filter(is_there).map(LeasedSession::pi);
         leased.chain(self.unleased.within(&real(dir))).collect()
     }
 }
@@ -61,12 +62,12 @@ fn is_inside(dir: &Path, path: &Path) -> bool {
 }
 
 /// [`RunningPis::others_in_checkout`] for one checkout.
-pub fn others_in_checkout(store: &Store, root: &Path, own: Option<&Held>) -> Result<Vec<String>> {
+pub fn others_in_checkout(store: &Store, root: &Path, own: Option<&LeasedSession>) -> Result<Vec<String>> {
     Ok(RunningPis::find(store)?.others_in_checkout(root, own))
 }
 
 /// [`RunningPis::others_in`] for one directory.
-pub fn others_in(store: &Store, dir: &Path, own: Option<&Held>) -> Result<Vec<String>> {
+pub fn others_in(store: &Store, dir: &Path, own: Option<&LeasedSession>) -> Result<Vec<String>> {
     Ok(RunningPis::find(store)?.others_in(dir, own))
 }
 

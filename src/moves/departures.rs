@@ -157,7 +157,7 @@ impl RenamedDepartures {
     /// Call this before the sessions move, since those of a large rename push all others out of the file.
     pub fn find(store: &Store, renamings: &[Renaming]) -> Self {
         let with_new_name = |left: Departure| {
-            let place = renamings.iter().find_map(|renaming| renaming.place_of(&left.from.to_string_lossy()))?;
+            let place = renamings.iter().find_map(|renaming| renaming.new_path_of(&left.from.to_string_lossy()))?;
             Some((left, paths::real(&place).ok()?))
         };
         Self(read(store).into_iter().filter_map(with_new_name).collect())

@@ -8,7 +8,7 @@ use super::last_command::{self, QueuedMove};
 use crate::lease::ask::{self, Answer, REPLY_TIMEOUT};
 use crate::lease::request::Reply;
 use crate::session::Store;
-use crate::session::open::{Held, Lease, OPENING, OpenSessions};
+use crate::session::open::{Lease, LeasedSession, OPENING, OpenSessions};
 use crate::state::record;
 use crate::system::error::Code;
 use crate::system::own_command::PI_CWD;
@@ -18,7 +18,7 @@ use crate::transaction::erase;
 use crate::transaction::journal::Run;
 
 /// The one pi that has the session open. If a pi is just then opening it, this waits for the outcome.
-pub fn holder(store: &Store, file: &Path, id: &str) -> Result<Option<Held>> {
+pub fn holder(store: &Store, file: &Path, id: &str) -> Result<Option<LeasedSession>> {
     let mut wait = Wait::start();
     loop {
         let holders: Vec<_> = OpenSessions::read(store)?.holders(file, id).cloned().collect();
@@ -38,9 +38,9 @@ pub fn holder(store: &Store, file: &Path, id: &str) -> Result<Option<Held>> {
 }
 
 /// Fails if several pis have the session, or if one has another copy of it.
-fn single_holder(mut holders: Vec<Held>, file: &Path) -> Result<Option<Held>> {
+fn single_holder(mut holders: Vec<LeasedSession>, file: &Path) -> Result<Option<LeasedSession>> {
     if holders.len() > 1 {
-        let places: Vec<_> = holders.iter().map(Held::describe).collect();
+        let places: Vec<_> = holders.iter().map(LeasedSession::describe).collect();
         bail!(
             Code::SessionOpen
                 .because(format!("the session is {}", places.join(" and ")))
@@ -58,7 +58,7 @@ fn single_holder(mut holders: Vec<Held>, file: &Path) -> Result<Option<Held>> {
 }
 
 /// Asks for the move. While it is queued, a note lets `undo` cancel it.
-pub fn request_move(store: &Store, held: &Held, target: &Path, run: Option<&Run>) -> Result<Answer> {
+pub fn request_move(store: &Store, held: &LeasedSession, target: &Path, run: Option<&Run>) -> Result<Answer> {
     last_command::remember(store, run, || {
         let note = |run: &Run| {
             let (id, old_cwd) = (held.session.id.clone(), held.session.cwd.clone());

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::forks::Forks;
 use super::runner;
 use crate::lease::stale;
-use crate::session::open::{self, Held, OpenSessions};
+use crate::session::open::{self, LeasedSession, OpenSessions};
 use crate::session::{Store, summary};
 use crate::system::error::{Code, Failure};
 use crate::system::notice::Notice;
@@ -67,7 +67,7 @@ pub fn all(lock: &StoreLock) -> Result<Recovery> {
 
 /// Recovers the records of the session that the asking pi has open, which needs no lock. The file that this pi
 /// has open wins. Returns the transactions, whose records the caller closes, and warnings.
-pub fn own_session(store: &Store, own: &Held) -> (Vec<Settled>, Vec<Notice>) {
+pub fn own_session(store: &Store, own: &LeasedSession) -> (Vec<Settled>, Vec<Notice>) {
     let is_own = |name: &String| {
         journal::peek(store, name)
             .is_some_and(|record| record.moves.iter().any(|mv| own.session.is(&mv.source, &mv.id)))
@@ -128,7 +128,7 @@ fn blocking_records(store: &Store) -> impl Iterator<Item = Record> {
 }
 
 /// `None` if another pi has one of the record's sessions open, or another process took the record.
-fn recover_record(store: &Store, name: &str, own: Option<&Held>) -> Result<Option<Settled>> {
+fn recover_record(store: &Store, name: &str, own: Option<&LeasedSession>) -> Result<Option<Settled>> {
     let is_in_use = |record: &Record| -> Result<bool> {
         let open = OpenSessions::read(store)?;
         Ok(record.moves.iter().any(|mv| open.obstacle(&mv.source, &mv.id, own).is_some()))
@@ -148,11 +148,11 @@ fn recover_record(store: &Store, name: &str, own: Option<&Held>) -> Result<Optio
 }
 
 fn cannot_recover(error: &anyhow::Error) -> Notice {
-    Notice::of_error(error).meaning("an interrupted move cannot be finished yet")
+    Notice::of_error(error).prefixed("an interrupted move cannot be finished yet")
 }
 
 /// A move that had not taken effect is rolled back; one that had is finished.
-fn recovery_action(step: &Step, kind: RecordKind, own: Option<&Held>) -> Action {
+fn recovery_action(step: &Step, kind: RecordKind, own: Option<&LeasedSession>) -> Action {
     let Step { mv, stage, .. } = step;
     let own = own.map(|held| &held.session).filter(|session| session.is(&mv.source, &mv.id));
     let finishes = match (stage, own) {

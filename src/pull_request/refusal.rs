@@ -109,7 +109,7 @@ pub fn forget(store: &Store, root: &Path) -> Result<()> {
 /// Copies the record of each refusal of ours that a rename is about to add for a new path, so that it is withdrawn there
 /// too. Of the decisions that it replaced, only the refusals go along.
 pub fn carry(store: &Store, renamings: &[Renaming], added: &Added) -> Result<()> {
-    let new_key = |old: &str| Some(key(&renamings.iter().find_map(|renaming| renaming.place_of(old))?));
+    let new_key = |old: &str| Some(key(&renamings.iter().find_map(|renaming| renaming.new_path_of(old))?));
     for old in saved::read(store)?.keys() {
         let Some(new) = new_key(old).filter(|new| added.get(new) == Some(&false)) else { continue };
         let Some(ours) = read(store, Path::new(old))? else { continue };

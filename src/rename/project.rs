@@ -61,7 +61,8 @@ pub fn move_renamed(
     let cwds: BTreeSet<_> = stored.into_iter().cloned().chain(running).collect();
     mover.report.warnings.extend(renaming.learn_spellings(&cwds));
 
-    let places: BTreeMap<_, _> = cwds.iter().filter_map(|cwd| Some((cwd.clone(), renaming.place_of(cwd)?))).collect();
+    let places: BTreeMap<_, _> =
+        cwds.iter().filter_map(|cwd| Some((cwd.clone(), renaming.new_path_of(cwd)?))).collect();
     let old = renaming.old[0].clone();
     let job = Job {
         name: (old.clone(), new.dir.clone()),
@@ -130,7 +131,7 @@ fn before_moves(mover: &mut Mover, run: &Run, job: &Job, is_resumed: bool) -> Re
 
 fn warn_trust_not_carried(report: &mut Report, error: &anyhow::Error) {
     report.trust = TrustChanges::default();
-    report.warnings.push(Notice::of_error(error).meaning(
+    report.warnings.push(Notice::of_error(error).prefixed(
         "pi's trust decisions were not carried over, so a project that you refused to trust may now be trusted",
     ));
 }

@@ -14,7 +14,7 @@ use crate::worktree::missing;
 
 pub fn warn_of_broken(report: &mut Report, renamings: &[Renaming]) {
     let now = |dir: &Path| {
-        let renamed = || renamings.iter().find_map(|renaming| renaming.place_of(&dir.to_string_lossy()));
+        let renamed = || renamings.iter().find_map(|renaming| renaming.new_path_of(&dir.to_string_lossy()));
         presence::is_gone(dir).then(renamed).flatten().unwrap_or_else(|| dir.to_owned())
     };
     let tops = renamings.iter().map(|renaming| renaming.new.clone());

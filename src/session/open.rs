@@ -111,13 +111,13 @@ impl OpenSession {
 
 /// An open session and the pi that has it.
 #[derive(Clone, Debug)]
-pub struct Held {
+pub struct LeasedSession {
     pub session: OpenSession,
     pub pid: u32,
     pub lease_dir: PathBuf,
 }
 
-impl Held {
+impl LeasedSession {
     pub fn pi(&self) -> String {
         let who = if self.session.subagent.is_some() { "a subagent of pi" } else { "pi" };
         format!("{who} (process {}, in {})", self.pid, show(&self.session.cwd))
@@ -137,7 +137,7 @@ impl Held {
 
 #[derive(Debug, Default)]
 pub struct OpenSessions {
-    held: Vec<Held>,
+    held: Vec<LeasedSession>,
     unreadable: Vec<UnreadableLease>,
 }
 
@@ -152,7 +152,7 @@ impl OpenSessions {
             let has_helper = may_be_locked(&lease_dir.join(LOCK_FILE));
             match record::parse::<Lease>(&bytes, &lease_dir).ok() {
                 Some(lease) if has_helper || lease.pi_lives() => {
-                    let held = |session| Held { session, pid: lease.pid, lease_dir: lease_dir.clone() };
+                    let held = |session| LeasedSession { session, pid: lease.pid, lease_dir: lease_dir.clone() };
                     all.held.extend(lease.sessions.into_iter().map(held));
                 }
                 None if has_helper => all.unreadable.push(UnreadableLease::new(lease_dir, &bytes)),
@@ -162,7 +162,7 @@ impl OpenSessions {
         Ok(all)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Held> {
+    pub fn iter(&self) -> impl Iterator<Item = &LeasedSession> {
         self.held.iter()
     }
 
@@ -177,7 +177,7 @@ impl OpenSessions {
 
     /// Why the session cannot be changed, as in "open in pi (process 12, in /app)". The pi that has `own` does not
     /// count.
-    pub fn obstacle(&self, file: &Path, id: &str, own: Option<&Held>) -> Option<String> {
+    pub fn obstacle(&self, file: &Path, id: &str, own: Option<&LeasedSession>) -> Option<String> {
         if let Some(held) = self.holders(file, id).find(|held| !held.is_own(own)) {
             return Some(held.describe());
         }
@@ -192,7 +192,7 @@ impl OpenSessions {
         files.next().is_some_and(|own| own.exists() && !paths::same_name(own, &session.path))
     }
 
-    pub fn holders(&self, file: &Path, id: &str) -> impl Iterator<Item = &Held> {
+    pub fn holders(&self, file: &Path, id: &str) -> impl Iterator<Item = &LeasedSession> {
         self.iter().filter(move |held| held.session.is(file, id))
     }
 }

@@ -84,7 +84,7 @@ impl Notice {
     }
 
     /// Prefixes the text with its consequence for the user, as in "CONSEQUENCE: TEXT".
-    pub fn meaning(self, consequence: &str) -> Self {
+    pub fn prefixed(self, consequence: &str) -> Self {
         Self { text: format!("{consequence}: {}", self.text), ..self }
     }
 

@@ -31,7 +31,7 @@ pub fn translate(dir: &str, old: &str, new: &Path) -> Option<PathBuf> {
 }
 
 /// The form in which two spellings of a name that macOS takes for the same are equal, if their case is.
-pub fn composed(text: &str) -> String {
+pub fn to_nfc(text: &str) -> String {
     if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }
 

@@ -9,7 +9,7 @@ use super::journal::{OwnedRecord, Run};
 use super::plan::{Move, Plan};
 use super::sequence::{Action, Settled, Transaction, ensure_closed};
 use crate::session::Store;
-use crate::session::open::{Held, OpenSessions};
+use crate::session::open::{LeasedSession, OpenSessions};
 use crate::system::error::Failure;
 use crate::system::notice::Notice;
 
@@ -21,7 +21,7 @@ pub struct HandedOver(Transaction);
 
 impl Prepared {
     /// If this fails, nothing is left.
-    pub fn new(store: &Store, plan: Plan, run: Option<Run>, own: &Held) -> Result<Self> {
+    pub fn new(store: &Store, plan: Plan, run: Option<Run>, own: &LeasedSession) -> Result<Self> {
         let prepared = Self(Transaction::begin(store, vec![plan], run, Some(own), &ProgressBar::hidden())?);
         if let Some(failure) = prepared.0.failure() {
             prepared.roll_back();
@@ -40,7 +40,7 @@ impl Prepared {
     }
 
     /// Copies what was appended meanwhile. This is also the last moment at which the move can be refused.
-    pub fn catch_up(&mut self, store: &Store, own: &Held, entries: &[String]) -> Result<()> {
+    pub fn catch_up(&mut self, store: &Store, own: &LeasedSession, entries: &[String]) -> Result<()> {
         self.0.copy_new_entries(entries)?;
         ensure_closed(&OpenSessions::read(store)?, &self.0.moves()[0], Some(own))
     }
@@ -71,7 +71,7 @@ impl HandedOver {
     }
 
     /// Deletes the old name. That is refused while a second pi writes by it; the record then stays in the journal.
-    pub fn finish(self, store: &Store, own: &Held) -> Result<Settled> {
+    pub fn finish(self, store: &Store, own: &LeasedSession) -> Result<Settled> {
         ensure_closed(&OpenSessions::read(store)?, self.mv(), Some(own))?;
         Ok(self.0.finish_or_roll_back(|_| Action::Finish))
     }

@@ -22,7 +22,7 @@ use super::plan::{Move, Plan};
 use super::step::{Stage, Step};
 use super::{erase, waiting_sidecars};
 use crate::session::Store;
-use crate::session::open::{Held, OpenSessions};
+use crate::session::open::{LeasedSession, OpenSessions};
 use crate::system::error::{Code, Failure, SharedError};
 use crate::system::own_command::PI_CWD;
 use crate::system::paths::{self, folder_of};
@@ -77,7 +77,7 @@ impl Transaction {
         store: &Store,
         plans: Vec<Plan>,
         run: Option<Run>,
-        own: Option<&Held>,
+        own: Option<&LeasedSession>,
         progress: &ProgressBar,
     ) -> Result<Self> {
         let created: BTreeSet<_> = plans.iter().flat_map(|plan| &plan.create).cloned().collect();
@@ -198,8 +198,9 @@ impl Transaction {
         let open = OpenSessions::read(store).unwrap_or_default();
         let mut restored = Vec::new();
         for step in self.steps.iter_mut().filter(|step| step.stage == Stage::Moved && !step.mv.in_place()) {
-            let has_old_name =
-                |held: &&Held| held.session.file.as_ref().is_some_and(|file| paths::same_name(file, &step.mv.source));
+            let has_old_name = |held: &&LeasedSession| {
+                held.session.file.as_ref().is_some_and(|file| paths::same_name(file, &step.mv.source))
+            };
             let Some(held) = open.holders(&step.mv.source, &step.mv.id).find(has_old_name).cloned() else { continue };
             if step.restore_old_name().is_ok() {
                 step.failure = Some(SharedError::new(is_open(&held.describe()).into()));
@@ -210,7 +211,7 @@ impl Transaction {
     }
 
     /// Stops the move of any session that another pi than that of `own` has opened since it was planned.
-    fn refuse_open(&mut self, store: &Store, own: Option<&Held>) {
+    fn refuse_open(&mut self, store: &Store, own: Option<&LeasedSession>) {
         match OpenSessions::read(store) {
             Ok(open) => {
                 self.each(|step| if step.stage == Stage::Moved { Ok(()) } else { ensure_closed(&open, &step.mv, own) })
@@ -247,7 +248,7 @@ fn attempt(step: &mut Step, act: impl FnOnce(&mut Step) -> Result<()>) {
 }
 
 /// Fails if another pi than that of `own` has the session open.
-pub fn ensure_closed(open: &OpenSessions, mv: &Move, own: Option<&Held>) -> Result<()> {
+pub fn ensure_closed(open: &OpenSessions, mv: &Move, own: Option<&LeasedSession>) -> Result<()> {
     match open.obstacle(&mv.source, &mv.id, own) {
         Some(obstacle) => Err(is_open(&obstacle).into()),
         None => Ok(()),

@@ -162,7 +162,9 @@ fn earlier(entries: &TrustEntries, saved: &SavedTrust, renaming: &Renaming) -> B
         found.insert(new.clone(), Earlier { key: key.to_owned(), trusted, is_inherited: true });
     }
     for (key, trusted) in entries.iter().filter_map(|(key, trusted)| Some((key, (*trusted)?))) {
-        let Some(place) = renaming.place_of(key).and_then(|place| paths::as_trust_key(&place).ok()) else { continue };
+        let Some(place) = renaming.new_path_of(key).and_then(|place| paths::as_trust_key(&place).ok()) else {
+            continue;
+        };
         // Of two spellings that disagree, the refusal counts. A link inside the project gains no trust for its target.
         let is_refused = found.get(&place).is_some_and(|other: &Earlier| !other.trusted && !other.is_inherited);
         if !is_refused && Path::new(key) != place && (!trusted || place.starts_with(&new)) {

@@ -232,7 +232,7 @@ impl Making {
             Some(plan) => plan,
             None => match plan_again(source, &worktree, paths) {
                 Err(error) if Failure::of(&error).code == Code::Conflict => {
-                    return Ok(vec![Notice::warning(error.to_string()).meaning("Some of your changes stay behind")]);
+                    return Ok(vec![Notice::warning(error.to_string()).prefixed("Some of your changes stay behind")]);
                 }
                 plan => plan?,
             },

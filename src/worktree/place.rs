@@ -92,7 +92,7 @@ fn usual_place(checkout: &Checkout, branch: &str, template: &str) -> Result<Path
     let dir = paths::real(&paths::absolute(paths::expand_home(Path::new(&filled)), &base))?;
     // git on a Mac composes the accents in the folders that it makes, and we have to find them under that spelling.
     let existing = dir.ancestors().find(|above| above.exists()).unwrap_or(&dir);
-    Ok(paths::absolute(old_path::composed(&dir.strip_prefix(existing)?.to_string_lossy()), existing))
+    Ok(paths::absolute(old_path::to_nfc(&dir.strip_prefix(existing)?.to_string_lossy()), existing))
 }
 
 /// Refuses a path that is taken. git would too, but the branch has been made by then.

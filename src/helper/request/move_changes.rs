@@ -53,5 +53,5 @@ pub fn stash_changes(helper: &Helper, seat: u32, ChangesLeft { source }: &Change
         stash::stash_changes(&left, &copy, &name, nobody_else)
     };
     let stay = format!("Your changes also stay in {}", show(source));
-    try_it().unwrap_or_else(|error| vec![Notice::of_error(&error).meaning(&stay)])
+    try_it().unwrap_or_else(|error| vec![Notice::of_error(&error).prefixed(&stay)])
 }

@@ -58,7 +58,7 @@ pub fn look_up(helper: &Helper, here: &Seat, text: &str, request: MoveRequest, s
         return Ok(Lookup::Request(Box::new(request_for(&only.destination))));
     }
     let create = format!("Create {}", show(&target.dir));
-    let slip = suggest::slip_for(&target, &origin);
+    let slip = suggest::typo_of(&target, &origin);
     let offers = offers(places, typed::before_words(text, &base), slip.clone());
     // Scripts expect a question only about a slip. The others are for the terminal.
     let asked: Vec<_> = match (state.is_terminal, slip) {

@@ -5,13 +5,13 @@ use anyhow::{Result, bail};
 use crate::git::checkout::Checkout;
 use crate::git::config::GitConfig;
 use crate::system::error::Code;
-use crate::system::old_path::composed;
+use crate::system::old_path::to_nfc;
 use crate::system::paths::without_case_or_form;
 use crate::system::text::{quote, show};
 
 /// git on a Mac composes the accents in its arguments.
 pub fn normalize(checkout: &Checkout, typed: &str) -> String {
-    if disk_ignores_case(checkout) { composed(typed) } else { typed.to_owned() }
+    if disk_ignores_case(checkout) { to_nfc(typed) } else { typed.to_owned() }
 }
 
 /// Refuses a new branch whose file, or a folder above that, the disk would take for another branch's. git would file

@@ -68,7 +68,9 @@ pub fn stash_changes(
     let replaced = switch.replace_index().and_then(|()| switch.replace_files());
     Ok(match replaced.and_then(|()| switch.finish(|| Ok(()))) {
         Ok(kept) => [vec![Notice::info(format!("{place} is clean now. {stashed}.")).lasting()], kept].concat(),
-        Err(error) => vec![Notice::of_error(&error).meaning(&format!("{place} is not clean yet. {stashed}")).lasting()],
+        Err(error) => {
+            vec![Notice::of_error(&error).prefixed(&format!("{place} is not clean yet. {stashed}")).lasting()]
+        }
     })
 }
 

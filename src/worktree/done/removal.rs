@@ -198,7 +198,7 @@ impl Removal {
             Ok(discard::own_file(&self.file)?)
         };
         if let Err(error) = interrupt::ignored(&mut delete) {
-            let warning = Notice::of_error(&error).meaning("The removal is not finished");
+            let warning = Notice::of_error(&error).prefixed("The removal is not finished");
             notices.push(warning.hint("to finish it, run the same command again"));
         }
         Ok(notices)

@@ -13,7 +13,7 @@ use crate::git::worktrees::{self, ListedWorktree};
 use crate::lease::working;
 use crate::pull_request;
 use crate::session::Store;
-use crate::session::open::Held;
+use crate::session::open::LeasedSession;
 use crate::system::error::Code;
 use crate::system::paths;
 use crate::system::text::show;
@@ -78,7 +78,7 @@ impl Task {
         same.filter(|same| same.is_dir() && !self.contains(same)).unwrap_or_else(|| self.main_checkout.root.clone())
     }
 
-    pub fn ensure_no_other_pi(&self, store: &Store, own: Option<&Held>) -> Result<()> {
+    pub fn ensure_no_other_pi(&self, store: &Store, own: Option<&LeasedSession>) -> Result<()> {
         let others = working::others_in(store, &self.tree.dir, own)?;
         if !others.is_empty() {
             let cause = format!("{} is in use by {}", show(&self.tree.dir), others.join(" and "));
@@ -88,7 +88,7 @@ impl Task {
     }
 
     /// Fails if it cannot be ended. Returns the session files inside it, which have to be moved out first.
-    pub fn check(&self, store: &Store, own: Option<&Held>, if_changed: IfChanged) -> Result<Vec<PathBuf>> {
+    pub fn check(&self, store: &Store, own: Option<&LeasedSession>, if_changed: IfChanged) -> Result<Vec<PathBuf>> {
         self.ensure_no_other_pi(store, own)?;
         let of_pi =
             [store.agent_dir.clone(), store.sessions_dir(), store.session_dir_for(&self.main_checkout.root).dir];

@@ -114,7 +114,7 @@ pub fn finish_all(common_dir: &Path, mut tell: impl FnMut(Vec<Notice>) -> bool) 
         };
         if let Err(error) = interrupt::ignored(finish) {
             let meaning = format!("What was set aside for {} is safe, but not yet sorted", show(&place));
-            tell(vec![Notice::of_error(&error).meaning(&meaning).hint("`/cwd -w` tries again")]);
+            tell(vec![Notice::of_error(&error).prefixed(&meaning).hint("`/cwd -w` tries again")]);
         }
     }
 }

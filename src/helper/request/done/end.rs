@@ -41,7 +41,7 @@ impl Refusals {
     pub fn collect<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
             Err(error) if self.tasks > 1 && interrupt::check().is_ok() => {
-                self.notices.push(Notice::of_error(&error).at(Level::Error).meaning("Left out"));
+                self.notices.push(Notice::of_error(&error).at(Level::Error).prefixed("Left out"));
                 Ok(None)
             }
             outcome => outcome.map(Some),
