@@ -16,10 +16,11 @@ test:
 	scripts/test.sh
 	./e2e-test.sh
 
-# Adds the full fault sweeps, the other pis, the oldest tools and a Mac's disk.
+# Adds the full fault sweeps, the other pis, installing with cargo, the oldest tools and a Mac's disk.
 test-all: test
 	FULL_SWEEPS=1 scripts/test.sh crash saved_during random
 	PI_VERSIONS='1.0.3 standalone' ./e2e-test.sh
+	SCENARIOS=slow ./e2e-test.sh tests/e2e/install.test.mjs
 	scripts/test-oldest.sh
 	scripts/test-mac-disk.sh
 

@@ -3,7 +3,7 @@
 #   ./e2e-test.sh                          every scenario on the newest pi
 #   ./e2e-test.sh tests/e2e/move.test.mjs  one suite
 #   PI_VERSIONS=standalone ./e2e-test.sh   the core scenarios on other pis: 1.0.3 or standalone
-#   SCENARIOS=all ./e2e-test.sh            `all` or only the `core` ones, whichever the pi
+#   SCENARIOS=all ./e2e-test.sh            `all`, only the `core` ones, or the `slow` ones that build the program again
 #   TOOL_VERSIONS=oldest ./e2e-test.sh     with the oldest git, direnv and mise that we support, and not the newest
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -19,7 +19,8 @@ scripts/bundle.sh
 [[ ${PI_CWD_UNDER_TEST-} ]] || cargo build --release --locked --target-dir target
 
 (($#)) || set -- tests/e2e/*.test.mjs
+# Many scenarios wait for one of our timeouts, so more files run at once than two cores could keep busy.
 for version in ${PI_VERSIONS:-1.11.0}; do
   echo "pi $version"
-  PI_VERSION=$version node --test --test-concurrency=2 --test-reporter=spec "$@"
+  PI_VERSION=$version node --test --test-concurrency=4 --test-reporter=spec "$@"
 done

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { assertFirstSteps, assertRemoved, succeeds } from "./support/first-steps.mjs";
-import { BINARY, REPO, scenario } from "./support/world.mjs";
+import { BINARY, REPO, scenario, slowScenario } from "./support/world.mjs";
 
 /** pi with nothing but what is installed. */
 const installed = (env) => ({ load: [], env: { PI_CWD_BIN: "", ...env } });
@@ -76,22 +76,18 @@ const SOURCES = {
 };
 
 for (const [source, installCommand] of Object.entries(SOURCES)) {
-  scenario(
-    `cargo install from ${source}, pi-cwd install, the first steps, and the removal`,
-    async (world) => {
-      world.env.PATH = `${world.path(".cargo/bin")}:${PATH}`;
-      await installCommand(world);
-      assert.match(await succeeds(world.run("pi-cwd", ["install"])), /^Installed/);
-      assert.equal(await succeeds(world.run("pi-cwd", ["doctor"])), "No problems\n");
-      await assertFirstSteps(world);
-      await assertListedAs(world, "pi-cwd");
+  slowScenario(`cargo install from ${source}, pi-cwd install, the first steps, and the removal`, async (world) => {
+    world.env.PATH = `${world.path(".cargo/bin")}:${PATH}`;
+    await installCommand(world);
+    assert.match(await succeeds(world.run("pi-cwd", ["install"])), /^Installed/);
+    assert.equal(await succeeds(world.run("pi-cwd", ["doctor"])), "No problems\n");
+    await assertFirstSteps(world);
+    await assertListedAs(world, "pi-cwd");
 
-      await succeeds(world.run("pi-cwd", ["uninstall"]));
-      await cargo(world, world.home, "uninstall", "pi-cwd");
-      await assertRemoved(world, [world.path("remote")]);
-    },
-    { timeout: 900_000 },
-  );
+    await succeeds(world.run("pi-cwd", ["uninstall"]));
+    await cargo(world, world.home, "uninstall", "pi-cwd");
+    await assertRemoved(world, [world.path("remote")]);
+  });
 }
 
 scenario("npm pack, then pi install", async (world) => {

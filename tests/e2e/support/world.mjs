@@ -30,11 +30,20 @@ function piCommand(version = PI_VERSION) {
 
 /** A test with a world of its own, which runs on the newest pi. */
 export function scenario(name, body, options) {
-  if (SCENARIOS === "all") coreScenario(name, body, options);
+  if (SCENARIOS === "all") inNewWorld(name, body, options);
+}
+
+/** A scenario that builds the whole program again, which only `make test-all` waits for. */
+export function slowScenario(name, body) {
+  if (SCENARIOS === "slow") inNewWorld(name, body, { timeout: 900_000 });
 }
 
 /** A scenario that also runs on the oldest supported pi, on the standalone binary and on a Mac's disk. */
-export function coreScenario(name, body, options = {}) {
+export function coreScenario(name, body, options) {
+  if (SCENARIOS !== "slow") inNewWorld(name, body, options);
+}
+
+function inNewWorld(name, body, options) {
   test(name, { timeout: 120_000, ...options }, async (context) => {
     const world = await World.create();
     context.after(() => world.destroy());
