@@ -257,7 +257,7 @@ import { tmpdir } from "node:os";
 import { join as join2 } from "node:path";
 
 // extension/generated/protocol.ts
-var VERSION = "0.4.0";
+var VERSION = "0.5.0";
 
 // extension/helper/helper.ts
 var WATCHDOG_TICK_MS = 500;

@@ -1,6 +1,6 @@
 // Generated from src/helper/protocol/ by `make generated`. Do not edit.
 
-export const VERSION = "0.4.0";
+export const VERSION = "0.5.0";
 
 /** For each call, its arguments and its result. */
 export interface Calls {
