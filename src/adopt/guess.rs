@@ -48,6 +48,7 @@ pub fn find(
 ) -> Vec<Match> {
     let files = std::cell::LazyCell::new(|| touched_files(orphans));
     let with_files = |found: Match| Match { files: count_existing(&found.destination, &files), ..found };
+    // Half of the files that the sessions worked on must exist there.
     let is_plausible = |found: &Match| 2 * found.files.found >= found.files.known;
 
     // The longest common end of the path counts, so the search starts at the top.
@@ -85,6 +86,7 @@ pub fn find(
         let is_sibling = Path::new(orphans.dir).parent() == candidates.dir.parent();
         (depth == SearchDepth::Thorough || is_sibling).then_some(())?;
         let found = with_files(candidates.match_rename(orphans.dir, orphans.dir, &candidates.dir, Vec::new())?);
+        // With no other evidence, it takes at least two of the files, and three quarters of them.
         (found.files.found >= 2 && 4 * found.files.found >= 3 * found.files.known).then_some(found)
     };
     worktree.map(with_files).filter(is_plausible).or_else(under_new_name).into_iter().collect()
