@@ -10,7 +10,7 @@ need_packages .
 use_pinned newest
 need tmux zsh fish strace
 cargo test --locked --target-dir target --no-run
-# The fault sweeps are about our own order of steps, which no disk changes.
-scripts/mac-disk.sh cargo test --locked --target-dir target -- --skip crash
+# The fault sweeps are about our own order of steps, which no disk changes. And the stand-in itself lists folders.
+scripts/mac-disk.sh cargo test --locked --target-dir target -- --skip crash --skip without_listing
 # Only the binary that the Rust tests build makes all its calls through the C library, where the stand-in sees them.
 SCENARIOS=core PI_CWD_UNDER_TEST=$PWD/target/debug/pi-cwd scripts/mac-disk.sh ./e2e-test.sh

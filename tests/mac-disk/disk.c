@@ -88,27 +88,23 @@ static bool respell(int dir, char *path, char *name) {
   return found;
 }
 
-// Gives the disk's spelling to as much of the path as exists, and says whether all of it does.
-static bool resolve(int dir, char *spelled) {
-  if (!is_absent(dir, spelled)) return true;
-  char *slash = strrchr(spelled, '/'), name[NAME_MAX + 1];
-  if (!slash || slash == spelled) return respell(dir, spelled, slash ? slash + 1 : spelled);
-  if (strlen(slash + 1) > NAME_MAX) return false;
-  strcpy(name, slash + 1);
-  *slash = 0;
-  bool has_folder = resolve(dir, spelled);
-  char *last = stpcpy(spelled + strlen(spelled), "/");
-  strcpy(last, name);
-  return has_folder && (!is_absent(dir, spelled) || respell(dir, spelled, last));
-}
-
 // A decomposed name is half as long again as a composed one.
 #define ROOM (PATH_MAX * 3 / 2)
 
+// Writes `path` to `spelled`, with the disk's spelling for as much of it as exists.
 static const char *on_disk(int dir, const char *path, char *spelled) {
   if (!path || !*path || strlen(path) >= PATH_MAX) return path;
   int before = errno;
-  resolve(dir, strcpy(spelled, path));
+  char *end = spelled;
+  for (bool goes_on = is_absent(dir, path); goes_on && *path;) {
+    while (*path == '/') *end++ = *path++;
+    size_t length = strcspn(path, "/");
+    *(char *)mempcpy(end, path, length) = 0;
+    goes_on = !is_absent(dir, spelled) || respell(dir, spelled, end);
+    end += strlen(end);
+    path += length;
+  }
+  strcpy(end, path);
   errno = before;
   return spelled;
 }

@@ -26,8 +26,12 @@ fn uncommitted_changes_however_they_are_hidden() {
     let file = "has uncommitted changes: file";
     let same_size_and_time = "git config core.trustctime false; git config core.checkStat minimal; \
         touch -t 202001010000 file; git status; sleep 1; sed s/20/xx/ file > ../new; cat ../new > file; touch -t 202001010000 file";
+    let repo = Repo::new();
+    // Where the disk ignores case too, `FILE` cannot be a second file.
+    let twin = if repo.has("a-topic/FILE") { "OTHER" } else { "FILE" };
+    let make_twin = format!("git update-index --no-skip-worktree file; git config core.ignoreCase true; touch {twin}");
     assert_refused(
-        &Repo::new(),
+        &repo,
         &[
             ("echo x >> file", file, "git checkout file"),
             ("echo x >> file; git add file; git show HEAD:file > file", file, "git reset --hard"),
@@ -39,11 +43,7 @@ fn uncommitted_changes_however_they_are_hidden() {
                 "git update-index --no-assume-unchanged file; git checkout file",
             ),
             ("git update-index --skip-worktree file; echo x >> file", file, "git show HEAD:file > file"),
-            (
-                "git update-index --no-skip-worktree file; git config core.ignoreCase true; touch FILE",
-                "FILE",
-                "rm FILE",
-            ),
+            (&make_twin, twin, &format!("rm {twin}")),
             (r#"echo '{"type":"session","id":"x"}' > 2026_x.jsonl"#, "have git ignore its folder", "rm 2026_x.jsonl"),
             ("mkdir -p d/.git; echo notes > d/.git/notes", "git does not see: d/.git/notes", "rm -r d"),
             // git looks at the time of the last change only to the second.
