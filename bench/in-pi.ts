@@ -143,7 +143,7 @@ export const start: Bench = async (world) => {
     return sample;
   };
   // One start differs from the next by more than all that we add.
-  const samples = await race(201, startWith([world.extension("empty.ts", "")]), startWith([REPO]), startWith([]));
+  const samples = await race(101, startWith([world.extension("empty.ts", "")]), startWith([REPO]), startWith([]));
   return row("pi's start-up", samples, "No extension");
 };
 
