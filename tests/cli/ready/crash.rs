@@ -10,7 +10,8 @@ use crate::support::{BINARY, World, swept};
 
 /// What `git` on `PATH` does at the call with the fault. Its parent is the helper.
 const KILL: &str = "kill -9 $PPID; exit 1";
-const ESC: &str = r#"echo '{"op":"interrupt","id":2}' > /proc/$PPID/fd/0; exec sleep 60"#;
+/// Esc ends this git at once, except in the steps that cannot be interrupted, which wait for it.
+const ESC: &str = r#"echo '{"op":"interrupt","id":2}' > /proc/$PPID/fd/0; exec sleep 3"#;
 const FULL: &str = "trap '' XFSZ; ulimit -f 0";
 
 const FILES: &str = r"

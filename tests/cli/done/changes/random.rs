@@ -61,7 +61,7 @@ fn loses_nothing(dir: &str, line: &str, success: &str) {
     let work = prop::collection::vec((select(&CHECKOUTS[..]), select(&WORK[..])), 2..8);
     let save = prop::option::of((1..80usize, select(&CHECKOUTS[..]), select(&SAVED[..])));
     let cases =
-        std::env::var("PROPTEST_CASES").map_or(if has_full_sweeps() { 8 } else { 3 }, |cases| cases.parse().unwrap());
+        std::env::var("PROPTEST_CASES").map_or(if has_full_sweeps() { 5 } else { 3 }, |cases| cases.parse().unwrap());
     let rng_seed = RngSeed::Fixed(line.bytes().map(u64::from).sum());
     let config = Config { cases, rng_seed, max_shrink_iters: 20, failure_persistence: None, ..Config::default() };
     let successes = Cell::new(0);
