@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Drives real pi with a scripted model on 127.0.0.1, in scratch homes. Needs no account.
-#   ./e2e-test.sh                          every scenario on the newest pi
+#   ./e2e-test.sh                          every scenario on the newest pi, run by Node
 #   ./e2e-test.sh tests/e2e/move.test.mjs  one suite
-#   PI_VERSIONS=standalone ./e2e-test.sh   the core scenarios on other pis: 1.0.3 or standalone
-#   SCENARIOS=all ./e2e-test.sh            `all`, only the `core` ones, or the `slow` ones that build the program again
+#   PI_VERSIONS=standalone ./e2e-test.sh   on its standalone binary, which is quicker; or the core scenarios on 1.0.3
+#   SCENARIOS=all ./e2e-test.sh            `all`, only the `core` ones, or the `slow` ones that need a release build
 #   TOOL_VERSIONS=oldest ./e2e-test.sh     with the oldest git, direnv and mise that we support, and not the newest
+#   PI_CWD_UNDER_TEST=FILE ./e2e-test.sh   with that binary, and no release build
 set -euo pipefail
 cd "$(dirname "$0")"
 source scripts/tools.sh

@@ -10,4 +10,6 @@ need_packages .
 use_pinned newest
 need tmux zsh fish
 [[ $(uname) != Linux ]] || need strace
-cargo test --locked -- --include-ignored "$@"
+# A test often waits for the disk or for a program, so twice as many run at once as there are cores.
+export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(getconf _NPROCESSORS_ONLN) * 2))}
+cargo test --locked --target-dir target -- --include-ignored "$@"

@@ -46,15 +46,16 @@ need_packages() {
   (cd "$1" && npm ci --ignore-scripts --include=dev --no-audit --no-fund >&2 && cp package-lock.json node_modules/.installed)
 }
 
-# The pinned pi as its makers also ship it: compiled by Bun into one program.
+# The pinned pi as its makers also ship it: compiled by Bun into one program. Unlike theirs it holds bytecode, and so
+# starts in a third of the time that pi takes on Node.
 need_standalone_pi() {
   local dir=$TOOLS/pi-standalone package=node_modules/@earendil-works/pi-coding-agent
-  cmp -s "$package/package.json" "$dir/package.json" && return
+  cmp -s "$package/package.json" "$dir/package.json" && [[ $dir/pi -nt scripts/tools.sh ]] && return
   need_packages tests/e2e/bun || return
   local buns=(tests/e2e/bun/node_modules/@oven/*/bin/bun)
   mkdir -p "$dir/theme"
-  "${buns[0]}" build --compile --no-compile-autoload-bunfig --no-compile-autoload-dotenv --compile-autoload-package-json \
-    "$package/dist/bun/cli.js" --outfile "$dir/pi" >&2 || return
+  "${buns[0]}" build --compile --bytecode --format=esm --compile-autoload-package-json \
+    --no-compile-autoload-bunfig --no-compile-autoload-dotenv "$package/dist/bun/cli.js" --outfile "$dir/pi" >&2 || return
   cp "$package"/dist/modes/interactive/theme/*.json "$dir/theme/"
   cp "$package/package.json" "$dir/"
 }

@@ -90,7 +90,7 @@ for (const [source, installCommand] of Object.entries(SOURCES)) {
   });
 }
 
-scenario("npm pack, then pi install", async (world) => {
+slowScenario("npm pack, then pi install", async (world) => {
   const [{ filename, name }] = JSON.parse(
     await succeeds(
       world.run("npm", ["pack", "--json", "--pack-destination", world.home], { cwd: REPO, env: building }),
@@ -133,7 +133,7 @@ scenario("pi install of a git URL names the command that supplies the helper, an
   await assertRemoved(world, [world.path("remote")]);
 });
 
-scenario("pi install of a built checkout; a second copy is noticed, and stands down", async (world) => {
+slowScenario("pi install of a built checkout; a second copy is noticed, and stands down", async (world) => {
   await succeeds(world.pi(["install", REPO], installed()));
   await assertMoves(world);
   assert.match((await world.cli("install")).stderr, /is another copy of pi-cwd.*\nhint: pi remove /);
@@ -145,7 +145,7 @@ scenario("a checkout is listed by the name of its folder", async (world) => {
   await assertListedAs(world, "pi-cwd");
 });
 
-scenario("with two copies, the pi-cwd on PATH is that of the copy in use", async (world) => {
+slowScenario("with two copies, the pi-cwd on PATH is that of the copy in use", async (world) => {
   await succeeds(world.pi(["install", REPO], installed()));
   await succeeds(world.cli("install"));
   const pi = await world.talking(installed({ PATH }));

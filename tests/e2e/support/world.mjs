@@ -15,11 +15,15 @@ export const REPO = resolve(import.meta.dirname, "../../..");
 export const BINARY = process.env.PI_CWD_UNDER_TEST ?? join(REPO, "target/release/pi-cwd");
 const NEWEST_PI = "1.11.0";
 export const PI_VERSION = process.env.PI_VERSION ?? NEWEST_PI;
-const SCENARIOS = process.env.SCENARIOS ?? (PI_VERSION === NEWEST_PI ? "all" : "core");
+const SCENARIOS = process.env.SCENARIOS ?? (isNewest(PI_VERSION) ? "all" : "core");
 const PROBE = join(import.meta.dirname, "probe.js");
 
+function isNewest(version) {
+  return [NEWEST_PI, "standalone"].includes(version);
+}
+
 export function piPackage(version = PI_VERSION) {
-  const pinned = [NEWEST_PI, "standalone"].includes(version) ? REPO : join(REPO, `tests/e2e/pi-${version}`);
+  const pinned = isNewest(version) ? REPO : join(REPO, `tests/e2e/pi-${version}`);
   return join(pinned, "node_modules/@earendil-works/pi-coding-agent");
 }
 
@@ -33,12 +37,12 @@ export function scenario(name, body, options) {
   if (SCENARIOS === "all") inNewWorld(name, body, options);
 }
 
-/** A scenario that builds the whole program again, which only `make test-all` waits for. */
+/** A scenario that needs a release build, or makes one, which only `make test-all` waits for. */
 export function slowScenario(name, body) {
   if (SCENARIOS === "slow") inNewWorld(name, body, { timeout: 900_000 });
 }
 
-/** A scenario that also runs on the oldest supported pi, on the standalone binary and on a Mac's disk. */
+/** A scenario that also runs on the oldest supported pi and on a Mac's disk. */
 export function coreScenario(name, body, options) {
   if (SCENARIOS !== "slow") inNewWorld(name, body, options);
 }
@@ -82,6 +86,8 @@ export class World {
       PI_CWD_BIN: BINARY,
       GIT_CONFIG_SYSTEM: join(REPO, "tests/gitconfig"),
       ...identity,
+      // The standalone pi of a scenario ends before Bun's optimizing compiler has paid for itself.
+      BUN_JSC_useDFGJIT: "0",
       // The stand-in for a Mac's disk.
       ...(process.env.LD_PRELOAD && { LD_PRELOAD: process.env.LD_PRELOAD }),
     };
