@@ -1,6 +1,6 @@
 .PHONY: run build check test test-all soak test-windows dist test-dist lint lint-platforms bench generated bin
 
-WITH_TEST_BUILD = PI_CWD_UNDER_TEST='$(CURDIR)/target/debug/pi-cwd'
+QUICKLY = TOOL_VERSIONS=own-git PI_CWD_UNDER_TEST='$(CURDIR)/target/debug/pi-cwd'
 
 # make run ARGS='-c' passes arguments to pi.
 run: build
@@ -16,13 +16,14 @@ check:
 # Every behaviour once, on the newest pi. Most of a scenario's time is pi's start, which is quickest in its
 # standalone binary. Only the suites whose subject differs between Bun and Node run on both.
 test:
-	scripts/test.sh
-	$(WITH_TEST_BUILD) PI_VERSIONS=standalone ./e2e-test.sh
-	$(WITH_TEST_BUILD) ./e2e-test.sh tests/e2e/environment-proxy.test.mjs tests/e2e/internals.test.mjs tests/e2e/unleased.test.mjs
+	$(QUICKLY) scripts/test.sh
+	$(QUICKLY) PI_VERSIONS=standalone ./e2e-test.sh
+	$(QUICKLY) ./e2e-test.sh tests/e2e/environment-proxy.test.mjs tests/e2e/internals.test.mjs tests/e2e/unleased.test.mjs
 
-# Adds the full fault sweeps, the release build in the other pis, the ways to install it, the oldest tools and a Mac's disk.
+# Adds the full fault sweeps, the release build in the other pis, the ways to install it, the newest and the oldest
+# tools, and a Mac's disk.
 test-all: test
-	FULL_SWEEPS=1 scripts/test.sh crash saved_during random
+	FULL_SWEEPS=1 scripts/test.sh
 	PI_VERSIONS='1.11.0 1.0.3' ./e2e-test.sh
 	SCENARIOS=slow ./e2e-test.sh tests/e2e/install.test.mjs
 	scripts/test-oldest.sh

@@ -9,4 +9,4 @@ cargo fmt
 node_modules/.bin/biome check --write .
 scripts/bundle.sh
 scripts/lint.sh
-scripts/test.sh --quiet --skip crash
+TOOL_VERSIONS=own-git scripts/test.sh --quiet --skip crash

@@ -1,4 +1,4 @@
-# Sourced after tools.sh. The tests run with these versions of git, direnv and mise, whatever the machine has.
+# Sourced after tools.sh. The versions of git, direnv and mise that the tests run with.
 # shellcheck shell=bash
 
 OLDEST=(git-2.34.1 direnv-2.32 mise-2025.4.12)
@@ -6,18 +6,24 @@ NEWEST=(git-2.56.0 direnv-2.37.1 mise-2026.9.15)
 # On Linux mise comes from its makers' npm package, which is newer than conda-forge's.
 [[ $(uname) == Linux ]] || NEWEST[2]=mise-2026.4.3
 
-# use_pinned oldest|newest: puts those three first on PATH.
+# use_pinned oldest|newest|own-git: puts those three first on PATH. The last keeps the machine's git if we support it.
+# The tests start git some 30,000 times, and conda-forge's takes three times as long to start as Debian's.
 use_pinned() {
   local pins pin
   case $1 in
     oldest) pins=("${OLDEST[@]}") ;;
     newest) pins=("${NEWEST[@]}") ;;
-    *) echo "error: $1 is neither oldest nor newest" >&2 && return 2 ;;
+    own-git) if has_supported_git; then pins=("${NEWEST[@]:1}"); else pins=("${NEWEST[@]}"); fi ;;
+    *) echo "error: $1 is not oldest, newest or own-git" >&2 && return 2 ;;
   esac
   for pin in "${pins[@]}"; do
     [[ -x $TOOLS/$pin/only/${pin%-*} ]] || fetch_pinned "$pin" || return
     PATH=$TOOLS/$pin/only:$PATH
   done
+}
+
+has_supported_git() {
+  printf '%s\n' "${OLDEST[0]#git-}" "$(git --version | cut -d ' ' -f 3)" | sort --version-sort --check=quiet
 }
 
 # The oldest direnv is the one of Debian 12 and Ubuntu 24.04, so only such a system can fetch it.

@@ -7,7 +7,7 @@ source scripts/tools.sh
 source scripts/pinned.sh
 
 need_packages .
-use_pinned newest
+use_pinned "${TOOL_VERSIONS:-newest}"
 need tmux zsh fish
 [[ $(uname) != Linux ]] || need strace
 # A test often waits for the disk or for a program, so twice as many run at once as there are cores.

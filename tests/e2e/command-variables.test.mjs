@@ -176,7 +176,7 @@ function withPlainAgent(world) {
     ".pi/agent/agents/plain.md",
     "---\nname: plain\ndescription: plain\ntools: bash\nextensions:\n---\nWork.\n",
   );
-  return { TMPDIR: world.mkdir("tmp") };
+  return { TMPDIR: world.tmpdir() };
 }
 
 coreScenario("a child pi gets the target's variables, like any program", async (world) => {

@@ -145,7 +145,7 @@ coreScenario("a provider's own code keeps its variables when it renews a token",
 
 scenario("a subagent in pi's own process has the model's key, and its commands the target's", async (world) => {
   withKey(world, "$TEAM_TOKEN");
-  const env = { ...(await withTeamTokens(world)), TMPDIR: world.mkdir("tmp") };
+  const env = { ...(await withTeamTokens(world)), TMPDIR: world.tmpdir() };
   const pi = await world.talking({ env, after: [IN_PROCESS_SUBAGENTS] });
   await pi.moveTo(world.b);
   const task = { subagent_type: "general-purpose", description: "task", prompt: "task", run_in_background: false };

@@ -120,6 +120,14 @@ export class World {
     return this.path(path);
   }
 
+  /** A `TMPDIR` of its own. It shares only pi's cache of compiled extensions, without which a large one takes seconds. */
+  tmpdir() {
+    const [own, cache] = [this.mkdir("tmp"), join(tmpdir(), "jiti")];
+    fs.mkdirSync(cache, { recursive: true });
+    fs.symlinkSync(cache, join(own, "jiti"));
+    return own;
+  }
+
   write(path, content) {
     this.mkdir(dirname(path));
     fs.writeFileSync(
