@@ -1,7 +1,5 @@
 .PHONY: run build check test test-all soak test-windows dist test-dist lint lint-platforms bench generated bin
 
-QUICKLY = TOOL_VERSIONS=own-git PI_CWD_UNDER_TEST='$(CURDIR)/target/debug/pi-cwd'
-
 # make run ARGS='-c' passes arguments to pi.
 run: build
 	@scripts/run.sh $(ARGS)
@@ -13,12 +11,9 @@ build:
 check:
 	scripts/check.sh
 
-# Every behaviour once, on the newest pi. Most of a scenario's time is pi's start, which is quickest in its
-# standalone binary. Only the suites whose subject differs between Bun and Node run on both.
+# Every behaviour once, on the newest pi.
 test:
-	$(QUICKLY) scripts/test.sh
-	$(QUICKLY) PI_VERSIONS=standalone ./e2e-test.sh
-	$(QUICKLY) ./e2e-test.sh tests/e2e/environment-proxy.test.mjs tests/e2e/internals.test.mjs tests/e2e/unleased.test.mjs
+	scripts/test-once.sh
 
 # Adds the full fault sweeps, the release build in the other pis, the ways to install it, the newest and the oldest
 # tools, and a Mac's disk.

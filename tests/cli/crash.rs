@@ -88,7 +88,7 @@ impl Case {
 
     /// The target's session dir is on a second file system.
     fn across_file_systems() -> Self {
-        let (case, far) = (Self::with_company(), tempfile::tempdir_in("/dev/shm").unwrap());
+        let (case, far) = (Self::with_company(), on_another_disk());
         case.world.write("b/.pi/settings.json", json!({ "sessionDir": far.path() }).to_string());
         Self { target: case.world.path("b"), far: Some(far), ..case }
     }

@@ -219,10 +219,8 @@ fn if_pi_quits_before_the_sorting_ends_the_next_run_gives_the_notice() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_worktree_on_another_disk_is_sorted_there_and_the_rest_is_copied() {
-    let (repo, disk) = (
-        Repo::starting_with(&format!("{LIB}; git submodule -q add ../lib lib")),
-        tempfile::tempdir_in("/dev/shm").unwrap(),
-    );
+    let (repo, disk) =
+        (Repo::starting_with(&format!("{LIB}; git submodule -q add ../lib lib")), crate::support::on_another_disk());
     let far = disk.path().join("far").display().to_string();
     repo.sh("a", &format!("git worktree add -q {far}; cd {far}; git submodule -q update --init; touch lib/.env"));
     repo.sh(&far, "git clone -q ~/lib build/lib; echo 1 > build/lib/.env; chmod 700 build/lib/.env");

@@ -147,6 +147,12 @@ impl World {
     }
 }
 
+/// A folder on another file system than a world's, which may be in memory.
+#[cfg(target_os = "linux")]
+pub fn on_another_disk() -> TempDir {
+    tempfile::tempdir_in(if std::env::temp_dir().starts_with("/dev/shm") { "/var/tmp" } else { "/dev/shm" }).unwrap()
+}
+
 /// The faults that a sweep tries: all under `FULL_SWEEPS`, and otherwise a sample from its whole length.
 pub fn swept<T>(faults: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
     // The step is odd, so that it meets both of two kinds that take turns.
