@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 
+use super::changes::uncommitted_work;
 use super::file_names::FileNames;
 use super::merge::{Merger, Version, have_same_bytes};
 use super::{copy, submodules};
 use crate::git::checkout::Checkout;
 use crate::git::command::QUICK;
+use crate::git::commits;
 use crate::git::listing::{self, FileMode, GitStatus, OnDisk};
-use crate::git::{commits, nested};
 
 /// For the model, which has come from `old` to `new`.
 pub fn describe(old: &Checkout, new: &Checkout) -> String {
@@ -43,9 +44,8 @@ struct Edits {
 impl Edits {
     /// `prefix` leads to a submodule.
     fn look_for(&mut self, old: &Checkout, new: &Checkout, prefix: &Path) -> Result<()> {
-        let uncommitted = nested::without_worktrees(old, GitStatus::with_timeout(&old.root, QUICK)?.uncommitted);
         let mut unlike: Vec<PathBuf> = Vec::new();
-        for (path, change) in uncommitted {
+        for (path, change) in uncommitted_work(old, GitStatus::with_timeout(&old.root, QUICK)?) {
             self.ensure_quick()?;
             let inner = submodules::checked_out_at(&old.root, &path).zip(submodules::checked_out_at(&new.root, &path));
             let (there, here) = (old.root.join(&path), new.root.join(&path));

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::branch::merged::{self, Verdict};
+use super::changes::uncommitted_work;
 use super::moved;
 use crate::git::checkout::Checkout;
 use crate::git::command::{QUICK, SLOW};
+use crate::git::commits;
 use crate::git::default_branch::KnownBranches;
 use crate::git::listing::GitStatus;
 use crate::git::worktrees::{self, ListedWorktree};
-use crate::git::{commits, nested};
 use crate::system::text::count;
 use crate::system::{interrupt, parallel};
 
@@ -48,7 +49,7 @@ pub fn all(checkout: &Checkout) -> Result<Vec<CheckoutState>> {
 
 fn facts(checkout: &Checkout, branch: Option<&str>, branches: &KnownBranches) -> Result<Vec<String>> {
     let root = &checkout.root;
-    let changes = nested::without_worktrees(checkout, GitStatus::with_timeout(root, SLOW)?.uncommitted).len();
+    let changes = uncommitted_work(checkout, GitStatus::with_timeout(root, SLOW)?).len();
     let mut facts = Vec::from_iter((changes > 0).then(|| count(changes, "change")));
     let tip = match branch {
         Some(branch) if branches.is_default(branch) => None,

@@ -12,8 +12,8 @@ use crate::system::error::Failure;
 use crate::system::notice::Notice;
 use crate::system::text::show;
 use crate::system::{interrupt, waiting};
-use crate::worktree::changes::replace;
 use crate::worktree::changes::switch::{self, Switch};
+use crate::worktree::changes::{replace, uncommitted_work};
 use crate::worktree::file_names::FileNames;
 use crate::worktree::intent::{Intent, MakingStep};
 use crate::worktree::submodules;
@@ -26,7 +26,7 @@ pub fn obstacle(checkout: &Checkout, update: &BranchUpdate) -> Result<Option<Str
     if let Some(reason) = obstacle_in_git(checkout, update)? {
         return Ok(Some(reason));
     }
-    let changed: FileNames<3> = GitStatus::of(&checkout.root)?.uncommitted.keys().collect();
+    let changed: FileNames<3> = uncommitted_work(checkout, GitStatus::of(&checkout.root)?).keys().collect();
     Ok((!changed.is_empty()).then(|| format!("its worktree has uncommitted changes ({changed})")))
 }
 

@@ -15,6 +15,7 @@ use crate::system::error::{Code, Failure};
 use crate::system::paths;
 use crate::system::text::show;
 use crate::worktree::file_names::FileNames;
+use crate::worktree::kept::caches::is_link_to_cache;
 use crate::worktree::merge::{Merger, Version};
 use crate::worktree::{copy, draft, submodules};
 
@@ -298,5 +299,12 @@ pub fn has_files(checkout: &Checkout) -> bool {
 /// Whether there are changes that are not committed. `false` if git cannot say so quickly.
 pub fn has_changes(checkout: &Checkout) -> bool {
     let status = has_files(checkout).then(|| GitStatus::with_timeout(&checkout.root, QUICK).ok()).flatten();
-    status.is_some_and(|status| !nested::without_worktrees(checkout, status.uncommitted).is_empty())
+    status.is_some_and(|status| !uncommitted_work(checkout, status).is_empty())
+}
+
+/// What the user would call changes. A worktree inside the checkout is none, nor is a link to a shared `node_modules`.
+pub fn uncommitted_work(checkout: &Checkout, status: GitStatus) -> BTreeMap<PathBuf, Uncommitted> {
+    let mut work = nested::without_worktrees(checkout, status.uncommitted);
+    work.retain(|path, change| change.index != InIndex::Untracked || !is_link_to_cache(&checkout.root.join(path)));
+    work
 }

@@ -78,6 +78,18 @@ fn nothing_of_the_users_is_overwritten() {
 }
 
 #[test]
+fn a_link_to_a_shared_node_modules_stops_no_update_and_nothing_is_written_through_it() {
+    let mut world = reviewing();
+    world.prepare("mkdir c/node_modules; ln -s ../c/node_modules c-pr-12/; sh push pull/12/head second");
+    world.play("c> /cwd -w #12");
+    assert!(world.path("c-pr-12/second").exists(), "{}", world.transcript);
+    world.prepare("sh push pull/12/head node_modules/planted");
+    world.play("c> /cwd -w #12");
+    assert!(world.transcript.contains("It was not updated, because that would overwrite"), "{}", world.transcript);
+    assert!(world.path("c-pr-12/node_modules").is_symlink() && !world.path("c/node_modules/planted").exists());
+}
+
+#[test]
 fn a_remotes_branch_is_only_fast_forwarded_and_never_in_the_main_checkout() {
     let mut world = reviewing();
     world.play(

@@ -11,6 +11,8 @@ fn each_checkout_is_listed_with_how_far_it_has_come() {
     repo.sh("merged", "commit one 1; git -C ../a merge -q merged");
     repo.sh("squashed", "commit two 1; commit two 2; cd ../a; git merge -q --squash squashed; git commit -qm squashed");
     repo.sh("a-topic", "commit work 1; touch new; git worktree add -q --detach ../a/inside");
+    // A link to a shared `node_modules` is no work, here as for `--done`.
+    repo.sh("idle", "ln -s ../a/node_modules .");
     crate::support::age(&repo.0.session("a-topic", "older"), 60);
     repo.0.session("a-topic/src", "newer");
     let _other = repo.pi_with(repo.0.helper(), "a/inside", "other");
