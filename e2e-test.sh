@@ -3,7 +3,7 @@
 #   ./e2e-test.sh                          every scenario on the newest pi, run by Node
 #   ./e2e-test.sh tests/e2e/move.test.mjs  one suite
 #   PI_VERSIONS=standalone ./e2e-test.sh   on its standalone binary, which is quicker; or the core scenarios on 1.0.3
-#   SCENARIOS=all ./e2e-test.sh            `all`, only the `core` ones, or the `slow` ones that need a release build
+#   SCENARIOS=all ./e2e-test.sh            `all`, only the `core` ones, or the `slow` ones that install
 #   TOOL_VERSIONS=oldest ./e2e-test.sh     with the oldest git, direnv and mise that we support, or with `own-git`
 #   PI_CWD_UNDER_TEST=FILE ./e2e-test.sh   with that binary, and no release build
 set -euo pipefail

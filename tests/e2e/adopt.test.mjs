@@ -57,7 +57,7 @@ scenario("a guess is asked about, and where nobody can be, the hint runs as prin
   assert.equal(headerOf(await world.onlyFile()).cwd, cwd);
 });
 
-scenario("of two likely homes, the user chooses one", async (world) => {
+scenario("of two likely places, the user chooses one", async (world) => {
   fromLaptop(world, "/Users/u/shop");
   const [, second] = ["work/one/shop", "work/two/shop"].map((dir) => world.mkdir(dir));
   const pi = await world.rpc({ cwd: world.path("work") });

@@ -108,7 +108,7 @@ slowScenario("npm pack, then pi install", async (world) => {
   await assertListedAs(world, `pi-cwd@file:${world.path(filename)}`);
 });
 
-scenario("pi install of a git URL names the command that supplies the helper, and then finds it", async (world) => {
+slowScenario("pi install of a git URL names the command that supplies the helper, and then finds it", async (world) => {
   publish(world);
   world.git(world.home, "config", "--global", `url.file://${world.path("remote")}/.insteadOf`, "https://localhost/");
   await succeeds(

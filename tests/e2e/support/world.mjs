@@ -37,7 +37,7 @@ export function scenario(name, body, options) {
   if (SCENARIOS === "all") inNewWorld(name, body, options);
 }
 
-/** A scenario that needs a release build, or makes one, which only `make test-all` waits for. */
+/** A scenario that installs the way users do, mostly from a release build, which only `make test-all` waits for. */
 export function slowScenario(name, body) {
   if (SCENARIOS === "slow") inNewWorld(name, body, { timeout: 900_000 });
 }
@@ -122,7 +122,7 @@ export class World {
 
   /** A `TMPDIR` of its own. It shares only pi's cache of compiled extensions, without which a large one takes seconds. */
   tmpdir() {
-    const [own, cache] = [this.mkdir("tmp"), join(tmpdir(), "jiti")];
+    const [own, cache] = [this.mkdir("tmp"), "/tmp/jiti"];
     fs.mkdirSync(cache, { recursive: true });
     fs.symlinkSync(cache, join(own, "jiti"));
     return own;
