@@ -153,9 +153,10 @@ impl Adopted {
                 false => format!("\n  {PI_CWD} mv --from {} {}{trust}", quote(&pair.old), quote(&pair.new)),
             };
             let commands: String = contested.iter().map(command).collect();
-            hints.push(format!("where there are several likely homes, choose one:{commands}"));
+            hints.push(format!("where there are several likely places, choose one:{commands}"));
         }
-        let notice = Notice::warning("sessions whose home is only a guess stay where they are until you confirm it");
+        let notice =
+            Notice::warning("sessions whose new place is only a guess stay where they are until you confirm it");
         (!hints.is_empty()).then_some(Notice { hints, ..notice })
     }
 }

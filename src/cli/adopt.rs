@@ -65,7 +65,7 @@ fn describe(pair: &Pair) -> Vec<String> {
     let certainty = match pair.rivals.len() {
         _ if pair.proven => "proven".to_owned(),
         0 => "a guess".to_owned(),
-        rivals => format!("one of {} likely homes", rivals + 1),
+        rivals => format!("one of {} likely places", rivals + 1),
     };
     let title =
         format!("{} -> {} ({}, {certainty})", show(&pair.old), show(&pair.new), count(pair.sessions, "session"));

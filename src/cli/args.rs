@@ -119,7 +119,7 @@ pub struct Mv {
 pub struct Adopt {
     /// Where the project is now, or a directory above that [default: the current one]
     pub dir: Option<PathBuf>,
-    /// Accept guesses without asking, except where there are several likely homes
+    /// Accept guesses without asking, except where there are several likely places
     #[arg(long)]
     pub yes: bool,
     /// If pi trusted the old directory, let it trust the new one as well

@@ -25,7 +25,7 @@ pub fn appearance(name: &str) -> String {
 
 /// The absolute `path`, with each name that does not exist replaced by the one directory that looks the same.
 pub fn resolve_lookalikes(path: &Path) -> PathBuf {
-    let Some(existing) = path.ancestors().find(|dir| paths::is_taken(dir)) else { return path.to_owned() };
+    let Some(existing) = path.ancestors().find(|dir| paths::exists_no_follow(dir)) else { return path.to_owned() };
     let names = path.iter().skip(existing.iter().count());
     names.fold(existing.to_owned(), |parent, name| lookalike_in(&parent, name))
 }

@@ -38,7 +38,8 @@ impl Origin {
     }
 
     fn listed(&self) -> Option<&[ListedWorktree]> {
-        // Only git can tell whether a repository is bare. For a suggestion, an index is sign enough that it is not.
+        // Only git can tell whether a repository is bare, and a git that hangs would hold a suggestion up for 20
+        // seconds. Here an index is sign enough that it is not.
         let list = |checkout @ Checkout { common_dir, .. }: &Checkout| {
             if !(common_dir.ends_with(".git") && common_dir.join("index").exists()) {
                 return worktrees::listed(checkout);

@@ -187,9 +187,9 @@ impl GitStatus {
         let index = index.or_else(|_| index_entries(root))?;
         // A file that a sparse checkout leaves out has not been deleted.
         let may_hide_change = |entry: &&IndexEntry| {
-            entry
-                .flag
-                .is_some_and(|flag| flag == IndexFlag::AssumeUnchanged || paths::is_taken(&root.join(&entry.path)))
+            entry.flag.is_some_and(|flag| {
+                flag == IndexFlag::AssumeUnchanged || paths::exists_no_follow(&root.join(&entry.path))
+            })
         };
         let flagged = Vec::from_iter(index.iter().filter(may_hide_change));
         let mut status = if flagged.is_empty() { usual? } else { Self::without_flags(root, &flagged)? };

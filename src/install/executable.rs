@@ -51,7 +51,7 @@ fn may_be_running(path: &Path) -> bool {
 
 fn rename_away(path: &Path) -> Result<PathBuf> {
     let mut names = (1_u32..).map(|number| path.with_file_name(format!("{OLD_COPY_PREFIX}{number}")));
-    let old_copy = names.find(|name| !paths::is_taken(name)).expect("a folder cannot hold every number");
+    let old_copy = names.find(|name| !paths::exists_no_follow(name)).expect("a folder cannot hold every number");
     fs_err::rename(path, &old_copy)?;
     Ok(old_copy)
 }

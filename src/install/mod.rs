@@ -125,7 +125,7 @@ impl Installation {
     fn remove(&self, names: Vec<PathBuf>) -> Result<()> {
         for name in names.iter().filter(|name| name.components().all(|part| matches!(part, Component::Normal(_)))) {
             let path = self.dir.join(name);
-            if paths::is_taken(&path) && !path.is_dir() {
+            if paths::exists_no_follow(&path) && !path.is_dir() {
                 if name == Path::new(HELPER) { executable::remove(&path)? } else { erase::scratch(&path)? }
             }
             self.remove_empty_dirs(&path)?;

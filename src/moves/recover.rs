@@ -161,7 +161,7 @@ fn recovery_action(step: &Step, kind: RecordKind, own: Option<&LeasedSession>) -
             kind != RecordKind::Live || mv.new_cwd().is_some_and(|cwd| paths::same_dir(&cwd, &session.cwd))
         }
         // A file that is gone cannot be the one that pi goes on with, unless pi never wrote it.
-        (_, Some(session)) if mv.unwritten || paths::is_taken(&mv.source) => {
+        (_, Some(session)) if mv.unwritten || paths::exists_no_follow(&mv.source) => {
             session.file.as_ref().is_some_and(|file| paths::same_name(file, &mv.dest))
         }
         (Stage::Copied { .. }, None) => kind == RecordKind::Merge,

@@ -100,7 +100,7 @@ impl Backup {
         for (file, _) in self.sidecar_files() {
             let Some(other) = self.counterpart(file) else { continue };
             let has_survived = || kept.get(&other).is_none_or(|theirs| self.survived_merge(file, &kept[file], theirs));
-            if !paths::is_taken(file) && paths::is_taken(&other) && has_survived() {
+            if !paths::exists_no_follow(file) && paths::exists_no_follow(&other) && has_survived() {
                 self.ensure_unused(store, &other, folder)?;
                 backup::take_back(&other, file, &kept[file])?;
             }

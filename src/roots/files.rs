@@ -106,7 +106,7 @@ impl FileCall<'_> {
 }
 
 fn ensure_exists(admitted: &Admitted) -> Result<&Path> {
-    if !paths::is_taken(admitted.path()) {
+    if !paths::exists_no_follow(admitted.path()) {
         bail!(Code::NotFound.because(format!("{} does not exist", show(admitted.path()))));
     }
     Ok(admitted.path())

@@ -149,7 +149,7 @@ pub fn relative(to: &Path, from: &Path) -> PathBuf {
 }
 
 /// Whether anything exists at `path`. Unlike [`Path::exists`], this counts a dangling link.
-pub fn is_taken(path: &Path) -> bool {
+pub fn exists_no_follow(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 

@@ -42,7 +42,7 @@ impl Readers {
     }
 
     /// Closes `copy`, which git has made, to those who cannot read `source`.
-    pub fn close(self, copy: &Path, source: &Path) {
+    pub fn restrict(self, copy: &Path, source: &Path) {
         let (Ok(own), Ok(source)) = (copy.symlink_metadata(), source.metadata()) else { return };
         let entering = if source.is_dir() { classes_with(0o011, mode_of(&source)) } else { GROUP | OTHERS };
         let mode = mode_of(&own) & (0o7700 | classes_with(0o044, mode_of(&source)) & entering);
@@ -51,9 +51,9 @@ impl Readers {
         }
     }
 
-    /// [`Self::close`] for `copy`, and for each file and folder in it. git gives them all the usual modes.
-    pub fn close_all(self, copy: &Path, source: &Path) {
-        self.close(copy, source);
+    /// [`Self::restrict`] for `copy`, and for each file and folder in it. git gives them all the usual modes.
+    pub fn restrict_all(self, copy: &Path, source: &Path) {
+        self.restrict(copy, source);
         // A mode that the folders above make harmless stays, as it does for a copy.
         if self.of_copy == 0 || cfg!(not(unix)) {
             return;
@@ -64,7 +64,7 @@ impl Readers {
         for entry in WalkDir::new(copy).min_depth(1).into_iter().flatten() {
             let original = source.join(entry.path().strip_prefix(copy).unwrap_or(copy));
             if !original.metadata().is_ok_and(is_open) {
-                inside.close(entry.path(), &original);
+                inside.restrict(entry.path(), &original);
             }
         }
     }

@@ -19,7 +19,7 @@ pub fn keep(file: &Path, backup: &Path) -> Result<()> {
 pub fn restore(backup: &Path, file: &Path) -> Result<()> {
     let temp = temp_for(backup, file);
     erase::scratch(&temp)?;
-    if paths::is_taken(file) {
+    if paths::exists_no_follow(file) {
         return Ok(());
     }
     recreate_private_folder(folder_of(file))?;

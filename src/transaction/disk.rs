@@ -68,7 +68,7 @@ pub fn changed_meanwhile(path: &Path) -> Failure {
 pub fn publish(from: &Path, to: &Path) -> io::Result<()> {
     let Err(refused) = busy::retry(|| rename_exclusively(from, to)) else { return Ok(()) };
     // Some file systems have neither an exclusive rename nor hard links. The store's lock has to do.
-    if (is_unsupported(&refused) || refused.kind() == ErrorKind::PermissionDenied) && !paths::is_taken(to) {
+    if (is_unsupported(&refused) || refused.kind() == ErrorKind::PermissionDenied) && !paths::exists_no_follow(to) {
         return fs_err::rename(from, to);
     }
     let refused = if is_unsupported(&refused) { ErrorKind::AlreadyExists.into() } else { refused };

@@ -133,7 +133,7 @@ impl Plan {
     /// Gives `session` the header `new_header` and the name `dest`.
     pub fn rewrite(session: &Session, mut dest: PathBuf, new_header: String) -> Result<Self> {
         let mut source = session.path.clone();
-        let (metadata, is_taken) = (source.symlink_metadata(), paths::is_taken(&dest));
+        let (metadata, is_taken) = (source.symlink_metadata(), paths::exists_no_follow(&dest));
         // A name that is taken and one that is free cannot be the same, which saves a large move most of its looks.
         if metadata.is_ok() == is_taken && paths::same_name(&source, &dest) {
             dest.clone_from(&source);

@@ -66,7 +66,7 @@ impl ReplaceNames {
 
     /// If the old file was set aside, it is removed when another has taken its place, and otherwise put back.
     pub fn clear_aside(&self) -> Result<()> {
-        if !paths::is_taken(&self.aside) {
+        if !paths::exists_no_follow(&self.aside) {
             return Ok(());
         }
         let old = Session::read(&self.aside)?;

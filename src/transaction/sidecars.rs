@@ -86,7 +86,7 @@ pub fn merge(store: &Store, from: &Path, to: &Path, id: &str, temp: &Path) -> Re
 
 pub fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<Stayed>) -> Result<()> {
     let metadata = fs_err::symlink_metadata(old)?;
-    if !paths::is_taken(new) {
+    if !paths::exists_no_follow(new) {
         if !metadata.is_symlink() && readers::is_more_private(folder_of(old), folder_of(new)) {
             fs_err::set_permissions(old, readers::for_owner_only(metadata.permissions()))?;
         }
@@ -101,7 +101,7 @@ pub fn merge_entry(old: &Path, new: &Path, temp: &Path, stayed: &mut Vec<Stayed>
         }
         disk::sync_folder(new)?;
         erase::empty_dir(old)?;
-    } else if !paths::is_taken(new) || !erase::identical(old, new)? {
+    } else if !paths::exists_no_follow(new) || !erase::identical(old, new)? {
         stayed.push(Stayed::NameTaken(old.to_owned()));
     }
     Ok(())

@@ -113,7 +113,10 @@ impl Step {
             return self.rename_over_source(&temp, carried);
         }
         // People link a session into a second project by hand. That name gives way to the file.
-        if paths::is_taken(&self.mv.dest) && paths::same_file(&self.mv.source, &self.mv.dest) && !self.mv.unwritten {
+        if paths::exists_no_follow(&self.mv.dest)
+            && paths::same_file(&self.mv.source, &self.mv.dest)
+            && !self.mv.unwritten
+        {
             erase::covered(&self.mv.dest, &self.mv.source)?;
         }
         disk::publish(&temp, &self.mv.dest)?;
@@ -189,13 +192,13 @@ impl Step {
                 let mut tail = Tail::open(&self.mv.source, &self.mv.old_header, carried, false)?;
                 let result = erase::carried(&self.mv.source, &mut tail, &self.mv.dest);
                 self.update_carried(&tail);
-                if result.is_ok() || !paths::is_taken(&self.mv.source) {
+                if result.is_ok() || !paths::exists_no_follow(&self.mv.source) {
                     self.stage = Stage::Moved;
                     self.tail = result.is_err().then_some(tail);
                 }
                 result
             }
-            Stage::Moved if !self.mv.in_place() && paths::is_taken(&self.mv.source) => {
+            Stage::Moved if !self.mv.in_place() && paths::exists_no_follow(&self.mv.source) => {
                 erase::covered(&self.mv.source, &self.mv.dest)
             }
             Stage::Diverged => bail!(erase::both_stay(&self.mv.source, &self.mv.dest)),
@@ -205,7 +208,7 @@ impl Step {
 
     /// Links the old name again, for a pi that opened the session by that name just before it was removed.
     pub fn restore_old_name(&mut self) -> Result<()> {
-        if !self.mv.in_place() && !paths::is_taken(&self.mv.source) {
+        if !self.mv.in_place() && !paths::exists_no_follow(&self.mv.source) {
             std::fs::hard_link(&self.mv.dest, &self.mv.source)
                 .or_else(|_| disk::symlink(&self.mv.dest, &self.mv.source))?;
         }
@@ -225,7 +228,7 @@ impl Step {
         self.remove_temps()?;
         match self.stage {
             Stage::Planned | Stage::Written { .. } => {}
-            Stage::Moved if self.mv.unwritten && paths::is_taken(&self.mv.source) && !self.mv.in_place() => {
+            Stage::Moved if self.mv.unwritten && paths::exists_no_follow(&self.mv.source) && !self.mv.in_place() => {
                 erase::covered(&self.mv.dest, &self.mv.source)?;
             }
             // Its old file was deleted under pi, so this is the only one.

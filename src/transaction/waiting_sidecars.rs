@@ -42,7 +42,7 @@ impl WaitingSidecars {
 
     /// Those that are still apart from their session.
     pub fn all(store: &Store) -> impl Iterator<Item = Self> {
-        let is_apart = |waiting: &Self| !paths::is_taken(&waiting.from) && waiting.sidecars().next().is_some();
+        let is_apart = |waiting: &Self| !paths::exists_no_follow(&waiting.from) && waiting.sidecars().next().is_some();
         notes(store).into_iter().map(|(_, waiting)| waiting).filter(is_apart)
     }
 

@@ -76,7 +76,7 @@ fn restore_all(mover: &mut Mover, run: &Run, backups: &[Backup], side: Shorter) 
     for backup in backups.iter().filter(|backup| backup.shorter == side) {
         let file = backup.session();
         // In a dry run, the longer copy has not left this name.
-        let is_missing = !paths::is_taken(file) || (mover.dry_run && side == Shorter::Dest);
+        let is_missing = !paths::exists_no_follow(file) || (mover.dry_run && side == Shorter::Dest);
         let result = if mover.dry_run {
             Ok(())
         } else if being_left.contains(file) {

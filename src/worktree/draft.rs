@@ -71,7 +71,7 @@ pub fn move_into(folder: &Path, dir: &Path) -> io::Result<Vec<PathBuf>> {
     let mut taken = Vec::new();
     for (from, to) in renames(folder, dir)? {
         match disk::publish(&from, &to) {
-            Err(_) if paths::is_taken(&to) => taken.extend(to.strip_prefix(dir).map(Path::to_owned)),
+            Err(_) if paths::exists_no_follow(&to) => taken.extend(to.strip_prefix(dir).map(Path::to_owned)),
             moved => moved?,
         }
     }

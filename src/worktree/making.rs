@@ -206,10 +206,10 @@ impl Making {
         let plan = intent.branch.clone().context("the record names no branch")?;
         let checked_out = register::register(source, &plan, &self.dir, intent).and_then(|tree| {
             plan.mark_worktree(&self.store, &tree.record, &self.dir)?;
-            Readers::of(&source.root, &self.dir).close(&self.dir, &source.root);
+            Readers::of(&source.root, &self.dir).restrict(&self.dir, &source.root);
             let (draft, is_pull_request) = (&Draft::inside(&self.dir)?, plan.pull_request.is_some());
             DraftCheckout { draft, git_dir: &tree.record, is_pull_request }.files_of_head()?;
-            Readers::of(&source.root, &self.dir).close_all(&draft.top, &source.root);
+            Readers::of(&source.root, &self.dir).restrict_all(&draft.top, &source.root);
             Ok(draft.put_in_place(&self.dir)?)
         });
         checked_out.inspect_err(|_| drop(register::roll_back(&source.common_dir, &self.dir, intent)))?;

@@ -95,7 +95,7 @@ pub fn ensure_usable(
 
     let parent = paths::folder_of(&tree.dir);
     let is_in_repository = || Checkout::around(parent).is_some_and(|around| around.common_dir == tree.common_dir);
-    let (cause, otherwise) = if Presence::of(&tree.dir) != Presence::Gone || paths::is_taken(&tree.dir) {
+    let (cause, otherwise) = if Presence::of(&tree.dir) != Presence::Gone || paths::exists_no_follow(&tree.dir) {
         (format!("git looks for {worktree} in {dir}, but something else is there"), "move that aside".to_owned())
     } else if tree.is_locked() {
         let unlock = format!("run `git worktree unlock {}`", quote(&tree.dir));
@@ -121,6 +121,6 @@ pub(super) fn restore(deleted: &ListedWorktree, source: &Path) -> Result<()> {
         false => deleted.record.clone(),
     };
     fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", record.display()))?;
-    Readers::of(source, &deleted.dir).close_all(&draft.top, source);
+    Readers::of(source, &deleted.dir).restrict_all(&draft.top, source);
     Ok(fs_err::rename(&draft.top, &deleted.dir)?)
 }

@@ -97,7 +97,7 @@ fn usual_place(checkout: &Checkout, branch: &str, template: &str) -> Result<Path
 
 /// Refuses a path that is taken. git would too, but the branch has been made by then.
 fn ensure_free(checkout: &Checkout, dir: &Path) -> Result<()> {
-    let is_taken = paths::is_taken(dir) && !dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    let is_taken = paths::exists_no_follow(dir) && !dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
     let fact = match worktrees::listed_at(&checkout.common_dir, dir) {
         _ if is_taken => format!("{} already exists", show(dir)),
         Some(_) => format!("git lists another worktree at {}", show(dir)),

@@ -46,7 +46,7 @@ pub fn register(checkout: &Checkout, plan: &BranchPlan, dir: &Path, intent: &mut
 pub fn roll_back(common_dir: &Path, dir: &Path, intent: &mut Intent) -> Result<()> {
     let Some(tree) = worktrees::listed_at(common_dir, dir).filter(holds_nothing) else { return Ok(()) };
     intent.move_out_of(&tree)?;
-    if paths::is_taken(&dir.join(".git")) {
+    if paths::exists_no_follow(&dir.join(".git")) {
         discard::own_file(&dir.join(".git"))?;
     }
     // It may be a mount point, or where a shell is. git takes an empty folder as it is.

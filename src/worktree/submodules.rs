@@ -101,7 +101,7 @@ pub fn check_out(source: &Checkout, worktree: &Checkout, path: &Path, commit: &s
         checkout.git(&["update-ref", "--no-deref", "HEAD", commit]).run()?;
         checkout.files_of_head()?;
     }
-    Readers::of(&original.root, &dir).close_all(&draft.top, &original.root);
+    Readers::of(&original.root, &dir).restrict_all(&draft.top, &original.root);
     fs_err::write(draft.top.join(".git"), format!("gitdir: {}\n", relative_path(&dir, &git_dir)?))?;
     fs_err::create_dir_all(folder_of(&dir))?;
     let _ = discard::empty_folder(&dir);

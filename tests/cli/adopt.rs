@@ -159,7 +159,7 @@ fn two_homes() -> World {
 }
 
 #[test]
-fn two_likely_homes_are_never_chosen_between() {
+fn two_likely_places_are_never_chosen_between() {
     let mut world = two_homes();
     let before = world.tree();
     world.sh(r#"
@@ -179,7 +179,7 @@ fn two_likely_homes_are_never_chosen_between() {
 fn a_terminal_is_asked() {
     let world = two_homes();
     let terminal = Terminal::start(&world, 200, &["sh", "-c", "pi-cwd adopt; echo status $?; cat"]);
-    assert!(terminal.sees("a/app? [y/N]").contains("b/app (1 session, one of 2 likely homes)"));
+    assert!(terminal.sees("a/app? [y/N]").contains("b/app (1 session, one of 2 likely places)"));
     terminal.keys("what\n");
     terminal.sees("Please answer y or n.");
     terminal.keys("\n");

@@ -106,7 +106,7 @@ impl ChangePlan {
         let check_out = git(root, &["checkout-index", "--all", "--prefix"]).arg(copier.draft.top.join(""));
         index.use_for(check_out).online().run()?;
         for (_, path) in entries {
-            copier.make_folder(folder_of(path))?.close(&copier.draft.top.join(path), &self.source.root.join(path));
+            copier.make_folder(folder_of(path))?.restrict(&copier.draft.top.join(path), &self.source.root.join(path));
         }
         Ok(())
     }

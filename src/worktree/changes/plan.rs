@@ -214,7 +214,9 @@ impl Planner<'_> {
                 self.submodule(path, None)?
             }
             // A sparse checkout leaves it out.
-            (OnDisk::AsStaged(_), InIndex::Staged(staged)) if !paths::is_taken(&self.source.root.join(path)) => {
+            (OnDisk::AsStaged(_), InIndex::Staged(staged))
+                if !paths::exists_no_follow(&self.source.root.join(path)) =>
+            {
                 NewFile::CheckedOut(staged.clone())
             }
             _ if is_folder => NewFile::CopiedFolder,
@@ -256,7 +258,7 @@ impl Planner<'_> {
         let is_unstaged = [InIndex::Unchanged, InIndex::Staged(before.clone())].contains(&change.index);
         if [base.mode, before.mode] == [FileMode::Submodule; 2] && is_unstaged {
             let dir = self.source.root.join(path);
-            let applies = paths::is_taken(&dir.join(".git"))
+            let applies = paths::exists_no_follow(&dir.join(".git"))
                 && commits::head(&dir)?.is_some_and(|head| head == base.object || head == before.object)
                 && commits::exists(&dir, &before.object)?;
             let disk = applies.then(|| self.submodule(path, Some(&before.object))).transpose()?;

@@ -169,7 +169,7 @@ fn rename_aside(root: &Path, folder: &str, old: &[SeenFile], new: &Draft) -> Res
     for (path, seen) in old {
         let (from, to) = (root.join(path), aside.join(path));
         fs_err::create_dir_all(folder_of(&to))?;
-        if paths::is_taken(&from) {
+        if paths::exists_no_follow(&from) {
             busy::retry(|| std::fs::rename(&from, &to)).with_context(|| format!("cannot replace {}", show(&from)))?;
         }
         if FileStamp::of(&aside, path).is_none_or(|now| now.state != seen.state) {
@@ -178,7 +178,7 @@ fn rename_aside(root: &Path, folder: &str, old: &[SeenFile], new: &Draft) -> Res
     }
     let has_files = |name: &Path| {
         let mut entries = WalkDir::new(name).follow_root_links(false).into_iter();
-        paths::is_taken(name) && !entries.all(|entry| entry.is_ok_and(|entry| entry.file_type().is_dir()))
+        paths::exists_no_follow(name) && !entries.all(|entry| entry.is_ok_and(|entry| entry.file_type().is_dir()))
     };
     let renames = draft::renames(&new.top, root)?;
     let taken = renames.iter().filter(|(from, to)| has_files(to) && !copy::is_identical(from, to));

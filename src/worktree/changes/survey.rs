@@ -134,9 +134,11 @@ impl ChangePlan {
         let is_copied = |path: &Path| copy::is_identical(&self.source.root.join(path), &root.join(path));
         Ok(match &change.disk {
             NewFile::Untouched => true,
-            NewFile::Nothing if change.before.is_none() || !is_reached || !paths::is_taken(&file) => true,
+            NewFile::Nothing if change.before.is_none() || !is_reached || !paths::exists_no_follow(&file) => true,
             // A folder may have taken its place, but that of a submodule has to go.
-            NewFile::Nothing if change.was_submodule() => !is_empty(&file) && !paths::is_taken(&file.join(".git")),
+            NewFile::Nothing if change.was_submodule() => {
+                !is_empty(&file) && !paths::exists_no_follow(&file.join(".git"))
+            }
             NewFile::Nothing => is_real_folder(&file),
             _ if !is_reached => false,
             NewFile::Copied => is_copied(path),
@@ -200,7 +202,8 @@ impl ChangePlan {
 fn has_room(root: &Path, path: &Path, change: &PlannedChange, own: Option<&Uncommitted>, old: &OldNames) -> bool {
     let goes = |path: &Path| FileStamp::of(root, path).is_none_or(|stamp| old.contains_key(&stamp));
     let is_passable = |folder: &Path| {
-        goes(folder) || (is_real_folder(&root.join(folder)) && !paths::is_taken(&root.join(folder).join(".git")))
+        goes(folder)
+            || (is_real_folder(&root.join(folder)) && !paths::exists_no_follow(&root.join(folder).join(".git")))
     };
     if !path.ancestors().skip(1).filter(|folder| folder.parent().is_some()).all(is_passable) {
         return false;

@@ -142,7 +142,7 @@ impl Removal {
         if own.has_staged_changes()? {
             commits::save_staged(&kept, own, git::commits::head(own)?.as_deref(), Some(&main_checkout.git_dir()))?;
         }
-        if paths::is_taken(dir) {
+        if paths::exists_no_follow(dir) {
             let in_use = if cfg!(windows) { ", which another program may be using" } else { "" };
             busy::retry(|| std::fs::rename(dir, self.hidden_dir()))
                 .with_context(|| format!("cannot remove {}{in_use}", show(dir)))?;
@@ -153,7 +153,7 @@ impl Removal {
     /// Puts the worktree back. `false` if that is too late, because something else has taken the worktree's place.
     fn roll_back(&self) -> Result<bool> {
         if self.hidden_dir().exists() {
-            if paths::is_taken(&self.note.dir) {
+            if paths::exists_no_follow(&self.note.dir) {
                 return Ok(false);
             }
             busy::retry(|| fs_err::rename(self.hidden_dir(), &self.note.dir))?;
@@ -187,10 +187,10 @@ impl Removal {
         let mut notices = Vec::new();
         let mut delete = || -> Result<()> {
             // Otherwise a new worktree has been made there since. A program may also have made the folder again.
-            if !paths::is_taken(&dir.join(".git")) {
+            if !paths::exists_no_follow(&dir.join(".git")) {
                 notices.push(Notice::info(format!("Removed the worktree {}.", show(dir))));
             }
-            if !paths::is_taken(dir) {
+            if !paths::exists_no_follow(dir) {
                 forget(dir, self.note.is_pull_request)?;
             }
             self.start_sorting(repository)?;

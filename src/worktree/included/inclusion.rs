@@ -97,7 +97,7 @@ impl<'a> Inclusion<'a> {
         let mut files = self.ignored_in_both(files)?;
         files.retain(|file| {
             let may_be_taken = matches!(self.state_of(folder_of(file)), FolderState::Present);
-            let is_taken = may_be_taken && paths::is_taken(&self.root.join(file));
+            let is_taken = may_be_taken && paths::exists_no_follow(&self.root.join(file));
             is_taken.then(|| self.tally.omit(Omission::InTheWay, file)).is_none()
         });
         for (file, outcome) in files.iter().zip(self.copier.copy(&files)?) {
@@ -122,7 +122,7 @@ impl<'a> Inclusion<'a> {
             // git takes a worktree that has lost its repository for an ordinary folder.
             _ if nested::is_other_worktree(self.source, &old) => FolderState::Omitted(Omission::OtherWorktree),
             FolderState::Present if is_real_folder(&new) => FolderState::Present,
-            FolderState::Present if paths::is_taken(&new) => FolderState::Omitted(Omission::InTheWay),
+            FolderState::Present if paths::exists_no_follow(&new) => FolderState::Omitted(Omission::InTheWay),
             _ => FolderState::New,
         };
         self.folders.insert(folder.to_owned(), state);
@@ -140,7 +140,7 @@ impl<'a> Inclusion<'a> {
         for (file, answers) in files.into_iter().zip(in_source?.into_iter().zip(in_worktree?)) {
             match answers {
                 // It came along as an untracked change.
-                (false, _) if paths::is_taken(&to.join(&file)) => {}
+                (false, _) if paths::exists_no_follow(&to.join(&file)) => {}
                 (false, _) => self.tally.omit(Omission::NotIgnoredInSource, &file),
                 (true, false) if !ignores_its_folder(&from.join(&file)) => {
                     self.tally.omit(Omission::NotIgnoredInWorktree, &file);

@@ -80,7 +80,9 @@ fn notice_of_ignored_files(source: &Checkout, root: &Path) -> Option<Notice> {
     let mut ignored = GitStatus::with_timeout(&source.root, QUICK).ok()?.ignored;
     ignored.retain(|path| {
         let there = source.root.join(path);
-        !paths::is_taken(&root.join(path)) && !root.starts_with(&there) && !nested::is_other_worktree(source, &there)
+        !paths::exists_no_follow(&root.join(path))
+            && !root.starts_with(&there)
+            && !nested::is_other_worktree(source, &there)
     });
     let names: FileNames = FileNames::most_valuable_first(ignored);
     let notice = Notice::info(format!("Ignored files stay behind: {names}."));

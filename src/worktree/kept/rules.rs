@@ -69,7 +69,7 @@ impl RenamedFolders<'_> {
     fn repository(&self, dir: &Path, is_pull_request: bool, other: Option<&Path>) -> Result<Disposable> {
         let twin = other.and_then(checkout::git_dir_of);
         let dot_git = dir.join(".git");
-        if !paths::is_taken(&dot_git) {
+        if !paths::exists_no_follow(&dot_git) {
             let keeps_something = !discard::is_half_deleted(dir) && GitFolder(dir).has_own_work(twin.as_deref())?;
             return Ok(Disposable { repositories: vec![dir.to_owned()], keeps_something, ..Disposable::default() });
         }
