@@ -38,8 +38,8 @@ for row in "${systems[@]}"; do
   # Rust's own stripping misaligns a Mac binary's table of names, which macOS 27 may refuse. The linker's does not.
   strip=-Cstrip=symbols
   [[ $system != darwin-* ]] || strip=-Clink-arg=-Wl,-S,-x
-  # Optimising the whole program at once makes it smaller. It is too slow for everyday builds.
-  cross_cargo rustc "$target" --bin pi-cwd -- -Clto=fat -Ccodegen-units=1 "$strip"
+  # Optimising the whole program at once, and for size alone, makes it smaller. It is too slow for everyday builds.
+  cross_cargo rustc "$target" --bin pi-cwd -- -Copt-level=z -Clto=fat -Ccodegen-units=1 "$strip"
   install -D --mode 755 "$CROSS_DIR/$target/release/$binary" "$stage/package/bin/$system/$binary"
 
   name=pi-cwd-$version-$target
