@@ -15,5 +15,5 @@ mod survey;
 pub mod switch;
 
 pub use self::apply::Applied;
-pub use self::plan::{ChangePlan, has_changes, has_files, uncommitted_work};
+pub use self::plan::{ChangePlan, has_changes, has_files, is_work, uncommitted_work};
 pub use self::survey::verify;

@@ -304,9 +304,14 @@ pub fn has_changes(checkout: &Checkout) -> bool {
     status.is_some_and(|status| !uncommitted_work(checkout, status).is_empty())
 }
 
-/// What the user would call changes. A worktree inside the checkout is none, nor is a link to a shared `node_modules`.
+/// What the user would call changes. A worktree inside the checkout is none.
 pub fn uncommitted_work(checkout: &Checkout, status: GitStatus) -> BTreeMap<PathBuf, Uncommitted> {
     let mut work = nested::without_worktrees(checkout, status.uncommitted);
-    work.retain(|path, change| change.index != InIndex::Untracked || !is_link_to_cache(&checkout.root.join(path)));
+    work.retain(|path, change| is_work(&checkout.root.join(path), change));
     work
+}
+
+/// An untracked link to a shared `node_modules` is no work.
+pub fn is_work(file: &Path, change: &Uncommitted) -> bool {
+    change.index != InIndex::Untracked || !is_link_to_cache(file)
 }

@@ -13,13 +13,13 @@ use super::unfinished::{self, unfinished_work};
 use super::unlisted::{self, is_session};
 use crate::git::checkout::{self, Checkout};
 use crate::git::folder::GitFolder;
-use crate::git::listing::{GitStatus, InIndex};
+use crate::git::listing::GitStatus;
 use crate::git::worktrees::{self, ListedWorktree};
 use crate::system::error::Code;
 use crate::system::text::{quote, show};
 use crate::system::{parallel, paths};
+use crate::worktree::changes::is_work;
 use crate::worktree::file_names::FileNames;
-use crate::worktree::kept::caches;
 use crate::worktree::{copy, intent, missing};
 
 /// What is to become of a worktree's unfinished work.
@@ -130,9 +130,7 @@ impl<'a> Inspection<'a> {
     }
 
     fn ensure_clean(&self, root: &Path, status: &GitStatus) -> Result<()> {
-        let changes = status.uncommitted.iter();
-        let changes = changes
-            .filter(|(path, own)| own.index != InIndex::Untracked || !caches::is_link_to_cache(&root.join(path)));
+        let changes = status.uncommitted.iter().filter(|(path, change)| is_work(&root.join(path), change));
         let files: FileNames = changes.map(|(path, _)| path).collect();
         if files.is_empty() {
             return Ok(());
